@@ -1,0 +1,28 @@
+package dev.cinnabar.testing;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Objects;
+import org.opentest4j.TestAbortedException;
+
+/** Finds the outside programs that tests run, such as {@code valkey-server}. */
+public final class Programs {
+    private Programs() {}
+
+    /** Returns the program from the PATH. If it is missing the test is skipped, or fails when {@code CI} is set. */
+    public static Path require(String name) {
+        String path = Objects.requireNonNullElse(System.getenv("PATH"), "");
+        return Arrays.stream(path.split(File.pathSeparator, -1))
+                .map(folder -> Path.of(folder, name))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElseThrow(() -> missing(name + " is not on the PATH"));
+    }
+
+    /** The exception for a missing prerequisite: it skips the test, or fails it when {@code CI} is set. */
+    public static RuntimeException missing(String message) {
+        return System.getenv("CI") == null ? new TestAbortedException(message) : new IllegalStateException(message);
+    }
+}
