@@ -18,6 +18,8 @@
 
   <modules>
     <module>test-support</module>
+    <module>toolkit</module>
+    <module>bench</module>
   </modules>
 
   <properties>

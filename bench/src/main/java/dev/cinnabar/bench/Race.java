@@ -1,0 +1,120 @@
+package dev.cinnabar.bench;
+
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+
+/**
+ * Measures contenders side by side, and prints a Markdown table. After a warm-up they take turns for three rounds, so
+ * that a change in the machine's load meets them all, and each one's median counts. Add ours first.
+ */
+final class Race {
+    private static final int ROUNDS = 3;
+    private static final long ROUND_MILLIS =
+            (long) (1000 * Double.parseDouble(System.getenv().getOrDefault("BENCH_SECONDS", "1")));
+
+    private final String title;
+    private final Map<String, Operation> contenders = new LinkedHashMap<>();
+
+    /** One operation, by the thread with this number; {@code count} is how many that thread has done in this round. */
+    @FunctionalInterface
+    interface Operation {
+        void run(int thread, long count) throws Exception;
+    }
+
+    private record Score(double perSecond, double cpuMicros) {}
+
+    Race(String title) {
+        this.title = title;
+    }
+
+    Race add(String name, Operation operation) {
+        contenders.put(name, operation);
+        return this;
+    }
+
+    void run(int... threadCounts) {
+        System.out.printf(
+                Locale.ROOT,
+                "%n%s (%d cores, load %.1f)%n%n",
+                title,
+                Runtime.getRuntime().availableProcessors(),
+                ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
+        System.out.println(
+                "| Threads | Contender | Operations/s | Client CPU us/op | First is faster by |\n|--:|---|--:|--:|--:|");
+        contenders
+                .values()
+                .forEach(operation ->
+                        measure(operation, Arrays.stream(threadCounts).max().orElseThrow(), 3 * ROUND_MILLIS));
+        for (int threads : threadCounts) {
+            Map<String, List<Score>> scores = new LinkedHashMap<>();
+            for (int round = 0; round < ROUNDS; round++) {
+                contenders.forEach((name, operation) -> scores.computeIfAbsent(name, unused -> new ArrayList<>())
+                        .add(measure(operation, threads, ROUND_MILLIS)));
+            }
+            double first = median(scores.values().iterator().next()).perSecond();
+            scores.forEach((name, rounds) -> {
+                Score score = median(rounds);
+                System.out.printf(
+                        Locale.ROOT,
+                        "| %d | %s | %,.0f | %.2f | %.2f |%n",
+                        threads,
+                        name,
+                        score.perSecond(),
+                        score.cpuMicros(),
+                        first / score.perSecond());
+            });
+        }
+    }
+
+    private static Score median(List<Score> rounds) {
+        return rounds.stream()
+                .sorted(Comparator.comparingDouble(Score::perSecond))
+                .toList()
+                .get(rounds.size() / 2);
+    }
+
+    private static Score measure(Operation operation, int threads, long millis) {
+        ExecutorService pool = Executors.newFixedThreadPool(threads);
+        AtomicBoolean running = new AtomicBoolean(true);
+        long cpuBefore = cpuNanos();
+        long start = System.nanoTime();
+        try {
+            List<Future<Long>> counts = IntStream.range(0, threads)
+                    .mapToObj(thread -> pool.submit(() -> {
+                        long count = 0;
+                        while (running.get()) {
+                            operation.run(thread, count++);
+                        }
+                        return count;
+                    }))
+                    .toList();
+            Thread.sleep(millis);
+            running.set(false);
+            double total = 0;
+            for (Future<Long> count : counts) {
+                total += count.get();
+            }
+            return new Score(total * 1e9 / (System.nanoTime() - start), (cpuNanos() - cpuBefore) / 1e3 / total);
+        } catch (InterruptedException | ExecutionException e) {
+            throw new IllegalStateException("The round did not finish", e);
+        } finally {
+            pool.shutdownNow();
+        }
+    }
+
+    private static long cpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+    }
+}

@@ -1,0 +1,107 @@
+package dev.cinnabar.testing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A real Valkey primary and replica under one real Sentinel, whose timers are shortened. */
+public final class SentinelTopology implements Topology {
+    public static final String PRIMARY_NAME = "main";
+
+    private final List<ServerProcess> processes = new ArrayList<>();
+    private final int sentinel;
+    private volatile int primary;
+    private volatile int replica;
+
+    public SentinelTopology() {
+        try {
+            primary = started(ServerProcess.valkey("--repl-diskless-sync-delay", "0"));
+            replica = started(
+                    ServerProcess.valkey("--repl-diskless-sync-delay", "0", "--replicaof", "127.0.0.1", "" + primary));
+            awaitReplication();
+            Path config = emptyFile(processes.get(0).folder().resolve("sentinel.conf"));
+            sentinel = started(new ServerProcess(
+                    List.of(Programs.require("valkey-sentinel").toString(), config.toString())));
+            Polling.require(
+                    sentinel,
+                    "SENTINEL",
+                    "DEBUG",
+                    "INFO-PERIOD",
+                    100,
+                    "PING-PERIOD",
+                    100,
+                    "PUBLISH-PERIOD",
+                    100,
+                    "TILT-TRIGGER",
+                    60_000);
+            Polling.require(sentinel, "SENTINEL", "MONITOR", PRIMARY_NAME, "127.0.0.1", primary, 1);
+        } catch (RuntimeException e) {
+            processes.forEach(ServerProcess::close);
+            throw e;
+        }
+    }
+
+    private int started(ServerProcess process) {
+        processes.add(process);
+        return process.port();
+    }
+
+    private static Path emptyFile(Path file) {
+        try {
+            return Files.createFile(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Waits until the replica has every write so far. */
+    public void awaitReplication() {
+        Polling.untilReplicated(primary, replica);
+    }
+
+    /**
+     * Has Sentinel promote the replica, and returns when the old primary follows it. Writes from before the call survive;
+     * those during it may be lost.
+     */
+    public synchronized void failover() {
+        awaitReplication();
+        int demoted = primary;
+        int promoted = replica;
+        Polling.until(
+                "Sentinel starts a failover",
+                () -> Polling.says(sentinel, "+OK", "SENTINEL", "FAILOVER", PRIMARY_NAME));
+        Polling.until(
+                "Sentinel names the new primary",
+                () -> Polling.says(
+                        sentinel, "\"" + promoted + "\"", "SENTINEL", "get-master-addr-by-name", PRIMARY_NAME));
+        primary = promoted;
+        replica = demoted;
+        awaitReplication();
+    }
+
+    public int replicaPort() {
+        return replica;
+    }
+
+    public int sentinelPort() {
+        return sentinel;
+    }
+
+    @Override
+    public String uri() {
+        return "redis-sentinel://127.0.0.1:" + sentinel + "#" + PRIMARY_NAME;
+    }
+
+    @Override
+    public List<Integer> primaryPorts() {
+        return List.of(primary);
+    }
+
+    @Override
+    public void close() {
+        processes.forEach(ServerProcess::close);
+    }
+}

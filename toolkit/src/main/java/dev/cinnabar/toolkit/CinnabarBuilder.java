@@ -1,0 +1,157 @@
+package dev.cinnabar.toolkit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Settings;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a {@link Cinnabar}. A bad value is refused by the method that takes it. */
+public final class CinnabarBuilder {
+    private final List<RedisURI> uris;
+    private final @Nullable AbstractRedisClient template;
+    private Settings.@Nullable Login login;
+    private Settings.@Nullable Login sentinelLogin;
+    private @Nullable SslOptions tls;
+    private String keyPrefix = "cinnabar:";
+    private Duration timeout = Duration.ofSeconds(2);
+    private Duration connectTimeout = Duration.ofSeconds(5);
+    private Duration heartbeat = Duration.ofSeconds(1);
+    private int maxPendingCalls = 50_000;
+    private boolean startWhileDown;
+    private boolean readFromReplicas;
+    private boolean allowEviction;
+    private Codecs codecs = type -> Codecs.json().forType(type);
+
+    CinnabarBuilder(List<RedisURI> uris, @Nullable AbstractRedisClient template) {
+        if (uris.isEmpty()) {
+            throw new IllegalArgumentException("Give at least one Redis URI");
+        }
+        if (uris.size() > 1 && uris.stream().anyMatch(uri -> !uri.getSentinels().isEmpty())) {
+            throw new IllegalArgumentException(
+                    "List all Sentinels in one URI: redis-sentinel://host:port,host:port#primaryName");
+        }
+        this.uris = List.copyOf(uris);
+        this.template = template;
+    }
+
+    /** The default user's password, in place of the URI's. */
+    public CinnabarBuilder password(String password) {
+        login = new Settings.Login(null, requireNonNull(password));
+        return this;
+    }
+
+    /** An ACL user, in place of the URI's. */
+    public CinnabarBuilder user(String name, String password) {
+        login = new Settings.Login(requireNonNull(name), requireNonNull(password));
+        return this;
+    }
+
+    /** What the Sentinels themselves ask for; {@code name} is null for their default user. */
+    public CinnabarBuilder sentinelUser(@Nullable String name, String password) {
+        sentinelLogin = new Settings.Login(name, requireNonNull(password));
+        return this;
+    }
+
+    /** Turns TLS on, with these trust and key stores. For the JVM's own, a {@code rediss://} URI is enough. */
+    public CinnabarBuilder tls(SslOptions options) {
+        tls = requireNonNull(options);
+        return this;
+    }
+
+    /** The start of every key and channel; {@code cinnabar:} by default. */
+    public CinnabarBuilder keyPrefix(String prefix) {
+        if (prefix.contains("{") || prefix.contains("}")) {
+            throw new IllegalArgumentException(
+                    "keyPrefix must not contain braces, which choose the Cluster slot: " + prefix);
+        }
+        keyPrefix = prefix;
+        return this;
+    }
+
+    /** The deadline of each call to Redis; 2 seconds by default. */
+    public CinnabarBuilder timeout(Duration timeout) {
+        this.timeout = checked("timeout", timeout);
+        return this;
+    }
+
+    /** The limit on opening a connection, and again on its handshake; 5 seconds by default. */
+    public CinnabarBuilder connectTimeout(Duration connectTimeout) {
+        this.connectTimeout = checked("connectTimeout", connectTimeout);
+        return this;
+    }
+
+    /** How often each connection is probed; 1 second by default. One that is silent for this plus the timeout is replaced. */
+    public CinnabarBuilder heartbeat(Duration heartbeat) {
+        this.heartbeat = checked("heartbeat", heartbeat);
+        return this;
+    }
+
+    /** How many calls may await replies on one connection before more are refused; 50,000 by default. */
+    public CinnabarBuilder maxPendingCalls(int limit) {
+        if (limit < 1) {
+            throw new IllegalArgumentException("maxPendingCalls must be at least 1: " + limit);
+        }
+        maxPendingCalls = limit;
+        return this;
+    }
+
+    /** Lets {@link #connect} succeed while Redis is unreachable, and connects in the background. Wrong credentials still fail. */
+    public CinnabarBuilder startWhileDown(boolean enabled) {
+        startWhileDown = enabled;
+        return this;
+    }
+
+    /** Sends the reads that tolerate lag to replicas, when there are any. */
+    public CinnabarBuilder readFromReplicas(boolean enabled) {
+        readFromReplicas = enabled;
+        return this;
+    }
+
+    /** Lets locks, stock, queues and the like run on a server whose {@code maxmemory-policy} may delete their keys. */
+    public CinnabarBuilder allowEviction(boolean allowed) {
+        allowEviction = allowed;
+        return this;
+    }
+
+    /** The codecs for recipes that are given only a type; JSON by default. */
+    public CinnabarBuilder codecs(Codecs codecs) {
+        this.codecs = requireNonNull(codecs);
+        return this;
+    }
+
+    /**
+     * Connects.
+     *
+     * @throws NotSentException if Redis is unreachable or refuses the credentials
+     */
+    public Cinnabar connect() {
+        return new Cinnabar(Redis.connect(new Settings(
+                uris,
+                template,
+                login,
+                sentinelLogin,
+                tls,
+                keyPrefix,
+                timeout,
+                connectTimeout,
+                heartbeat,
+                maxPendingCalls,
+                startWhileDown,
+                readFromReplicas,
+                allowEviction,
+                codecs)));
+    }
+
+    private static Duration checked(String name, Duration value) {
+        if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(Duration.ofDays(1)) > 0) {
+            throw new IllegalArgumentException(name + " must be between 1 millisecond and 1 day: " + value);
+        }
+        return value;
+    }
+}

@@ -1,0 +1,56 @@
+package dev.cinnabar.toolkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Function;
+
+/** Turns values of one type into bytes and back. Implementations are thread-safe, and never see or return null. */
+public interface Codec<T> {
+    /** Returns the bytes to store, or throws {@link CodecException}. */
+    byte[] encode(T value);
+
+    /** Returns the stored value, or throws {@link CodecException}. */
+    T decode(byte[] bytes);
+
+    static <T> Codec<T> json(Class<T> type) {
+        return Codecs.json().of(type);
+    }
+
+    static <T> Codec<T> json(TypeOf<T> type) {
+        return Codecs.json().of(type);
+    }
+
+    /** Text as plain UTF-8, without JSON's quotes. */
+    static Codec<String> string() {
+        return of(text -> text.getBytes(UTF_8), bytes -> new String(bytes, UTF_8));
+    }
+
+    /** Bytes as they are, not copied. */
+    static Codec<byte[]> bytes() {
+        return of(bytes -> bytes, bytes -> bytes);
+    }
+
+    /** A codec from two functions. What they throw becomes a {@link CodecException}. */
+    static <T> Codec<T> of(Function<T, byte[]> encoder, Function<byte[], T> decoder) {
+        return new Codec<>() {
+            @Override
+            public byte[] encode(T value) {
+                try {
+                    return requireNonNull(encoder.apply(value));
+                } catch (RuntimeException e) {
+                    throw new CodecException("Cannot encode the value: " + e, e);
+                }
+            }
+
+            @Override
+            public T decode(byte[] bytes) {
+                try {
+                    return requireNonNull(decoder.apply(bytes));
+                } catch (RuntimeException e) {
+                    throw new CodecException("Cannot decode the stored value: " + e, e);
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,62 @@
+package dev.cinnabar.toolkit.internal;
+
+import dev.cinnabar.toolkit.Health;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Which server holds which slot. Immutable. Outside a Cluster there is one shard, which holds every key. */
+final class Layout {
+    static final Layout UNKNOWN = new Layout(Health.Mode.UNKNOWN, new Shard[1]);
+
+    record Shard(Node primary, List<Node> replicas) {}
+
+    final Health.Mode mode;
+    final List<Shard> shards;
+    final List<Node> primaries;
+    private final @Nullable Shard[] bySlot;
+
+    Layout(Health.Mode mode, @Nullable Shard[] bySlot) {
+        this.mode = mode;
+        this.bySlot = bySlot;
+        Set<Shard> distinct = new LinkedHashSet<>();
+        Shard previous = null;
+        for (Shard shard : bySlot) {
+            if (shard != null && !shard.equals(previous)) {
+                distinct.add(shard);
+                previous = shard;
+            }
+        }
+        shards = List.copyOf(distinct);
+        primaries = shards.stream().map(Shard::primary).distinct().toList();
+    }
+
+    int slots() {
+        return bySlot.length;
+    }
+
+    @Nullable
+    Shard shard(int slot) {
+        return bySlot[slot];
+    }
+
+    @Nullable
+    Shard shard(Key key) {
+        return bySlot[bySlot.length == 1 ? 0 : key.slot()];
+    }
+
+    Layout withOwner(int slot, Node primary) {
+        @Nullable Shard[] changed = bySlot.clone();
+        changed[slot] = shards.stream()
+                .filter(shard -> shard.primary.equals(primary))
+                .findFirst()
+                .orElseGet(() -> new Shard(primary, List.of()));
+        return new Layout(mode, changed);
+    }
+
+    boolean sameAs(Layout other) {
+        return mode == other.mode && Arrays.equals(bySlot, other.bySlot);
+    }
+}

@@ -1,0 +1,294 @@
+package dev.cinnabar.toolkit.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.CinnabarException;
+import dev.cinnabar.toolkit.Codecs;
+import dev.cinnabar.toolkit.Health;
+import dev.cinnabar.toolkit.NotSentException;
+import dev.cinnabar.toolkit.OutcomeUnknownException;
+import dev.cinnabar.toolkit.ServerErrorException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A recipe's access to Redis. Instances are immutable views of one client.
+ *
+ * <p><b>Arguments</b> are byte[] (not copied), String, Number or {@link Key}; arrays and collections of them are
+ * flattened. All keys of a call must share a slot. Blocking commands, MULTI and SELECT would harm the shared connection.
+ *
+ * <p><b>Failures</b> are {@link NotSentException}, {@link OutcomeUnknownException} or {@link ServerErrorException}.
+ * Every call ends by its deadline and is executed at most once. An interrupt does not cut a call short, and the flag
+ * survives. Calls that overlap usually run in the order given, but a redirection or reconnection can reorder them.
+ *
+ * <p><b>Futures</b> complete on an I/O thread: continue on {@link #workers()} to block or to run users' code.
+ */
+public final class Redis {
+    /**
+     * An argument that is replaced, as the command is written, with 12 characters that name the receiving primary's
+     * history. All clients agree on it, and it changes at a failover or restart. Data that is stamped with another term may
+     * have missed a write.
+     */
+    public static final Object PRIMARY_TERM = Request.TERM;
+
+    private final Router router;
+    private final Lifetime lifetime;
+    private final Call.Route route;
+    private final @Nullable EvictionGuard guard;
+    private final long timeoutNanos;
+
+    /** Undoes a registration. */
+    @FunctionalInterface
+    public interface Registration {
+        void cancel();
+    }
+
+    /** A script's reply, and how many replicas are known to have its writes. */
+    public record Confirmed(Reply reply, int replicas) {}
+
+    private Redis(
+            Router router, Lifetime lifetime, Call.Route route, @Nullable EvictionGuard guard, long timeoutNanos) {
+        this.router = router;
+        this.lifetime = lifetime;
+        this.route = route;
+        this.guard = guard;
+        this.timeoutNanos = timeoutNanos;
+    }
+
+    public static Redis connect(Settings settings) {
+        Router router = new Router(settings);
+        try {
+            router.start();
+        } catch (RuntimeException e) {
+            router.close();
+            throw e;
+        }
+        return new Redis(
+                router,
+                new Lifetime(),
+                Call.Route.PRIMARY,
+                null,
+                settings.timeout().toNanos());
+    }
+
+    /** A view for read-only commands and scripts, which go to a replica if the user asked for that. */
+    public Redis lagTolerant() {
+        return router.settings.readFromReplicas()
+                ? new Redis(router, lifetime, Call.Route.REPLICA, guard, timeoutNanos)
+                : this;
+    }
+
+    /** A view with another deadline. A connection that is silent for the client's heartbeat plus timeout still ends. */
+    public Redis withTimeout(Duration timeout) {
+        return new Redis(router, lifetime, route, guard, timeout.toNanos());
+    }
+
+    /**
+     * A view that refuses servers which could evict the recipe's keys, unless the user allows it. It throws a {@link CinnabarException} now if such a server is known, and its calls do if one turns up later.
+     *
+     * @param recipe for the message, such as "locks"
+     * @param keysExpire whether a key that matters has an expiry, which exposes it to the volatile policies too
+     */
+    public Redis refusingEviction(String recipe, boolean keysExpire) {
+        if (router.settings.allowEviction()) {
+            return this;
+        }
+        EvictionGuard strict = new EvictionGuard(recipe, keysExpire);
+        for (Node primary : router.layout().primaries) {
+            Link link = primary.main.link();
+            CinnabarException unsafe = link == null ? null : strict.check(link);
+            if (unsafe != null) {
+                throw unsafe;
+            }
+        }
+        return new Redis(router, lifetime, route, strict, timeoutNanos);
+    }
+
+    /** The names for one kind of recipe, such as "lock". */
+    public KeySpace keys(String kind) {
+        return new KeySpace(
+                router.settings.keyPrefix(), kind, router.settings.uris().get(0).getDatabase());
+    }
+
+    public Reply eval(Script script, Key key, Object... args) {
+        return eval(script, List.of(key), args);
+    }
+
+    public Reply eval(Script script, List<Key> keys, Object... args) {
+        return run(newCall(Request.script(script, keys, args), keys.get(0), route));
+    }
+
+    public CompletableFuture<Reply> evalAsync(Script script, Key key, Object... args) {
+        return evalAsync(script, List.of(key), args);
+    }
+
+    public CompletableFuture<Reply> evalAsync(Script script, List<Key> keys, Object... args) {
+        return start(newCall(Request.script(script, keys, args), keys.get(0), route));
+    }
+
+    /**
+     * Runs a script, then WAIT on the same socket, which is not the one that other calls use. If WAIT fails, the result
+     * has no replicas. The wait is capped at the client's timeout.
+     */
+    public CompletableFuture<Confirmed> evalConfirmedAsync(
+            int replicas, Duration wait, Script script, List<Key> keys, Object... args) {
+        long waitMillis =
+                Math.max(1, Math.min(wait.toMillis(), router.settings.timeout().toMillis()));
+        Call write = start(newCall(Request.script(script, keys, args), keys.get(0), Call.Route.CONFIRMING));
+        return write.thenCompose(reply -> {
+            Call confirmation = router.direct(
+                    Request.of("WAIT", replicas, waitMillis), timeout().plusMillis(waitMillis));
+            requireNonNull(write.answeredOn).send(confirmation);
+            return confirmation.handle((count, failure) -> new Confirmed(reply, failure == null ? count.asInt() : 0));
+        });
+    }
+
+    public Confirmed evalConfirmed(int replicas, Duration wait, Script script, List<Key> keys, Object... args) {
+        return await(evalConfirmedAsync(replicas, wait, script, keys, args));
+    }
+
+    /** Runs {@code command key args...}. PUBLISH goes this way too. */
+    public Reply call(String command, Key key, Object... args) {
+        return run(newCall(Request.command(command, key, args), key, route));
+    }
+
+    public CompletableFuture<Reply> callAsync(String command, Key key, Object... args) {
+        return start(newCall(Request.command(command, key, args), key, route));
+    }
+
+    /** Runs any words on the server that holds {@code key}, for commands whose first argument is not a key. */
+    public CompletableFuture<Reply> callAtAsync(Key key, Object... words) {
+        return start(newCall(Request.of(words), key, route));
+    }
+
+    /** For each primary, a function that runs a command's words on that very server, as SCAN needs. */
+    public List<Function<List<?>, CompletableFuture<Reply>>> primaries() {
+        List<Function<List<?>, CompletableFuture<Reply>>> senders = new ArrayList<>();
+        for (Node primary : router.layout().primaries) {
+            senders.add(words -> {
+                Call call = router.direct(Request.of(words), timeout());
+                primary.main.send(call);
+                return call;
+            });
+        }
+        if (senders.isEmpty()) {
+            throw new NotSentException("Cannot list the primaries: " + router.whyNoServer(), null);
+        }
+        return senders;
+    }
+
+    /** Waits, through interrupts, for a future that is made of this class's futures. It throws their exceptions unwrapped. */
+    public static <T> T await(CompletableFuture<T> future) {
+        Threads.requireMayBlock();
+        return Calls.join(future);
+    }
+
+    private Call newCall(Request request, Key key, Call.Route via) {
+        return new Call(router.calls, request, key, via, guard, timeoutNanos);
+    }
+
+    private Reply run(Call call) {
+        Threads.requireMayBlock();
+        router.send(call);
+        return Calls.await(call);
+    }
+
+    private Call start(Call call) {
+        router.send(router.calls.watch(call));
+        return call;
+    }
+
+    /** Subscribes in the background on the primary of the channel's slot, and again after every fault. */
+    public Subscription subscribe(Key channel, Subscription.Listener listener) {
+        return router.pubSub.add(channel, false, listener);
+    }
+
+    /**
+     * For a channel that scripts on any shard publish to. A Cluster's bus can lose messages unnoticed, so this listens on
+     * every primary, is live only while all are heard, and gets each message up to once per primary.
+     */
+    public Subscription subscribeOnEveryShard(Key channel, Subscription.Listener listener) {
+        return router.pubSub.add(channel, true, listener);
+    }
+
+    /** Tells the listener, on a thread where it may block, soon after a failover, a restart or a slot's move. */
+    public Registration onPrimaryChange(Consumer<PrimaryChange> listener) {
+        router.primaryWatch.listeners.add(listener);
+        return () -> router.primaryWatch.listeners.remove(listener);
+    }
+
+    /** Closes the resource when the client closes, newest first, while Redis and the executors still work. */
+    public Registration onClose(AutoCloseable resource) {
+        return lifetime.onClose(resource);
+    }
+
+    /** The client's one instance of {@code type}, made on first use. */
+    public <T> T shared(Class<T> type, Supplier<T> factory) {
+        return lifetime.shared(type, factory);
+    }
+
+    /** One thread for all recipes' timers. Tasks must not block: make asynchronous calls, or go to {@link #workers()}. */
+    public ScheduledExecutorService scheduler() {
+        return router.threads.scheduler;
+    }
+
+    /** Threads for work that blocks. It has no queue, and rejects a task when 512 are running or the client is closed. */
+    public ExecutorService workers() {
+        return router.threads.workers;
+    }
+
+    /** 16 random characters that name this client. */
+    public String clientId() {
+        return lifetime.clientId;
+    }
+
+    /** An id that no other request of any client has. It can be guessed, so it is no secret. */
+    public String newRequestId() {
+        return lifetime.clientId + '.' + Long.toString(lifetime.sequence.incrementAndGet(), Character.MAX_RADIX);
+    }
+
+    public Metrics metrics() {
+        return router.metrics;
+    }
+
+    public Codecs codecs() {
+        return router.settings.codecs();
+    }
+
+    public Duration timeout() {
+        return Duration.ofNanos(timeoutNanos);
+    }
+
+    public Duration heartbeat() {
+        return router.settings.heartbeat();
+    }
+
+    /** Whether keys of different slots must go in different calls. It is true until a server has said otherwise. */
+    public boolean isSharded() {
+        Health.Mode mode = router.layout().mode;
+        return mode == Health.Mode.CLUSTER || mode == Health.Mode.UNKNOWN;
+    }
+
+    public Health health() {
+        return router.health();
+    }
+
+    public boolean isClosed() {
+        return router.isClosed();
+    }
+
+    /** Closes the client, with all its views. */
+    public void close() {
+        if (lifetime.end()) {
+            router.close();
+        }
+    }
+}

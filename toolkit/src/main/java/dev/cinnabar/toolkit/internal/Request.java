@@ -1,0 +1,110 @@
+package dev.cinnabar.toolkit.internal;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A command or a script call as RESP words. */
+final class Request {
+    /** Recognised by identity, and replaced with the term of the link that carries the request. */
+    static final byte[] TERM = new byte[0];
+
+    private static final byte[] EVAL = "EVAL".getBytes(US_ASCII);
+    private static final byte[] EVALSHA = "EVALSHA".getBytes(US_ASCII);
+    private static final short CRLF = '\r' << 8 | '\n';
+    private static final int MAX_WORD_BYTES = 512 << 20;
+    private static final int MAX_BYTES = 1 << 30;
+
+    final @Nullable Script script;
+    private final List<byte[]> words;
+    private long sizeBound = 128;
+
+    private Request(@Nullable Script script, int expectedWords) {
+        this.script = script;
+        words = new ArrayList<>(expectedWords);
+    }
+
+    static Request of(Object... words) {
+        return new Request(null, words.length).add(words);
+    }
+
+    static Request command(String name, Key key, Object[] args) {
+        return new Request(null, args.length + 2).add(name).add(key).add(args);
+    }
+
+    static Request script(Script script, List<Key> keys, Object[] args) {
+        return new Request(script, 1 + keys.size() + args.length)
+                .add(keys.size())
+                .add(keys)
+                .add(args);
+    }
+
+    private Request add(Object word) {
+        if (word instanceof byte[] bytes) {
+            sizeBound += bytes.length + 32L;
+            // Redis would drop the connection, and every other caller's commands with it.
+            if (bytes.length > MAX_WORD_BYTES || sizeBound > MAX_BYTES) {
+                throw new IllegalArgumentException("Redis takes at most 512 MB in a value and 1 GB in a command");
+            }
+            words.add(bytes);
+        } else if (word instanceof Key key) {
+            add(key.bytes());
+        } else if (word instanceof String || word instanceof Number) {
+            add(word.toString().getBytes(UTF_8));
+        } else if (word instanceof Object[] items) {
+            for (Object item : items) {
+                add(item);
+            }
+        } else if (word instanceof Collection<?> items) {
+            for (Object item : items) {
+                add(item);
+            }
+        } else {
+            throw new IllegalArgumentException("Cannot send a "
+                    + requireNonNull(word, "argument").getClass().getName() + " to Redis");
+        }
+        return this;
+    }
+
+    void encode(ByteBuf out, boolean withSource, byte[] term) {
+        out.ensureWritable((int) sizeBound);
+        header(out, '*', words.size() + (script == null ? 0 : 2));
+        if (script != null) {
+            bulk(out, withSource ? EVAL : EVALSHA);
+            bulk(out, withSource ? script.source() : script.sha());
+        }
+        for (byte[] word : words) {
+            bulk(out, word == TERM ? term : word);
+        }
+    }
+
+    private static void bulk(ByteBuf out, byte[] word) {
+        header(out, '$', word.length);
+        out.writeBytes(word).writeShort(CRLF);
+    }
+
+    private static void header(ByteBuf out, char type, int count) {
+        out.writeByte(type);
+        digits(out, count);
+        out.writeShort(CRLF);
+    }
+
+    private static void digits(ByteBuf out, int number) {
+        if (number >= 10) {
+            digits(out, number / 10);
+        }
+        out.writeByte('0' + number % 10);
+    }
+
+    /** The command's or script's name. Arguments are left out: they are users' data. */
+    @Override
+    public String toString() {
+        return script != null ? script.toString() : new String(words.get(0), UTF_8);
+    }
+}

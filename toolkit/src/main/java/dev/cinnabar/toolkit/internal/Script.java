@@ -1,0 +1,59 @@
+package dev.cinnabar.toolkit.internal;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** A Lua script from the classpath. Keep it in a static field. */
+public final class Script {
+    private final String name;
+    private final byte[] source;
+    private final byte[] sha;
+
+    private Script(String name, byte[] source) {
+        this.name = name;
+        this.source = source;
+        try {
+            sha = HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("SHA-1").digest(source))
+                    .getBytes(US_ASCII);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Loads resources from the package of {@code owner} and joins them, so that earlier files can hold shared functions. */
+    public static Script beside(Class<?> owner, String... files) {
+        StringBuilder source = new StringBuilder();
+        for (String file : files) {
+            try (InputStream input = owner.getResourceAsStream(file)) {
+                if (input == null) {
+                    throw new IllegalArgumentException("There is no " + file + " beside " + owner.getName());
+                }
+                source.append(new String(input.readAllBytes(), UTF_8)).append('\n');
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return new Script(files[files.length - 1], source.toString().getBytes(UTF_8));
+    }
+
+    byte[] source() {
+        return source;
+    }
+
+    byte[] sha() {
+        return sha;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

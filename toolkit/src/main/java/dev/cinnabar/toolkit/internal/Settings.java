@@ -1,0 +1,47 @@
+package dev.cinnabar.toolkit.internal;
+
+import dev.cinnabar.toolkit.Codecs;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** What the builder collected; it documents each value. */
+public record Settings(
+        List<RedisURI> uris,
+        @Nullable AbstractRedisClient template,
+        @Nullable Login login,
+        @Nullable Login sentinelLogin,
+        @Nullable SslOptions tls,
+        String keyPrefix,
+        Duration timeout,
+        Duration connectTimeout,
+        Duration heartbeat,
+        int maxPendingCalls,
+        boolean startWhileDown,
+        boolean readFromReplicas,
+        boolean allowEviction,
+        Codecs codecs) {
+
+    /** Credentials; a null user is the default user. */
+    public record Login(@Nullable String user, String password) {
+        @Override
+        public String toString() {
+            return "Login[" + user + "]";
+        }
+    }
+
+    /** How often heartbeats and the deadlines of asynchronous calls are checked. */
+    long tickNanos() {
+        return Math.max(5_000_000, Math.min(100_000_000, Math.min(heartbeat.toNanos(), timeout.toNanos()) / 10));
+    }
+
+    /** The pause before connecting again: it doubles from 20 ms up to the heartbeat, with jitter. */
+    long backoffNanos(int failures) {
+        long limit = Math.min(heartbeat.toNanos(), 20_000_000L << Math.min(failures, 10));
+        return ThreadLocalRandom.current().nextLong(limit / 2, limit);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.cinnabar.toolkit.internal;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A client's threads. All are daemons, and start when first needed. */
+final class Threads {
+    private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
+    private static final int MAX_WORKERS = 512;
+
+    /** Heartbeats, deadlines, reconnection and subscriptions. Recipes cannot delay it. */
+    private final ScheduledThreadPoolExecutor control =
+            new ScheduledThreadPoolExecutor(1, nonBlocking("control"), new ThreadPoolExecutor.DiscardPolicy());
+
+    final ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, named("scheduler"));
+    final ExecutorService workers =
+            new ThreadPoolExecutor(0, MAX_WORKERS, 30, SECONDS, new SynchronousQueue<>(), named("worker"));
+
+    /** Each subscription uses at most one of these at a time. */
+    final ExecutorService listeners = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            30,
+            SECONDS,
+            new SynchronousQueue<>(),
+            named("listener"),
+            new ThreadPoolExecutor.DiscardPolicy());
+
+    private static final class NonBlockingThread extends FastThreadLocalThread {
+        NonBlockingThread(Runnable task) {
+            super(task);
+        }
+    }
+
+    Threads() {
+        scheduler.setRemoveOnCancelPolicy(true);
+    }
+
+    static ThreadFactory named(String role) {
+        return factory(role, Thread::new);
+    }
+
+    static ThreadFactory nonBlocking(String role) {
+        return factory(role, NonBlockingThread::new);
+    }
+
+    private static ThreadFactory factory(String role, ThreadFactory constructor) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = constructor.newThread(task);
+            thread.setName("cinnabar-" + role + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    static void requireMayBlock() {
+        if (Thread.currentThread() instanceof NonBlockingThread) {
+            throw new IllegalStateException(
+                    "Waiting for Redis here would stall the connection: continue on another executor");
+        }
+    }
+
+    /** Runs a task on the control thread, unless the client is closed. */
+    void control(Runnable task) {
+        controlAfter(0, task);
+    }
+
+    void controlAfter(long nanos, Runnable task) {
+        var unused = control.schedule(() -> logFailure(task), nanos, NANOSECONDS);
+    }
+
+    void controlEvery(long nanos, Runnable task) {
+        var unused = control.scheduleWithFixedDelay(() -> logFailure(task), nanos, nanos, NANOSECONDS);
+    }
+
+    static void logFailure(Runnable task) {
+        try {
+            task.run();
+        } catch (Throwable e) {
+            LOG.warn("A listener or background task failed", e);
+        }
+    }
+
+    /** Lets the running task end, so that it does not meet connections that are half shut down. */
+    void stopControl() {
+        control.shutdownNow();
+        try {
+            control.awaitTermination(2, SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    void close() {
+        List.of(scheduler, workers, listeners).forEach(ExecutorService::shutdownNow);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.cinnabar.toolkit;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.cinnabar.testing.ClusterTopology;
+import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.SentinelTopology;
+import dev.cinnabar.testing.StandaloneTopology;
+import dev.cinnabar.testing.Topology;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultClientResources;
+import io.lettuce.core.resource.SocketAddressResolver;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/**
+ * The server arrangements that the suite runs on. Each starts on first use and is shared by all test classes, so a test
+ * keeps to its own key prefix and undoes any CONFIG SET. A test that kills servers starts its own.
+ */
+public enum Deployment {
+    VALKEY(StandaloneTopology::valkey),
+    SENTINEL(SentinelTopology::new),
+    CLUSTER(ClusterTopology::new);
+
+    /** Generous, for loaded machines. A test of deadlines sets its own. */
+    public static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private static final Map<Deployment, Topology> RUNNING = new HashMap<>();
+
+    @SuppressWarnings("ImmutableEnumChecker") // The suppliers hold no state.
+    private final Supplier<Topology> starter;
+
+    Deployment(Supplier<Topology> starter) {
+        this.starter = starter;
+    }
+
+    public Topology topology() {
+        synchronized (RUNNING) {
+            return RUNNING.computeIfAbsent(this, unused -> {
+                Topology topology = starter.get();
+                Runtime.getRuntime().addShutdownHook(new Thread(topology::close));
+                return topology;
+            });
+        }
+    }
+
+    public static SentinelTopology sentinel() {
+        return (SentinelTopology) SENTINEL.topology();
+    }
+
+    public static ClusterTopology cluster() {
+        return (ClusterTopology) CLUSTER.topology();
+    }
+
+    /** A prefix that no other test has. Instances that should share state get the same one. */
+    public static String newPrefix() {
+        return "t" + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
+    }
+
+    /** One instance with keys of its own. */
+    public Cinnabar connect() {
+        return builder(newPrefix()).connect();
+    }
+
+    public CinnabarBuilder builder(String prefix) {
+        return patient(Cinnabar.builder(topology().uri())).keyPrefix(prefix);
+    }
+
+    /** An instance whose connections, to every node and Sentinel, all go through the proxy. */
+    public CinnabarBuilder builder(String prefix, FaultProxy proxy) {
+        return through(proxy, topology().uri()).keyPrefix(prefix);
+    }
+
+    public static CinnabarBuilder through(FaultProxy proxy, String uri) {
+        ClientResources resources = DefaultClientResources.builder()
+                .socketAddressResolver(new SocketAddressResolver() {
+                    @Override
+                    public SocketAddress resolve(RedisURI node) {
+                        return new InetSocketAddress(InetAddress.getLoopbackAddress(), proxy.portFor(node.getPort()));
+                    }
+                })
+                .build();
+        // The client is only a template, so it need not stay open.
+        try (RedisClient template = RedisClient.create(resources, uri)) {
+            return patient(Cinnabar.builder(template));
+        } finally {
+            resources.shutdown(0, 0, SECONDS).awaitUninterruptibly();
+        }
+    }
+
+    public static CinnabarBuilder patient(CinnabarBuilder builder) {
+        return builder.timeout(PATIENCE).connectTimeout(PATIENCE).heartbeat(Duration.ofMillis(200));
+    }
+
+    /** Connects with a short timeout, which a busy machine may miss, and waits until the instance is up. */
+    public static Cinnabar connectImpatient(CinnabarBuilder builder, Duration timeout) {
+        Cinnabar cinnabar = builder.timeout(timeout)
+                .connectTimeout(Duration.ofSeconds(1))
+                .startWhileDown(true)
+                .connect();
+        awaitUp(cinnabar);
+        return cinnabar;
+    }
+
+    public static void awaitUp(Cinnabar cinnabar) {
+        eventually().until(() -> cinnabar.health().status() == Health.Status.UP);
+    }
+
+    /** A quick poll with a generous bound, which tries again while Redis is unavailable. */
+    public static ConditionFactory eventually() {
+        return Awaitility.await()
+                .atMost(PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(10))
+                .ignoreExceptionsInstanceOf(UnavailableException.class);
+    }
+}
