@@ -18,6 +18,7 @@
 
   <modules>
     <module>test-support</module>
+    <module>lua</module>
     <module>toolkit</module>
     <module>bench</module>
   </modules>

@@ -1,0 +1,34 @@
+package dev.cinnabar.lua;
+
+/** One compiled source text. */
+final class Chunk {
+    private static final int LABEL_LENGTH = 59;
+    private static final int QUOTED_LENGTH = 43;
+
+    final String name;
+    /** The name as run-time messages show it. */
+    final String label;
+
+    final LuaTable globals;
+    long estimatedBytes;
+
+    Chunk(String name, LuaTable globals) {
+        this.name = name;
+        this.globals = globals;
+        this.label = label(0);
+    }
+
+    /** Syntax errors allow a longer name, hence {@code extra}. */
+    String label(int extra) {
+        if (name.startsWith("=") || name.startsWith("@")) {
+            return name.substring(1, Math.min(name.length(), LABEL_LENGTH + extra + 1));
+        }
+        int end = 0;
+        while (end < Math.min(name.length(), QUOTED_LENGTH + extra)
+                && name.charAt(end) != '\n'
+                && name.charAt(end) != '\r') {
+            end++;
+        }
+        return "[string \"" + name.substring(0, end) + (end < name.length() ? "...\"]" : "\"]");
+    }
+}

@@ -1,0 +1,67 @@
+package dev.cinnabar.lua;
+
+import org.jspecify.annotations.Nullable;
+
+/** A whole chain of {@code ..}, joined with one copy. */
+final class Concat extends Expr {
+    private final Expr[] parts;
+    private final Site[] sites;
+
+    Concat(Expr[] parts, Site[] sites) {
+        this.parts = parts;
+        this.sites = sites;
+    }
+
+    @Override
+    @Nullable
+    Object evaluate(LuaFrame frame) {
+        @Nullable Object[] values = evaluateAll(frame, parts, false, 0);
+        int last = values.length - 1;
+        // The operator binds to the right, which only metamethods and errors can tell.
+        while (last > 0) {
+            int first = last + 1;
+            while (first > 0 && isText(values[first - 1])) {
+                first--;
+            }
+            if (first < last) {
+                values[first] = join(frame, values, first, last);
+                last = first;
+            } else {
+                last--;
+                values[last] = byMetamethod(frame, values[last], values[last + 1], last);
+            }
+        }
+        return values[0];
+    }
+
+    private static boolean isText(@Nullable Object value) {
+        return value instanceof LuaString || value instanceof Double;
+    }
+
+    private static LuaString join(LuaFrame frame, @Nullable Object[] values, int first, int last) {
+        long length = 0;
+        for (int i = first; i <= last; i++) {
+            byte[] text =
+                    values[i] instanceof LuaString string ? string.bytes : NumberPrinter.print((Double) values[i]);
+            values[i] = text;
+            length += text.length;
+        }
+        byte[] joined = ByteBuilder.newBytes(frame, length);
+        int at = 0;
+        for (int i = first; i <= last; i++) {
+            byte[] text = (byte[]) values[i];
+            System.arraycopy(text, 0, joined, at, text.length);
+            at += text.length;
+        }
+        return LuaString.wrap(joined);
+    }
+
+    private @Nullable Object byMetamethod(LuaFrame frame, @Nullable Object left, @Nullable Object right, int index) {
+        Object handler = Metamethod.CONCAT.ofEither(frame.at(sites[index]), left, right);
+        if (handler == null) {
+            throw Operators.typeError(
+                    frame, "concatenate", isText(left) ? right : left, sites[isText(left) ? index + 1 : index]);
+        }
+        return Operators.apply(frame, handler, left, right);
+    }
+}

@@ -1,0 +1,87 @@
+package dev.cinnabar.lua;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A compiled expression. Parents ask for the form they need: a value, an unboxed number, a truth value or all results.
+ * Locals and constants are the commonest operands, so the final methods read them without a virtual call.
+ */
+abstract class Expr {
+    int valueSlot = -1;
+    int numberSlot = -1;
+
+    @Nullable
+    Object constant;
+    /** The constant if it is a number, else NaN. */
+    double constantNumber = Double.NaN;
+
+    abstract @Nullable Object evaluate(LuaFrame frame);
+
+    double evaluateNumber(LuaFrame frame) {
+        return frame.unbox(value(frame));
+    }
+
+    boolean test(LuaFrame frame) {
+        return LuaValues.isTrue(value(frame));
+    }
+
+    /** One value, or an {@code Object[]} of any number of them. */
+    @Nullable
+    Object results(LuaFrame frame) {
+        return value(frame);
+    }
+
+    /** Whether the expression can have more or fewer results than one. */
+    boolean isOpen() {
+        return false;
+    }
+
+    final @Nullable Object value(LuaFrame frame) {
+        if (valueSlot >= 0) {
+            return frame.slots[valueSlot];
+        }
+        return constant != null ? constant : evaluate(frame);
+    }
+
+    /**
+     * The value as a number. For any other value it is NaN, so after a NaN the caller must at once call {@link
+     * LuaFrame#rebox} to get the real value.
+     */
+    final double number(LuaFrame frame) {
+        if (numberSlot >= 0) {
+            return frame.numbers[numberSlot];
+        }
+        if (valueSlot >= 0) {
+            return frame.unbox(frame.slots[valueSlot]);
+        }
+        return Double.isNaN(constantNumber) ? evaluateNumber(frame) : constantNumber;
+    }
+
+    /** Evaluates a list of expressions, with all results of the last, after {@code offset} places that stay empty. */
+    static @Nullable Object[] evaluateAll(LuaFrame frame, Expr[] list, boolean open, int offset) {
+        if (open && list.length == 1 && offset == 0) {
+            return LuaValues.all(list[0].results(frame));
+        }
+        @Nullable Object[] values = new Object[offset + list.length];
+        int fixed = open ? list.length - 1 : list.length;
+        for (int i = 0; i < fixed; i++) {
+            values[offset + i] = list[i].value(frame);
+        }
+        if (open) {
+            Object last = list[fixed].results(frame);
+            if (last instanceof Object[] several) {
+                frame.allocate(Memory.SLOT * several.length);
+                values = Arrays.copyOf(values, offset + fixed + several.length);
+                System.arraycopy(several, 0, values, offset + fixed, several.length);
+            } else {
+                values[offset + fixed] = last;
+            }
+        }
+        return values;
+    }
+
+    static boolean endsOpen(Expr[] list) {
+        return list.length > 0 && list[list.length - 1].isOpen();
+    }
+}

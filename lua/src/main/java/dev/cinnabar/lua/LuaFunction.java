@@ -1,0 +1,23 @@
+package dev.cinnabar.lua;
+
+import org.jspecify.annotations.Nullable;
+
+/** A Lua function: compiled code, a library function or a {@link HostFunction}. */
+public abstract class LuaFunction {
+    LuaFunction() {}
+
+    /** Makes a host function into a Lua value. */
+    public static LuaFunction of(HostFunction body) {
+        return new LuaFunction() {
+            @Override
+            @Nullable
+            Object call(LuaFrame frame, @Nullable Object[] args) {
+                Coroutine running = frame.state.coroutine;
+                return running == null ? body.call(frame, args) : running.onHostThread(() -> body.call(frame, args));
+            }
+        };
+    }
+
+    /** Returns one value, or an {@code Object[]} of any number of them. Nobody changes that array or {@code args}. */
+    abstract @Nullable Object call(LuaFrame frame, @Nullable Object[] args);
+}

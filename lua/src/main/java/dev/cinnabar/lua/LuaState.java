@@ -1,0 +1,155 @@
+package dev.cinnabar.lua;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Lua 5.1 interpreter with its libraries. One thread uses it at a time, and that thread should have a stack of {@link
+ * #THREAD_STACK_BYTES}.
+ *
+ * <pre>{@code
+ * LuaState lua = new LuaState();
+ * lua.globals().putField("twice", LuaFunction.of((caller, args) -> 2 * (Double) args[0]));
+ * lua.globals().freeze();
+ * LuaFunction script = lua.compile("return twice(21)".getBytes(UTF_8), "@example");
+ * Object answer = lua.call(script);
+ * }</pre>
+ */
+public final class LuaState {
+    /** The stack in which scripts meet the stated limits first. It is address space: only what is used takes memory. */
+    public static final long THREAD_STACK_BYTES = 128L << 20;
+
+    static final int POLL_INTERVAL = 20_000;
+    private static final int STACK_LEVELS = 20_000 * Prototype.MIN_STACK_COST;
+
+    final Memory memory = new Memory(this);
+    final LuaTable stringMetatable = new LuaTable();
+    final LuaTable stringLibrary = StringLibrary.create();
+    /** The coroutines that have a thread. */
+    final List<Coroutine> startedCoroutines = new ArrayList<>();
+    /** The frames that wait for a running coroutine. */
+    final ArrayDeque<LuaFrame> resumers = new ArrayDeque<>();
+
+    final long startNanos = System.nanoTime();
+    /** The running coroutine; null while the host's thread runs. */
+    @Nullable
+    Coroutine coroutine;
+
+    int stepsUntilPoll = POLL_INTERVAL;
+    long bytesUntilCensus;
+    long randomState = MathLibrary.INITIAL_RANDOM_STATE;
+
+    @Nullable
+    UnaryOperator<Object> pcallErrorFilter;
+
+    private final LuaTable globals = new LuaTable(0, 64);
+    private final LuaFrame bottom = new LuaFrame(this, null, LuaValues.NONE, STACK_LEVELS);
+    private @Nullable Consumer<LuaFrame> interruptHook;
+
+    /** A state with all libraries loaded, and writable globals. */
+    public LuaState() {
+        BaseLibrary.install(globals);
+        stringMetatable.putField("__index", stringLibrary);
+        stringMetatable.readOnly = true;
+        globals.putField("string", stringLibrary);
+        globals.putField("table", TableLibrary.create());
+        globals.putField("math", MathLibrary.create());
+        globals.putField("coroutine", CoroutineLibrary.create());
+        globals.putField("bit", BitLibrary.create());
+        globals.putField("struct", StructLibrary.create());
+        globals.putField("cjson", JsonLibrary.create());
+        globals.putField("cmsgpack", MessagePackLibrary.create());
+        setMemoryLimit(Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    /** The default environment. The host may add and remove names at any time, even after freezing it. */
+    public LuaTable globals() {
+        return globals;
+    }
+
+    /** Compiles source text for the default environment; see {@link #compile(byte[], String, LuaTable)}. */
+    public LuaFunction compile(byte[] source, String chunkName) {
+        return compile(source, chunkName, globals);
+    }
+
+    /**
+     * Compiles source text to a function that can be called any number of times in this state.
+     *
+     * @param chunkName {@code @name} shows as {@code name:line:} in messages
+     * @param environment the table that holds the chunk's global variables
+     * @throws LuaError if the source is not valid Lua
+     */
+    public LuaFunction compile(byte[] source, String chunkName, LuaTable environment) {
+        try {
+            return Compiler.compile(bottom, source, new Chunk(chunkName, environment));
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            throw exhausted(bottom, e);
+        }
+    }
+
+    /** Runs a function without arguments; see {@link #call(LuaFunction, Object...)}. */
+    public @Nullable Object call(LuaFunction function) {
+        return call(function, LuaValues.NONE);
+    }
+
+    /**
+     * Runs a function and returns its first result. Coroutines that are still suspended then die. A host function that
+     * wants to call Lua uses {@link LuaFrame#call} instead.
+     *
+     * @throws LuaError if the script fails; other exceptions from host code pass through unchanged
+     */
+    public @Nullable Object call(LuaFunction function, @Nullable Object... args) {
+        try {
+            return LuaValues.first(function.call(bottom, args));
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            throw exhausted(bottom, e);
+        } finally {
+            while (!startedCoroutines.isEmpty()) {
+                startedCoroutines.get(startedCoroutines.size() - 1).kill();
+            }
+        }
+    }
+
+    /** Bounds the estimated bytes that a script holds at one time. The default is a quarter of the maximum heap. */
+    public void setMemoryLimit(long bytes) {
+        memory.setLimit(bytes);
+    }
+
+    /**
+     * Sets code that runs on the host's thread after every 20,000 steps (loop turns, calls, library work). To stop the
+     * script, it throws what {@link LuaFrame#abort} returns.
+     */
+    public void setInterruptHook(@Nullable Consumer<LuaFrame> hook) {
+        interruptHook = hook;
+    }
+
+    /** Sets a function that replaces an error value other than nil before {@code pcall} returns it. */
+    public void setPcallErrorFilter(@Nullable UnaryOperator<Object> filter) {
+        pcallErrorFilter = filter;
+    }
+
+    void poll(LuaFrame frame) {
+        stepsUntilPoll = POLL_INTERVAL;
+        Consumer<LuaFrame> hook = interruptHook;
+        if (hook == null) {
+            return;
+        }
+        if (coroutine == null) {
+            hook.accept(frame);
+        } else {
+            coroutine.onHostThread(() -> {
+                hook.accept(frame);
+                return null;
+            });
+        }
+    }
+
+    /** The last resort, for a host whose stack or heap is smaller than the limits assume. */
+    static LuaError exhausted(LuaFrame frame, VirtualMachineError cause) {
+        return frame.raise(LuaString.of(cause instanceof StackOverflowError ? "stack overflow" : Memory.EXHAUSTED));
+    }
+}

@@ -1,0 +1,172 @@
+package dev.cinnabar.lua;
+
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Enforces the memory limit. Allocations only count down; when the allowance is used up, a census adds up what the
+ * script can still reach, so that garbage does not count. The census cannot see the operands of half-evaluated
+ * expressions, so the allowance is also kept below what the JVM's heap has free.
+ */
+final class Memory {
+    static final String EXHAUSTED = "not enough memory";
+    static final long STRING = 40;
+    static final long TABLE = 80;
+    /** A reference, and the boxed number that it may lead to. */
+    static final long SLOT = 20;
+
+    static final int MAX_STRING_LENGTH = 1 << 30;
+    private static final int SHARED_STRING_LENGTH = 128;
+
+    private final LuaState state;
+    private long limit;
+    private int censusCount;
+    private long allowance;
+    private long reachable;
+
+    Memory(LuaState state) {
+        this.state = state;
+    }
+
+    void setLimit(long bytes) {
+        if (bytes <= 0) {
+            throw new IllegalArgumentException("the memory limit must be positive");
+        }
+        limit = bytes;
+        reachable = 0;
+        grant(Math.min(bytes, Runtime.getRuntime().maxMemory() / 16));
+    }
+
+    private void grant(long bytes) {
+        allowance = bytes;
+        state.bytesUntilCensus = bytes;
+    }
+
+    /** What was reachable at the last census, and everything allocated since. */
+    long estimate() {
+        return reachable + allowance - state.bytesUntilCensus;
+    }
+
+    void makeRoom(LuaFrame frame, long request) {
+        reachable = request > limit ? 0 : new Census(++censusCount).measure(frame);
+        long room = limit - reachable - request;
+        long needed = request + Math.min(limit, Runtime.getRuntime().maxMemory()) / 16;
+        if (room >= 0 && freeHeap() < needed) {
+            System.gc();
+        }
+        long free = freeHeap();
+        if (room < 0 || free < needed) {
+            // Enough to handle the error; a script that ignores it soon meets the next census.
+            grant(Math.min(limit / 64, 1 << 16));
+            throw frame.raise(LuaString.of(EXHAUSTED));
+        }
+        frame.work((int) Math.min(reachable >> 6, LuaState.POLL_INTERVAL));
+        reachable += request;
+        // The floor keeps a script that lives just under the limit from spending all its time here.
+        grant(Math.min(Math.max(room, limit / 8), (free - request) / 2));
+    }
+
+    private static long freeHeap() {
+        Runtime runtime = Runtime.getRuntime();
+        return runtime.maxMemory() / 16 * 15 - runtime.totalMemory() + runtime.freeMemory();
+    }
+
+    /** Charges a structure that is being built, and that no census can see yet, as a whole each time it has doubled. */
+    static final class Tally {
+        private final LuaFrame frame;
+        private long total;
+        private long charged;
+
+        Tally(LuaFrame frame) {
+            this.frame = frame;
+        }
+
+        void add(long bytes) {
+            total += bytes;
+            if (total > charged) {
+                charged = 2 * total;
+                frame.allocate(charged);
+            }
+        }
+    }
+
+    private static final class Census {
+        private final ArrayDeque<Object> pending = new ArrayDeque<>();
+        private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        private final int mark;
+        private long bytes;
+
+        Census(int mark) {
+            this.mark = mark;
+        }
+
+        long measure(LuaFrame innermost) {
+            visit(innermost);
+            innermost.state.startedCoroutines.forEach(this::visit);
+            innermost.state.resumers.forEach(this::visit);
+            while (!pending.isEmpty()) {
+                expand(pending.pop());
+            }
+            return bytes;
+        }
+
+        private void visit(@Nullable Object value) {
+            if (value instanceof LuaTable table) {
+                if (table.censusMark != mark) {
+                    table.censusMark = mark;
+                    pending.push(table);
+                }
+            } else if (value instanceof LuaString string) {
+                if (string.length() < SHARED_STRING_LENGTH || seen.add(string)) {
+                    bytes += STRING + string.length();
+                }
+            } else if (value instanceof Double) {
+                bytes += SLOT - Integer.BYTES;
+            } else if (value != null && !(value instanceof Boolean) && seen.add(value)) {
+                pending.push(value);
+            }
+        }
+
+        private void visitAll(@Nullable Object[] values) {
+            bytes += (long) Integer.BYTES * values.length;
+            for (Object value : values) {
+                visit(value);
+            }
+        }
+
+        private void expand(Object value) {
+            bytes += TABLE;
+            if (value instanceof LuaTable table) {
+                visitAll(table.array);
+                visitAll(table.nodes);
+                visit(table.metatable);
+            } else if (value instanceof LuaFrame frame) {
+                visitAll(frame.slots);
+                visitAll(frame.varargs);
+                visit(frame.closure);
+                visit(frame.caller);
+            } else if (value instanceof Closure closure) {
+                visitAll(closure.upvalues);
+                visit(closure.environment);
+                visit(closure.code.chunk());
+            } else if (value instanceof Chunk chunk) {
+                bytes += chunk.estimatedBytes;
+            } else if (value instanceof Box box) {
+                visit(box.value);
+            } else if (value instanceof LuaUserdata userdata) {
+                visit(userdata.metatable);
+            } else if (value instanceof Holder holder) {
+                visitAll(holder.held());
+            }
+        }
+    }
+
+    /** An object that keeps Lua values alive. */
+    interface Holder {
+        @Nullable
+        Object[] held();
+    }
+}

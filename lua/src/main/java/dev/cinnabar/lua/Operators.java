@@ -1,0 +1,155 @@
+package dev.cinnabar.lua;
+
+import org.jspecify.annotations.Nullable;
+
+/** The full meaning of Lua's operators, with coercions, metamethods and errors. Nodes handle the common cases inline. */
+final class Operators {
+    static final String READ_ONLY = "Attempt to modify a readonly table";
+    private static final int MAX_METATABLE_CHAIN = 100;
+
+    private Operators() {}
+
+    static LuaError typeError(LuaFrame frame, String action, @Nullable Object value, Site variable) {
+        String type = LuaValues.typeName(value);
+        return frame.error("attempt to " + action
+                + (variable.kind().isEmpty()
+                        ? " a " + type + " value"
+                        : " " + variable.kind() + " '" + variable.name() + "' (a " + type + " value)"));
+    }
+
+    static @Nullable Object call(LuaFrame frame, @Nullable Object callee, @Nullable Object[] args) {
+        return call(frame, callee, args, Site.NOWHERE);
+    }
+
+    static @Nullable Object call(LuaFrame frame, @Nullable Object callee, @Nullable Object[] args, Site variable) {
+        frame.work(1);
+        if (callee instanceof LuaFunction function) {
+            return function.call(frame, args);
+        }
+        if (Metamethod.CALL.of(frame, callee) instanceof LuaFunction handler) {
+            return handler.call(frame, LuaValues.prepend(callee, args));
+        }
+        throw typeError(frame, "call", callee, variable);
+    }
+
+    static @Nullable Object apply(
+            LuaFrame frame, @Nullable Object callee, @Nullable Object left, @Nullable Object right) {
+        return LuaValues.first(call(frame, callee, new Object[] {left, right}));
+    }
+
+    static @Nullable Object index(LuaFrame frame, @Nullable Object target, @Nullable Object key, Site variable) {
+        for (int step = 0; step < MAX_METATABLE_CHAIN; step++) {
+            Object value = target instanceof LuaTable table ? table.get(key) : null;
+            if (value != null) {
+                return value;
+            }
+            Object handler = Metamethod.INDEX.of(frame, target);
+            if (handler == null) {
+                if (target instanceof LuaTable) {
+                    return null;
+                }
+                throw typeError(frame, "index", target, step == 0 ? variable : Site.NOWHERE);
+            }
+            if (handler instanceof LuaFunction) {
+                return apply(frame, handler, target, key);
+            }
+            target = handler;
+        }
+        throw frame.error("loop in gettable");
+    }
+
+    static void assign(
+            LuaFrame frame, @Nullable Object target, @Nullable Object key, @Nullable Object value, Site variable) {
+        for (int step = 0; step < MAX_METATABLE_CHAIN; step++) {
+            Object handler = Metamethod.NEWINDEX.of(frame, target);
+            if (target instanceof LuaTable table) {
+                if (table.readOnly) {
+                    throw frame.error(READ_ONLY);
+                }
+                Object validKey = checkKey(frame, key);
+                if (handler == null || table.get(validKey) != null) {
+                    table.store(frame, validKey, value);
+                    return;
+                }
+            } else if (handler == null) {
+                throw typeError(frame, "index", target, step == 0 ? variable : Site.NOWHERE);
+            }
+            if (handler instanceof LuaFunction) {
+                call(frame, handler, new Object[] {target, key, value});
+                return;
+            }
+            target = handler;
+        }
+        throw frame.error("loop in settable");
+    }
+
+    static Object checkKey(LuaFrame frame, @Nullable Object key) {
+        if (key == null) {
+            throw frame.error("table index is nil");
+        }
+        if (key instanceof Double number && number.isNaN()) {
+            throw frame.error("table index is NaN");
+        }
+        return key;
+    }
+
+    static double modulo(double left, double right) {
+        return left - Math.floor(left / right) * right;
+    }
+
+    static double power(double base, double exponent) {
+        // C defines these two as 1, and Java as NaN.
+        return base == 1 || (base == -1 && Double.isInfinite(exponent)) ? 1 : Math.pow(base, exponent);
+    }
+
+    static boolean rawEquals(@Nullable Object left, @Nullable Object right) {
+        if (left instanceof Double a) {
+            return right instanceof Double b && a.doubleValue() == b.doubleValue();
+        }
+        if (left instanceof LuaString a) {
+            return a.equals(right);
+        }
+        return left instanceof Boolean a ? a.equals(right) : left == right;
+    }
+
+    static boolean equal(LuaFrame frame, @Nullable Object left, @Nullable Object right, Site site) {
+        if (rawEquals(left, right)) {
+            return true;
+        }
+        if (!(left instanceof LuaTable || left instanceof LuaUserdata)) {
+            return false;
+        }
+        Object handler = sharedHandler(frame, Metamethod.EQ, left, right);
+        return handler != null && LuaValues.isTrue(apply(frame.at(site), handler, left, right));
+    }
+
+    static boolean less(LuaFrame frame, @Nullable Object left, @Nullable Object right, boolean orEqual) {
+        if (left instanceof Double a && right instanceof Double b) {
+            return orEqual ? a <= b : a < b;
+        }
+        if (left instanceof LuaString a && right instanceof LuaString b) {
+            return a.compareTo(b) < (orEqual ? 1 : 0);
+        }
+        Object handler = sharedHandler(frame, orEqual ? Metamethod.LE : Metamethod.LT, left, right);
+        if (handler != null) {
+            return LuaValues.isTrue(apply(frame, handler, left, right));
+        }
+        Object opposite = orEqual ? sharedHandler(frame, Metamethod.LT, left, right) : null;
+        if (opposite != null) {
+            return !LuaValues.isTrue(apply(frame, opposite, /* left= */ right, /* right= */ left));
+        }
+        String first = LuaValues.typeName(left);
+        String second = LuaValues.typeName(right);
+        // Lua 5.1 tells types apart by their third letter, and so confuses "string" with "thread".
+        throw frame.error("attempt to compare "
+                + (first.charAt(2) == second.charAt(2) ? "two " + first + " values" : first + " with " + second));
+    }
+
+    private static @Nullable Object sharedHandler(
+            LuaFrame frame, Metamethod event, @Nullable Object left, @Nullable Object right) {
+        Object handler = event.of(frame, left);
+        return handler != null && Type.of(left) == Type.of(right) && rawEquals(handler, event.of(frame, right))
+                ? handler
+                : null;
+    }
+}

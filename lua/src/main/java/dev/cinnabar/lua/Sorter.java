@@ -1,0 +1,90 @@
+package dev.cinnabar.lua;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sedgewick's quicksort with a median of three. The sort is not stable, and this variant leaves equal items in the same
+ * order as Lua does.
+ */
+final class Sorter {
+    private final LuaFrame frame;
+    private final LuaFrame inner;
+    private final LuaTable table;
+    private final @Nullable LuaFunction order;
+
+    Sorter(LuaFrame frame, LuaTable table, @Nullable LuaFunction order) {
+        this.frame = frame;
+        this.inner = frame.enterNative(new Object[] {table, order});
+        this.table = table;
+        this.order = order;
+    }
+
+    void sort(int low, int high) {
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            orderPair(low, high);
+            if (high - low > 1 && !orderPair(low, middle)) {
+                orderPair(middle, high);
+            }
+            if (high - low <= 2) {
+                return;
+            }
+            int split = partition(low, middle, high);
+            // Recursing only into the smaller side bounds the stack.
+            if (split - low < high - split) {
+                sort(low, split - 1);
+                low = split + 1;
+            } else {
+                sort(split + 1, high);
+                high = split - 1;
+            }
+        }
+    }
+
+    private int partition(int low, int middle, int high) {
+        Object pivot = table.get(middle);
+        swap(middle, high - 1);
+        int up = low;
+        int down = high - 1;
+        while (true) {
+            while (before(table.get(++up), pivot)) {
+                requireConsistent(up <= high);
+            }
+            while (before(pivot, table.get(--down))) {
+                requireConsistent(down >= low);
+            }
+            if (down < up) {
+                swap(high - 1, up);
+                return up;
+            }
+            swap(up, down);
+        }
+    }
+
+    private void requireConsistent(boolean inRange) {
+        if (!inRange) {
+            throw frame.error("invalid order function for sorting");
+        }
+    }
+
+    private boolean orderPair(int first, int second) {
+        boolean reversed = before(table.get(second), table.get(first));
+        if (reversed) {
+            swap(first, second);
+        }
+        return reversed;
+    }
+
+    private boolean before(@Nullable Object a, @Nullable Object b) {
+        inner.work(1);
+        return order == null
+                ? Operators.less(inner, a, b, false)
+                : LuaValues.isTrue(LuaValues.first(order.call(inner, new Object[] {a, b})));
+    }
+
+    private void swap(int first, int second) {
+        Object kept = Builtin.writable(frame, table).get(first);
+        table.store(frame, first, table.get(second));
+        table.store(frame, second, kept);
+    }
+}

@@ -1,0 +1,42 @@
+package dev.cinnabar.lua;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The types of Lua values. */
+@SuppressWarnings("ImmutableEnumChecker") // A LuaString only caches its hash.
+enum Type {
+    NIL,
+    BOOLEAN,
+    NUMBER,
+    STRING,
+    TABLE,
+    FUNCTION,
+    USERDATA,
+    THREAD;
+
+    final String label = name().toLowerCase(Locale.ROOT);
+    final LuaString luaLabel = LuaString.of(label);
+
+    static Type of(@Nullable Object value) {
+        if (value instanceof LuaString) {
+            return STRING;
+        }
+        if (value instanceof Double) {
+            return NUMBER;
+        }
+        if (value instanceof LuaTable) {
+            return TABLE;
+        }
+        if (value instanceof Boolean) {
+            return BOOLEAN;
+        }
+        if (value instanceof LuaFunction) {
+            return FUNCTION;
+        }
+        if (value instanceof Coroutine) {
+            return THREAD;
+        }
+        return value == null ? NIL : USERDATA;
+    }
+}

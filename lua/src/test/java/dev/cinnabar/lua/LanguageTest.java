@@ -1,0 +1,16 @@
+package dev.cinnabar.lua;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class LanguageTest {
+    @ParameterizedTest
+    @MethodSource("dev.cinnabar.lua.Scripts#cases")
+    void programHasValkeysOutcome(Scripts.Case example) throws Exception {
+        assertThat(Scripts.onLargeStack(() -> new Scripts().run(example.program())))
+                .as(example.program())
+                .isEqualTo(example.outcome());
+    }
+}
