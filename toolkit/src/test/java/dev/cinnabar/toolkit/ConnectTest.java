@@ -46,8 +46,11 @@ class ConnectTest {
 
     @Test
     void oneClusterSeedMayBeDown() {
-        assertWorks(Cinnabar.builder("redis://127.0.0.1:" + ServerProcess.freePort() + ",127.0.0.1:"
-                + Deployment.cluster().primaryPorts().get(1)));
+        int live = Deployment.cluster().primaryPorts().get(1);
+        try (FaultProxy down = new FaultProxy()) {
+            down.refuse();
+            assertWorks(Cinnabar.builder("redis://127.0.0.1:" + down.portFor(live) + ",127.0.0.1:" + live));
+        }
     }
 
     @Test

@@ -169,7 +169,8 @@ final class Link {
         boolean first = closed.compareAndSet(false, true);
         // Every closer does this, so that a call that is rerouted next cannot come back here.
         owner.lost(this, reason);
-        if (first) {
+        // A closing client closes all its sockets itself.
+        if (first && !router.isClosed()) {
             LOG.debug("Closing the connection to {}: {}", owner, reason);
             var unused = socket.closeAsync();
         }
