@@ -2,7 +2,7 @@ package dev.cinnabar.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** A node for an arithmetic operator. Each operator has its own class, so that its common case is straight-line code. */
+/** A node for an arithmetic operator. The commonest have a class each, in which the JIT can inline both methods into straight-line code. */
 abstract class Arithmetic extends Expr {
     final Expr left;
     final Expr right;
@@ -26,6 +26,12 @@ abstract class Arithmetic extends Expr {
             case ADD ->
                 new Arithmetic(event, operands) {
                     @Override
+                    @Nullable
+                    Object evaluate(LuaFrame frame) {
+                        return frame.rebox(evaluateNumber(frame));
+                    }
+
+                    @Override
                     double evaluateNumber(LuaFrame frame) {
                         double a = left.number(frame);
                         if (Double.isNaN(a)) {
@@ -37,6 +43,12 @@ abstract class Arithmetic extends Expr {
                 };
             case SUB ->
                 new Arithmetic(event, operands) {
+                    @Override
+                    @Nullable
+                    Object evaluate(LuaFrame frame) {
+                        return frame.rebox(evaluateNumber(frame));
+                    }
+
                     @Override
                     double evaluateNumber(LuaFrame frame) {
                         double a = left.number(frame);
@@ -50,6 +62,12 @@ abstract class Arithmetic extends Expr {
             case MUL ->
                 new Arithmetic(event, operands) {
                     @Override
+                    @Nullable
+                    Object evaluate(LuaFrame frame) {
+                        return frame.rebox(evaluateNumber(frame));
+                    }
+
+                    @Override
                     double evaluateNumber(LuaFrame frame) {
                         double a = left.number(frame);
                         if (Double.isNaN(a)) {
@@ -62,6 +80,12 @@ abstract class Arithmetic extends Expr {
             default ->
                 new Arithmetic(event, operands) {
                     @Override
+                    @Nullable
+                    Object evaluate(LuaFrame frame) {
+                        return frame.rebox(evaluateNumber(frame));
+                    }
+
+                    @Override
                     double evaluateNumber(LuaFrame frame) {
                         double a = left.number(frame);
                         if (Double.isNaN(a)) {
@@ -72,11 +96,6 @@ abstract class Arithmetic extends Expr {
                     }
                 };
         };
-    }
-
-    @Override
-    final @Nullable Object evaluate(LuaFrame frame) {
-        return frame.rebox(evaluateNumber(frame));
     }
 
     final double compute(double a, double b) {

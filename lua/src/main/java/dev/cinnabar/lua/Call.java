@@ -66,27 +66,27 @@ final class Call extends Expr {
 
     private @Nullable Object invokeClosure(
             LuaFrame frame, Closure closure, @Nullable Object receiver, int offset, boolean tail) {
+        Prototype code = closure.code;
         LuaFrame caller = tail ? Objects.requireNonNull(frame.caller) : frame;
         LuaFrame callee;
-        if (open || offset + args.length > closure.code.parameterCount()) {
+        if (open || offset + args.length > code.parameterCount()) {
             @Nullable Object[] values = arguments(frame, receiver, offset);
             frame.site = site;
             callee = closure.enter(caller, values);
         } else {
-            frame.site = site;
-            callee = new LuaFrame(caller, closure);
-            @Nullable Object[] slots = callee.slots;
-            if (offset > 0) {
-                slots[0] = receiver;
+            // The arguments go straight into the slots of the new frame.
+            int count = offset + args.length;
+            Object first = offset > 0 ? receiver : count > 0 ? args[0].value(frame) : null;
+            Object second = count > 1 ? args[1 - offset].value(frame) : null;
+            @Nullable Object[] slots = code.newSlots(first, second);
+            for (int i = 2; i < count; i++) {
+                slots[i] = args[i - offset].value(frame);
             }
-            for (int i = 0; i < args.length; i++) {
-                slots[offset + i] = args[i].value(frame);
-            }
-            // Calls among the arguments have moved the position.
             frame.site = site;
+            callee = new LuaFrame(caller, closure, slots);
         }
         frame.loop(site);
         callee.tailCalled = tail;
-        return tail ? callee : Closure.run(callee, closure.code);
+        return tail ? callee : Closure.run(callee, code);
     }
 }

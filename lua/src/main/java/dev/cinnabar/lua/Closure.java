@@ -22,11 +22,12 @@ final class Closure extends LuaFunction {
     }
 
     LuaFrame enter(LuaFrame caller, @Nullable Object[] args) {
-        LuaFrame frame = new LuaFrame(caller, this);
         int count = Math.min(args.length, code.parameterCount());
-        for (int i = 0; i < count; i++) {
-            frame.slots[i] = args[i];
+        @Nullable Object[] slots = code.newSlots(count > 0 ? args[0] : null, count > 1 ? args[1] : null);
+        for (int i = 2; i < count; i++) {
+            slots[i] = args[i];
         }
+        LuaFrame frame = new LuaFrame(caller, this, slots);
         if (code.vararg() && args.length > count) {
             caller.allocate(Memory.SLOT * args.length);
             frame.varargs = count == 0 ? args : LuaValues.skip(args, count);

@@ -60,6 +60,33 @@ abstract class Expr {
 
     /** Evaluates a list of expressions, with all results of the last, after {@code offset} places that stay empty. */
     static @Nullable Object[] evaluateAll(LuaFrame frame, Expr[] list, boolean open, int offset) {
+        return open || offset > 0 || list.length > 4
+                ? evaluateLong(frame, list, open, offset)
+                : evaluateShort(frame, list);
+    }
+
+    /** An array of a fixed size that is filled as it is made needs neither clearing nor write barriers. */
+    private static @Nullable Object[] evaluateShort(LuaFrame frame, Expr[] list) {
+        if (list.length == 0) {
+            return LuaValues.NONE;
+        }
+        Object first = list[0].value(frame);
+        if (list.length == 1) {
+            return new Object[] {first};
+        }
+        Object second = list[1].value(frame);
+        if (list.length == 2) {
+            return new Object[] {first, second};
+        }
+        Object third = list[2].value(frame);
+        if (list.length == 3) {
+            return new Object[] {first, second, third};
+        }
+        Object fourth = list[3].value(frame);
+        return new Object[] {first, second, third, fourth};
+    }
+
+    private static @Nullable Object[] evaluateLong(LuaFrame frame, Expr[] list, boolean open, int offset) {
         if (open && list.length == 1 && offset == 0) {
             return LuaValues.all(list[0].results(frame));
         }

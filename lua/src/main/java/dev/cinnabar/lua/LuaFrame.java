@@ -8,22 +8,28 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LuaFrame {
     // Each call makes a new frame and passes it down. Stores into young objects skip the garbage collector's costly
-    // barrier, which a long-lived stack would pay, and nothing has to be undone when an error unwinds.
+    // barrier, which a long-lived stack would pay, and nothing has to be undone when an error unwinds. No field is
+    // final, because on ARM a final field costs a memory fence for each new object.
     private static final double[] NO_NUMBERS = {};
     private static final int NATIVE_STACK_COST = 100;
 
-    final LuaState state;
-    final @Nullable LuaFrame caller;
+    LuaState state;
+
+    @Nullable
+    LuaFrame caller;
     /** Null for a library function, and for the bottom of a stack. */
-    final @Nullable Closure closure;
+    @Nullable
+    Closure closure;
 
-    final @Nullable Object[] slots;
+    @Nullable
+    Object[] slots;
     /** The locals that provably always hold numbers. */
-    final double[] numbers;
+    double[] numbers;
 
-    final @Nullable Object[] upvalues;
+    @Nullable
+    Object[] upvalues;
     /** The Java stack that is left, in levels of the node tree. */
-    final int stackLeft;
+    int stackLeft;
 
     @Nullable
     Object[] varargs = LuaValues.NONE;
@@ -47,12 +53,12 @@ public final class LuaFrame {
         this.stackLeft = stackLeft;
     }
 
-    LuaFrame(LuaFrame caller, Closure closure) {
+    LuaFrame(LuaFrame caller, Closure closure, @Nullable Object[] slots) {
         Prototype code = closure.code;
         this.state = caller.state;
         this.caller = caller;
         this.closure = closure;
-        this.slots = code.slotCount() == 0 ? LuaValues.NONE : new Object[code.slotCount()];
+        this.slots = slots;
         this.numbers = code.numberCount() == 0 ? NO_NUMBERS : new double[code.numberCount()];
         this.upvalues = closure.upvalues;
         this.stackLeft = caller.stackLeft - code.stackCost();

@@ -23,7 +23,7 @@ public final class LuaState {
     /** The stack in which scripts meet the stated limits first. It is address space: only what is used takes memory. */
     public static final long THREAD_STACK_BYTES = 128L << 20;
 
-    static final int POLL_INTERVAL = 20_000;
+    static final int POLL_INTERVAL = 2_000;
     private static final int STACK_LEVELS = 20_000 * Prototype.MIN_STACK_COST;
 
     final Memory memory = new Memory(this);
@@ -104,6 +104,7 @@ public final class LuaState {
      */
     public @Nullable Object call(LuaFunction function, @Nullable Object... args) {
         try {
+            memory.startRun();
             return LuaValues.first(function.call(bottom, args));
         } catch (StackOverflowError | OutOfMemoryError e) {
             throw exhausted(bottom, e);
@@ -120,7 +121,7 @@ public final class LuaState {
     }
 
     /**
-     * Sets code that runs on the host's thread after every 20,000 steps (loop turns, calls, library work). To stop the
+     * Sets code that runs on the host's thread after every 2,000 steps (loop turns, calls, library work). To stop the
      * script, it throws what {@link LuaFrame#abort} returns.
      */
     public void setInterruptHook(@Nullable Consumer<LuaFrame> hook) {
@@ -133,7 +134,8 @@ public final class LuaState {
     }
 
     void poll(LuaFrame frame) {
-        stepsUntilPoll = POLL_INTERVAL;
+        // From a coroutine, each poll costs two thread switches.
+        stepsUntilPoll = coroutine == null ? POLL_INTERVAL : 10 * POLL_INTERVAL;
         Consumer<LuaFrame> hook = interruptHook;
         if (hook == null) {
             return;

@@ -15,7 +15,9 @@ public final class LuaString implements Comparable<LuaString> {
         }
     }
 
-    final byte[] bytes;
+    /** Never changes. It is not final, because on ARM that costs a memory fence for each new string. */
+    byte[] bytes;
+
     private int hash;
 
     private LuaString(byte[] bytes) {

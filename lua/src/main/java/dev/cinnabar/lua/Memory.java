@@ -19,6 +19,7 @@ final class Memory {
     static final long SLOT = 20;
 
     static final int MAX_STRING_LENGTH = 1 << 30;
+    private static final long MODEST_BYTES = 1 << 20;
     private static final int SHARED_STRING_LENGTH = 128;
 
     private final LuaState state;
@@ -26,6 +27,7 @@ final class Memory {
     private int censusCount;
     private long allowance;
     private long reachable;
+    private boolean measuredInThisRun;
 
     Memory(LuaState state) {
         this.state = state;
@@ -50,15 +52,21 @@ final class Memory {
         return reachable + allowance - state.bytesUntilCensus;
     }
 
+    void startRun() {
+        measuredInThisRun = false;
+    }
+
     void makeRoom(LuaFrame frame, long request) {
+        // The allowance runs on from one script to the next. A small script that happens to use it up is not to blame
+        // for a full heap, and must cause neither an error nor a collection.
+        boolean heavy = measuredInThisRun || request > MODEST_BYTES;
+        measuredInThisRun = true;
         reachable = request > limit ? 0 : new Census(++censusCount).measure(frame);
         long room = limit - reachable - request;
-        long needed = request + Math.min(limit, Runtime.getRuntime().maxMemory()) / 16;
-        if (room >= 0 && freeHeap() < needed) {
-            System.gc();
-        }
-        long free = freeHeap();
-        if (room < 0 || free < needed) {
+        if (room < 0
+                || (heavy
+                        && !heapHolds(
+                                request + Math.min(limit, Runtime.getRuntime().maxMemory()) / 16))) {
             // Enough to handle the error; a script that ignores it soon meets the next census.
             grant(Math.min(limit / 64, 1 << 16));
             throw frame.raise(LuaString.of(EXHAUSTED));
@@ -66,12 +74,19 @@ final class Memory {
         frame.work((int) Math.min(reachable >> 6, LuaState.POLL_INTERVAL));
         reachable += request;
         // The floor keeps a script that lives just under the limit from spending all its time here.
-        grant(Math.min(Math.max(room, limit / 8), (free - request) / 2));
+        grant(Math.min(Math.max(room, limit / 8), Math.max(MODEST_BYTES, (freeHeap() - request) / 4)));
+    }
+
+    private static boolean heapHolds(long bytes) {
+        if (freeHeap() < bytes) {
+            System.gc();
+        }
+        return freeHeap() >= bytes;
     }
 
     private static long freeHeap() {
         Runtime runtime = Runtime.getRuntime();
-        return runtime.maxMemory() / 16 * 15 - runtime.totalMemory() + runtime.freeMemory();
+        return runtime.maxMemory() / 8 * 7 - runtime.totalMemory() + runtime.freeMemory();
     }
 
     /** Charges a structure that is being built, and that no census can see yet, as a whole each time it has doubled. */

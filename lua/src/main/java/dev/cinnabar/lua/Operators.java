@@ -113,6 +113,10 @@ final class Operators {
     }
 
     static boolean equal(LuaFrame frame, @Nullable Object left, @Nullable Object right, Site site) {
+        if (left instanceof LuaString text) {
+            countReading(frame, text);
+            return text.equals(right);
+        }
         if (rawEquals(left, right)) {
             return true;
         }
@@ -123,11 +127,18 @@ final class Operators {
         return handler != null && LuaValues.isTrue(apply(frame.at(site), handler, left, right));
     }
 
+    private static void countReading(LuaFrame frame, LuaString text) {
+        if (text.length() > 1024) {
+            frame.work(text.length() >> 8);
+        }
+    }
+
     static boolean less(LuaFrame frame, @Nullable Object left, @Nullable Object right, boolean orEqual) {
         if (left instanceof Double a && right instanceof Double b) {
             return orEqual ? a <= b : a < b;
         }
         if (left instanceof LuaString a && right instanceof LuaString b) {
+            countReading(frame, a);
             return a.compareTo(b) < (orEqual ? 1 : 0);
         }
         Object handler = sharedHandler(frame, orEqual ? Metamethod.LE : Metamethod.LT, left, right);

@@ -87,7 +87,9 @@ final class Generator {
     String key() {
         return below(3) == 0
                 ? "" + below(12)
-                : below(8) == 0 ? number() : "'" + word("a b id name key: x") + word("  1 2 3 4 5 long_suffix") + "'";
+                : below(8) == 0
+                        ? "" + (below(4000) - 1000) / 4.0
+                        : "'" + word("a b id name key: x") + word("  1 2 3 4 5 long_suffix") + "'";
     }
 
     /** Lua source for a value that JSON and MessagePack can mostly hold. */

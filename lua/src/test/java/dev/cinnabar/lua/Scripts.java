@@ -45,7 +45,7 @@ final class Scripts {
         return task.get();
     }
 
-    private static String resource(String name) {
+    static String resource(String name) {
         try (InputStream input = Scripts.class.getResourceAsStream(name)) {
             return LuaString.wrap(input.readAllBytes()).toString();
         } catch (IOException e) {
