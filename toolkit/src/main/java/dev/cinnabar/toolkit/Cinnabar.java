@@ -1,6 +1,9 @@
 package dev.cinnabar.toolkit;
 
+import dev.cinnabar.toolkit.idempotent.Idempotency;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.limit.RateLimiters;
+import dev.cinnabar.toolkit.lock.Locks;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -48,6 +51,21 @@ public final class Cinnabar implements AutoCloseable {
      */
     public static CinnabarBuilder builder(AbstractRedisClient client, RedisURI... uris) {
         return new CinnabarBuilder(uris.length > 0 ? List.of(uris) : Addresses.of(client), client);
+    }
+
+    /** Locks and semaphores. It throws if the server could evict their keys. */
+    public Locks locks() {
+        return Locks.of(this);
+    }
+
+    /** Fixed-window, sliding-window and token-bucket rate limiters. */
+    public RateLimiters rateLimiters() {
+        return RateLimiters.of(this);
+    }
+
+    /** Work that runs once per key. It throws if the server could evict the results. */
+    public Idempotency idempotency() {
+        return Idempotency.of(this);
     }
 
     /** The state of the connection. It is answered from memory. */

@@ -1,0 +1,102 @@
+package dev.cinnabar.toolkit.limit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cinnabar.toolkit.CinnabarException;
+import dev.cinnabar.toolkit.ServerErrorException;
+import dev.cinnabar.toolkit.UnavailableException;
+import dev.cinnabar.toolkit.internal.KeySpace;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
+
+/**
+ * A limiter of any kind. Its script takes the permits, the limit and the kind's settings. It returns the permits that
+ * are left if it granted them, and otherwise a pair of those and the milliseconds to wait.
+ */
+final class ScriptedLimiter implements RateLimiter {
+    private static final Decision ALLOWED_WHILE_DOWN = new Decision(true, 0, Duration.ZERO, true);
+
+    private final Redis redis;
+    private final KeySpace keys;
+    private final Script script;
+    private final String name;
+    private final WhenDown whenDown;
+    private final long limit;
+    private final List<byte[]> settings;
+    private final LongAdder allowed;
+    private final LongAdder refused;
+    private final LongAdder degraded;
+
+    ScriptedLimiter(
+            Redis redis, String kind, Script script, String name, WhenDown whenDown, long limit, long[] others) {
+        this.redis = redis;
+        this.script = script;
+        this.name = name;
+        this.whenDown = whenDown;
+        this.limit = limit;
+        keys = redis.keys(kind);
+        settings = LongStream.concat(LongStream.of(limit), LongStream.of(others))
+                .mapToObj(number -> Long.toString(number).getBytes(UTF_8))
+                .toList();
+        allowed = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "allowed");
+        refused = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "refused");
+        degraded = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "degraded");
+    }
+
+    @Override
+    public Decision tryAcquire(String subject, long permits) {
+        if (permits < 1 || permits > limit) {
+            throw new IllegalArgumentException(
+                    "permits must be from 1 to the limit of " + limit + ", but is " + permits);
+        }
+        Reply reply;
+        try {
+            // Never sent again: the first attempt may have spent the permits.
+            reply = redis.eval(script, keys.key(name, subject), permits, settings);
+        } catch (UnavailableException e) {
+            return decideWithoutRedis(e);
+        } catch (ServerErrorException e) {
+            // Redis 6 wraps the error of a script's command in its own words.
+            if (!String.valueOf(e.getMessage()).contains("OOM command not allowed")) {
+                throw e;
+            }
+            return decideWithoutRedis(e);
+        }
+        if (reply.isInteger()) {
+            allowed.increment();
+            return new Decision(true, reply.asLong(), Duration.ZERO, false);
+        }
+        refused.increment();
+        return new Decision(
+                false, reply.get(0).asLong(), Duration.ofMillis(reply.get(1).asLong()), false);
+    }
+
+    private Decision decideWithoutRedis(CinnabarException failure) {
+        degraded.increment();
+        return switch (whenDown) {
+            case THROW -> throw failure;
+            case ALLOW -> ALLOWED_WHILE_DOWN;
+            case REFUSE -> new Decision(false, 0, redis.heartbeat(), true);
+        };
+    }
+
+    @Override
+    public long remaining(String subject) {
+        return redis.eval(script, keys.key(name, subject), 0, settings).asLong();
+    }
+
+    @Override
+    public void reset(String subject) {
+        redis.call("UNLINK", keys.key(name, subject));
+    }
+
+    @Override
+    public long limit() {
+        return limit;
+    }
+}

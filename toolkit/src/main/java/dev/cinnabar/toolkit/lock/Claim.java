@@ -1,0 +1,38 @@
+package dev.cinnabar.toolkit.lock;
+
+import dev.cinnabar.toolkit.internal.Subscription;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The server's side of one kind of hold. Each attempt has an id of its own, so a late command cannot touch a later hold. */
+interface Claim {
+    long NOT_HELD = 0;
+    long RELEASED = 1;
+    long RELEASED_TO_WAITERS = 2;
+
+    /** Equal for the claims whose threads queue together. */
+    Object identity();
+
+    Terms terms();
+
+    /** Returns a rising grant number, which is positive, or else minus the milliseconds that the obstacle may last. */
+    long acquire(String id, boolean willWait);
+
+    /** Makes the hold last at least so long, and returns a positive number, or {@link #NOT_HELD}. */
+    CompletableFuture<Long> renew(String id, long leaseMillis);
+
+    /** Returns one of this interface's constants. */
+    CompletableFuture<Long> release(String id);
+
+    /** Tells the listener of releases, or returns null if waiters must poll. */
+    @Nullable
+    Subscription subscribe(Subscription.Listener listener);
+
+    /** Undoes what waiting has left on the server. */
+    default void stopWaiting() {}
+
+    /** Whether a grant may go from one thread to the next without the server. */
+    default boolean canPassLocally() {
+        return false;
+    }
+}

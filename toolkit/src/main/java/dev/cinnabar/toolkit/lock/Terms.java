@@ -1,0 +1,53 @@
+package dev.cinnabar.toolkit.lock;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The conditions on which holds are granted. */
+record Terms(long leaseMillis, boolean renewed, int replicas, Duration confirmationWait) {
+    private static final Duration MIN_LEASE = Duration.ofMillis(100);
+    private static final Duration MAX_LEASE = Duration.ofDays(365);
+
+    static final Terms DEFAULT = new Terms(30_000, true, 0, Duration.ZERO);
+
+    static long checkedMillis(Duration lease) {
+        if (lease.compareTo(MIN_LEASE) < 0 || lease.compareTo(MAX_LEASE) > 0) {
+            throw new IllegalArgumentException("A lease must be from 100 ms to 365 days, but is " + lease);
+        }
+        return lease.toMillis();
+    }
+
+    Terms withLease(Duration lease, boolean renew) {
+        return new Terms(checkedMillis(lease), renew, replicas, confirmationWait);
+    }
+
+    long leaseNanos() {
+        return MILLISECONDS.toNanos(leaseMillis);
+    }
+
+    /** Runs a script whose positive reply is a grant, and has the replicas confirm that. */
+    CompletableFuture<Long> grant(Redis redis, Script script, List<Key> keys, Object... args) {
+        if (replicas == 0) {
+            return redis.evalAsync(script, keys, args).thenApply(Reply::asLong);
+        }
+        return redis.evalConfirmedAsync(replicas, confirmationWait, script, keys, args)
+                .thenApply(confirmed -> {
+                    long reply = confirmed.reply().asLong();
+                    if (reply > 0 && confirmed.replicas() < replicas) {
+                        throw new LockNotConfirmedException(confirmed.replicas(), replicas);
+                    }
+                    return reply;
+                });
+    }
+
+    long awaitGrant(Redis redis, Script script, List<Key> keys, Object... args) {
+        return replicas == 0 ? redis.eval(script, keys, args).asLong() : Redis.await(grant(redis, script, keys, args));
+    }
+}

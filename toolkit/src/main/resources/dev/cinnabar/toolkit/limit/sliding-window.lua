@@ -1,0 +1,54 @@
+-- The key is a list, oldest first, with one entry for each millisecond in which permits were granted:
+-- the time, and the running total before and after. So the permits in a span are one subtraction.
+local key, permits, limit, windowMillis = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local ENTRY = '>ddd'
+local WRAP = 2 ^ 40 -- Totals wrap above the largest limit, so they stay exact for ever.
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function entry(index)
+  return struct.unpack(ENTRY, redis.call('LINDEX', key, index))
+end
+
+-- The first index whose entry passes a test that all later ones, and the last, pass too. It is usually near the start.
+local function search(passes)
+  local last = redis.call('LLEN', key) - 1
+  local low, high = 0, math.min(1, last)
+  while not passes(entry(high)) do low, high = high + 1, math.min(high * 4, last) end
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if passes(entry(middle)) then high = middle else low = middle + 1 end
+  end
+  return low
+end
+
+local newest = redis.call('LINDEX', key, '-1')
+local newestAt, newestBefore, total, used = nil, 0, 0, 0
+if newest then
+  newestAt, newestBefore, total = struct.unpack(ENTRY, newest)
+  if newestAt > now then now = newestAt end -- The clock was set back.
+  local start = now - windowMillis
+  if newestAt <= start then
+    redis.call('UNLINK', key)
+  else
+    local oldestAt, before = entry('0')
+    if oldestAt <= start then
+      redis.call('LTRIM', key, search(function(at) return at > start end), '-1')
+      oldestAt, before = entry('0')
+    end
+    used = (total - before) % WRAP
+  end
+end
+
+if permits == 0 then return math.max(0, limit - used) end
+if used + permits > limit then
+  local freedAt = entry(search(function(_, _, after) return (total - after) % WRAP + permits <= limit end))
+  return {math.max(0, limit - used), freedAt + windowMillis - now}
+end
+if newestAt == now then
+  redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, (total + permits) % WRAP))
+else
+  redis.call('RPUSH', key, struct.pack(ENTRY, now, total, (total + permits) % WRAP))
+  redis.call('PEXPIRE', key, ARGV[3])
+end
+return limit - used - permits

@@ -1,0 +1,24 @@
+-- The key holds the permits that were missing from the bucket at a time in microseconds. A full bucket has no key.
+local key, permits, capacity = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
+local microsPerPermit = ARGV[3] / ARGV[4]
+local STATE = '>dd'
+local ROUNDING = 1e-9
+local time = redis.call('TIME')
+local now = time[1] * 1000000 + time[2]
+
+local missing = 0
+local state = redis.call('GET', key)
+if state then
+  local before, at = struct.unpack(STATE, state)
+  if before > capacity then before = capacity end -- The capacity was lowered.
+  if at > now then now = at end -- The clock was set back.
+  missing = before - (now - at) / microsPerPermit
+  if missing < 0 then missing = 0 end
+end
+
+local left = capacity - missing + ROUNDING -- Replies are rounded down.
+if permits == 0 then return left end
+if permits > left then return {left, math.ceil((permits - left) * microsPerPermit / 1000)} end
+missing = missing + permits
+redis.call('SET', key, struct.pack(STATE, missing, now), 'PX', string.format('%d', missing * microsPerPermit / 1000 + 2))
+return left - permits

@@ -1,0 +1,1 @@
+return redis.call('ZCOUNT', holders, '(' .. integer(now), '+inf')

@@ -1,0 +1,23 @@
+-- holders is a sorted set of '<id>#<n>', one for each permit, by the end of its lease in milliseconds.
+-- state is a hash: grant, writer (an id), waiting, and nextWriter (a client) with nextWriterUntil.
+local holders, state = KEYS[1], KEYS[2]
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function integer(number) return string.format('%d', number) end
+
+local function leaseEnd(id)
+  local score = tonumber(redis.call('ZSCORE', holders, id .. '#1'))
+  return score and score > now and score
+end
+
+local function keep(key, millis)
+  if redis.call('PTTL', key) < millis then redis.call('PEXPIRE', key, integer(millis)) end
+end
+
+local function hold(id, count, untilMillis)
+  local score = integer(untilMillis)
+  for n = 1, count do redis.call('ZADD', holders, score, id .. '#' .. n) end
+  keep(holders, untilMillis - now)
+  keep(state, untilMillis - now + 10000)
+end
