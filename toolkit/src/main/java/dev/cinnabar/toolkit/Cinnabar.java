@@ -1,13 +1,32 @@
 package dev.cinnabar.toolkit;
 
+import dev.cinnabar.toolkit.board.Leaderboard;
+import dev.cinnabar.toolkit.cart.Carts;
+import dev.cinnabar.toolkit.counter.CheckIns;
+import dev.cinnabar.toolkit.counter.CountSink;
+import dev.cinnabar.toolkit.counter.Counters;
+import dev.cinnabar.toolkit.counter.IdGenerator;
+import dev.cinnabar.toolkit.counter.UniqueVisitors;
+import dev.cinnabar.toolkit.counter.WriteBehindCounters;
 import dev.cinnabar.toolkit.idempotent.Idempotency;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.limit.RateLimiters;
 import dev.cinnabar.toolkit.lock.Locks;
+import dev.cinnabar.toolkit.queue.MessageQueue;
+import dev.cinnabar.toolkit.sale.FlashSale;
+import dev.cinnabar.toolkit.session.Sessions;
+import dev.cinnabar.toolkit.social.AccessList;
+import dev.cinnabar.toolkit.social.Feeds;
+import dev.cinnabar.toolkit.social.Follows;
+import dev.cinnabar.toolkit.social.Likes;
+import dev.cinnabar.toolkit.social.Tags;
+import dev.cinnabar.toolkit.topic.Topic;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
+import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 
 /**
@@ -71,6 +90,102 @@ public final class Cinnabar implements AutoCloseable {
     /** The state of the connection. It is answered from memory. */
     public Health health() {
         return redis.health();
+    }
+
+    /** The flash sale of this name. From now until it closes, this client helps to expire the sale's unpaid reservations. */
+    public FlashSale flashSale(String name) {
+        return FlashSale.of(redis, name);
+    }
+
+    /** A work queue that delivers at least once. */
+    public <T> MessageQueue<T> queue(String name, Class<T> type) {
+        return queue(name, redis.codecs().of(type));
+    }
+
+    public <T> MessageQueue<T> queue(String name, Codec<T> codec) {
+        return new MessageQueue<>(redis, name, codec);
+    }
+
+    /** A publish and subscribe channel. */
+    public <T> Topic<T> topic(String name, Class<T> type) {
+        return topic(name, redis.codecs().of(type));
+    }
+
+    public <T> Topic<T> topic(String name, Codec<T> codec) {
+        return new Topic<>(redis, name, codec);
+    }
+
+    /** An all-time board with shared ranks, from which the other kinds are derived. */
+    public Leaderboard leaderboard(String name) {
+        return new Leaderboard(redis, name);
+    }
+
+    /** Counters that live in Redis. */
+    public Counters counters(String name) {
+        return new Counters(redis, name);
+    }
+
+    /** Counters that are added to a database every period. Keep the result, since each has a timer. */
+    public WriteBehindCounters writeBehindCounters(String name, Duration period, CountSink sink) {
+        return new WriteBehindCounters(redis, name, period, sink);
+    }
+
+    /** A source of unique, roughly ordered ids. */
+    public IdGenerator ids(String name) {
+        return new IdGenerator(redis, name);
+    }
+
+    /** Visitors by the days of a zone. A day expires {@code keep} after it ends. */
+    public UniqueVisitors uniqueVisitors(String name, ZoneId zone, Duration keep) {
+        return new UniqueVisitors(redis, name, zone, keep);
+    }
+
+    /** Check-ins by the days of a zone. */
+    public CheckIns checkIns(String name, ZoneId zone) {
+        return new CheckIns(redis, name, zone);
+    }
+
+    /** The likes of one kind of item. */
+    public Likes likes(String name) {
+        return new Likes(redis, name);
+    }
+
+    /** A graph of followers. */
+    public Follows follows(String name) {
+        return new Follows(redis, name);
+    }
+
+    /** The tags of one kind of item. */
+    public Tags tags(String name) {
+        return new Tags(redis, name);
+    }
+
+    /** Feeds that each keep their latest {@code capacity} entries. */
+    public <T> Feeds<T> feeds(String name, Class<T> type, int capacity) {
+        return feeds(name, redis.codecs().of(type), capacity);
+    }
+
+    public <T> Feeds<T> feeds(String name, Codec<T> codec, int capacity) {
+        return new Feeds<>(redis, name, codec, capacity);
+    }
+
+    /** An allow list and a deny list. */
+    public AccessList accessList(String name) {
+        return new AccessList(redis, name);
+    }
+
+    /** Shopping carts. */
+    public Carts carts(String name) {
+        return new Carts(redis, name);
+    }
+
+    /** Login sessions that each carry a value. */
+    public <T> Sessions<T> sessions(String name, Class<T> type) {
+        return sessions(name, redis.codecs().of(type));
+    }
+
+    public <T> Sessions<T> sessions(String name, Codec<T> codec) {
+        return new Sessions<>(redis, name, codec);
     }
 
     /** For Cinnabar's own modules. What it returns may change in any release. */

@@ -1,0 +1,5 @@
+/** Leaderboards. */
+@NullMarked
+package dev.cinnabar.toolkit.board;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Shopping carts. */
+@NullMarked
+package dev.cinnabar.toolkit.cart;
+
+import org.jspecify.annotations.NullMarked;

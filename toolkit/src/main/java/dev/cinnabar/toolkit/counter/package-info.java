@@ -1,0 +1,5 @@
+/** Counters, ids, unique visitors and check-ins. */
+@NullMarked
+package dev.cinnabar.toolkit.counter;
+
+import org.jspecify.annotations.NullMarked;

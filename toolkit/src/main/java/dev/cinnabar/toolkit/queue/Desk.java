@@ -1,0 +1,256 @@
+package dev.cinnabar.toolkit.queue;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.queue.Report.Verb;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a worker's threads share. One courier thread carries reports to the server and brings messages back, and handler
+ * threads turn messages into reports. Whatever gathers during one trip leaves with the next, so load makes batches.
+ *
+ * <p>Messages are taken ahead only as far as the handlers' measured pace clears them in a few milliseconds. Slow jobs
+ * thus go to whichever process is free, and quick ones share round trips.
+ */
+final class Desk {
+    private static final long POLL_NANOS = SECONDS.toNanos(1);
+    private static final long AHEAD_NANOS = MILLISECONDS.toNanos(5);
+    private static final int MAX_AHEAD = 500;
+    private static final int MAX_AHEAD_BYTES = 4 << 20;
+
+    /** How long a lone acknowledgement waits for a trip that it can share. */
+    private static final long LINGER_NANOS = MILLISECONDS.toNanos(2);
+
+    private final WorkerSettings settings;
+    private final long extendEveryNanos;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition forCourier = lock.newCondition();
+    private final Condition forHandlers = lock.newCondition();
+
+    private final Deque<Hold> waiting = new ArrayDeque<>();
+    private final Set<Hold> running = new HashSet<>();
+    private final Deque<Report> reports = new ArrayDeque<>();
+    private int busyThreads;
+    private double nanosPerMessage = Double.NaN;
+    private int largestRecentPayload;
+    private long takeAt = System.nanoTime();
+    private long reportAt;
+    private long extendAt;
+    private long quietUntil = takeAt;
+    private boolean woken;
+    private boolean stopping;
+    private long giveUpAt;
+
+    /** One call to the server. */
+    record Trip(List<Report> reports, int wanted) {}
+
+    Desk(WorkerSettings settings) {
+        this.settings = settings;
+        extendEveryNanos = MILLISECONDS.toNanos(settings.visibilityMillis()) / 3;
+    }
+
+    /** Waits for a handler thread's next batch, which is empty once the worker stops. */
+    List<Hold> nextBatch() {
+        lock.lock();
+        try {
+            while (waiting.isEmpty() && !stopping) {
+                forHandlers.awaitUninterruptibly();
+            }
+            if (stopping) {
+                return List.of();
+            }
+            List<Hold> batch = new ArrayList<>();
+            do {
+                batch.add(waiting.remove());
+            } while (batch.size() < settings.batchSize()
+                    && batch.get(0).attempt == 1
+                    && !waiting.isEmpty()
+                    && waiting.element().attempt == 1);
+            running.addAll(batch);
+            busyThreads++;
+            if (!waiting.isEmpty()) {
+                forHandlers.signal(); // One at a time, so that quick jobs do not wake every thread.
+            }
+            return batch;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void finish(List<Report> outcomes, long nanos) {
+        lock.lock();
+        try {
+            double each = (double) nanos / outcomes.size();
+            nanosPerMessage = Double.isNaN(nanosPerMessage) ? each : nanosPerMessage + (each - nanosPerMessage) / 16;
+            boolean first = reports.isEmpty();
+            if (first) {
+                reportAt = System.nanoTime() + LINGER_NANOS;
+            }
+            for (Report outcome : outcomes) {
+                running.remove(outcome.hold());
+                reports.add(outcome);
+            }
+            busyThreads--;
+            if (first || stopping || (System.nanoTime() - takeAt >= 0 && wanted() > 0)) {
+                forCourier.signal();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The server may have something new. */
+    void wake() {
+        lock.lock();
+        try {
+            woken = true;
+            takeAt = System.nanoTime();
+            forCourier.signal();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void stop() {
+        lock.lock();
+        try {
+            if (!stopping) {
+                stopping = true;
+                giveUpAt = System.nanoTime() + MILLISECONDS.toNanos(settings.graceMillis());
+                forHandlers.signalAll();
+                forCourier.signal();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Waits until there is a reason to call the server. Returns null when the worker has stopped. */
+    @Nullable
+    Trip nextTrip() {
+        lock.lock();
+        try {
+            while (true) {
+                long now = System.nanoTime();
+                releaseStale(now);
+                if (stopping && reports.isEmpty() && (busyThreads == 0 || now - giveUpAt >= 0)) {
+                    return null;
+                }
+                int wanted = wanted();
+                long pause = stopping ? 0 : quietUntil - now;
+                if (pause <= 0) {
+                    pause = nanosUntilTrip(now, wanted);
+                }
+                if (pause <= 0) {
+                    return pack(now, wanted);
+                }
+                try {
+                    forCourier.awaitNanos(pause);
+                } catch (InterruptedException e) {
+                    stop();
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Messages that were taken ahead must not be stuck behind a job that turned out slow. */
+    private void releaseStale(long now) {
+        if (!waiting.isEmpty()
+                && (stopping
+                        || (busyThreads == settings.concurrency()
+                                && now - waiting.element().takenNanos > POLL_NANOS))) {
+            reportAt = now;
+            nanosPerMessage = Double.NaN;
+            while (!waiting.isEmpty()) {
+                reports.add(new Report(Verb.RELEASE, waiting.removeLast()));
+            }
+        }
+    }
+
+    private int wanted() {
+        double byTime = (double) AHEAD_NANOS * settings.concurrency() / nanosPerMessage;
+        int ahead = Double.isNaN(byTime)
+                ? 0
+                : (int) Math.min(byTime, Math.min(MAX_AHEAD, MAX_AHEAD_BYTES / (largestRecentPayload + 1)));
+        int forIdle = (settings.concurrency() - busyThreads) * settings.batchSize();
+        boolean stocked = waiting.size() > forIdle + ahead / 2;
+        return stopping || stocked ? 0 : Math.min(Arguments.MAX_BATCH, forIdle + ahead - waiting.size());
+    }
+
+    private long nanosUntilTrip(long now, int wanted) {
+        long pause = stopping ? giveUpAt - now : POLL_NANOS;
+        if (wanted > 0) {
+            pause = Math.min(pause, takeAt - now);
+        }
+        if (!reports.isEmpty()) {
+            pause = Math.min(pause, stopping ? 0 : reportAt - now);
+        }
+        return running.isEmpty() && waiting.isEmpty() ? pause : Math.min(pause, extendAt - now);
+    }
+
+    private Trip pack(long now, int wanted) {
+        List<Report> load = new ArrayList<>();
+        while (!reports.isEmpty() && load.size() < Arguments.MAX_BATCH) {
+            load.add(reports.remove());
+        }
+        if (now - extendAt >= 0 || (running.isEmpty() && waiting.isEmpty())) {
+            extendAt = now + extendEveryNanos;
+            Stream.concat(running.stream(), waiting.stream()).forEach(hold -> load.add(new Report(Verb.EXTEND, hold)));
+        }
+        woken &= wanted == 0;
+        return new Trip(load, wanted);
+    }
+
+    /** @param pauseMillis until the server expects to have more, or negative if it does not */
+    void arrived(Trip trip, List<Hold> holds, long pauseMillis) {
+        lock.lock();
+        try {
+            if (trip.wanted() > 0 && !woken) {
+                takeAt = System.nanoTime()
+                        + (pauseMillis < 0 ? POLL_NANOS : Math.min(POLL_NANOS, MILLISECONDS.toNanos(pauseMillis)));
+            }
+            if (!holds.isEmpty()) {
+                largestRecentPayload /= 2;
+                holds.forEach(hold -> largestRecentPayload = Math.max(largestRecentPayload, hold.payloadBytes()));
+                waiting.addAll(holds);
+                forHandlers.signal();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Reports are safe to repeat. A stopping worker drops them instead, and the messages are delivered again. */
+    void failed(Trip trip) {
+        lock.lock();
+        try {
+            long now = System.nanoTime();
+            quietUntil = now + Math.min(extendEveryNanos / 2, POLL_NANOS / 10);
+            takeAt = now;
+            if (stopping) {
+                reports.clear();
+                return;
+            }
+            extendAt = now;
+            reportAt = now;
+            trip.reports().stream()
+                    .filter(report -> report.verb() != Verb.EXTEND)
+                    .forEach(reports::add);
+        } finally {
+            lock.unlock();
+        }
+    }
+}

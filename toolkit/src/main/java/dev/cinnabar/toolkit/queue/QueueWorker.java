@@ -1,0 +1,192 @@
+package dev.cinnabar.toolkit.queue;
+
+import dev.cinnabar.toolkit.CinnabarException;
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.NotSentException;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.queue.Report.Verb;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A worker's threads; {@link Desk} says how they share the work. */
+final class QueueWorker<T> implements Worker {
+    private static final Logger LOG = LoggerFactory.getLogger(QueueWorker.class);
+    private static final Script EXCHANGE = Script.beside(QueueWorker.class, QueueKeys.NOW, "exchange.lua");
+    private static final int MAX_REASON_LENGTH = 1000;
+
+    private final Redis redis;
+    private final QueueKeys keys;
+    private final Codec<T> codec;
+    private final WorkerSettings settings;
+    private final Handler<List<Message<T>>> handler;
+    private final Desk desk;
+    private final List<Thread> handlerThreads = new ArrayList<>();
+    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private final LongAdder handled;
+    private final LongAdder retried;
+    private final LongAdder buried;
+
+    QueueWorker(
+            Redis redis, QueueKeys keys, Codec<T> codec, WorkerSettings settings, Handler<List<Message<T>>> handler) {
+        this.redis = redis;
+        this.keys = keys;
+        this.codec = codec;
+        this.settings = settings;
+        this.handler = handler;
+        desk = new Desk(settings);
+        handled = counter(redis, keys, "handled");
+        retried = counter(redis, keys, "retried");
+        buried = counter(redis, keys, "dead");
+    }
+
+    private static LongAdder counter(Redis redis, QueueKeys keys, String outcome) {
+        return redis.metrics().counter("queue.messages", "queue", keys.name(), "outcome", outcome);
+    }
+
+    Worker start() {
+        if (redis.isClosed()) {
+            throw new NotSentException("The client is closed", null);
+        }
+        for (int number = 1; number <= settings.concurrency(); number++) {
+            Thread thread = new Thread(this::runHandler, "cinnabar-queue-" + keys.name() + "-" + number);
+            thread.setDaemon(true);
+            handlerThreads.add(thread);
+        }
+        Subscription wakeUps = redis.subscribe(keys.channel(), new Subscription.Listener() {
+            @Override
+            public void onMessage(byte[] message) {
+                desk.wake();
+            }
+
+            @Override
+            public void onLive() {
+                desk.wake();
+            }
+        });
+        Redis.Registration registration = redis.onClose(this);
+        Thread courier = new Thread(
+                () -> {
+                    try (wakeUps) {
+                        runCourier();
+                    } finally {
+                        desk.stop();
+                        handlerThreads.forEach(Thread::interrupt);
+                        registration.cancel();
+                        stopped.complete(true);
+                    }
+                },
+                "cinnabar-queue-" + keys.name());
+        courier.setDaemon(false);
+        handlerThreads.forEach(Thread::start);
+        courier.start();
+        return this;
+    }
+
+    private void runCourier() {
+        boolean failing = false;
+        for (Desk.Trip trip = desk.nextTrip(); trip != null && !redis.isClosed(); trip = desk.nextTrip()) {
+            try {
+                exchange(trip);
+                failing = false;
+            } catch (CinnabarException e) {
+                if (!failing) {
+                    LOG.warn("The worker of queue {} is waiting for Redis: {}", keys.name(), e.toString());
+                }
+                failing = true;
+                desk.failed(trip);
+            }
+        }
+    }
+
+    private void exchange(Desk.Trip trip) {
+        List<byte[]> acks = new ArrayList<>();
+        List<Object[]> others = new ArrayList<>();
+        for (Report report : trip.reports()) {
+            if (report.verb() == Verb.ACK) {
+                acks.add(report.hold().receipt);
+            } else {
+                others.add(new Object[] {report.verb().name(), report.hold().receipt, report.detail()});
+            }
+        }
+        Reply reply = redis.eval(
+                EXCHANGE,
+                keys.all(),
+                keys.channel(),
+                redis.newRequestId(),
+                trip.wanted(),
+                settings.visibilityMillis(),
+                settings.maxAttempts(),
+                acks.size(),
+                acks,
+                others);
+        List<Hold> holds = new ArrayList<>();
+        long now = System.nanoTime();
+        for (int at = 0; at < reply.get(1).size(); at++) {
+            holds.add(new Hold(reply.get(1).get(at), reply.get(2).get(at), now));
+        }
+        desk.arrived(trip, holds, reply.get(0).asLong());
+    }
+
+    private void runHandler() {
+        for (List<Hold> batch = desk.nextBatch(); !batch.isEmpty(); batch = desk.nextBatch()) {
+            long start = System.nanoTime();
+            List<Report> outcomes = handle(batch);
+            Thread.interrupted(); // A flag that one job left must not fail the next.
+            desk.finish(outcomes, System.nanoTime() - start);
+        }
+    }
+
+    private List<Report> handle(List<Hold> batch) {
+        List<Report> outcomes = new ArrayList<>(batch.size());
+        List<Hold> readable = new ArrayList<>(batch.size());
+        List<Message<T>> messages = new ArrayList<>(batch.size());
+        for (Hold hold : batch) {
+            try {
+                messages.add(new Message<>(hold.id, codec.decode(hold.payload.asBytes()), hold.attempt));
+                readable.add(hold);
+            } catch (Throwable e) {
+                outcomes.add(bury(hold, e));
+            }
+        }
+        try {
+            if (!messages.isEmpty()) {
+                handler.handle(messages);
+            }
+            handled.add(readable.size());
+            readable.forEach(hold -> outcomes.add(new Report(Verb.ACK, hold)));
+        } catch (Throwable e) {
+            LOG.warn("The handler of queue {} failed at attempt {}", keys.name(), readable.get(0).attempt, e);
+            readable.forEach(
+                    hold -> outcomes.add(hold.attempt >= settings.maxAttempts() ? bury(hold, e) : retry(hold)));
+        }
+        return outcomes;
+    }
+
+    private Report retry(Hold hold) {
+        retried.increment();
+        return new Report(Verb.RETRY, hold, Long.toString(settings.backoffMillis(hold.attempt)));
+    }
+
+    private Report bury(Hold hold, Throwable cause) {
+        buried.increment();
+        String text = cause.toString();
+        String reason = text.substring(0, Math.min(text.length(), MAX_REASON_LENGTH));
+        LOG.warn("A message of queue {} is now a dead letter: {}", keys.name(), reason);
+        return new Report(Verb.BURY, hold, reason);
+    }
+
+    @Override
+    public void close() {
+        desk.stop();
+        if (!handlerThreads.contains(Thread.currentThread())) {
+            Redis.await(stopped);
+        }
+    }
+}

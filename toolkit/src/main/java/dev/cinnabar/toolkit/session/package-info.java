@@ -1,0 +1,5 @@
+/** Login sessions. */
+@NullMarked
+package dev.cinnabar.toolkit.session;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,52 @@
+package dev.cinnabar.toolkit.social;
+
+import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Tags on items, readable from either end. Both changes are safe to repeat. Tags are compared exactly as given. */
+public final class Tags {
+    private final Links links;
+
+    /** Applications call {@code Cinnabar.tags}. */
+    public Tags(Redis redis, String name) {
+        links = new Links(redis, "tags", name);
+    }
+
+    /** Adds the tags one by one. */
+    public void add(String item, String... tags) {
+        set(item, tags, true);
+    }
+
+    public void remove(String item, String... tags) {
+        set(item, tags, false);
+    }
+
+    private void set(String item, String[] tags, boolean tagged) {
+        Arguments.id("item", item);
+        Arrays.stream(tags).forEach(tag -> Arguments.id("tag", tag));
+        Arrays.stream(tags).forEach(tag -> links.set(item, tag, tagged));
+    }
+
+    public Set<String> of(String item) {
+        return new LinkedHashSet<>(links.latest(links.from(item), 0, Integer.MAX_VALUE));
+    }
+
+    /** A page of the items with this tag, the latest tagged first. */
+    public List<String> items(String tag, long offset, int count) {
+        return links.latest(links.to(tag), offset, count);
+    }
+
+    public long count(String tag) {
+        return links.count(links.to(tag));
+    }
+
+    /** The items that have every one of the tags. */
+    public Set<String> itemsWithAll(String... tags) {
+        Arguments.positive("The number of tags", tags.length);
+        return links.intersection(Arrays.stream(tags).map(links::to).toList());
+    }
+}

@@ -1,0 +1,5 @@
+/** Typed publish and subscribe. */
+@NullMarked
+package dev.cinnabar.toolkit.topic;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,90 @@
+-- A worker's one call: it reports on the messages that it holds, and takes more.
+-- A hold is "<token> <attempt> <id>". The token is unique to a call, so a report on a hold that has ended does nothing.
+-- Returns the milliseconds until more may be due (-1 if nothing is), the new holds, and their payloads.
+local messages, ready, delayed, seen, held, dead, reasons = unpack(KEYS)
+local channel, token = ARGV[1], ARGV[2]
+local wanted, visibility, maxAttempts, acks = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local now, nowRoundedUp = clock()
+local deadline = string.format('%d', nowRoundedUp + visibility)
+
+local function parse(hold)
+  return string.match(hold, '^%S+ (%d+) (.*)$')
+end
+
+local function bury(id, attempt, reason)
+  redis.call('ZADD', dead, now, id)
+  redis.call('HSET', reasons, id, attempt .. ' ' .. reason)
+end
+
+local function putBack(entry)
+  if redis.call('LPUSH', ready, entry) == 1 then redis.call('PUBLISH', channel, '') end
+end
+
+-- A first write that needs no memory also lets workers drain a server that is full.
+redis.call('ZREMRANGEBYSCORE', seen, '-inf', now)
+
+if acks > 0 then
+  local ids = {}
+  for at, score in ipairs(redis.call('ZMSCORE', held, unpack(ARGV, 7, 6 + acks))) do
+    if score then ids[#ids + 1] = select(2, parse(ARGV[6 + at])) end
+  end
+  if #ids > 0 then
+    redis.call('ZREM', held, unpack(ARGV, 7, 6 + acks))
+    redis.call('HDEL', messages, unpack(ids))
+  end
+end
+
+for at = 7 + acks, #ARGV, 3 do
+  local verb, hold, detail = ARGV[at], ARGV[at + 1], ARGV[at + 2]
+  if verb == 'EXTEND' then
+    redis.call('ZADD', held, 'XX', deadline, hold)
+  elseif redis.call('ZREM', held, hold) == 1 then
+    local attempt, id = parse(hold)
+    if verb == 'RETRY' then
+      redis.call('ZADD', delayed, nowRoundedUp + detail, attempt .. ' ' .. id)
+    elseif verb == 'RELEASE' then
+      putBack((attempt - 1) .. ' ' .. id)
+    else
+      bury(id, attempt, detail)
+    end
+  end
+end
+if wanted == 0 then return {0, {}, {}} end
+
+-- Removes up to 1,000 members whose time has come, and tells when the next one's will.
+local function takeDue(key)
+  local first = tonumber(redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]) or math.huge
+  if first > now then return {}, first end
+  local members = redis.call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, 1000)
+  redis.call('ZREMRANGEBYRANK', key, 0, #members - 1)
+  return members, now
+end
+
+local abandoned, nextAbandoned = takeDue(held)
+for at = #abandoned, 1, -1 do
+  local attempt, id = parse(abandoned[at])
+  if tonumber(attempt) >= maxAttempts then
+    bury(id, attempt, 'Its worker did not report within the visibility time-out')
+  else
+    putBack(attempt .. ' ' .. id)
+  end
+end
+local due, nextDue = takeDue(delayed)
+if #due > 0 and redis.call('RPUSH', ready, unpack(due)) == #due and #due > wanted then
+  redis.call('PUBLISH', channel, '')
+end
+
+local entries = redis.call('LPOP', ready, wanted) or {}
+local pause = #entries == wanted and 0 or math.min(nextAbandoned, nextDue) - now
+if pause == math.huge then pause = -1 end
+if #entries == 0 then return {pause, {}, {}} end
+
+local holds, ids, scored, firstAttempt = {}, {}, {}, token .. ' 1 '
+for at, entry in ipairs(entries) do
+  local attempts, id = string.match(entry, '^(%d+) (.*)$')
+  ids[at] = id
+  holds[at] = attempts == '0' and firstAttempt .. id or token .. ' ' .. (attempts + 1) .. ' ' .. id
+  scored[2 * at - 1], scored[2 * at] = deadline, holds[at]
+end
+redis.call('ZADD', held, unpack(scored))
+return {pause, holds, redis.call('HMGET', messages, unpack(ids))}

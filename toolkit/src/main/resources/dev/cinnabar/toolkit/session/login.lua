@@ -1,0 +1,6 @@
+local id, user, data, lifetime, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
+redis.call('HSET', records, 'user', user, id, data, id .. '@', now)
+drop(redis.call('ZRANGEBYSCORE', ends, '-inf', now))
+drop(redis.call('ZRANGE', ends, 0, -limit))
+redis.call('ZADD', ends, now + lifetime, id)
+expireWithLast()

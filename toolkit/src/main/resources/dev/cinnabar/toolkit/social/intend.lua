@@ -1,0 +1,1 @@
+redis.call('ZADD', KEYS[1], (clock()), ARGV[1])

@@ -1,0 +1,1 @@
+return redis.call('ZADD', KEYS[1], 'NX', stamp(), ARGV[1])
