@@ -19,6 +19,7 @@
   <modules>
     <module>test-support</module>
     <module>lua</module>
+    <module>server</module>
     <module>toolkit</module>
     <module>bench</module>
   </modules>

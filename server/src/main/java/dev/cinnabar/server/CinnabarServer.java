@@ -1,0 +1,115 @@
+package dev.cinnabar.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.Server;
+import dev.cinnabar.server.internal.config.ConfigSource;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * A server running inside this JVM, on a thread of its own.
+ *
+ * <pre>{@code
+ * try (var server = CinnabarServer.start();
+ *      var jedis = new Jedis(server.host(), server.port())) {
+ *     jedis.set("greeting", "hello");
+ * }
+ * }</pre>
+ *
+ * <p>Servers share nothing, so any number can run side by side. Instances are safe for use by several threads.
+ */
+public final class CinnabarServer implements AutoCloseable {
+    private final Server server;
+
+    private CinnabarServer(Server server) {
+        this.server = server;
+    }
+
+    /** Starts a server on a free loopback port, with its data in memory. It accepts connections on return. */
+    public static CinnabarServer start() {
+        return builder().start();
+    }
+
+    /** Returns a builder for a server with other settings. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns the address to connect to: {@code 127.0.0.1} unless the {@code bind} option names another. */
+    public String host() {
+        InetAddress address = server.address().getAddress();
+        return (address.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address).getHostAddress();
+    }
+
+    /** Returns the TCP port. */
+    public int port() {
+        return server.address().getPort();
+    }
+
+    /** Returns the address as {@code redis://host:port}, without the password. */
+    public String uri() {
+        return "redis://" + (host().contains(":") ? "[" + host() + "]" : host()) + ":" + port();
+    }
+
+    /** Stops the server, and returns once its thread, sockets and data are gone. Closing again does nothing. */
+    @Override
+    public void close() {
+        server.stop();
+    }
+
+    /** Collects the settings of a server. One builder can start several. */
+    public static final class Builder {
+        private final List<Consumer<ConfigSource>> settings = new ArrayList<>();
+        private InstantSource clock = InstantSource.system();
+
+        private Builder() {}
+
+        /** Sets the port. The default, 0, takes any free one. */
+        public Builder port(int port) {
+            return option("port", Integer.toString(port));
+        }
+
+        /** Makes clients authenticate with this password. */
+        public Builder password(String password) {
+            return option("requirepass", password);
+        }
+
+        /** Sets the clock for expiry, TIME, blocking time-outs and scripts. Tests pass a {@link ManualClock}. */
+        public Builder clock(InstantSource newClock) {
+            clock = requireNonNull(newClock);
+            return this;
+        }
+
+        /** Sets any option of {@code redis.conf}, such as {@code option("maxmemory", "64mb")}. The last value wins. */
+        public Builder option(String name, String... values) {
+            List<String> words = new ArrayList<>(List.of(values));
+            words.add(0, requireNonNull(name));
+            settings.add(source -> source.line(words, "option '" + name + "'"));
+            return this;
+        }
+
+        /** Loads a file in {@code redis.conf} syntax. Options set after this call override it. */
+        public Builder configFile(Path file) {
+            requireNonNull(file);
+            settings.add(source -> source.mainFile(file));
+            return this;
+        }
+
+        /**
+         * Starts the server. It accepts connections on return.
+         *
+         * @throws IllegalArgumentException if an option is unknown or has a bad value, or the port is taken
+         */
+        public CinnabarServer start() {
+            return new CinnabarServer(new Server(clock, true, config -> {
+                ConfigSource source = new ConfigSource(config);
+                settings.forEach(setting -> setting.accept(source));
+            }));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.cinnabar.server;
+
+import dev.cinnabar.server.internal.Server;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.engine.Engine;
+import java.time.InstantSource;
+import java.util.List;
+
+/** The command line: {@code cinnabar [redis.conf] [--option value ...]}. */
+final class Main {
+    private static final String HELP = """
+            Usage: cinnabar [redis.conf] [--option value ...]
+                   cinnabar --help | --version
+
+            Runs a Redis- and Valkey-compatible server in the foreground. The file and the options are
+            those of redis-server, and options override the file. SIGTERM or SHUTDOWN stops it.
+
+            Examples:
+              cinnabar
+              cinnabar --port 7000 --dir data
+              cinnabar redis.conf --requirepass secret
+              cinnabar --save "" --appendonly no       (in memory only)
+            """;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        switch (arguments.length == 0 ? "" : arguments[0]) {
+            case "--help", "-h" -> System.out.print(HELP);
+            case "--version", "-v" ->
+                System.out.println(
+                        "Cinnabar server v=" + Server.version() + " (follows Valkey " + Engine.VALKEY_VERSION + ")");
+            default -> System.exit(serve(List.of(arguments)));
+        }
+    }
+
+    private static int serve(List<String> arguments) {
+        Server server;
+        try {
+            server = new Server(
+                    InstantSource.system(), false, config -> new ConfigSource(config).commandLine(arguments));
+        } catch (ConfigException e) {
+            System.err.println("cinnabar: " + e.getMessage());
+            return 1;
+        }
+        // Halting replaces the status 143 that the JVM would give a clean stop by SIGTERM.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            server.stop();
+            Runtime.getRuntime().halt(server.awaitEnd() ? 0 : 1);
+        }));
+        return server.awaitEnd() ? 0 : 1;
+    }
+}

@@ -1,0 +1,64 @@
+package dev.cinnabar.server.internal;
+
+import dev.cinnabar.server.internal.admin.ConfigCommands;
+import dev.cinnabar.server.internal.admin.InfoCommand;
+import dev.cinnabar.server.internal.admin.ServerCommands;
+import dev.cinnabar.server.internal.command.ClientCommands;
+import dev.cinnabar.server.internal.command.ConnectionCommands;
+import dev.cinnabar.server.internal.command.CounterCommands;
+import dev.cinnabar.server.internal.command.DatabaseCommands;
+import dev.cinnabar.server.internal.command.ExpiryCommands;
+import dev.cinnabar.server.internal.command.HashCommands;
+import dev.cinnabar.server.internal.command.KeyCommands;
+import dev.cinnabar.server.internal.command.LcsCommand;
+import dev.cinnabar.server.internal.command.ListCommands;
+import dev.cinnabar.server.internal.command.ListPopCommands;
+import dev.cinnabar.server.internal.command.PubSubCommands;
+import dev.cinnabar.server.internal.command.ScanCommands;
+import dev.cinnabar.server.internal.command.SetAlgebraCommands;
+import dev.cinnabar.server.internal.command.SetCommands;
+import dev.cinnabar.server.internal.command.SortedAlgebraCommands;
+import dev.cinnabar.server.internal.command.SortedPopCommands;
+import dev.cinnabar.server.internal.command.SortedRangeCommands;
+import dev.cinnabar.server.internal.command.SortedSetCommands;
+import dev.cinnabar.server.internal.command.StringCommands;
+import dev.cinnabar.server.internal.command.TransactionCommands;
+import dev.cinnabar.server.internal.config.InertSettings;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Engine;
+
+/** The list of everything that a server offers beyond its engine. */
+final class Features {
+    private Features() {}
+
+    /** Families are defined on demand in this order, so the commonest come first. */
+    static void install(Engine engine) {
+        CommandTable table = engine.commands();
+        table.include(new ConnectionCommands());
+        table.include(new ClientCommands());
+        table.include(new StringCommands());
+        table.include(new KeyCommands());
+        table.include(new ExpiryCommands());
+        table.include(new HashCommands());
+        table.include(new CounterCommands());
+        table.include(new ListCommands());
+        table.include(new ListPopCommands());
+        table.include(new SetCommands());
+        table.include(new SortedSetCommands());
+        table.include(new SortedRangeCommands());
+        table.include(new SortedPopCommands());
+        table.include(new TransactionCommands());
+        table.include(new PubSubCommands());
+        table.include(new ScanCommands());
+        table.include(new DatabaseCommands());
+        table.include(new SetAlgebraCommands());
+        table.include(new SortedAlgebraCommands());
+        table.include(new LcsCommand());
+
+        table.include(new ConfigCommands(engine));
+        table.include(new InfoCommand(engine, Server.version()));
+        table.include(new ServerCommands());
+
+        InertSettings.declare(engine.config());
+    }
+}

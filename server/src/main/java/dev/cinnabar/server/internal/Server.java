@@ -1,0 +1,101 @@
+package dev.cinnabar.server.internal;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Lifecycle;
+import dev.cinnabar.server.internal.net.EventLoop;
+import dev.cinnabar.server.internal.net.Listeners;
+import java.net.InetSocketAddress;
+import java.time.InstantSource;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One server: its engine, its features, and the thread that runs them. */
+public final class Server {
+    /** Scripts recurse on this stack. Only the part that they use takes memory. */
+    private static final long STACK_BYTES = 64L << 20;
+
+    private final Engine engine;
+    private final EventLoop loop;
+    private final Listeners listeners;
+    private final CompletableFuture<@Nullable Void> started = new CompletableFuture<>();
+    private final Thread thread;
+    private volatile boolean failed;
+
+    /** Puts a server together, lets {@code configuration} load its settings, and starts it. */
+    public Server(InstantSource clock, boolean embedded, Consumer<Config> configuration) {
+        engine = new Engine(clock, embedded);
+        loop = new EventLoop(engine);
+        listeners = new Listeners(engine, loop);
+        try {
+            Features.install(engine);
+            configuration.accept(engine.config());
+        } catch (RuntimeException e) {
+            engine.lifecycle().close(engine.log());
+            throw e;
+        }
+        thread = new Thread(null, this::run, "cinnabar", STACK_BYTES);
+        thread.setDaemon(embedded);
+        thread.start();
+        try {
+            started.join();
+        } catch (CompletionException e) {
+            awaitEnd();
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    public static String version() {
+        return Objects.requireNonNullElse(Server.class.getPackage().getImplementationVersion(), "development");
+    }
+
+    public InetSocketAddress address() {
+        return listeners.address();
+    }
+
+    /** Shuts down as SHUTDOWN FORCE does, and waits for the end. */
+    public void stop() {
+        engine.scheduler().post(() -> engine.lifecycle().shutDown(EnumSet.of(Lifecycle.ShutdownOption.FORCE)));
+        awaitEnd();
+    }
+
+    /** Waits, through interrupts, until the server has ended. Returns whether it ended in order. */
+    public boolean awaitEnd() {
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return !failed;
+    }
+
+    private void run() {
+        try {
+            engine.lifecycle().start();
+            thread.setName("cinnabar-" + address().getPort());
+            engine.log()
+                    .notice("Cinnabar " + version() + " is ready to accept connections on port "
+                            + address().getPort());
+            started.complete(null);
+            loop.run();
+            engine.log().notice("Cinnabar has shut down");
+        } catch (RuntimeException | Error e) {
+            failed = true;
+            if (!started.completeExceptionally(e)) {
+                engine.log().failure("The server has stopped", e);
+            }
+        } finally {
+            engine.lifecycle().close(engine.log());
+        }
+    }
+}

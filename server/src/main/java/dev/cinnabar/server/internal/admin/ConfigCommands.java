@@ -1,0 +1,122 @@
+package dev.cinnabar.server.internal.admin;
+
+import static dev.cinnabar.server.internal.engine.Flag.ADMIN;
+import static dev.cinnabar.server.internal.engine.Flag.LOADING;
+import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
+import static dev.cinnabar.server.internal.engine.Flag.STALE;
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Glob;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** CONFIG. */
+public final class ConfigCommands implements CommandFamily {
+    /** Who may use what is off by default. */
+    public enum Permission {
+        NO,
+        YES,
+        LOCAL;
+
+        public boolean allows(Session client) {
+            return this == YES || (this == LOCAL && client.link().isLocal());
+        }
+    }
+
+    private final Config config;
+    private final Setting<Permission> protectedSettings;
+
+    public ConfigCommands(Engine engine) {
+        config = engine.config();
+        protectedSettings =
+                config.choice("enable-protected-configs", Permission.NO).with(Setting.Trait.IMMUTABLE);
+    }
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("server");
+        table.add("config|get", -3, "Returns the settings that match patterns")
+                .usage("<pattern> ...")
+                .flags(ADMIN, NOSCRIPT, LOADING, STALE)
+                .run(this::get);
+        table.add("config|set", -4, "Changes settings, all or none")
+                .usage("<name> <value> ...")
+                .flags(ADMIN, NOSCRIPT, LOADING, STALE)
+                .run(this::set);
+        table.add("config|resetstat", 2, "Resets the counts that INFO shows")
+                .flags(ADMIN, NOSCRIPT, LOADING, STALE)
+                .run((client, args, reply) -> {
+                    client.engine().stats().reset();
+                    client.keyspace().stats().reset();
+                    table.defined().forEach(command -> command.stats().reset());
+                    reply.ok();
+                });
+    }
+
+    private void get(Session client, Args args, Reply reply) {
+        Map<String, String> found = new TreeMap<>();
+        for (int i = 2; i < args.count(); i++) {
+            String pattern = args.text(i);
+            config.all().forEach((name, setting) -> {
+                if (setting.has(Setting.Trait.HIDDEN)
+                        ? name.equalsIgnoreCase(pattern)
+                        : Glob.matchesName(pattern, name)) {
+                    found.put(name, setting.text());
+                }
+            });
+        }
+        reply.map(found.size());
+        found.forEach((name, value) -> {
+            reply.bulk(name);
+            reply.bulk(value);
+        });
+    }
+
+    private void set(Session client, Args args, Reply reply) {
+        if (args.count() % 2 != 0) {
+            throw Errors.SYNTAX;
+        }
+        Map<String, String> changes = new LinkedHashMap<>();
+        Set<Setting<?>> named = new HashSet<>();
+        try {
+            for (int i = 2; i < args.count(); i += 2) {
+                String name = args.text(i);
+                if (!named.add(changeable(client, name))) {
+                    throw Config.refusal(name, "duplicate parameter");
+                }
+                changes.put(name, args.text(i + 1));
+            }
+            config.change(changes);
+        } catch (ConfigException e) {
+            throw Errors.of(requireNonNull(e.getMessage()));
+        }
+        reply.ok();
+    }
+
+    private Setting<?> changeable(Session client, String name) {
+        Setting<?> setting = config.find(name);
+        if (setting == null) {
+            throw Errors.of("Unknown option or number of arguments for CONFIG SET - '" + name + "'");
+        }
+        if (setting.has(Setting.Trait.IMMUTABLE)) {
+            throw Config.refusal(name, "can't set immutable config");
+        }
+        if (setting.has(Setting.Trait.PROTECTED) && !protectedSettings.get().allows(client)) {
+            throw Config.refusal(name, "can't set protected config");
+        }
+        return setting;
+    }
+}

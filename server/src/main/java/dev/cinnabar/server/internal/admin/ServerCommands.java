@@ -1,0 +1,61 @@
+package dev.cinnabar.server.internal.admin;
+
+import static dev.cinnabar.server.internal.engine.Flag.ADMIN;
+import static dev.cinnabar.server.internal.engine.Flag.ALLOW_BUSY;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.LOADING;
+import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
+import static dev.cinnabar.server.internal.engine.Flag.NO_MULTI;
+import static dev.cinnabar.server.internal.engine.Flag.STALE;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Lifecycle;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Set;
+
+/** TIME and SHUTDOWN. */
+public final class ServerCommands implements CommandFamily {
+    @Override
+    public void define(CommandTable table) {
+        table.group("server");
+        table.add("time", 1, "Returns the server's time")
+                .flags(LOADING, STALE, FAST)
+                .run((client, args, reply) -> {
+                    Instant now = client.engine().clock().instant();
+                    reply.array(2);
+                    reply.bulk(Bytes.of(now.getEpochSecond()));
+                    reply.bulk(Bytes.of(now.getNano() / 1000));
+                });
+        table.add("shutdown", -1, "Stops the server")
+                .flags(ADMIN, NOSCRIPT, LOADING, STALE, NO_MULTI, ALLOW_BUSY)
+                .run(ServerCommands::shutDown);
+    }
+
+    private static void shutDown(Session client, Args args, Reply reply) {
+        if (args.count() == 2 && args.is(1, "abort")) {
+            throw Errors.of("No shutdown in progress.");
+        }
+        Set<Lifecycle.ShutdownOption> options = EnumSet.noneOf(Lifecycle.ShutdownOption.class);
+        for (int i = 1; i < args.count(); i++) {
+            switch (args.keyword(i)) {
+                case "save", "nosave", "now", "force" ->
+                    options.add(Lifecycle.ShutdownOption.valueOf(args.keyword(i).toUpperCase(Locale.ROOT)));
+                case "safe" -> {} // it guards a cluster's voting primaries, which this server never is
+                default -> throw Errors.SYNTAX;
+            }
+        }
+        if (options.contains(Lifecycle.ShutdownOption.SAVE) && options.contains(Lifecycle.ShutdownOption.NOSAVE)) {
+            throw Errors.SYNTAX;
+        }
+        client.engine().lifecycle().shutDown(options);
+        client.closeAfterReply(); // success has no reply
+    }
+}

@@ -1,0 +1,160 @@
+package dev.cinnabar.server.internal.bytes;
+
+import ch.randelshofer.fastdoubleparser.JavaDoubleParser;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.Arrays;
+
+/** Floating-point numbers as Valkey reads and prints them. */
+public final class Doubles {
+    /** Room for the longest result of {@link #write}. */
+    public static final int MAX_LENGTH = 40;
+
+    private static final int EXACT_DIGITS = 15;
+    private static final double LARGEST_PLAIN_INTEGER = 0x1p62;
+
+    private Doubles() {}
+
+    /** Parses a decimal number or an infinity. Gives NaN for anything else, and for a number out of range. */
+    public static double parse(Bytes text) {
+        int length = text.length();
+        int start = length > 0 && (text.at(0) == '-' || text.at(0) == '+') ? 1 : 0;
+        long integer = 0;
+        int at = start;
+        for (; at < length && text.at(at) >= '0' && text.at(at) <= '9'; at++) {
+            integer = integer * 10 + text.at(at) - '0';
+        }
+        if (at == length && at > start && length <= EXACT_DIGITS) {
+            return text.at(0) == '-' ? -(double) integer : (double) integer;
+        }
+        return parseInFull(text, start);
+    }
+
+    private static double parseInFull(Bytes text, int start) {
+        Bytes unsigned = text.slice(start, text.length());
+        if (unsigned.is("inf") || unsigned.is("infinity")) {
+            return text.at(0) == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
+        }
+        if (!hasOnlyDecimalCharacters(text)) {
+            return Double.NaN;
+        }
+        try {
+            double value = JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());
+            return Double.isInfinite(value) || (value == 0 && !isZero(text)) ? Double.NaN : value;
+        } catch (NumberFormatException e) {
+            return Double.NaN;
+        }
+    }
+
+    /** Java's parsers also take spaces, hexadecimal, other scripts' digits and suffixes such as {@code 1d}. */
+    public static boolean hasOnlyDecimalCharacters(Bytes text) {
+        for (int i = 0; i < text.length(); i++) {
+            int c = text.at(i);
+            if ((c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E') {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isZero(Bytes text) {
+        for (int i = 0; i < text.length() && Bytes.lowerCase(text.at(i)) != 'e'; i++) {
+            if (text.at(i) > '0' && text.at(i) <= '9') {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public static Bytes toBytes(double value) {
+        byte[] text = new byte[MAX_LENGTH];
+        return new Bytes(text, 0, write(value, text, 0));
+    }
+
+    /** Writes digits that read back as {@code value}, and returns the position after them. */
+    public static int write(double value, byte[] target, int at) {
+        long integer = (long) value;
+        if (integer != 0 && (double) integer == value && Math.abs(value) <= LARGEST_PLAIN_INTEGER) {
+            return Numbers.write(integer, target, at);
+        }
+        if (Double.isNaN(value)) {
+            return Bytes.of("nan").copyTo(target, at);
+        }
+        if (Double.doubleToRawLongBits(value) < 0) {
+            target[at] = '-';
+            return write(-value, target, at + 1);
+        }
+        if (value == 0) {
+            return Numbers.write(0, target, at);
+        }
+        return Double.isInfinite(value) ? Bytes.of("inf").copyTo(target, at) : writePositive(value, target, at);
+    }
+
+    private static int writePositive(double value, byte[] target, int at) {
+        // Division rounds as parsing does, so this proves that up to 15 digits read back exactly.
+        int decimals = EXACT_DIGITS - Numbers.length((long) value);
+        if (decimals > 0) {
+            double scale = (double) Numbers.powerOfTen(decimals);
+            long digits = Math.round(value * scale);
+            if ((double) digits / scale == value) {
+                return layOut(digits, -decimals, target, at);
+            }
+        }
+        BigDecimal decimal = BigDecimal.valueOf(value);
+        if (decimal.precision() > EXACT_DIGITS) {
+            decimal = shorten(decimal, value);
+        }
+        return layOut(decimal.unscaledValue().longValue(), -decimal.scale(), target, at);
+    }
+
+    /** Before Java 19, {@code Double.toString} sometimes gives more digits than are needed. */
+    private static BigDecimal shorten(BigDecimal decimal, double value) {
+        if (value >= 1e-3 && value < 1e15) {
+            return decimal;
+        }
+        BigDecimal exact = new BigDecimal(value);
+        for (int precision = EXACT_DIGITS; ; precision++) {
+            BigDecimal rounded = exact.round(new MathContext(precision, RoundingMode.HALF_EVEN));
+            if (rounded.doubleValue() == value) {
+                return rounded;
+            }
+        }
+    }
+
+    /** Writes {@code significand} times ten to the {@code power}, plainly unless that takes many zeros. */
+    private static int layOut(long significand, int power, byte[] target, int at) {
+        for (; significand % 10_000 == 0; significand /= 10_000) {
+            power += 4;
+        }
+        for (; significand % 10 == 0; significand /= 10) {
+            power++;
+        }
+        int digits = Numbers.length(significand);
+        int exponent = power + digits - 1;
+        if (power >= 0 && power <= 7) {
+            int end = Numbers.write(significand, target, at);
+            Arrays.fill(target, end, end + power, (byte) '0');
+            return end + power;
+        }
+        if (power < 0 && (power > -7 || Math.abs(exponent) < 4)) {
+            if (exponent >= 0) {
+                return withPoint(significand, exponent + 1, target, at);
+            }
+            Arrays.fill(target, at, at + 1 - exponent, (byte) '0');
+            target[at + 1] = '.';
+            return Numbers.write(significand, target, at + 1 - exponent);
+        }
+        int end = digits == 1 ? Numbers.write(significand, target, at) : withPoint(significand, 1, target, at);
+        target[end] = 'e';
+        target[end + 1] = (byte) (exponent < 0 ? '-' : '+');
+        return Numbers.write(Math.abs(exponent), target, end + 2);
+    }
+
+    private static int withPoint(long significand, int wholeDigits, byte[] target, int at) {
+        int end = Numbers.write(significand, target, at + 1);
+        System.arraycopy(target, at + 1, target, at, wholeDigits);
+        target[at + wholeDigits] = '.';
+        return end;
+    }
+}

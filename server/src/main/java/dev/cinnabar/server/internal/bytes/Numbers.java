@@ -1,0 +1,92 @@
+package dev.cinnabar.server.internal.bytes;
+
+/** 64-bit integers as Redis spells them: no plus sign, no leading zero, no spaces. */
+public final class Numbers {
+    /** The length of the longest integer. */
+    public static final int MAX_LENGTH = 20;
+
+    private static final String SMALLEST = "-9223372036854775808";
+    private static final long[] POWERS_OF_TEN = new long[19];
+
+    static {
+        POWERS_OF_TEN[0] = 1;
+        for (int i = 1; i < POWERS_OF_TEN.length; i++) {
+            POWERS_OF_TEN[i] = POWERS_OF_TEN[i - 1] * 10;
+        }
+    }
+
+    private Numbers() {}
+
+    public static boolean isLong(Bytes text) {
+        return parseOrSmallest(text.array(), text.offset(), text.length()) != Long.MIN_VALUE || text.is(SMALLEST);
+    }
+
+    /** Parses {@code text}, or throws {@code failure}. */
+    public static long parse(Bytes text, RuntimeException failure) {
+        return parse(text.array(), text.offset(), text.length(), failure);
+    }
+
+    public static long parse(byte[] array, int offset, int length, RuntimeException failure) {
+        long value = parseOrSmallest(array, offset, length);
+        if (value == Long.MIN_VALUE && !new Bytes(array, offset, length).is(SMALLEST)) {
+            throw failure;
+        }
+        return value;
+    }
+
+    /** Parses an integer, and gives {@link Long#MIN_VALUE} for anything else. */
+    public static long parseOrSmallest(byte[] array, int offset, int length) {
+        int end = offset + length;
+        boolean negative = length > 1 && array[offset] == '-';
+        int at = negative ? offset + 1 : offset;
+        if (length == 0 || end - at >= MAX_LENGTH || (array[at] == '0' && length > 1)) {
+            return Long.MIN_VALUE;
+        }
+        long value = 0;
+        for (; at < end; at++) {
+            int digit = array[at] - '0';
+            if (digit < 0 || digit > 9) {
+                return Long.MIN_VALUE;
+            }
+            value = value * 10 + digit;
+        }
+        // Nineteen digits fit 64 unsigned bits, so an overflow shows in the sign.
+        return value < 0 ? Long.MIN_VALUE : negative ? -value : value;
+    }
+
+    /** The number of characters that {@link #write} produces. */
+    public static int length(long value) {
+        if (value < 0) {
+            return value == Long.MIN_VALUE ? MAX_LENGTH : 1 + length(-value);
+        }
+        int estimate = (Long.SIZE - Long.numberOfLeadingZeros(value | 1)) * 1233 >>> 12; // 1233 / 4096 is log10(2)
+        return (value | 1) >= POWERS_OF_TEN[estimate] ? estimate + 1 : estimate;
+    }
+
+    /** Writes {@code value} in decimal, and returns the position after it. */
+    public static int write(long value, byte[] target, int at) {
+        if (value >= 0 && value < 10) {
+            target[at] = (byte) ('0' + value);
+            return at + 1;
+        }
+        int end = at + length(value);
+        int position = end;
+        long rest = value < 0 ? value : -value; // negative, because the smallest long has no positive twin
+        for (; rest <= -10; rest /= 100) {
+            int pair = (int) -(rest % 100);
+            target[--position] = (byte) ('0' + pair % 10);
+            target[--position] = (byte) ('0' + pair / 10);
+        }
+        if (rest != 0) {
+            target[--position] = (byte) ('0' - rest);
+        }
+        if (value < 0) {
+            target[at] = '-';
+        }
+        return end;
+    }
+
+    static long powerOfTen(int exponent) {
+        return POWERS_OF_TEN[exponent];
+    }
+}

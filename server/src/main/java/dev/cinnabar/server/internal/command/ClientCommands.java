@@ -1,0 +1,82 @@
+package dev.cinnabar.server.internal.command;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+
+/** The CLIENT subcommands with which a connection describes and adjusts itself. */
+public final class ClientCommands implements CommandFamily {
+    @Override
+    public void define(CommandTable table) {
+        table.group("connection", Category.CONNECTION);
+        own(table.add("client|id", 2, "Returns the connection's id"))
+                .run((client, args, reply) -> reply.integer(client.id()));
+        own(table.add("client|getname", 2, "Returns the connection's name"))
+                .run((client, args, reply) ->
+                        reply.bulkOrNil(client.details().name.isEmpty() ? null : Bytes.of(client.details().name)));
+        own(table.add("client|setname", 3, "Names the connection"))
+                .usage("<name>")
+                .run((client, args, reply) -> {
+                    client.details().name = validName(args.at(2));
+                    reply.ok();
+                });
+        own(table.add("client|setinfo", 4, "Names the client library"))
+                .usage("LIB-NAME|LIB-VER <value>")
+                .run(ClientCommands::setInfo);
+        own(table.add("client|reply", 3, "Turns replies on or off"))
+                .usage("ON|OFF|SKIP")
+                .run(ClientCommands::setReplies);
+        own(table.add("client|no-touch", 3, "Keeps the connection's commands from counting as uses of keys"))
+                .usage("ON|OFF")
+                .run((client, args, reply) -> {
+                    client.setTouchesKeys(MultiPop.isFirst(args, 2, "off", "on"));
+                    reply.ok();
+                });
+    }
+
+    private static Command own(Command command) {
+        return command.flags(Flag.NOSCRIPT, Flag.LOADING, Flag.STALE);
+    }
+
+    static String validName(Bytes name) {
+        return printable(name, "Client names");
+    }
+
+    /** These end up in CLIENT LIST, whose fields are separated by spaces. */
+    private static String printable(Bytes text, String what) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.at(i) < '!' || text.at(i) > '~') {
+                throw Errors.of(what + " cannot contain spaces, newlines or special characters.");
+            }
+        }
+        return text.toString();
+    }
+
+    private static void setInfo(Session client, Args args, Reply reply) {
+        switch (args.keyword(2)) {
+            case "lib-name" -> client.details().libraryName = printable(args.at(3), args.text(2));
+            case "lib-ver" -> client.details().libraryVersion = printable(args.at(3), args.text(2));
+            default -> throw Errors.of("Unrecognized option '" + args.text(2) + "'");
+        }
+        reply.ok();
+    }
+
+    private static void setReplies(Session client, Args args, Reply reply) {
+        client.setReplies(
+                switch (args.keyword(2)) {
+                    case "on" -> Session.Replies.ON;
+                    case "off" -> Session.Replies.OFF;
+                    case "skip" ->
+                        client.replies() == Session.Replies.OFF ? Session.Replies.OFF : Session.Replies.SKIP_NEXT;
+                    default -> throw Errors.SYNTAX;
+                });
+        reply.ok();
+    }
+}

@@ -1,0 +1,183 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.QUICK;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.CREATES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.REMOVES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.Keyspace;
+import org.jspecify.annotations.Nullable;
+
+/** Commands for keys of any type. */
+public final class KeyCommands implements CommandFamily {
+    private static final KeyEvent RENAME_FROM = KeyEvent.Kind.GENERIC.event("rename_from");
+    private static final KeyEvent RENAME_TO = KeyEvent.Kind.GENERIC.event("rename_to");
+    private static final KeyEvent MOVE_FROM = KeyEvent.Kind.GENERIC.event("move_from");
+    private static final KeyEvent MOVE_TO = KeyEvent.Kind.GENERIC.event("move_to");
+    private static final KeyEvent COPY_TO = KeyEvent.Kind.GENERIC.event("copy_to");
+    private static final CommandException SAME_KEY = Errors.of("source and destination objects are the same");
+    private static final int RANDOM_KEY_TRIES = 100;
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("generic", Category.KEYSPACE);
+        table.add("del", -2, "Deletes keys")
+                .flags(WRITE, QUICK)
+                .keys(1, -1, 1, REMOVES)
+                .run(KeyCommands::delete);
+        table.add("unlink", -2, "Deletes keys, as DEL does: neither waits for a large value")
+                .flags(WRITE, FAST)
+                .keys(1, -1, 1, REMOVES)
+                .run(KeyCommands::delete);
+        table.add("exists", -2, "Counts the keys that exist")
+                .flags(READONLY, FAST)
+                .keys(1, -1, 1, INSPECTS)
+                .run((client, args, reply) -> count(client, args, reply, false));
+        table.add("touch", -2, "Marks keys as used")
+                .flags(READONLY, FAST)
+                .keys(1, -1, 1, INSPECTS)
+                .run((client, args, reply) -> count(client, args, reply, true));
+        table.add("type", 2, "Returns a key's type")
+                .flags(READONLY, FAST)
+                .key(INSPECTS)
+                .run((client, args, reply) -> {
+                    Entry entry = client.db().peek(args.at(1));
+                    reply.simple(entry == null ? "none" : entry.type().label());
+                });
+        table.add("rename", 3, "Renames a key")
+                .flags(WRITE)
+                .key(TAKES)
+                .key(2, OVERWRITES)
+                .run((client, args, reply) -> {
+                    rename(client.db(), args, true);
+                    reply.ok();
+                });
+        table.add("renamenx", 3, "Renames a key if the new name is free")
+                .flags(WRITE, FAST)
+                .key(TAKES)
+                .key(2, CREATES)
+                .run((client, args, reply) -> reply.integer(rename(client.db(), args, false)));
+        table.add("move", 3, "Moves a key to another database")
+                .flags(WRITE, FAST)
+                .key(READS_AND_UPDATES)
+                .run(KeyCommands::move);
+        table.add("copy", -3, "Copies a key")
+                .flags(WRITE, DENYOOM)
+                .key(READS)
+                .key(2, OVERWRITES)
+                .run(KeyCommands::copy);
+        table.add("randomkey", 1, "Returns a random key")
+                .flags(READONLY)
+                .run((client, args, reply) -> reply.bulkOrNil(randomKey(client.db())));
+    }
+
+    private static void delete(Session client, Args args, Reply reply) {
+        int deleted = 0;
+        for (int i = 1; i < args.count(); i++) {
+            deleted += client.db().delete(args.at(i)) ? 1 : 0;
+        }
+        reply.integer(deleted);
+    }
+
+    private static void count(Session client, Args args, Reply reply, boolean touch) {
+        int found = 0;
+        for (int i = 1; i < args.count(); i++) {
+            Entry entry = client.db().peek(args.at(i));
+            if (entry != null && touch) {
+                entry.touch(); // even for a client in NO-TOUCH mode
+            }
+            found += entry == null ? 0 : 1;
+        }
+        reply.integer(found);
+    }
+
+    private static boolean rename(Database db, Args args, boolean replace) {
+        Entry source = db.write(args.at(1));
+        if (source == null) {
+            throw Errors.NO_SUCH_KEY;
+        }
+        if (args.at(1).equals(args.at(2)) || !makeWay(db, args.at(2), replace)) {
+            return false;
+        }
+        Entry target = source.transferTo(db, args.at(2), false);
+        source.delete(RENAME_FROM);
+        target.changed(RENAME_TO, 0);
+        return true;
+    }
+
+    private static void move(Session client, Args args, Reply reply) {
+        Database targetDb = client.keyspace().database(DatabaseCommands.index(client, args, 2));
+        if (targetDb == client.db()) {
+            throw SAME_KEY;
+        }
+        Entry source = client.db().write(args.at(1));
+        boolean moves = source != null && makeWay(targetDb, args.at(1), false);
+        if (source != null && moves) {
+            Entry target = source.transferTo(targetDb, args.at(1), false);
+            source.delete(MOVE_FROM);
+            target.changed(MOVE_TO, 0);
+        }
+        reply.integer(moves);
+    }
+
+    private static void copy(Session client, Args args, Reply reply) {
+        Database targetDb = client.db();
+        boolean replace = false;
+        for (int i = 3; i < args.count(); i++) {
+            switch (args.keyword(i)) {
+                case "replace" -> replace = true;
+                case "db" -> targetDb = client.keyspace().database(DatabaseCommands.index(client, args, ++i));
+                default -> throw Errors.SYNTAX;
+            }
+        }
+        if (targetDb == client.db() && args.at(1).equals(args.at(2))) {
+            throw SAME_KEY;
+        }
+        Entry source = client.db().read(args.at(1));
+        boolean copies = source != null && makeWay(targetDb, args.at(2), replace);
+        if (source != null && copies) {
+            source.transferTo(targetDb, args.at(2), true).changed(COPY_TO);
+        }
+        reply.integer(copies);
+    }
+
+    /** Returns whether {@code key} is now free. */
+    private static boolean makeWay(Database db, Bytes key, boolean replace) {
+        Entry existing = db.write(key);
+        if (existing != null && replace) {
+            existing.delete(null);
+        }
+        return existing == null || replace;
+    }
+
+    private static @Nullable Bytes randomKey(Database db) {
+        for (int tries = 1; ; tries++) {
+            Entry entry = db.sample(false);
+            // Where expired keys may not be deleted, all keys might be such.
+            boolean givesUp = tries >= RANDOM_KEY_TRIES && db.keyspace().expiry() == Keyspace.Expiry.HIDE;
+            if (entry == null || givesUp || db.survives(entry, false)) {
+                return entry == null ? null : entry.key();
+            }
+        }
+    }
+}

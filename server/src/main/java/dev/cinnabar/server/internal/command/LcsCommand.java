@@ -1,0 +1,131 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.ValueType;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** LCS: the longest common subsequence of two strings. */
+public final class LcsCommand implements CommandFamily {
+    /** A stretch of the subsequence that is contiguous in both strings. */
+    private record Match(int firstStart, int secondStart, int length) {}
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("string", Category.STRING);
+        table.add("lcs", -3, "Finds the longest common subsequence of two strings")
+                .flags(READONLY)
+                .keys(1, 2, 1, READS)
+                .run(LcsCommand::run);
+    }
+
+    private static void run(Session client, Args args, Reply reply) {
+        Bytes first = string(client, args.at(1));
+        Bytes second = string(client, args.at(2));
+        Set<String> flags = new HashSet<>();
+        long minLength = 0;
+        for (int i = 3; i < args.count(); i++) {
+            switch (args.keyword(i)) {
+                case "len", "idx", "withmatchlen" -> flags.add(args.keyword(i));
+                case "minmatchlen" -> minLength = args.longAt(++i);
+                default -> throw Errors.SYNTAX;
+            }
+        }
+        if (flags.contains("len") && flags.contains("idx")) {
+            throw Errors.of("If you want both the length and indexes, please just use IDX.");
+        }
+        long cells = (first.length() + 1L) * (second.length() + 1L);
+        if (cells > Math.min(client.engine().sessions().maxBulkBytes(), Integer.MAX_VALUE) / Integer.BYTES) {
+            throw Errors.of("Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
+        }
+        List<Match> matches = matches(first, second);
+        int total = matches.stream().mapToInt(Match::length).sum();
+        if (flags.contains("idx")) {
+            positions(matches, minLength, flags.contains("withmatchlen"), total, reply);
+        } else if (flags.contains("len")) {
+            reply.integer(total);
+        } else {
+            byte[] text = new byte[total];
+            for (Match match : matches) {
+                total -= match.length;
+                first.slice(match.firstStart, match.firstStart + match.length).copyTo(text, total);
+            }
+            reply.bulk(new Bytes(text));
+        }
+    }
+
+    private static Bytes string(Session client, Bytes key) {
+        Entry entry = client.db().read(key);
+        if (entry != null && !entry.is(ValueType.STRING)) {
+            throw Errors.of("The specified keys must contain string values");
+        }
+        return entry == null ? new Bytes() : entry.value();
+    }
+
+    /** The matches from last to first. Going back needs only one bit per cell: which neighbour was longer. */
+    private static List<Match> matches(Bytes first, Bytes second) {
+        int width = second.length();
+        long[] aboveIsLonger = new long[first.length() * width / Long.SIZE + 1];
+        int[] lengths = new int[width];
+        for (int i = 0, cell = 0; i < first.length(); i++) {
+            byte letter = first.at(i);
+            for (int j = 0, left = 0, diagonal = 0; j < width; j++, cell++) {
+                int above = lengths[j];
+                aboveIsLonger[cell / Long.SIZE] |= (long) ((left - above) >>> 31) << cell;
+                left = Math.max(Math.max(above, left), diagonal + (letter == second.at(j) ? 1 : 0));
+                diagonal = above;
+                lengths[j] = left;
+            }
+        }
+        List<Match> matches = new ArrayList<>();
+        for (int i = first.length() - 1, j = width - 1; i >= 0 && j >= 0; ) {
+            int length = 0;
+            for (; i >= 0 && j >= 0 && first.at(i) == second.at(j); i--, j--) {
+                length++;
+            }
+            int cell = i * width + j;
+            if (length > 0) {
+                matches.add(new Match(i + 1, j + 1, length));
+            } else if ((aboveIsLonger[cell / Long.SIZE] >>> cell & 1) != 0) {
+                i--;
+            } else {
+                j--;
+            }
+        }
+        return matches;
+    }
+
+    private static void positions(List<Match> all, long minLength, boolean withLengths, int total, Reply reply) {
+        List<Match> matches =
+                all.stream().filter(match -> match.length >= minLength).toList();
+        reply.map(2);
+        reply.bulk("matches");
+        reply.array(matches.size());
+        for (Match match : matches) {
+            reply.array(withLengths ? 3 : 2);
+            for (long start : new long[] {match.firstStart, match.secondStart}) {
+                reply.array(2);
+                reply.integer(start);
+                reply.integer(start + match.length - 1);
+            }
+            if (withLengths) {
+                reply.integer(match.length);
+            }
+        }
+        reply.bulk("len");
+        reply.integer(total);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.KeyedValue;
+import dev.cinnabar.server.internal.value.LargeTable;
+import dev.cinnabar.server.internal.value.SetValue;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Intersection, union and difference of sets. A result is complete before it is stored, so it may replace a source. */
+public final class SetAlgebraCommands implements CommandFamily {
+    private interface Operation {
+        void apply(List<@Nullable KeyedValue> sources, Consumer<Bytes> result);
+    }
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("set", Category.SET);
+        operation(
+                table,
+                "sinter",
+                "the members that all sets have",
+                true,
+                (sources, result) -> Members.intersect(sources, Long.MAX_VALUE, result));
+        operation(
+                table,
+                "sdiff",
+                "the members that only the first set has",
+                true,
+                (sources, result) -> Members.subtract(sources, cursor -> result.accept(cursor.member())));
+        operation(table, "sunion", "the members that any set has", false, SetAlgebraCommands::unite);
+        table.add("sintercard", -3, "Counts the members that all sets have")
+                .flags(READONLY)
+                .countedKeys(1, READS)
+                .run(SetAlgebraCommands::countCommon);
+    }
+
+    /** {@code distinct} says that the operation yields no member twice. */
+    private static void operation(CommandTable table, String name, String what, boolean distinct, Operation operation) {
+        table.add(name, -2, "Returns " + what)
+                .flags(READONLY)
+                .keys(1, -1, 1, READS)
+                .run((client, args, reply) -> {
+                    List<@Nullable KeyedValue> sources = Members.sources(client, args, 1, args.count() - 1, false);
+                    LargeTable seen = distinct ? null : new LargeTable();
+                    long[] count = {0};
+                    int deferred = reply.defer();
+                    operation.apply(sources, member -> {
+                        if (seen == null || seen.add(member)) {
+                            reply.bulk(member);
+                            count[0]++;
+                        }
+                    });
+                    reply.finish(deferred, Reply.Aggregate.SET, count[0]);
+                });
+        KeyEvent stored = KeyEvent.Kind.SET.event(name + "store");
+        table.add(stored.name(), -3, "Stores " + what)
+                .flags(WRITE, DENYOOM)
+                .key(OVERWRITES)
+                .keys(2, -1, 1, READS)
+                .run((client, args, reply) -> {
+                    LargeTable result = new LargeTable();
+                    operation.apply(Members.sources(client, args, 2, args.count() - 2, false), result::add);
+                    reply.integer(result.size());
+                    if (result.size() == 0) {
+                        client.db().delete(args.at(1));
+                    } else {
+                        SetValue.store(client.db(), args.at(1), result).entry().changed(stored);
+                    }
+                });
+    }
+
+    private static void unite(List<@Nullable KeyedValue> sources, Consumer<Bytes> result) {
+        for (KeyedValue source : sources) {
+            if (source != null) {
+                for (Cursor cursor = source.cursor(); cursor.next(); ) {
+                    result.accept(cursor.member());
+                }
+            }
+        }
+    }
+
+    private static void countCommon(Session client, Args args, Reply reply) {
+        long keys = args.longAtLeast(1, 1, Errors.BAD_KEY_COUNT);
+        if (keys > args.count() - 2) {
+            throw Errors.TOO_MANY_KEYS;
+        }
+        long limit = Members.cardinalityLimit(args, 2 + (int) keys);
+        reply.integer(Members.intersect(Members.sources(client, args, 2, (int) keys, false), limit, member -> {}));
+    }
+}

@@ -1,0 +1,172 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.QUICK;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.DELETES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSERTS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.SetValue;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Single sets. */
+public final class SetCommands implements CommandFamily {
+    private static final KeyEvent ADD = KeyEvent.Kind.SET.event("sadd");
+    private static final KeyEvent REMOVE = KeyEvent.Kind.SET.event("srem");
+    private static final KeyEvent POP = KeyEvent.Kind.SET.event("spop");
+    private static final int MEMBERS_PER_EFFECT = 1024;
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("set", Category.SET);
+        table.add("sadd", -3, "Adds members")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(INSERTS)
+                .member(2)
+                .run(SetCommands::add);
+        table.add("srem", -3, "Removes members")
+                .flags(WRITE, FAST)
+                .key(DELETES)
+                .member(2)
+                .run(Members.remove(ValueType.SET, REMOVE));
+        table.add("scard", 2, "Counts the members")
+                .flags(READONLY, FAST)
+                .key(INSPECTS)
+                .run(Members.size(ValueType.SET));
+        table.add("sismember", 3, "Says whether a value is a member")
+                .flags(READONLY, FAST)
+                .key(INSPECTS)
+                .member(2)
+                .run(Members.contains(ValueType.SET));
+        table.add("smismember", -3, "Says which values are members")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .member(2)
+                .run(SetCommands::areMembers);
+        table.add("smembers", 2, "Returns all members")
+                .flags(READONLY, QUICK)
+                .key(READS)
+                .run(SetCommands::members);
+        table.add("smove", 4, "Moves a member between sets")
+                .flags(WRITE, FAST)
+                .key(TAKES)
+                .key(2, INSERTS)
+                .run(SetCommands::move);
+        table.add("spop", -2, "Takes random members")
+                .flags(WRITE, FAST)
+                .key(TAKES)
+                .run(SetCommands::pop);
+        table.add("srandmember", -2, "Returns random members")
+                .flags(READONLY)
+                .key(READS)
+                .run(new RandomMembers(ValueType.SET));
+    }
+
+    private static void add(Session client, Args args, Reply reply) {
+        SetValue set = SetValue.open(client.db(), args.at(1));
+        int added = 0;
+        for (int i = 2; i < args.count(); i++) {
+            added += set.add(args.at(i)) ? 1 : 0;
+        }
+        if (added > 0) {
+            set.entry().changed(ADD, added);
+        }
+        reply.integer(added);
+    }
+
+    private static void areMembers(Session client, Args args, Reply reply) {
+        SetValue set = SetValue.of(client.db().read(args.at(1), ValueType.SET));
+        reply.array(args.count() - 2L);
+        for (int i = 2; i < args.count(); i++) {
+            reply.integer(set != null && set.contains(args.at(i)));
+        }
+    }
+
+    private static void members(Session client, Args args, Reply reply) {
+        SetValue set = SetValue.of(client.db().read(args.at(1), ValueType.SET));
+        reply.set(set == null ? 0 : set.size());
+        if (set != null) {
+            Members.list(set.cursor(), reply);
+        }
+    }
+
+    private static void move(Session client, Args args, Reply reply) {
+        Database db = client.db();
+        SetValue source = SetValue.of(db.write(args.at(1), ValueType.SET));
+        if (source == null) {
+            reply.integer(0);
+            return;
+        }
+        db.write(args.at(2), ValueType.SET);
+        Bytes member = args.at(3);
+        boolean present = source.contains(member);
+        if (present && !args.at(1).equals(args.at(2))) {
+            source.remove(member);
+            source.entry().changed(REMOVE);
+            SetValue target = SetValue.open(db, args.at(2));
+            if (target.add(member)) {
+                target.entry().changed(ADD);
+            }
+        }
+        reply.integer(present);
+    }
+
+    private static void pop(Session client, Args args, Reply reply) {
+        if (args.count() > 3) {
+            throw Errors.SYNTAX;
+        }
+        boolean counted = args.count() == 3;
+        long wanted = counted ? args.longAtLeast(2, 0, Errors.NOT_POSITIVE) : 1;
+        SetValue set = SetValue.of(client.db().write(args.at(1), ValueType.SET));
+        int count = set == null ? 0 : (int) Math.min(wanted, set.size());
+        if (counted) {
+            reply.set(count);
+        } else if (set == null) {
+            reply.nil();
+        }
+        if (set == null || count == 0) {
+            return;
+        }
+        if (counted && count == set.size()) {
+            Members.list(set.cursor(), reply);
+            client.db().announce(args.at(1), POP);
+            set.entry().delete(KeyEvent.DEL);
+            client.journalAs("UNLINK", args.at(1));
+            return;
+        }
+        for (int left = count; left > 0; left -= MEMBERS_PER_EFFECT) {
+            popBatch(client, args.at(1), set, Math.min(left, MEMBERS_PER_EFFECT), reply);
+        }
+        set.entry().changed(POP, count);
+    }
+
+    private static void popBatch(Session client, Bytes key, SetValue set, int count, Reply reply) {
+        List<Bytes> words = new ArrayList<>(count + 1);
+        words.add(key);
+        for (int i = 0; i < count; i++) {
+            Bytes member = requireNonNull(set.randomMember()).copy();
+            set.remove(member);
+            reply.bulk(member);
+            words.add(member);
+        }
+        client.journalAs("SREM", words);
+    }
+}

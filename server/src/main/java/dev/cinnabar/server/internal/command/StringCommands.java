@@ -1,0 +1,343 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.QUICK;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.CREATES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSERTS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.REMOVES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.KeySpec;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.store.ValueType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reading and writing strings. */
+public final class StringCommands implements CommandFamily {
+    private static final KeyEvent SET = KeyEvent.Kind.STRING.event("set");
+    private static final KeyEvent APPEND = KeyEvent.Kind.STRING.event("append");
+    private static final KeyEvent SET_RANGE = KeyEvent.Kind.STRING.event("setrange");
+    private static final Bytes PXAT = Bytes.of("PXAT");
+    private static final Bytes KEEPTTL = Bytes.of("KEEPTTL");
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("string", Category.STRING);
+        table.add("get", 2, "Returns a string")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run((client, args, reply) -> value(client.db().read(args.at(1), ValueType.STRING), reply));
+        table.add("set", -3, "Sets a string, with conditions and an expiry time")
+                .flags(WRITE, DENYOOM, QUICK)
+                .key(READS_AND_UPDATES)
+                .run(StringCommands::set);
+        table.add("setnx", 3, "Sets a string if the key is absent")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(CREATES)
+                .run((client, args, reply) -> reply.integer(setAll(client, args, 1, 3, onlyIfAbsent())));
+        table.add("setex", 4, "Sets a string that lasts some seconds")
+                .flags(WRITE, DENYOOM, QUICK)
+                .key(OVERWRITES)
+                .run((client, args, reply) -> setExpiring(client, args, reply, Deadlines.Form.EX, "setex"));
+        table.add("psetex", 4, "Sets a string that lasts some milliseconds")
+                .flags(WRITE, DENYOOM, QUICK)
+                .key(OVERWRITES)
+                .run((client, args, reply) -> setExpiring(client, args, reply, Deadlines.Form.PX, "psetex"));
+        table.add("getset", 3, "Sets a string and returns the old one")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(READS_AND_UPDATES)
+                .run(StringCommands::getSet);
+        table.add("getdel", 2, "Returns a string and deletes it")
+                .flags(WRITE, FAST)
+                .key(TAKES)
+                .run(StringCommands::getDel);
+        table.add("getex", -2, "Returns a string and changes its expiry")
+                .flags(WRITE, FAST)
+                .key(READS_AND_UPDATES)
+                .run(StringCommands::getEx);
+        table.add("delifeq", 3, "Deletes a string if it has the given value")
+                .flags(WRITE, FAST)
+                .key(REMOVES)
+                .run(StringCommands::deleteIfEqual);
+        table.add("mget", -2, "Returns several strings")
+                .flags(READONLY, FAST)
+                .keys(1, -1, 1, READS)
+                .run(StringCommands::multiGet);
+        table.add("mset", -3, "Sets several strings")
+                .flags(WRITE, DENYOOM)
+                .keys(1, -1, 2, OVERWRITES)
+                .run((client, args, reply) -> {
+                    setAll(client, args, 1, pairsEnd(args, "mset"), new SetOptions());
+                    reply.ok();
+                });
+        table.add("msetnx", -3, "Sets several strings if all keys are absent")
+                .flags(WRITE, DENYOOM)
+                .keys(1, -1, 2, CREATES)
+                .run((client, args, reply) ->
+                        reply.integer(setAll(client, args, 1, pairsEnd(args, "msetnx"), onlyIfAbsent())));
+        table.add("msetex", -4, "Sets several strings with one expiry time")
+                .flags(WRITE, DENYOOM)
+                .keys(new KeySpec.Counted(1, 2, OVERWRITES))
+                .run(StringCommands::multiSetExpiring);
+        table.add("strlen", 2, "Returns a string's length")
+                .flags(READONLY, FAST)
+                .key(INSPECTS)
+                .run((client, args, reply) -> {
+                    Entry entry = client.db().read(args.at(1), ValueType.STRING);
+                    reply.integer(entry == null ? 0 : entry.length());
+                });
+        table.add("append", 3, "Adds to the end of a string")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(INSERTS)
+                .run(StringCommands::append);
+        table.add("setrange", 4, "Overwrites part of a string")
+                .flags(WRITE, DENYOOM)
+                .key(UPDATES)
+                .run(StringCommands::setRange);
+        table.add("getrange", 4, "Returns part of a string")
+                .flags(READONLY, QUICK)
+                .key(READS)
+                .run(StringCommands::getRange);
+        table.add("substr", 4, "The old name of GETRANGE")
+                .flags(READONLY, QUICK)
+                .key(READS)
+                .run(StringCommands::getRange);
+    }
+
+    private static void value(@Nullable Entry entry, Reply reply) {
+        if (entry == null) {
+            reply.nil();
+        } else {
+            reply.bulk(entry.array(), entry.offset(), entry.length());
+        }
+    }
+
+    private static void set(Session client, Args args, Reply reply) {
+        if (args.count() > 3) {
+            setWithOptions(client, args, reply);
+            return;
+        }
+        Database db = client.db();
+        db.putString(db.write(args.at(1)), args.at(1), args.at(2), Table.NEVER).changed(SET);
+        reply.ok();
+    }
+
+    private static void setWithOptions(Session client, Args args, Reply reply) {
+        SetOptions options = new SetOptions(SetOptions.Of.SET, args, 3, client.now());
+        Bytes key = args.at(1);
+        if (options.get) {
+            value(client.db().read(key, ValueType.STRING), reply);
+        }
+        Entry existing =
+                options.ifEqual == null ? client.db().write(key) : client.db().write(key, ValueType.STRING);
+        boolean allowed = options.allow(existing);
+        if (allowed) {
+            store(client, existing, key, args.at(2), options);
+        }
+        if (!options.get && allowed) {
+            reply.ok();
+        } else if (!options.get) {
+            reply.nil();
+        }
+    }
+
+    private static void setExpiring(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
+        SetOptions options = new SetOptions();
+        options.deadline = form.positiveDeadline(args.longAt(2), client.now(), name);
+        store(client, client.db().write(args.at(1)), args.at(1), args.at(3), options);
+        reply.ok();
+    }
+
+    /** The journal gets a plain SET with an absolute time. */
+    private static void store(Session client, @Nullable Entry existing, Bytes key, Bytes value, SetOptions options) {
+        if (client.keyspace().isPast(options.deadline)) {
+            if (existing != null) {
+                ExpiryCommands.setExpiry(client, existing, key, options.deadline);
+            }
+            return;
+        }
+        put(client.db(), existing, key, value, options);
+        if (!client.isJournalled()) {
+            return;
+        }
+        if (options.deadline != Table.NEVER) {
+            client.journalAs("SET", key, value, PXAT, Bytes.of(options.deadline));
+        } else if (options.get) {
+            client.journalAs("SET", options.keepExpiry ? List.of(key, value, KEEPTTL) : List.of(key, value));
+        }
+    }
+
+    private static void put(Database db, @Nullable Entry existing, Bytes key, Bytes value, SetOptions options) {
+        db.putString(existing, key, value, options.expiryFor(existing)).changed(SET);
+        if (options.deadline != Table.NEVER) {
+            db.announce(key, KeyEvent.EXPIRE);
+        }
+    }
+
+    private static void getSet(Session client, Args args, Reply reply) {
+        Entry existing = client.db().read(args.at(1), ValueType.STRING);
+        value(existing, reply);
+        put(client.db(), client.db().write(args.at(1)), args.at(1), args.at(2), new SetOptions());
+        client.journalAs("SET", args.at(1), args.at(2));
+    }
+
+    private static void getDel(Session client, Args args, Reply reply) {
+        Entry entry = client.db().read(args.at(1), ValueType.STRING);
+        value(entry, reply);
+        if (entry != null) {
+            delete(client, entry, args.at(1));
+        }
+    }
+
+    private static void deleteIfEqual(Session client, Args args, Reply reply) {
+        Entry entry = client.db().write(args.at(1), ValueType.STRING);
+        boolean equal = entry != null && entry.value().equals(args.at(2));
+        if (entry != null && equal) {
+            delete(client, entry, args.at(1));
+        }
+        reply.integer(equal);
+    }
+
+    private static void delete(Session client, Entry entry, Bytes key) {
+        entry.delete(KeyEvent.DEL);
+        client.journalAs("DEL", key);
+    }
+
+    private static void getEx(Session client, Args args, Reply reply) {
+        SetOptions options = new SetOptions(SetOptions.Of.GETEX, args, 2, client.now());
+        Entry entry = client.db().read(args.at(1), ValueType.STRING);
+        value(entry, reply);
+        if (entry != null && (options.deadline != Table.NEVER || (options.persist && entry.expires()))) {
+            ExpiryCommands.setExpiry(client, entry, args.at(1), options.deadline);
+        }
+    }
+
+    private static void multiGet(Session client, Args args, Reply reply) {
+        reply.array(args.count() - 1L);
+        for (int i = 1; i < args.count(); i++) {
+            Entry entry = client.db().read(args.at(i));
+            value(entry != null && entry.is(ValueType.STRING) ? entry : null, reply);
+        }
+    }
+
+    private static SetOptions onlyIfAbsent() {
+        SetOptions options = new SetOptions();
+        options.ifAbsent = true;
+        return options;
+    }
+
+    private static int pairsEnd(Args args, String name) {
+        if (args.count() % 2 == 0) {
+            throw Errors.wrongArity(name);
+        }
+        return args.count();
+    }
+
+    private static boolean setAll(Session client, Args args, int first, int end, SetOptions options) {
+        Database db = client.db();
+        for (int i = first; i < end && (options.ifAbsent || options.ifPresent); i += 2) {
+            if (!options.allow(db.write(args.at(i)))) {
+                return false;
+            }
+        }
+        for (int i = first; i < end; i += 2) {
+            put(db, db.write(args.at(i)), args.at(i), args.at(i + 1), options);
+        }
+        return true;
+    }
+
+    private static void multiSetExpiring(Session client, Args args, Reply reply) {
+        CommandException badCount = Errors.of("invalid numkeys value or out of range");
+        long keys = args.longAtLeast(1, 1, badCount);
+        if (keys > (args.count() - 2) / 2) {
+            throw keys > Integer.MAX_VALUE ? badCount : Errors.SYNTAX;
+        }
+        int end = 2 + (int) keys * 2;
+        SetOptions options = new SetOptions(SetOptions.Of.MSETEX, args, end, client.now());
+        boolean stored = setAll(client, args, 2, end, options);
+        if (stored && options.deadline != Table.NEVER && client.isJournalled()) {
+            List<Bytes> words = new ArrayList<>();
+            for (int i = 1; i < args.count(); i++) {
+                boolean time = i >= end && Deadlines.Form.of(args.at(i)) != null;
+                words.addAll(time ? List.of(PXAT, Bytes.of(options.deadline)) : List.of(args.at(i)));
+                i += time ? 1 : 0;
+            }
+            client.journalAs("MSETEX", words);
+        }
+        reply.integer(stored);
+    }
+
+    private static void append(Session client, Args args, Reply reply) {
+        Entry existing = client.db().write(args.at(1), ValueType.STRING);
+        Entry entry = writeAt(client, existing, args.at(1), existing == null ? 0 : existing.length(), args.at(2));
+        entry.changed(APPEND);
+        reply.integer(entry.length());
+    }
+
+    private static void setRange(Session client, Args args, Reply reply) {
+        long offset = args.longAt(2);
+        if (offset < 0) {
+            throw Errors.of("offset is out of range");
+        }
+        Entry entry = client.db().write(args.at(1), ValueType.STRING);
+        if (args.at(3).length() > 0) {
+            entry = writeAt(client, entry, args.at(1), offset, args.at(3));
+            entry.changed(SET_RANGE);
+        }
+        reply.integer(entry == null ? 0 : entry.length());
+    }
+
+    private static Entry writeAt(Session client, @Nullable Entry existing, Bytes key, long offset, Bytes part) {
+        Entry entry = extended(client, existing, key, Math.min(offset, Integer.MAX_VALUE) + part.length());
+        part.copyTo(entry.edit(), entry.offset() + (int) offset);
+        return entry;
+    }
+
+    /** The string that {@link Database#write} found, or a new one, padded with zeros to at least {@code length}. */
+    public static Entry extended(Session client, @Nullable Entry existing, Bytes key, long length) {
+        if (length > Math.min(client.engine().sessions().maxBulkBytes(), Integer.MAX_VALUE - 1024)) {
+            throw Errors.STRING_TOO_LONG;
+        }
+        if (existing != null) {
+            existing.extendTo((int) length);
+            return existing;
+        }
+        Entry entry = client.db().create(key, ValueType.STRING, (int) length, Table.NEVER);
+        Arrays.fill(entry.array(), entry.offset(), entry.offset() + entry.length(), (byte) 0);
+        return entry;
+    }
+
+    private static void getRange(Session client, Args args, Reply reply) {
+        long start = args.longAt(2);
+        long end = args.longAt(3);
+        Entry entry = client.db().read(args.at(1), ValueType.STRING);
+        Bytes value = entry == null ? new Bytes() : entry.value();
+        long from = Math.max(0, start < 0 ? start + value.length() : start);
+        long to = Math.min(value.length() - 1L, Math.max(0, end < 0 ? end + value.length() : end));
+        boolean empty = from > to || (start < 0 && end < start);
+        reply.bulk(empty ? new Bytes() : value.slice((int) from, (int) to + 1));
+    }
+}

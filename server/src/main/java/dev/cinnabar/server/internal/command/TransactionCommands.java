@@ -1,0 +1,94 @@
+package dev.cinnabar.server.internal.command;
+
+import static dev.cinnabar.server.internal.engine.Flag.ALLOW_BUSY;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.NO_MULTI;
+import static dev.cinnabar.server.internal.engine.Flag.SKIP_COMMANDLOG;
+import static dev.cinnabar.server.internal.engine.Flag.UNQUEUED;
+import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
+
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.Transaction;
+import dev.cinnabar.server.internal.engine.Watches;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+
+/** MULTI and WATCH. The dispatcher does the queueing. */
+public final class TransactionCommands implements CommandFamily {
+    @Override
+    public void define(CommandTable table) {
+        table.group("transactions", Category.TRANSACTION);
+        control(table.add("multi", 1, "Starts a transaction"))
+                .flags(FAST, NO_MULTI, ALLOW_BUSY)
+                .run((client, args, reply) -> {
+                    client.transaction().begin();
+                    reply.ok();
+                });
+        control(table.add("exec", 1, "Runs the transaction"))
+                .flags(SKIP_COMMANDLOG, UNQUEUED)
+                .run(TransactionCommands::exec);
+        control(table.add("discard", 1, "Drops the transaction"))
+                .flags(FAST, ALLOW_BUSY, UNQUEUED)
+                .run((client, args, reply) -> {
+                    requireOpen(client, "DISCARD");
+                    client.engine().watches().discardTransaction(client);
+                    reply.ok();
+                });
+        control(table.add("watch", -2, "Makes the next transaction fail if keys change"))
+                .flags(FAST, NO_MULTI, ALLOW_BUSY)
+                .keys(1, -1, 1, INSPECTS)
+                .run((client, args, reply) -> {
+                    for (int i = 1; i < args.count(); i++) {
+                        client.engine().watches().watch(client, args.at(i));
+                    }
+                    reply.ok();
+                });
+        control(table.add("unwatch", 1, "Forgets the watched keys"))
+                .flags(FAST, ALLOW_BUSY)
+                .run((client, args, reply) -> {
+                    client.engine().watches().unwatch(client);
+                    reply.ok();
+                });
+    }
+
+    private static Command control(Command command) {
+        return command.flags(Flag.NOSCRIPT, Flag.LOADING, Flag.STALE);
+    }
+
+    private static void requireOpen(Session client, String command) {
+        if (!client.transaction().isOpen()) {
+            throw Errors.of(command + " without MULTI");
+        }
+    }
+
+    private static void exec(Session client, Args args, Reply reply) {
+        requireOpen(client, "EXEC");
+        Watches watches = client.engine().watches();
+        boolean mayBlock = client.mayBlock();
+        try {
+            if (client.transaction().wasRefused()) {
+                throw new CommandException("EXECABORT Transaction discarded because of previous errors.");
+            }
+            if (watches.isBroken(client)) {
+                reply.nilArray();
+                return;
+            }
+            watches.unwatch(client);
+            client.setMayBlock(false);
+            reply.array(client.transaction().queue().size());
+            for (Transaction.Queued queued : client.transaction().queue()) {
+                client.engine().dispatcher().call(client, queued.command(), queued.args(), reply);
+            }
+        } finally {
+            client.setMayBlock(mayBlock);
+            watches.discardTransaction(client);
+        }
+    }
+}

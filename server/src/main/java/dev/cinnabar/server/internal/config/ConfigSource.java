@@ -1,0 +1,129 @@
+package dev.cinnabar.server.internal.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Glob;
+import dev.cinnabar.server.internal.bytes.Words;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Loads settings from redis-server's file and command-line syntax. Each error says where the fault stands. */
+public final class ConfigSource {
+    private static final int MAX_INCLUDE_DEPTH = 16;
+
+    private final Config config;
+    private int includeDepth;
+
+    public ConfigSource(Config config) {
+        this.config = config;
+    }
+
+    /** Loads {@code [file] [--option value ...]}; the options win. */
+    public void commandLine(List<String> arguments) {
+        int at = 0;
+        if (!arguments.isEmpty() && !arguments.get(0).startsWith("--")) {
+            mainFile(Path.of(arguments.get(at++)));
+        }
+        while (at < arguments.size()) {
+            String option = arguments.get(at++);
+            if (!option.startsWith("--")) {
+                throw new ConfigException("'" + option + "' is not an option: options start with --");
+            }
+            List<String> words = split(Bytes.of(option.substring(2)), option);
+            // A first value may itself start with two dashes. Only --save may stand alone.
+            boolean needsValue = words.size() == 1 && !option.equalsIgnoreCase("--save");
+            for (; at < arguments.size() && (needsValue || !arguments.get(at).startsWith("--")); at++) {
+                words.add(arguments.get(at));
+                needsValue = false;
+            }
+            if (words.size() == 1 && !needsValue) {
+                words.add("");
+            }
+            line(words, "option " + option);
+        }
+    }
+
+    /** Loads the file that CONFIG REWRITE updates. */
+    public void mainFile(Path file) {
+        config.file(file.toAbsolutePath());
+        file(file);
+    }
+
+    /** Loads one option; {@code place} says in an error where it came from. */
+    public void line(List<String> words, String place) {
+        if (words.size() == 2 && words.get(0).equalsIgnoreCase("include")) {
+            include(words.get(1), place);
+            return;
+        }
+        try {
+            config.load(words.isEmpty() ? "" : words.get(0), words.subList(Math.min(1, words.size()), words.size()));
+        } catch (ConfigException e) {
+            throw new ConfigException(place + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** The lines of a configuration file, without a byte-order mark. */
+    public static List<String> readLines(Path file) throws IOException {
+        String text = new String(Files.readAllBytes(file), UTF_8);
+        if (text.indexOf(0) >= 0) {
+            throw new ConfigException(file + " holds NUL bytes: if it is UTF-16, save it as UTF-8");
+        }
+        return text.replace("\uFEFF", "").lines().toList();
+    }
+
+    private void file(Path file) {
+        List<String> lines;
+        try {
+            lines = readLines(file);
+        } catch (IOException e) {
+            throw new ConfigException(
+                    "can't open config file '" + file + "' (" + e.getClass().getSimpleName() + ")", e);
+        }
+        for (int i = 0; i < lines.size(); i++) {
+            String line = lines.get(i).strip();
+            if (!line.isEmpty() && !line.startsWith("#")) {
+                String place = file + ", line " + (i + 1);
+                List<String> words = split(Bytes.of(line), place);
+                line(words, place + ", '" + words.get(0) + "'");
+            }
+        }
+    }
+
+    private void include(String pattern, String place) {
+        if (++includeDepth > MAX_INCLUDE_DEPTH) {
+            throw new ConfigException(
+                    place + ": includes nest more than " + MAX_INCLUDE_DEPTH + " deep; is there a cycle?");
+        }
+        int nameStart = Math.max(pattern.lastIndexOf('/'), pattern.lastIndexOf(java.io.File.separatorChar)) + 1;
+        String name = pattern.substring(nameStart);
+        if (name.chars().noneMatch(c -> c == '*' || c == '?' || c == '[')) {
+            file(Path.of(pattern));
+        } else {
+            try (Stream<Path> files = Files.list(Path.of(pattern.substring(0, nameStart)))) {
+                files.filter(file -> Glob.matches(Bytes.of(name), Bytes.of(String.valueOf(file.getFileName()))))
+                        .sorted()
+                        .forEach(this::file);
+            } catch (IOException e) {
+                throw new ConfigException(place + ": can't list the folder of '" + pattern + "'", e);
+            }
+        }
+        includeDepth--;
+    }
+
+    private static List<String> split(Bytes line, String place) {
+        List<Bytes> words = Words.split(line);
+        if (words == null) {
+            throw new ConfigException(place + ": unbalanced quotes");
+        }
+        List<String> texts = new ArrayList<>();
+        for (Bytes word : words) {
+            texts.add(word.toString());
+        }
+        return texts;
+    }
+}

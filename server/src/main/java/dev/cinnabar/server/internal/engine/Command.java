@@ -1,0 +1,186 @@
+package dev.cinnabar.server.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.resp.Args;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A command or subcommand: its one declaration feeds the dispatcher, COMMAND, ACL, HELP and the documentation. */
+public final class Command {
+    private final String name;
+    private final String group;
+    private final String summary;
+    private final int arity;
+    private final Set<Category> categories = EnumSet.noneOf(Category.class);
+    private final List<KeySpec> keySpecs = new ArrayList<>(1);
+    private final CommandStats stats = new CommandStats();
+    private String usage = "";
+    private int flags;
+    private @Nullable Handler handler;
+
+    @Nullable
+    Command parent;
+
+    @Nullable
+    Map<String, Command> subcommands;
+
+    KeySpec.@Nullable Range prefetchedKeys;
+    int prefetchedMember;
+
+    Command(String name, int arity, String group, String summary) {
+        this.name = name;
+        this.arity = arity;
+        this.group = group;
+        this.summary = summary;
+    }
+
+    public Command flags(Flag... added) {
+        for (Flag flag : added) {
+            flags |= flag.bit();
+        }
+        return this;
+    }
+
+    /** Adds categories beyond the group's and those that follow from the flags. */
+    public Command categories(Category... added) {
+        Collections.addAll(categories, added);
+        return this;
+    }
+
+    /** The arguments' syntax, which HELP shows for a subcommand. */
+    public Command usage(String syntax) {
+        usage = syntax;
+        return this;
+    }
+
+    /** The first argument is a key. */
+    public Command key(KeyAccess access) {
+        return key(1, access);
+    }
+
+    public Command key(int index, KeyAccess access) {
+        return keys(index, index, 1, access);
+    }
+
+    public Command keys(int first, int last, int step, KeyAccess access) {
+        return keys(new KeySpec.Range(first, last, step, access));
+    }
+
+    /** The argument at {@code countIndex} says how many keys follow it. */
+    public Command countedKeys(int countIndex, KeyAccess access) {
+        return keys(new KeySpec.Counted(countIndex, 1, access));
+    }
+
+    public Command keys(KeySpec spec) {
+        if (prefetchedKeys == null && spec instanceof KeySpec.Range range && range.access() != KeyAccess.CHANNEL) {
+            prefetchedKeys = range;
+        }
+        keySpecs.add(spec);
+        return this;
+    }
+
+    /** The argument at {@code index} is usually looked up in the first key's collection, so it is worth prefetching. */
+    public Command member(int index) {
+        prefetchedMember = index;
+        return this;
+    }
+
+    public void run(Handler action) {
+        handler = action;
+    }
+
+    /** In lower case; a subcommand's is like {@code config|get}. */
+    public String name() {
+        return name;
+    }
+
+    public String group() {
+        return group;
+    }
+
+    public String summary() {
+        return summary;
+    }
+
+    /** The number of words with the name, or minus the least number. */
+    public int arity() {
+        return arity;
+    }
+
+    public boolean has(Flag flag) {
+        return (flags & flag.bit()) != 0;
+    }
+
+    /** The {@link Flag#bit}s. */
+    public int flagBits() {
+        return flags;
+    }
+
+    public Set<Category> allCategories() {
+        Set<Category> all = EnumSet.of(has(Flag.FAST) ? Category.FAST : Category.SLOW);
+        all.addAll(categories);
+        if (has(Flag.WRITE)) {
+            all.add(Category.WRITE);
+        }
+        if (has(Flag.READONLY) && !categories.contains(Category.SCRIPTING)) {
+            all.add(Category.READ);
+        }
+        if (has(Flag.ADMIN)) {
+            Collections.addAll(all, Category.ADMIN, Category.DANGEROUS);
+        }
+        if (has(Flag.PUBSUB)) {
+            all.add(Category.PUBSUB);
+        }
+        if (has(Flag.BLOCKING)) {
+            all.add(Category.BLOCKING);
+        }
+        return all;
+    }
+
+    public List<KeySpec> keySpecs() {
+        return keySpecs;
+    }
+
+    /** Visits the keys, and the shard channels, among arguments of the right arity. */
+    public void findKeys(Args args, KeySpec.Visitor visitor) {
+        for (int i = 0; i < keySpecs.size(); i++) {
+            keySpecs.get(i).find(args, visitor);
+        }
+    }
+
+    public @Nullable Command parent() {
+        return parent;
+    }
+
+    public Collection<Command> subcommands() {
+        return subcommands == null ? List.of() : subcommands.values();
+    }
+
+    public CommandStats stats() {
+        return stats;
+    }
+
+    public boolean accepts(int argumentCount) {
+        return arity >= 0 ? argumentCount == arity : argumentCount >= -arity;
+    }
+
+    boolean isQuick() {
+        return (flags & (Flag.FAST.bit() | Flag.QUICK.bit())) != 0;
+    }
+
+    String syntax() {
+        return (name.substring(name.indexOf('|') + 1).toUpperCase(Locale.ROOT) + " " + usage).strip();
+    }
+
+    Handler handler() {
+        return requireNonNull(handler, name);
+    }
+}

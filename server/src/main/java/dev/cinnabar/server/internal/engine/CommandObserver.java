@@ -1,0 +1,8 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.resp.Args;
+
+/** Sees each command after it has run, also inside transactions and scripts. Turned on only while it has work. */
+public interface CommandObserver {
+    void ran(Session session, Command command, Args args, long nanos);
+}

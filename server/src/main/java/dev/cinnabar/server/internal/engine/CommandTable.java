@@ -1,0 +1,231 @@
+package dev.cinnabar.server.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Queue;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All commands, by name. Linking some four hundred handlers would dominate a cold start, so families are defined one
+ * after another, and only until the command asked for has turned up.
+ */
+public final class CommandTable {
+    private static final int SLOT_BITS = 10;
+    private static final int LONGEST_NAME = 64;
+
+    private final Queue<CommandFamily> undefined = new ArrayDeque<>();
+    private final Map<String, Command> commands = new LinkedHashMap<>();
+    private final Map<String, String> renamed = new HashMap<>();
+    private final @Nullable Slot[] slots = new Slot[1 << SLOT_BITS];
+    private String group = "";
+    private Category[] groupCategories = {};
+
+    /** The code holds the last eight letters, so for most names it is proof enough. */
+    private record Slot(long code, String name, Command command) {}
+
+    public CommandTable(Config config) {
+        config.directive("rename-command", words -> {
+            if (words.size() != 2 || byName(words.get(0)) == null) {
+                throw new ConfigException("needs an existing command and its new name, which may be empty");
+            }
+            renamed.put(words.get(0).toLowerCase(Locale.ROOT), words.get(1).toLowerCase(Locale.ROOT));
+            Arrays.fill(slots, null);
+            commands.values().forEach(this::index);
+        });
+    }
+
+    public void include(CommandFamily family) {
+        undefined.add(family);
+    }
+
+    /** Sets the documentation group and the ACL categories of the commands added next. */
+    public void group(String name, Category... categories) {
+        group = name;
+        groupCategories = categories;
+    }
+
+    /** Declares a command, or as {@code config|get} a subcommand, whose container and HELP then come by themselves. */
+    public Command add(String name, int arity, String summary) {
+        Command command = new Command(name, arity, group, summary).categories(groupCategories);
+        int bar = name.indexOf('|');
+        Map<String, Command> siblings = commands;
+        if (bar >= 0) {
+            command.parent = container(name.substring(0, bar));
+            siblings = requireNonNull(command.parent.subcommands);
+        }
+        if (siblings.put(name.substring(bar + 1), command) != null) {
+            throw new IllegalStateException(name + " is declared twice");
+        }
+        if (bar < 0) {
+            index(command);
+        }
+        return command;
+    }
+
+    /** The command or subcommand that a request names; null if there is none. */
+    public @Nullable Command find(Args args) {
+        Command command = find(args.at(0));
+        return command == null || command.subcommands == null || args.count() == 1
+                ? command
+                : subcommand(command, args.keyword(1));
+    }
+
+    /** The top-level command that clients call by this name. */
+    public @Nullable Command find(Bytes name) {
+        if (name.length() > LONGEST_NAME && renamed.isEmpty()) {
+            return null;
+        }
+        long code = code(name);
+        do {
+            Slot slot;
+            for (int at = home(code); (slot = slots[at]) != null; at = (at + 1) % slots.length) {
+                if (slot.code == code
+                        && (name.length() <= Long.BYTES ? slot.name.length() == name.length() : name.is(slot.name))) {
+                    return slot.command;
+                }
+            }
+        } while (defineNext());
+        return null;
+    }
+
+    /** Finds a command by its declared name, such as {@code config|get}, in any letter case. */
+    public @Nullable Command byName(String name) {
+        String[] parts = name.toLowerCase(Locale.ROOT).split("\\|", -1);
+        defineAll();
+        Command command = commands.get(parts[0]);
+        return command == null || parts.length > 2 ? null : parts.length == 1 ? command : subcommand(command, parts[1]);
+    }
+
+    /** The top-level commands. */
+    public Collection<Command> all() {
+        defineAll();
+        return commands.values();
+    }
+
+    /** The commands and subcommands defined so far, which include all that have ever run. */
+    public List<Command> defined() {
+        List<Command> found = new ArrayList<>();
+        for (Command command : commands.values()) {
+            found.add(command);
+            found.addAll(command.subcommands());
+        }
+        return found;
+    }
+
+    /** The error for a request for which {@link #find(Args)} gave null. */
+    public CommandException unknown(Args args) {
+        if (find(args.at(0)) != null) {
+            return Errors.of("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
+                    + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
+        }
+        StringBuilder beginning = new StringBuilder();
+        for (int i = 1; i < args.count() && beginning.length() < 128; i++) {
+            String argument = clip(args.at(i), 128 - beginning.length());
+            beginning.append('\'').append(argument).append("' ");
+        }
+        return Errors.of("unknown command '" + clip(args.at(0), 128) + "', with args beginning with: " + beginning);
+    }
+
+    /** The error for a subcommand whose arguments make no sense. */
+    public static CommandException badSubcommand(Args args) {
+        return Errors.of("unknown subcommand or wrong number of arguments for '" + clip(args.at(1), 128) + "'. Try "
+                + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
+    }
+
+    private static String clip(Bytes text, int length) {
+        return text.slice(0, Math.min(length, text.length())).toString();
+    }
+
+    private @Nullable Command subcommand(Command container, String name) {
+        Map<String, Command> subcommands = container.subcommands;
+        while (subcommands != null && !subcommands.containsKey(name)) {
+            if (!defineNext()) {
+                return null;
+            }
+        }
+        return subcommands == null ? null : subcommands.get(name);
+    }
+
+    private Command container(String name) {
+        Command existing = commands.get(name);
+        if (existing != null && existing.subcommands != null) {
+            return existing;
+        }
+        Command container = existing != null ? existing : new Command(name, -2, group, "A container of subcommands");
+        commands.put(name, container);
+        if (existing == null) {
+            index(container);
+        }
+        container.subcommands = new TreeMap<>();
+        add(name + "|help", 2, "Prints this help")
+                .flags(Flag.LOADING, Flag.STALE)
+                .run((client, args, reply) -> help(container, reply));
+        return container;
+    }
+
+    private void help(Command container, Reply reply) {
+        defineAll();
+        reply.array(1 + 2L * container.subcommands().size());
+        reply.simple(container.name().toUpperCase(Locale.ROOT)
+                + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
+        for (Command subcommand : container.subcommands()) {
+            reply.simple(subcommand.syntax());
+            reply.simple("    " + subcommand.summary() + ".");
+        }
+    }
+
+    private void defineAll() {
+        while (!undefined.isEmpty()) {
+            defineNext();
+        }
+    }
+
+    private boolean defineNext() {
+        CommandFamily family = undefined.poll();
+        if (family != null) {
+            family.define(this);
+        }
+        return family != null;
+    }
+
+    private void index(Command command) {
+        String name = renamed.getOrDefault(command.name(), command.name());
+        if (!name.isEmpty()) {
+            long code = code(Bytes.of(name));
+            int at = home(code);
+            while (slots[at] != null) {
+                at = (at + 1) % slots.length;
+            }
+            slots[at] = new Slot(code, name, command);
+        }
+    }
+
+    private static long code(Bytes name) {
+        long code = 0;
+        for (int i = 0; i < name.length(); i++) {
+            code = code << 8 | Bytes.lowerCase(name.at(i) & 0xFF);
+        }
+        return code;
+    }
+
+    private static int home(long code) {
+        return (int) (code * 0x9E3779B97F4A7C15L >>> (Long.SIZE - SLOT_BITS));
+    }
+}

@@ -1,0 +1,266 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Hooks;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.journal.Journal;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a request through its checks, runs it, and does the bookkeeping that every command shares. */
+public final class Dispatcher {
+    private static final Bytes QUEUED = Bytes.of("+QUEUED\r\n");
+
+    private final Engine engine;
+    private final Keyspace keyspace;
+    private final Journal journal;
+    private final Stats stats;
+    private final Stopwatch stopwatch;
+    private final Map<Gate.Stage, Gate> gatesByStage = new EnumMap<>(Gate.Stage.class);
+    private Gate[] gates = {};
+    private CommandObserver[] observers = {};
+    private @Nullable Session current;
+    private int depth;
+
+    Dispatcher(Engine engine, Stopwatch stopwatch) {
+        this.engine = engine;
+        this.keyspace = engine.keyspace();
+        this.journal = engine.journal();
+        this.stats = engine.stats();
+        this.stopwatch = stopwatch;
+    }
+
+    /** Turns the gate of a stage on, or with null off. */
+    public void setGate(Gate.Stage stage, @Nullable Gate gate) {
+        gatesByStage.compute(stage, (unused, previous) -> gate);
+        gates = gatesByStage.values().toArray(new Gate[0]);
+    }
+
+    /** The gate of a stage if it is on, for commands that a script or a transaction runs. */
+    public @Nullable Gate gate(Gate.Stage stage) {
+        return gatesByStage.get(stage);
+    }
+
+    public void observe(CommandObserver observer, boolean on) {
+        observers = Hooks.with(observers, observer, on);
+    }
+
+    /** The session whose request is running; null for what the server does by itself. */
+    public @Nullable Session currentSession() {
+        return depth == 0 ? null : current;
+    }
+
+    /** Whether the running command is inside a transaction or a script. */
+    public boolean isNested() {
+        return depth > 1;
+    }
+
+    /** Handles one request of a client. {@code command} is what {@link CommandTable#find(Args)} gave. */
+    public void process(Session session, @Nullable Command command, Args args) {
+        RespWriter output = session.output();
+        int mark = output.mark();
+        if (session.details().lastCommand != command) {
+            session.details().lastCommand = command;
+        }
+        try {
+            Command admitted = admit(session, command, args);
+            if (session.postponed) {
+                return;
+            } else if (session.transaction.open && !admitted.has(Flag.UNQUEUED)) {
+                session.transaction.add(admitted, args);
+                output.raw(QUEUED);
+            } else {
+                execute(session, admitted, args);
+            }
+        } catch (CommandException refusal) {
+            refuse(session, command, refusal);
+        }
+        finishReply(session, mark);
+        if (engine.waits().hasReadyKeys() && depth == 0) {
+            engine.waits().serveReadyKeys();
+        }
+    }
+
+    private Command admit(Session session, @Nullable Command command, Args args) {
+        if (command == null) {
+            throw unknown(session, args);
+        }
+        if (!command.has(Flag.NO_AUTH) && engine.authentication().blocks(session)) {
+            throw Errors.NO_AUTH;
+        }
+        if (!command.accepts(args.count())) {
+            throw Errors.wrongArity(command.name());
+        }
+        if (session.transaction.open && command.has(Flag.NO_MULTI)) {
+            throw Errors.of("Command '" + command.name() + "' not allowed inside a transaction");
+        }
+        if (session.subscriptions.total > 0 && !session.resp3() && !command.has(Flag.WHILE_SUBSCRIBED)) {
+            throw Errors.of("Can't execute '" + command.name()
+                    + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context");
+        }
+        for (Gate gate : gates) {
+            if (!session.postponed) {
+                gate.check(session, command, args);
+            }
+        }
+        return command;
+    }
+
+    private CommandException unknown(Session session, Args args) {
+        // A web page can make a browser send HTTP here, with commands in the body.
+        if (args.is(0, "post") || args.is(0, "host:")) {
+            engine.log()
+                    .warning("Dropped an HTTP request from " + session.link().remoteAddress());
+            engine.sessions().close(session);
+        }
+        return engine.authentication().blocks(session)
+                ? Errors.NO_AUTH
+                : engine.commands().unknown(args);
+    }
+
+    private void refuse(Session session, @Nullable Command command, CommandException refusal) {
+        String reply = refusal.reply();
+        session.transaction.refused |= session.transaction.open;
+        if (command != null) {
+            command.stats().rejected++;
+            if (command.name().equals("exec")) {
+                engine.watches().discardTransaction(session);
+                reply = "EXECABORT Transaction discarded because of: " + reply.replaceFirst("^ERR ", "");
+            }
+        }
+        error(session.output(), reply);
+    }
+
+    /** Runs a request as one unit of the journal. */
+    private void execute(Session session, Command command, Args args) {
+        Session outer = current;
+        if (outer != session) {
+            current = session;
+        }
+        session.executing = true;
+        journal.beginUnit();
+        try {
+            call(session, command, args, session.output());
+        } finally {
+            journal.endUnit();
+            session.executing = false;
+            if (depth > 0) {
+                current = outer; // this request was answered in the middle of a busy one
+            }
+        }
+    }
+
+    /**
+     * Runs a command that has passed its checks: a request, or one command of a transaction or script. An error goes to
+     * {@code reply} like any answer.
+     */
+    public void call(Session session, Command command, Args args, Reply reply) {
+        long changesBefore = keyspace.changes();
+        long errorsBefore = stats.errorReplies;
+        int mark = reply.mark();
+        long start = stopwatch.start(command, depth > 0);
+        keyspace.beginCommand(session.touchesKeys);
+        journal.setRewritten(false);
+        depth++;
+        try {
+            command.handler().run(session, args, reply);
+        } catch (CommandException e) {
+            reply.rollBack(mark);
+            error(reply, e.reply());
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
+            reply.rollBack(mark);
+            error(reply, failure(command, e));
+        } finally {
+            depth--;
+        }
+        if (keyspace.changes() != changesBefore && !journal.isRewritten()) {
+            journal.append(session.databaseIndex(), args);
+        }
+        journal.setRewritten(true); // a transaction or script is recorded as the commands that it ran
+        account(
+                session,
+                command,
+                args,
+                stopwatch.stop(command, start, args, reply.mark() - mark),
+                stats.errorReplies != errorsBefore);
+    }
+
+    private void account(Session session, Command command, Args args, long nanos, boolean failed) {
+        command.stats().nanos += nanos;
+        Wait wait = session.wait;
+        if (wait == null || wait.retrying) {
+            count(session, command, failed);
+        } else {
+            wait.command = command;
+        }
+        for (CommandObserver observer : observers) {
+            observer.ran(session, command, args, nanos);
+        }
+    }
+
+    private void count(Session session, Command command, boolean failed) {
+        command.stats().calls++;
+        command.stats().failed += failed ? 1 : 0;
+        stats.commandsProcessed++;
+        session.details().commands++;
+    }
+
+    private String failure(Command command, Throwable cause) {
+        if (cause instanceof OutOfMemoryError) {
+            return Errors.OUT_OF_MEMORY.reply();
+        }
+        engine.log().failure("Internal error in " + command.name(), cause);
+        return "ERR internal error in '" + command.name() + "', see the server's log";
+    }
+
+    /** Writes an error reply, and counts it. */
+    public void error(Reply reply, String text) {
+        stats.countError(text);
+        reply.error(text);
+    }
+
+    /** Runs a blocked command again. */
+    void retry(Session session, Command command, Args args) {
+        int mark = session.output().mark();
+        try {
+            // The user may have lost a permission while waiting.
+            Gate acl = gate(Gate.Stage.ACL);
+            if (acl != null) {
+                acl.check(session, command, args);
+            }
+            execute(session, command, args);
+        } catch (CommandException refusal) {
+            refuse(session, command, refusal);
+        }
+        finishReply(session, mark);
+    }
+
+    void finishBlocked(Session session, @Nullable Command command, Consumer<Reply> answer) {
+        int mark = session.output().mark();
+        long errorsBefore = stats.errorReplies;
+        answer.accept(session.output());
+        if (command != null) {
+            count(session, command, stats.errorReplies != errorsBefore);
+        }
+        finishReply(session, mark);
+    }
+
+    private static void finishReply(Session session, int mark) {
+        if (session.replies != Session.Replies.ON) {
+            session.output().rollBack(mark);
+            session.replies = switch (session.replies) {
+                case SKIP_NEXT -> Session.Replies.SKIP;
+                case SKIP -> Session.Replies.ON;
+                default -> session.replies;
+            };
+        }
+        session.releasePushes();
+    }
+}

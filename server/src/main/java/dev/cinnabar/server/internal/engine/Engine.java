@@ -1,0 +1,151 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Log;
+import dev.cinnabar.server.internal.journal.Journal;
+import dev.cinnabar.server.internal.store.Housekeeper;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.time.InstantSource;
+import java.util.concurrent.TimeUnit;
+
+/** The parts that every server has. Features are handed this, and attach to its parts. */
+public final class Engine {
+    /** The Valkey release whose behaviour this server follows. */
+    public static final String VALKEY_VERSION = "9.1.2";
+    /** The Redis release that Valkey reports, for clients that choose commands by it. */
+    public static final String REDIS_VERSION = "7.2.4";
+
+    private final Config config = new Config();
+    private final Lifecycle lifecycle = new Lifecycle();
+    private final Journal journal = new Journal();
+    private final Stats stats = new Stats();
+    private final Info info = new Info();
+    private final Keyspace keyspace = new Keyspace(config, journal::appendRemoval);
+    private final CommandTable commands = new CommandTable(config);
+    private final Authentication authentication = new Authentication(config);
+    private final Sessions sessions = new Sessions(this, config);
+    private final PubSub pubSub = new PubSub(sessions);
+    private final Watches watches = new Watches(keyspace);
+    private final Waits waits = new Waits(this);
+    private final InstantSource clock;
+    private final boolean embedded;
+    private final Log log;
+    private final Stopwatch stopwatch;
+    private final Scheduler scheduler;
+    private final Dispatcher dispatcher;
+
+    public Engine(InstantSource clock, boolean embedded) {
+        this.clock = clock;
+        this.embedded = embedded;
+        log = new Log(config, embedded);
+        stopwatch = new Stopwatch(clock, keyspace);
+        scheduler = new Scheduler(stopwatch);
+        dispatcher = new Dispatcher(this, stopwatch);
+
+        KeyspaceNotifications notifications = new KeyspaceNotifications(config, keyspace, pubSub);
+        lifecycle.onStart(() -> {
+            log.open();
+            keyspace.open();
+            stopwatch.refresh();
+            notifications.apply();
+        });
+        lifecycle.onClose(keyspace::close);
+        Housekeeper housekeeper = new Housekeeper(keyspace);
+        Scheduler.Chore housekeeping = housekeeper::work;
+        scheduler.everyTick(() -> scheduler.start(housekeeping));
+        scheduler.everySecond(() -> {
+            sessions.everySecond();
+            journal.trim();
+            pubSub.trim();
+        });
+    }
+
+    /** Does the server's own work that is due, and returns the nanoseconds for which the loop may then sleep. */
+    public long runDue() {
+        stopwatch.refresh();
+        waits.expire();
+        long idleNanos = scheduler.runDue();
+        waits.serveReadyKeys();
+        return Math.min(idleNanos, TimeUnit.MILLISECONDS.toNanos(waits.nextDeadline() - keyspace.now()));
+    }
+
+    /** Makes the effects of the requests so far as durable as promised. Replies may be sent only after this. */
+    public void commit() {
+        journal.flush();
+        scheduler.runBeforeReplies();
+    }
+
+    public Config config() {
+        return config;
+    }
+
+    public Lifecycle lifecycle() {
+        return lifecycle;
+    }
+
+    public Journal journal() {
+        return journal;
+    }
+
+    public Stats stats() {
+        return stats;
+    }
+
+    public Info info() {
+        return info;
+    }
+
+    public Keyspace keyspace() {
+        return keyspace;
+    }
+
+    public CommandTable commands() {
+        return commands;
+    }
+
+    public Authentication authentication() {
+        return authentication;
+    }
+
+    public Sessions sessions() {
+        return sessions;
+    }
+
+    public PubSub pubSub() {
+        return pubSub;
+    }
+
+    public Watches watches() {
+        return watches;
+    }
+
+    public Waits waits() {
+        return waits;
+    }
+
+    /** The injected clock. Commands use {@link Keyspace#now}, which stands still while they run. */
+    public InstantSource clock() {
+        return clock;
+    }
+
+    /** Whether the server runs inside another application. */
+    public boolean isEmbedded() {
+        return embedded;
+    }
+
+    public Log log() {
+        return log;
+    }
+
+    public Stopwatch stopwatch() {
+        return stopwatch;
+    }
+
+    public Scheduler scheduler() {
+        return scheduler;
+    }
+
+    public Dispatcher dispatcher() {
+        return dispatcher;
+    }
+}

@@ -1,0 +1,23 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.resp.Args;
+
+/** A check that a request must pass before it is queued or run. Gates are turned on only while they have a say. */
+public interface Gate {
+    /** The order in which gates are asked, which decides the error when several would refuse. */
+    enum Stage {
+        PROTECTED_COMMANDS,
+        ACL,
+        CLUSTER,
+        MEMORY,
+        DISK,
+        REPLICATION,
+        LOADING,
+        BUSY,
+        PAUSE,
+        FAULTS
+    }
+
+    /** Throws {@link CommandException} to refuse, or holds the request back with {@link Waits#postpone}. */
+    void check(Session session, Command command, Args args);
+}

@@ -1,0 +1,56 @@
+package dev.cinnabar.server.internal.engine;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The sections of INFO. Each feature adds the fields that it knows. */
+public final class Info {
+    /** In the order in which they are printed. */
+    public enum Section {
+        SERVER("Server"),
+        CLIENTS("Clients"),
+        MEMORY("Memory"),
+        PERSISTENCE("Persistence"),
+        STATS("Stats"),
+        REPLICATION("Replication"),
+        CPU("CPU"),
+        MODULES("Modules"),
+        COMMANDSTATS("Commandstats"),
+        ERRORSTATS("Errorstats"),
+        LATENCYSTATS("Latencystats"),
+        CLUSTER("Cluster"),
+        KEYSPACE("Keyspace");
+
+        private final String title;
+
+        Section(String title) {
+            this.title = title;
+        }
+    }
+
+    /** Takes the lines of a section. */
+    public interface Fields {
+        void add(String name, Object value);
+    }
+
+    private final Map<Section, List<Consumer<Fields>>> sources = new EnumMap<>(Section.class);
+
+    public void add(Section section, Consumer<Fields> source) {
+        sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
+    }
+
+    public String print(Set<Section> sections) {
+        StringBuilder text = new StringBuilder();
+        Fields fields =
+                (name, value) -> text.append(name).append(':').append(value).append("\r\n");
+        for (Section section : sections) {
+            text.append(text.isEmpty() ? "# " : "\r\n# ").append(section.title).append("\r\n");
+            sources.getOrDefault(section, List.of()).forEach(source -> source.accept(fields));
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,36 @@
+package dev.cinnabar.server.internal.engine;
+
+import java.util.List;
+
+/** What a command does with a key, with the flags that COMMAND reports for it. */
+public enum KeyAccess {
+    /** Reads only facts about the value, such as its length. */
+    INSPECTS("RO"),
+    READS("RO", "access"),
+    INSERTS("RW", "insert"),
+    UPDATES("RW", "update"),
+    /** Deletes part of the value without returning it. */
+    DELETES("RW", "delete"),
+    READS_AND_UPDATES("RW", "access", "update"),
+    READS_AND_INSERTS("RW", "access", "insert"),
+    /** Returns what it deletes. */
+    TAKES("RW", "access", "delete"),
+    /** Only reads as far as the user can tell, but may change how the value is stored. */
+    READS_AND_CACHES("RW", "access"),
+    OVERWRITES("OW", "update"),
+    CREATES("OW", "insert"),
+    REMOVES("RM", "delete"),
+    /** A shard channel: routed like a key, but none. */
+    CHANNEL("not_key");
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+    private final List<String> flags;
+
+    KeyAccess(String... flags) {
+        this.flags = List.of(flags);
+    }
+
+    public List<String> flags() {
+        return flags;
+    }
+}

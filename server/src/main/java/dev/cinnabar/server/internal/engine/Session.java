@@ -1,0 +1,242 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.resp.RequestParser;
+import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One client's state, and a handler's way to the rest of the server. Only the engine thread uses it. */
+public final class Session {
+    /** The classes of clients that CLIENT LIST and the output limits know. */
+    public enum Kind {
+        NORMAL,
+        PUBSUB,
+        REPLICA,
+        PRIMARY
+    }
+
+    /** Whether replies are sent, as set by CLIENT REPLY. */
+    public enum Replies {
+        ON,
+        OFF,
+        /** Off for this command and the next. */
+        SKIP_NEXT,
+        SKIP
+    }
+
+    private final Engine engine;
+    private final Keyspace keyspace;
+    private final long id;
+    private final Link link;
+    private final long createdAt;
+    private final RespWriter output = new RespWriter();
+    private final RespWriter deferredPushes = new RespWriter();
+    private final SessionDetails details = new SessionDetails();
+    private int databaseIndex;
+    private Kind role = Kind.NORMAL;
+    private boolean authenticated;
+    private boolean closing;
+
+    final RequestParser parser = new RequestParser();
+    final Subscriptions subscriptions = new Subscriptions();
+    final Transaction transaction = new Transaction();
+    Replies replies = Replies.ON;
+    boolean touchesKeys = true;
+    boolean executing;
+    boolean mayBlock = true;
+    boolean postponed;
+    boolean closed;
+    long overSoftLimitSince;
+
+    @Nullable
+    Wait wait;
+
+    Session(Engine engine, long id, Link link) {
+        this.engine = engine;
+        this.keyspace = engine.keyspace();
+        this.id = id;
+        this.link = link;
+        this.createdAt = keyspace.now();
+        this.details.lastActiveAt = createdAt;
+    }
+
+    public Engine engine() {
+        return engine;
+    }
+
+    public Keyspace keyspace() {
+        return keyspace;
+    }
+
+    public Database db() {
+        return keyspace.database(databaseIndex);
+    }
+
+    public int databaseIndex() {
+        return databaseIndex;
+    }
+
+    public void select(int index) {
+        databaseIndex = index;
+    }
+
+    /** See {@link Keyspace#now}. */
+    public long now() {
+        return keyspace.now();
+    }
+
+    /** Whether effects are recorded, so that a {@link #journalAs} is worth preparing. */
+    public boolean isJournalled() {
+        return engine.journal().isActive();
+    }
+
+    /** Records this in the journal in place of the running command. */
+    public void journalAs(String command, Bytes... arguments) {
+        journalAs(command, Arrays.asList(arguments));
+    }
+
+    public void journalAs(String command, List<Bytes> arguments) {
+        if (isJournalled()) {
+            List<Bytes> words = new ArrayList<>(arguments.size() + 1);
+            words.add(Bytes.of(command));
+            words.addAll(arguments);
+            engine.journal().rewrite(databaseIndex, words);
+        }
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    public long createdAt() {
+        return createdAt;
+    }
+
+    public SessionDetails details() {
+        return details;
+    }
+
+    public Subscriptions subscriptions() {
+        return subscriptions;
+    }
+
+    public Transaction transaction() {
+        return transaction;
+    }
+
+    public Kind kind() {
+        return role == Kind.NORMAL && subscriptions.isSubscribed() ? Kind.PUBSUB : role;
+    }
+
+    public void setRole(Kind newRole) {
+        role = newRole;
+        engine.sessions().applyOutputLimit(this);
+    }
+
+    public boolean isAuthenticated() {
+        return authenticated;
+    }
+
+    public void setAuthenticated(boolean value) {
+        authenticated = value;
+    }
+
+    public Replies replies() {
+        return replies;
+    }
+
+    public void setReplies(Replies mode) {
+        replies = mode;
+    }
+
+    public boolean touchesKeys() {
+        return touchesKeys;
+    }
+
+    public void setTouchesKeys(boolean value) {
+        touchesKeys = value;
+    }
+
+    /** False inside a transaction or a script, where a blocking command answers as if its time had run out. */
+    public boolean mayBlock() {
+        return mayBlock;
+    }
+
+    public void setMayBlock(boolean value) {
+        mayBlock = value;
+    }
+
+    /** What the session is blocked on, if it is. */
+    public @Nullable Wait currentWait() {
+        return wait;
+    }
+
+    public boolean isPostponed() {
+        return postponed;
+    }
+
+    public boolean isExecuting() {
+        return executing;
+    }
+
+    public boolean takesRequests() {
+        return wait == null && !postponed && !closing && !output.isAbandoned();
+    }
+
+    public RespWriter output() {
+        return output;
+    }
+
+    public boolean resp3() {
+        return output.resp3();
+    }
+
+    public void setResp3(boolean on) {
+        output.resp3(on);
+        deferredPushes.resp3(on);
+    }
+
+    /**
+     * Where to write a message that the client did not ask for. It is sent even if replies are off, and while the client's
+     * own command runs it waits until that has replied.
+     */
+    public RespWriter push() {
+        link.needsFlush();
+        return executing ? deferredPushes : output;
+    }
+
+    void releasePushes() {
+        if (deferredPushes.size() > 0) {
+            output.raw(deferredPushes.contents());
+            deferredPushes.consume(deferredPushes.size());
+        }
+    }
+
+    void trimBuffers() {
+        output.trim();
+        deferredPushes.trim();
+    }
+
+    /** Takes no more requests, and closes once the output is sent. */
+    public void closeAfterReply() {
+        closing = true;
+        link.needsFlush();
+    }
+
+    public boolean isClosing() {
+        return closing;
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+}

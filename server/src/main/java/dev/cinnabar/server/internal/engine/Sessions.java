@@ -1,0 +1,145 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The connected clients, and the limits on them. */
+public final class Sessions {
+    /** Whatever the settings say, one client's unsent output may take no more of the heap than this. */
+    private static final long MAX_OUTPUT_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+    private final Engine engine;
+    private final Map<Long, Session> open = new LinkedHashMap<>();
+    private final List<Consumer<Session>> resetListeners = new ArrayList<>();
+    private final List<Consumer<Session>> closeListeners = new ArrayList<>();
+    private final Setting<Integer> maxClients;
+    private final Setting<Integer> idleSeconds;
+    private final Setting<Long> maxQueryBytes;
+    private final Setting<Long> maxBulkBytes;
+    private final OutputLimits outputLimits;
+    private long lastId;
+
+    Sessions(Engine engine, Config config) {
+        this.engine = engine;
+        maxClients = config.integer("maxclients", 10_000, 1, Integer.MAX_VALUE);
+        idleSeconds = config.integer("timeout", 0, 0, Integer.MAX_VALUE);
+        maxQueryBytes = config.memory("client-query-buffer-limit", 1L << 30, 1 << 20, Long.MAX_VALUE);
+        maxBulkBytes = config.memory("proto-max-bulk-len", 512L << 20, 1 << 20, Long.MAX_VALUE);
+        outputLimits = new OutputLimits(config, () -> open.values().forEach(this::applyOutputLimit));
+    }
+
+    public Session open(Link link) {
+        Session session = new Session(engine, ++lastId, link);
+        open.put(session.id(), session);
+        engine.authentication().admit(session);
+        applyOutputLimit(session);
+        return session;
+    }
+
+    /** A session that is not listed and never blocks, for running commands on the server's own behalf. */
+    public Session internal() {
+        Session session = new Session(engine, 0, Link.NONE);
+        session.setAuthenticated(true);
+        session.setMayBlock(false);
+        return session;
+    }
+
+    /** Closes a session now, dropping its unsent output. */
+    public void close(Session session) {
+        if (!session.closed) {
+            session.closed = true;
+            open.remove(session.id());
+            engine.waits().cancel(session);
+            release(session);
+            closeListeners.forEach(listener -> listener.accept(session));
+            session.output().abandon();
+            session.closeAfterReply();
+        }
+    }
+
+    /** Ends what a session has set up: its transaction, its subscriptions, and whatever features have attached. */
+    public void release(Session session) {
+        engine.watches().discardTransaction(session);
+        engine.pubSub().unsubscribeAll(session);
+        resetListeners.forEach(listener -> listener.accept(session));
+    }
+
+    /** Runs {@code listener} when a session is reset, and when it closes. */
+    public void onRelease(Consumer<Session> listener) {
+        resetListeners.add(listener);
+    }
+
+    public void onClose(Consumer<Session> listener) {
+        closeListeners.add(listener);
+    }
+
+    /** A copy, in order of arrival. */
+    public List<Session> all() {
+        return new ArrayList<>(open.values());
+    }
+
+    public @Nullable Session byId(long id) {
+        return open.get(id);
+    }
+
+    public int count() {
+        return open.size();
+    }
+
+    public int maxClients() {
+        return maxClients.get();
+    }
+
+    public long maxQueryBytes() {
+        return maxQueryBytes.get();
+    }
+
+    /** The longest argument, and the longest string value. */
+    public long maxBulkBytes() {
+        return maxBulkBytes.get();
+    }
+
+    void applyOutputLimit(Session session) {
+        long hard = outputLimits.of(session.kind()).hardBytes();
+        session.output().limit(hard == 0 ? MAX_OUTPUT_BYTES : Math.min(hard, MAX_OUTPUT_BYTES));
+    }
+
+    /** Whether the session's unsent output is over its hard limit, or has been over its soft limit for too long. */
+    public boolean exceedsOutputLimit(Session session) {
+        OutputLimits.Limit limit = outputLimits.of(session.kind());
+        int size = session.output().size();
+        if (session.output().isAbandoned() || (limit.hardBytes() > 0 && size >= limit.hardBytes())) {
+            return true;
+        }
+        if (limit.softBytes() == 0 || size < limit.softBytes()) {
+            session.overSoftLimitSince = 0;
+            return false;
+        }
+        if (session.overSoftLimitSince == 0) {
+            session.overSoftLimitSince = session.now();
+        }
+        return session.now() - session.overSoftLimitSince > limit.softSeconds() * 1000;
+    }
+
+    /** Closes idle sessions and shrinks buffers. */
+    void everySecond() {
+        for (Session session : all()) {
+            session.trimBuffers();
+            long idleMillis = session.now() - session.details().lastActiveAt;
+            if (idleSeconds.get() > 0
+                    && idleMillis > idleSeconds.get() * 1000L
+                    && session.kind() == Session.Kind.NORMAL
+                    && session.takesRequests()) {
+                close(session);
+            } else if (session.output().size() > 0) {
+                session.link().needsFlush(); // which checks the soft limit
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.time.InstantSource;
+
+/**
+ * Times commands, and keeps the keyspace's time fresh. Reading the system's timer costs a fifth of a simple command,
+ * so in a pipeline the end of one command is the start of the next, and of the commands that cannot be slow (constant
+ * time, small request, small reply) only some are timed; the rest are credited with what those took.
+ */
+public final class Stopwatch {
+    private static final int SAMPLE_PERIOD = 16;
+    private static final int SMALL_BYTES = 4096;
+    private static final int FEW_ARGUMENTS = 16;
+    private static final long MAX_CREDIT_NANOS = 1000;
+    private static final long CLOCK_REFRESH_NANOS = 250_000;
+    private static final long CHAINED = Long.MIN_VALUE;
+    private static final long UNTIMED = Long.MIN_VALUE + 1;
+
+    private final InstantSource clock;
+    private final Keyspace keyspace;
+    private long lastReading;
+    private long clockReadAt;
+    private int untimed;
+    private int untilSample;
+    private long typicalNanos;
+    private boolean exact;
+    private boolean frozen;
+
+    Stopwatch(InstantSource clock, Keyspace keyspace) {
+        this.clock = clock;
+        this.keyspace = keyspace;
+    }
+
+    /** Times every command, for when even the quickest must be measured. */
+    public void setExact(boolean on) {
+        exact = on;
+    }
+
+    /** Holds the keyspace's time still while requests are answered in the middle of a long one. */
+    void freeze(boolean on) {
+        frozen = on;
+    }
+
+    /** Reads both clocks, before a batch of requests or of the server's own work. */
+    public void refresh() {
+        lastReading = System.nanoTime();
+        untimed = 0;
+        readClock();
+    }
+
+    /** Between two requests of a batch: reads the clock again if the first was slow. */
+    void betweenRequests() {
+        if (lastReading - clockReadAt > CLOCK_REFRESH_NANOS) {
+            readClock();
+        }
+    }
+
+    long start(Command command, boolean nested) {
+        if (!nested) {
+            return command.isQuick() ? CHAINED : lastReading + untimed * typicalNanos;
+        }
+        return command.isQuick() && !exact && --untilSample > 0 ? UNTIMED : System.nanoTime();
+    }
+
+    long stop(Command command, long start, Args args, int replyBytes) {
+        if (start == UNTIMED) {
+            return typicalNanos;
+        }
+        boolean small = replyBytes < SMALL_BYTES
+                && args.count() < FEW_ARGUMENTS
+                && args.wire().length() < SMALL_BYTES;
+        if (start == CHAINED && small && !exact && --untilSample > 0) {
+            untimed++;
+            return typicalNanos;
+        }
+        long now = System.nanoTime();
+        long nanos = Math.max(0, now - (start == CHAINED ? lastReading + untimed * typicalNanos : start));
+        if (untilSample <= 0 && command.isQuick()) {
+            untilSample = SAMPLE_PERIOD;
+            typicalNanos = Math.min(MAX_CREDIT_NANOS, start == CHAINED ? (now - lastReading) / (untimed + 1) : nanos);
+        }
+        lastReading = now;
+        untimed = 0;
+        return nanos;
+    }
+
+    private void readClock() {
+        clockReadAt = lastReading;
+        if (!frozen) {
+            keyspace.setNow(clock.millis());
+        }
+    }
+}

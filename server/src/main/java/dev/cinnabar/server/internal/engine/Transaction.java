@@ -1,0 +1,76 @@
+package dev.cinnabar.server.internal.engine;
+
+import dev.cinnabar.server.internal.resp.Args;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A session's MULTI queue and watched keys. */
+public final class Transaction {
+    /** A command that waits for EXEC. */
+    public record Queued(Command command, Args args) {}
+
+    /** {@code absent} says that the key was missing or expired when it was watched. */
+    record Watched(DatabaseKey key, boolean absent) {}
+
+    final Map<DatabaseKey, Watched> watched = new LinkedHashMap<>();
+    boolean open;
+    boolean refused;
+    boolean watchBroken;
+
+    private List<Queued> queue = List.of();
+    private long queuedBytes;
+    private int flagBits;
+
+    public boolean isOpen() {
+        return open;
+    }
+
+    public void begin() {
+        open = true;
+        queue = new ArrayList<>();
+    }
+
+    /** Whether a command was refused while queueing. */
+    public boolean wasRefused() {
+        return refused;
+    }
+
+    public boolean isWatchBroken() {
+        return watchBroken;
+    }
+
+    public List<Queued> queue() {
+        return queue;
+    }
+
+    public long queuedBytes() {
+        return queuedBytes;
+    }
+
+    public int watchedKeys() {
+        return watched.size();
+    }
+
+    /** Whether any queued command has the flag. */
+    public boolean has(Flag flag) {
+        return (flagBits & flag.bit()) != 0;
+    }
+
+    void add(Command command, Args args) {
+        if (!refused && !watchBroken) {
+            queue.add(new Queued(command, args.copy()));
+            queuedBytes += args.payloadBytes() + (long) Long.BYTES * args.count();
+            flagBits |= command.flagBits();
+        }
+    }
+
+    void clear() {
+        open = false;
+        refused = false;
+        queue = List.of();
+        queuedBytes = 0;
+        flagBits = 0;
+    }
+}

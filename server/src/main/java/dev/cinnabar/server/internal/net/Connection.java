@@ -1,0 +1,286 @@
+package dev.cinnabar.server.internal.net;
+
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Link;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.resp.RespWriter;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+
+/** One client's socket: moves bytes between it and the client's {@link Session}. */
+final class Connection implements Link, EventLoop.Ready {
+    private static final byte[] NOTHING = {};
+    private static final int MAX_QUERY_BYTES_BEFORE_AUTH = 1 << 20;
+    /** So that one client with much to send or receive does not starve the others. */
+    private static final int TRANSFERS_PER_TURN = 16;
+
+    private final Engine engine;
+    private final EventLoop loop;
+    private final SocketChannel channel;
+    private final SelectionKey key;
+    private final InetSocketAddress remote;
+    private final InetSocketAddress local;
+    private final Session session;
+
+    private byte[] pending = NOTHING;
+    private int pendingStart;
+    private int pendingEnd;
+    private boolean pendingWasUsed;
+    private boolean flushQueued;
+    private boolean resumeQueued;
+    private boolean running;
+    private int interest = SelectionKey.OP_READ;
+
+    Connection(Engine engine, EventLoop loop, SocketChannel channel) throws IOException {
+        this.engine = engine;
+        this.loop = loop;
+        this.channel = channel;
+        this.remote = (InetSocketAddress) channel.getRemoteAddress();
+        this.local = (InetSocketAddress) channel.getLocalAddress();
+        this.key = channel.register(loop.selector(), interest, this);
+        this.session = engine.sessions().open(this);
+    }
+
+    Session session() {
+        return session;
+    }
+
+    @Override
+    public void onReady(SelectionKey selected, Turn turn) {
+        int ready = selected.readyOps();
+        if ((ready & SelectionKey.OP_WRITE) != 0) {
+            needsFlush();
+        }
+        // Requests that are already here come first, lest the end of the stream overtake them.
+        if ((ready & SelectionKey.OP_READ) != 0 && !running && !resumeQueued && !session.isClosing()) {
+            try {
+                read(turn);
+            } catch (IOException e) {
+                engine.sessions().close(session);
+            }
+        }
+    }
+
+    private void read(Turn turn) throws IOException {
+        int received = receive(turn);
+        int carried = pendingInputBytes();
+        if (received > 0 && carried <= Turn.CARRIED_BYTES && received < Turn.TRANSFER_BYTES) {
+            System.arraycopy(pending, pendingStart, turn.input, 0, carried);
+            turn.transfer.get(0, turn.input, carried, received);
+            pendingStart = 0;
+            pendingEnd = 0;
+            int used = run(turn, turn.input, 0, carried + received);
+            int rest = carried + received - used;
+            if (rest > 0 && makeRoom(rest)) {
+                System.arraycopy(turn.input, used, pending, pendingEnd, rest);
+                pendingEnd += rest;
+            }
+        } else if (received > 0) {
+            for (int reads = 1; received > 0 && makeRoom(received); reads++) {
+                turn.transfer.get(0, pending, pendingEnd, received);
+                pendingEnd += received;
+                received = received == Turn.TRANSFER_BYTES && reads < TRANSFERS_PER_TURN ? receive(turn) : 0;
+            }
+            runPending(turn);
+        } else if (received < 0) {
+            endOfStream();
+        }
+        if (pendingInputBytes() + session.transaction().queuedBytes() > maxQueryBytes()) {
+            dropForQueryLimit();
+        }
+    }
+
+    private int receive(Turn turn) throws IOException {
+        int received = channel.read(turn.transfer.clear());
+        if (received > 0) {
+            engine.stats().reads++;
+            engine.stats().bytesIn += received;
+            session.details().bytesIn += received;
+        }
+        return received;
+    }
+
+    /** A client that has only stopped sending still gets its replies. One that is blocked must take nothing more. */
+    private void endOfStream() {
+        if (session.takesRequests() && session.kind() == Session.Kind.NORMAL) {
+            session.closeAfterReply();
+        } else {
+            engine.sessions().close(session);
+        }
+    }
+
+    void runPending(Turn turn) {
+        resumeQueued = false;
+        if (pendingInputBytes() > 0 && !running) {
+            turn.usedOtherBuffers = true;
+            pendingStart = run(turn, pending, pendingStart, pendingEnd);
+        }
+    }
+
+    private int run(Turn turn, byte[] input, int start, int limit) {
+        running = true;
+        try {
+            return turn.runner.run(session, input, start, limit);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            engine.log().failure("Closing " + remoteAddress() + " after an error outside any command", e);
+            engine.sessions().close(session);
+            return limit;
+        } finally {
+            running = false;
+            session.details().lastActiveAt = session.now();
+            needsFlush();
+        }
+    }
+
+    private long maxQueryBytes() {
+        if (session.kind() == Session.Kind.PRIMARY) {
+            return Long.MAX_VALUE;
+        }
+        return engine.authentication().blocks(session)
+                ? MAX_QUERY_BYTES_BEFORE_AUTH
+                : engine.sessions().maxQueryBytes();
+    }
+
+    private boolean makeRoom(int bytes) {
+        pendingWasUsed = true;
+        int size = pendingInputBytes();
+        if (size > 0 && bytes <= pending.length - pendingEnd) {
+            return true;
+        }
+        long needed = (long) size + bytes;
+        try {
+            byte[] target = needed <= pending.length / 2 || (size == 0 && needed <= pending.length)
+                    ? pending
+                    : new byte[Math.toIntExact(needed + Math.min(needed, 256 << 20))];
+            System.arraycopy(pending, pendingStart, target, 0, size);
+            pending = target;
+            pendingStart = 0;
+            pendingEnd = size;
+            return true;
+        } catch (OutOfMemoryError | ArithmeticException e) {
+            dropForQueryLimit();
+            return false;
+        }
+    }
+
+    private void dropForQueryLimit() {
+        if (!session.isClosed()) {
+            engine.stats().queryLimitDisconnections++;
+            engine.log()
+                    .warning("Closing " + remoteAddress()
+                            + ", whose requests outgrew client-query-buffer-limit or the heap");
+            engine.sessions().close(session);
+        }
+    }
+
+    void flush(Turn turn) {
+        flushQueued = false;
+        if (running) {
+            return; // its reply is half written, and run() asks again
+        }
+        if (!session.isClosed() && engine.sessions().exceedsOutputLimit(session)) {
+            engine.stats().outputLimitDisconnections++;
+            engine.log()
+                    .warning("Closing " + remoteAddress()
+                            + ", whose unread replies outgrew client-output-buffer-limit or the heap");
+            engine.sessions().close(session);
+        }
+        try {
+            send(turn);
+            if (session.isClosing() && session.output().size() == 0) {
+                close();
+                return;
+            }
+            int wanted = (session.isClosing() ? 0 : SelectionKey.OP_READ)
+                    | (session.output().size() > 0 ? SelectionKey.OP_WRITE : 0);
+            if (wanted != interest) {
+                interest = wanted;
+                key.interestOps(wanted);
+            }
+        } catch (IOException e) {
+            close();
+        }
+    }
+
+    private void send(Turn turn) throws IOException {
+        RespWriter output = session.output();
+        for (int writes = 0; output.size() > 0 && writes < TRANSFERS_PER_TURN; writes++) {
+            int length = Math.min(output.size(), Turn.TRANSFER_BYTES);
+            int sent = channel.write(turn.transfer
+                    .clear()
+                    .put(0, output.array(), output.offset(), length)
+                    .limit(length));
+            output.consume(sent);
+            engine.stats().writes++;
+            engine.stats().bytesOut += sent;
+            session.details().bytesOut += sent;
+            if (sent < length) {
+                return;
+            }
+        }
+    }
+
+    private void close() {
+        engine.sessions().close(session);
+        pending = NOTHING;
+        pendingStart = 0;
+        pendingEnd = 0;
+        try {
+            channel.close();
+        } catch (IOException e) {
+            engine.log().warning("Error closing " + remoteAddress() + ": " + e.getMessage());
+        }
+    }
+
+    void trim() {
+        if (!pendingWasUsed && pendingInputBytes() == 0) {
+            pending = NOTHING;
+            pendingStart = 0;
+            pendingEnd = 0;
+        }
+        pendingWasUsed = false;
+    }
+
+    @Override
+    public String remoteAddress() {
+        return format(remote);
+    }
+
+    @Override
+    public String localAddress() {
+        return format(local);
+    }
+
+    @Override
+    public boolean isLocal() {
+        return remote.getAddress().isLoopbackAddress();
+    }
+
+    @Override
+    public int pendingInputBytes() {
+        return pendingEnd - pendingStart;
+    }
+
+    @Override
+    public void needsFlush() {
+        if (!flushQueued && key.isValid()) {
+            flushQueued = true;
+            loop.needsFlush(this);
+        }
+    }
+
+    @Override
+    public void resume() {
+        if (!resumeQueued) {
+            resumeQueued = true;
+            loop.resume(this);
+        }
+    }
+
+    private static String format(InetSocketAddress address) {
+        String host = address.getAddress().getHostAddress();
+        return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+    }
+}

@@ -1,0 +1,121 @@
+package dev.cinnabar.server.internal.net;
+
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Scheduler;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The engine thread's loop: poll, execute, do the server's own work, commit, send replies. */
+public final class EventLoop implements Scheduler.Loop {
+    /** What is attached to a selection key. */
+    public interface Ready {
+        void onReady(SelectionKey key, Turn turn);
+    }
+
+    private final Engine engine;
+    private final Selector selector;
+    private final List<Turn> turns = new ArrayList<>();
+    private final ArrayDeque<Connection> unflushed = new ArrayDeque<>();
+    private final ArrayDeque<Connection> resumed = new ArrayDeque<>();
+    private int depth;
+
+    public EventLoop(Engine engine) {
+        this.engine = engine;
+        try {
+            this.selector = Selector.open();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        engine.scheduler().attach(this);
+        engine.scheduler().everySecond(this::trimBuffers);
+        engine.lifecycle().onClose(this::close);
+    }
+
+    public Selector selector() {
+        return selector;
+    }
+
+    /** Runs until the server is shut down. */
+    public void run() {
+        Turn turn = turn();
+        long idleNanos = 0;
+        depth++;
+        while (!engine.lifecycle().isStopping()) {
+            turn.poll(selector, resumed.isEmpty() ? idleNanos : 0);
+            runResumed(turn);
+            idleNanos = engine.runDue();
+            flush(turn);
+        }
+    }
+
+    @Override
+    public void serveOthers() {
+        Turn turn = turn();
+        depth++;
+        try {
+            turn.poll(selector, 0);
+            runResumed(turn);
+            flush(turn);
+        } finally {
+            depth--;
+        }
+    }
+
+    @Override
+    public void wakeUp() {
+        selector.wakeup();
+    }
+
+    void needsFlush(Connection connection) {
+        unflushed.add(connection);
+    }
+
+    void resume(Connection connection) {
+        resumed.add(connection);
+    }
+
+    /** A busy script is still using the buffers of its own turn, so each depth has its own. */
+    private Turn turn() {
+        if (depth == turns.size()) {
+            turns.add(new Turn(engine));
+        }
+        return turns.get(depth);
+    }
+
+    private void runResumed(Turn turn) {
+        for (int left = resumed.size(); left > 0 && !resumed.isEmpty(); left--) {
+            resumed.remove().runPending(turn);
+        }
+    }
+
+    private void flush(Turn turn) {
+        engine.commit();
+        while (!unflushed.isEmpty()) {
+            unflushed.remove().flush(turn);
+        }
+    }
+
+    private void trimBuffers() {
+        for (SelectionKey key : selector.keys()) {
+            if (key.attachment() instanceof Connection connection) {
+                connection.trim();
+            }
+        }
+        turns.forEach(Turn::releaseBuffers);
+    }
+
+    private void close() {
+        try (selector) {
+            for (SelectionKey key : selector.keys()) {
+                key.channel().close();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

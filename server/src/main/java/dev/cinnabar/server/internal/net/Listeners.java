@@ -1,0 +1,176 @@
+package dev.cinnabar.server.internal.net;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Session;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+
+/** The listening sockets, and the checks on a new connection. */
+public final class Listeners implements EventLoop.Ready {
+    private static final int ACCEPTS_PER_TURN = 256;
+    private static final String DENIED =
+            "DENIED Running in protected mode because protected mode is enabled and no password is"
+                    + " set for the default user. In this mode connections are only accepted from the loopback interface. To accept"
+                    + " others, set a password with requirepass, or set protected-mode to no.";
+
+    private final Engine engine;
+    private final EventLoop loop;
+    private final Setting<Integer> port;
+    private final Setting<String> bind;
+    private final Setting<Integer> backlog;
+    private final Setting<Integer> keepAliveSeconds;
+    private final Setting<Boolean> protectedMode;
+    private final List<SelectionKey> listening = new ArrayList<>();
+    private volatile @Nullable InetSocketAddress address;
+
+    public Listeners(Engine engine, EventLoop loop) {
+        this.engine = engine;
+        this.loop = loop;
+        Config config = engine.config();
+        Runnable listenAgain = this::listenAgain;
+        port = config.integer("port", engine.isEmbedded() ? 0 : 6379, 0, 65_535).onChange(listenAgain);
+        bind = config.text("bind", "127.0.0.1 -::1").with(Setting.Trait.WORDS).onChange(listenAgain);
+        backlog = config.integer("tcp-backlog", 511, 0, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
+        keepAliveSeconds = config.integer("tcp-keepalive", 300, 0, Integer.MAX_VALUE);
+        protectedMode = config.flag("protected-mode", true);
+        engine.lifecycle().onStart(this::listen);
+        engine.scheduler().everySecond(() -> listening.forEach(key -> key.interestOps(SelectionKey.OP_ACCEPT)));
+    }
+
+    /** The first address listened on. Any thread may ask, once the server has started. */
+    public InetSocketAddress address() {
+        return requireNonNull(address);
+    }
+
+    private void listen() {
+        List<String> hosts = new ArrayList<>(Config.words(bind.get()));
+        if ((port.get() == 0 && !engine.isEmbedded()) || hosts.isEmpty()) {
+            throw new ConfigException("configured to not listen anywhere");
+        }
+        // Java's IPv6 wildcard takes IPv4 too, and would collide with a separate IPv4 socket.
+        if ((hosts.contains("*") || hosts.contains("0.0.0.0")) && hosts.removeIf(host -> host.matches("-?::\\*?"))) {
+            hosts = List.of("");
+        }
+        for (String host : hosts) {
+            boolean optional = host.startsWith("-");
+            try {
+                listen(optional ? host.substring(1) : host);
+            } catch (IOException | UnsupportedOperationException e) {
+                if (!optional) {
+                    throw new ConfigException("can't listen on " + host + ":" + port.get() + ": " + e.getMessage(), e);
+                }
+            }
+        }
+        if (listening.isEmpty()) {
+            throw new ConfigException("can't listen on any of " + bind.get() + " at port " + port.get());
+        }
+    }
+
+    private void listen(String host) throws IOException {
+        InetAddress local = host.isEmpty()
+                ? null
+                : InetAddress.getByName(host.equals("*") ? "0.0.0.0" : host.equals("::*") ? "::" : host);
+        ServerSocketChannel channel = local instanceof Inet4Address
+                ? ServerSocketChannel.open(StandardProtocolFamily.INET)
+                : ServerSocketChannel.open();
+        try {
+            channel.bind(new InetSocketAddress(local, port.get()), backlog.get())
+                    .configureBlocking(false);
+        } catch (IOException | RuntimeException e) {
+            channel.close();
+            throw new IOException(e.getMessage(), e);
+        }
+        if (listening.isEmpty()) {
+            address = (InetSocketAddress) channel.getLocalAddress();
+            port.set(address().getPort());
+        }
+        listening.add(channel.register(loop.selector(), SelectionKey.OP_ACCEPT, this));
+    }
+
+    private void listenAgain() {
+        try {
+            for (SelectionKey key : listening) {
+                key.channel().close();
+            }
+            listening.clear();
+            loop.selector().selectNow(key -> {}); // a registered socket is really closed only by a selection
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        try {
+            listen();
+        } catch (ConfigException e) {
+            throw new ConfigException("Unable to listen on this port or address: " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public void onReady(SelectionKey key, Turn turn) {
+        try {
+            for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+                SocketChannel channel = ((ServerSocketChannel) key.channel()).accept();
+                if (channel == null) {
+                    return;
+                }
+                welcome(channel);
+            }
+        } catch (IOException e) {
+            // Most likely no file descriptor is left. Trying again at once would spin.
+            engine.log().warning("Can't accept connections for a second: " + e.getMessage());
+            key.interestOps(0);
+        }
+    }
+
+    private void welcome(SocketChannel channel) throws IOException {
+        Connection connection;
+        try {
+            channel.configureBlocking(false);
+            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            keepAlive(channel);
+            connection = new Connection(engine, loop, channel);
+        } catch (IOException alreadyGone) {
+            channel.close();
+            return;
+        }
+        if (engine.sessions().count() > engine.sessions().maxClients()) {
+            refuse(connection.session(), "ERR max number of clients reached");
+        } else if (protectedMode.get() && !engine.authentication().isRequired() && !connection.isLocal()) {
+            refuse(connection.session(), DENIED);
+        } else {
+            engine.stats().connectionsReceived++;
+        }
+    }
+
+    private void keepAlive(SocketChannel channel) throws IOException {
+        int seconds = Math.min(keepAliveSeconds.get(), Short.MAX_VALUE);
+        channel.setOption(StandardSocketOptions.SO_KEEPALIVE, seconds > 0);
+        if (seconds > 0 && channel.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
+            channel.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, seconds);
+            channel.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, Math.max(1, seconds / 3));
+            channel.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, 3);
+        }
+    }
+
+    private void refuse(Session session, String error) {
+        engine.stats().connectionsRejected++;
+        session.output().error(error);
+        session.closeAfterReply();
+    }
+}

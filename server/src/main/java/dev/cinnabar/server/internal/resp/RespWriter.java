@@ -1,0 +1,329 @@
+package dev.cinnabar.server.internal.resp;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.bytes.Numbers;
+
+/** Encodes values into a growing buffer. Past its limit it drops everything, and its owner closes the connection. */
+public final class RespWriter extends Reply {
+    /** The most that any buffer can hold. */
+    public static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
+
+    private static final int FIRST_CAPACITY = 512;
+    private static final int HEADER_BYTES = 1 + Numbers.MAX_LENGTH + 2;
+    private static final int CRLF = '\n' << 8 | '\r';
+    private static final long OK = 0x0A_0D_4B_4F_2BL;
+
+    private byte[] buffer = {};
+    private int start;
+    private int end;
+    private int peak;
+    private long limit = MAX_BYTES;
+    private boolean resp3;
+    private boolean abandoned;
+
+    @Override
+    public boolean resp3() {
+        return resp3;
+    }
+
+    public void resp3(boolean on) {
+        resp3 = on;
+    }
+
+    /** Sets the size past which output is abandoned. It is checked when the buffer has to grow. */
+    public void limit(long bytes) {
+        limit = Math.min(bytes, MAX_BYTES);
+    }
+
+    @Override
+    public void ok() {
+        if (room(Long.BYTES)) {
+            LittleEndian.putLong(buffer, end, OK);
+            end += 5;
+        }
+    }
+
+    @Override
+    public void simple(String text) {
+        line('+', Bytes.of(text));
+    }
+
+    @Override
+    public void error(String text) {
+        line('-', Bytes.of(text));
+    }
+
+    /** Writes a one-line value of any type. A line break inside would end it early, so it becomes a space. */
+    public void line(char type, Bytes text) {
+        if (room(text.length() + 3L)) {
+            buffer[end++] = (byte) type;
+            for (int i = 0; i < text.length(); i++) {
+                byte c = text.at(i);
+                buffer[end++] = c == '\r' || c == '\n' ? (byte) ' ' : c;
+            }
+            end = endLine(end);
+        }
+    }
+
+    @Override
+    public void integer(long value) {
+        if (room(HEADER_BYTES)) {
+            end = header(':', value, end);
+        }
+    }
+
+    @Override
+    public void bulk(byte[] array, int offset, int length) {
+        if (room(HEADER_BYTES + 2L + length)) {
+            int body = header('$', length, end);
+            System.arraycopy(array, offset, buffer, body, length);
+            end = endLine(body + length);
+        }
+    }
+
+    @Override
+    public void nil() {
+        absent('$');
+    }
+
+    @Override
+    public void nilArray() {
+        absent('*');
+    }
+
+    private void absent(char resp2Type) {
+        if (!room(HEADER_BYTES)) {
+            return;
+        }
+        if (resp3) {
+            buffer[end] = '_';
+            end = endLine(end + 1);
+        } else {
+            end = header(resp2Type, -1, end);
+        }
+    }
+
+    @Override
+    public void real(double value) {
+        if (!room(HEADER_BYTES + Doubles.MAX_LENGTH)) {
+            return;
+        }
+        if (resp3) {
+            buffer[end] = ',';
+            end = endLine(Doubles.write(value, buffer, end + 1));
+            return;
+        }
+        // The length comes first but is known last: guess that it has one digit.
+        int digits = end + 4;
+        int length = Doubles.write(value, buffer, digits) - digits;
+        if (length > 9) {
+            System.arraycopy(buffer, digits, buffer, digits + 1, length);
+        }
+        end = endLine(header('$', length, end) + length);
+    }
+
+    @Override
+    public void bool(boolean value) {
+        if (resp3) {
+            line('#', Bytes.of(value ? "t" : "f"));
+        } else {
+            integer(value);
+        }
+    }
+
+    @Override
+    public void bigNumber(Bytes digits) {
+        if (resp3) {
+            line('(', digits);
+        } else {
+            bulk(digits);
+        }
+    }
+
+    @Override
+    public void verbatim(String format, Bytes text) {
+        if (!resp3) {
+            bulk(text);
+        } else if (room(HEADER_BYTES + 8L + text.length())) {
+            Bytes prefix = Bytes.of(format + ":");
+            int body = header('=', prefix.length() + (long) text.length(), end);
+            end = endLine(text.copyTo(buffer, prefix.copyTo(buffer, body)));
+        }
+    }
+
+    @Override
+    public void begin(Aggregate type, long size) {
+        if (room(HEADER_BYTES)) {
+            end = header(marker(type), count(type, size), end);
+        }
+    }
+
+    @Override
+    public int defer() {
+        return size();
+    }
+
+    @Override
+    public void finish(int deferred, Aggregate type, long size) {
+        long count = count(type, size);
+        int at = openGap(deferred, Numbers.length(count) + 3);
+        if (!abandoned) {
+            header(marker(type), count, at);
+        }
+    }
+
+    /** Inserts bytes that are already encoded at {@code mark}. */
+    public void insert(int mark, Bytes encoded) {
+        int at = openGap(mark, encoded.length());
+        if (!abandoned) {
+            encoded.copyTo(buffer, at);
+        }
+    }
+
+    /** Appends bytes that are already encoded. */
+    public void raw(Bytes encoded) {
+        if (room(encoded.length())) {
+            end = encoded.copyTo(buffer, end);
+        }
+    }
+
+    /** Writes a request. */
+    public void request(Args args) {
+        if (args.wire().length() > 0) {
+            raw(args.wire());
+            return;
+        }
+        array(args.count());
+        for (int i = 0; i < args.count(); i++) {
+            bulk(args.at(i));
+        }
+    }
+
+    @Override
+    public int mark() {
+        return size();
+    }
+
+    @Override
+    public void rollBack(int mark) {
+        end = start + Math.min(mark, size());
+    }
+
+    @Override
+    public boolean isAbandoned() {
+        return abandoned;
+    }
+
+    /** Drops what is buffered and all that follows. */
+    public void abandon() {
+        abandoned = true;
+        buffer = new byte[0];
+        start = 0;
+        end = 0;
+    }
+
+    /** The number of bytes not yet consumed. They stand in {@link #array()} from {@link #offset()}. */
+    public int size() {
+        return end - start;
+    }
+
+    public byte[] array() {
+        return buffer;
+    }
+
+    public int offset() {
+        return start;
+    }
+
+    public Bytes contents() {
+        return new Bytes(buffer, start, size());
+    }
+
+    public void consume(int bytes) {
+        peak = Math.max(peak, size());
+        start += bytes;
+        if (start == end) {
+            start = 0;
+            end = 0;
+        }
+    }
+
+    /** Gives back a buffer that is far larger than was needed since the last call. */
+    public void trim() {
+        int needed = Math.max(peak, size());
+        if (buffer.length > FIRST_CAPACITY && needed < buffer.length / 4) {
+            moveTo(new byte[needed * 2]);
+        }
+        peak = 0;
+    }
+
+    private char marker(Aggregate type) {
+        if (!resp3 || type == Aggregate.ARRAY) {
+            return '*';
+        }
+        return type == Aggregate.MAP ? '%' : type == Aggregate.SET ? '~' : '>';
+    }
+
+    private long count(Aggregate type, long size) {
+        return type == Aggregate.MAP && !resp3 ? size * 2 : size;
+    }
+
+    private int header(char type, long number, int at) {
+        byte[] target = buffer;
+        if (number >= 0 && number < 10) {
+            LittleEndian.putInt(target, at, CRLF << 16 | ('0' + (int) number) << 8 | type);
+            return at + 4;
+        }
+        target[at] = (byte) type;
+        if (number >= 10 && number < 100) {
+            int small = (int) number;
+            LittleEndian.putInt(target, at + 1, CRLF << 16 | ('0' + small % 10) << 8 | ('0' + small / 10));
+            return at + 5;
+        }
+        return endLine(Numbers.write(number, target, at + 1));
+    }
+
+    private int endLine(int at) {
+        LittleEndian.putShort(buffer, at, CRLF);
+        return at + 2;
+    }
+
+    private int openGap(int mark, int length) {
+        if (!room(length)) {
+            return 0;
+        }
+        int at = start + mark;
+        System.arraycopy(buffer, at, buffer, at + length, end - at);
+        end += length;
+        return at;
+    }
+
+    private boolean room(long bytes) {
+        return bytes <= buffer.length - end || grow(bytes);
+    }
+
+    private boolean grow(long bytes) {
+        long needed = size() + bytes;
+        if (abandoned || needed > limit) {
+            abandon();
+        } else if (needed <= buffer.length / 2) {
+            moveTo(buffer);
+        } else {
+            try {
+                moveTo(new byte[(int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))]);
+            } catch (OutOfMemoryError e) {
+                abandon();
+            }
+        }
+        return !abandoned;
+    }
+
+    private void moveTo(byte[] target) {
+        System.arraycopy(buffer, start, target, 0, size());
+        end = size();
+        start = 0;
+        buffer = target;
+    }
+}

@@ -1,0 +1,343 @@
+package dev.cinnabar.server.internal.store;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A handle to a key, good until the end of the command. Changing a key through one handle makes other handles to the
+ * same key, and views of its bytes, invalid; a command whose keys may coincide has to mind that.
+ *
+ * <p>The table entry's value holds three bytes of {@link AccessClock} record, eight of expiry time if the key has one,
+ * and the payload: a string, a packed collection, or the number of a {@link LargeValue}. A packed collection starts with
+ * its number of elements in two bytes.
+ */
+public final class Entry {
+    private static final int TYPE_BITS = 0x07;
+    private static final int LARGE = 0x08;
+    private static final int EXPIRING = 0x10;
+    private static final int INTEGERS = 0x20;
+    private static final int ACCESS_BYTES = 3;
+
+    private final Database database;
+    private final Table table;
+    private long reference;
+    private int tag;
+    private int valueOffset;
+    private int payloadOffset;
+    private int payloadLength;
+
+    Entry(Database database, long reference) {
+        this.database = database;
+        this.table = database.table;
+        if (reference != Table.NONE) {
+            point(reference);
+        }
+    }
+
+    void point(long newReference) {
+        reference = newReference;
+        tag = table.tag(newReference);
+        valueOffset = table.valueOffset(newReference);
+        int metadata = (tag & EXPIRING) == 0 ? ACCESS_BYTES : ACCESS_BYTES + Long.BYTES;
+        payloadOffset = valueOffset + metadata;
+        payloadLength = table.valueLength(newReference) - metadata;
+    }
+
+    static int tag(ValueType type, long expiresAt) {
+        return type.code() | (expiresAt == Table.NEVER ? 0 : EXPIRING);
+    }
+
+    static int metadataBytes(long expiresAt) {
+        return expiresAt == Table.NEVER ? ACCESS_BYTES : ACCESS_BYTES + Long.BYTES;
+    }
+
+    public Database database() {
+        return database;
+    }
+
+    /** A new view of the key. */
+    public Bytes key() {
+        return table.key(reference, new Bytes());
+    }
+
+    public ValueType type() {
+        return ValueType.of(tag & TYPE_BITS);
+    }
+
+    public boolean is(ValueType type) {
+        return (tag & TYPE_BITS) == type.code();
+    }
+
+    /** The array that holds the payload, from {@link #offset()}. Ask again after any change. */
+    public byte[] array() {
+        return table.array(reference);
+    }
+
+    public int offset() {
+        return payloadOffset;
+    }
+
+    public int length() {
+        return payloadLength;
+    }
+
+    /** A new view of the payload. */
+    public Bytes value() {
+        return new Bytes(array(), payloadOffset, payloadLength);
+    }
+
+    /** As {@link #array()}, for changing the payload in place. Call it also before changing a large value. */
+    public byte[] edit() {
+        table.beforeChange(reference);
+        return array();
+    }
+
+    /**
+     * Replaces {@code removed} bytes at {@code at} in the payload with room for {@code inserted}, which is not zeroed.
+     * Returns the position of that room in {@link #array()}.
+     */
+    public int splice(int at, int removed, int inserted) {
+        point(table.splice(reference, payloadOffset - valueOffset + at, removed, inserted));
+        return payloadOffset + at;
+    }
+
+    /** Replaces the payload, and keeps the expiry. */
+    public void setValue(Bytes value) {
+        int at = splice(0, payloadLength, value.length());
+        value.copyTo(array(), at);
+    }
+
+    /** Pads the payload with zeros to at least {@code length}. */
+    public void extendTo(int length) {
+        int missing = length - payloadLength;
+        if (missing > 0) {
+            int at = splice(payloadLength, 0, missing);
+            Arrays.fill(array(), at, at + missing, (byte) 0);
+        }
+    }
+
+    public @Nullable LargeValue large() {
+        return (tag & LARGE) == 0 ? null : database.largeValue(LittleEndian.getInt(array(), payloadOffset));
+    }
+
+    /** Replaces the payload with a value that belongs to no other key. */
+    public void setLarge(LargeValue value) {
+        table.beforeChange(reference);
+        releaseLarge();
+        int at = splice(0, payloadLength, Integer.BYTES);
+        LittleEndian.putInt(array(), at, database.register(value));
+        setTag((tag & ~INTEGERS) | LARGE);
+    }
+
+    /** Whether a packed set is an array of integers. */
+    public boolean holdsIntegers() {
+        return (tag & INTEGERS) != 0;
+    }
+
+    public void setHoldsIntegers(boolean integers) {
+        setTag(integers ? tag | INTEGERS : tag & ~INTEGERS);
+    }
+
+    /** The number of elements of a collection. */
+    public long size() {
+        LargeValue large = large();
+        return large == null ? LittleEndian.getUnsignedShort(array(), payloadOffset) : large.size();
+    }
+
+    /** The last Unix millisecond in which the key lives, or {@link Table#NEVER}. */
+    public long expiresAt() {
+        return (tag & EXPIRING) == 0 ? Table.NEVER : LittleEndian.getLong(array(), valueOffset + ACCESS_BYTES);
+    }
+
+    public boolean expires() {
+        return (tag & EXPIRING) != 0;
+    }
+
+    public void setExpiry(long expiresAt) {
+        long before = expiresAt();
+        point(table.splice(
+                reference,
+                ACCESS_BYTES,
+                metadataBytes(before) - ACCESS_BYTES,
+                metadataBytes(expiresAt) - ACCESS_BYTES));
+        table.setTag(reference, expiresAt == Table.NEVER ? tag & ~EXPIRING : tag | EXPIRING);
+        point(reference);
+        recordExpiry(before, expiresAt);
+    }
+
+    /** The key's {@link AccessClock} record. */
+    public int access() {
+        byte[] array = array();
+        return LittleEndian.getUnsignedShort(array, valueOffset) | (array[valueOffset + 2] & 0xFF) << 16;
+    }
+
+    public void setAccess(int record) {
+        byte[] array = array();
+        LittleEndian.putShort(array, valueOffset, record);
+        array[valueOffset + 2] = (byte) (record >>> 16);
+    }
+
+    /** Records a use of the key. */
+    public void touch() {
+        int record = database.keyspace.accessClock.current();
+        // Writing the same value would still send the cache line back to memory.
+        if (access() != record) {
+            setAccess(record);
+        }
+    }
+
+    /** The memory that the key and its value take. */
+    public long footprint() {
+        LargeValue large = large();
+        return table.footprint(reference) + (large == null ? 0 : large.bytes());
+    }
+
+    /** Reports one change. A collection that is now empty is deleted, and views of its elements become invalid. */
+    public void changed(KeyEvent event) {
+        changed(event, 1);
+    }
+
+    /** Reports a change to {@code elements} elements, with a keyspace notification unless {@code event} is null. */
+    public void changed(@Nullable KeyEvent event, long elements) {
+        database.keyspace.changes += elements;
+        if (database.keyspace.listeners.length > 0) {
+            database.publish(key(), event);
+        }
+        if (!is(ValueType.STRING)) {
+            settleCollection(elements);
+        }
+    }
+
+    private void settleCollection(long elements) {
+        LargeValue large = large();
+        if (large != null) {
+            large.tidy(elements);
+            database.recount(large);
+        }
+        if (type().vanishesWhenEmpty() && size() == 0) {
+            database.announce(key(), KeyEvent.DEL);
+            remove();
+        }
+    }
+
+    /** Deletes the key on a command's behalf. */
+    public void delete(@Nullable KeyEvent event) {
+        database.keyspace.changes++;
+        if (database.keyspace.listeners.length > 0) {
+            database.publish(key(), event);
+        }
+        remove();
+    }
+
+    /** Deletes the key because a command gave it a time that has passed. */
+    public void deleteAsExpired() {
+        database.keyspace.stats.expiredKeys++;
+        delete(KeyEvent.EXPIRED);
+    }
+
+    /** Deletes the key because its time has passed. */
+    public void expire() {
+        database.keyspace.stats.expiredKeys++;
+        discard(KeyEvent.EXPIRED);
+    }
+
+    /** Deletes the key on the server's own behalf. The journal gets a deletion of its own for it. */
+    public void discard(KeyEvent event) {
+        Bytes key = key();
+        database.keyspace.removalListener.removed(database.index, key);
+        database.publish(key, event);
+        remove();
+    }
+
+    /**
+     * Gives this key's value and expiry to another key, which is absent. With {@code copy} false the two share a large
+     * value, and the caller must delete this key next.
+     */
+    public Entry transferTo(Database target, Bytes key, boolean copy) {
+        table.beforeChange(reference);
+        LargeValue large = large();
+        Entry created = target.create(key, type(), payloadLength, expiresAt());
+        if (large == null) {
+            System.arraycopy(array(), payloadOffset, created.array(), created.payloadOffset, payloadLength);
+            created.setHoldsIntegers(holdsIntegers());
+        } else if (copy) {
+            created.setLarge(large.copy());
+        } else {
+            releaseLarge();
+            created.setLarge(large);
+        }
+        if (!copy) {
+            created.setAccess(access());
+        }
+        return created;
+    }
+
+    void initialize(long expiresAt) {
+        setAccess(database.keyspace.accessClock.current());
+        recordExpiry(Table.NEVER, expiresAt);
+    }
+
+    void reset(ValueType type, int length, long expiresAt) {
+        long before = expiresAt();
+        int newTag = tag(type, expiresAt);
+        if (newTag == tag && length == payloadLength) {
+            table.beforeChange(reference);
+        } else {
+            reshape(newTag, metadataBytes(expiresAt) + length);
+        }
+        recordExpiry(before, expiresAt);
+    }
+
+    private void reshape(int newTag, int valueLength) {
+        int largeNumber = (tag & LARGE) == 0 ? -1 : LittleEndian.getInt(array(), payloadOffset);
+        long moved = table.splice(
+                reference, ACCESS_BYTES, table.valueLength(reference) - ACCESS_BYTES, valueLength - ACCESS_BYTES);
+        if (largeNumber >= 0) {
+            database.unregister(largeNumber);
+        }
+        table.setTag(moved, newTag);
+        point(moved);
+    }
+
+    private void recordExpiry(long before, long after) {
+        if (before == Table.NEVER && after == Table.NEVER) {
+            return;
+        }
+        countExpiry(before, -1);
+        countExpiry(after, 1);
+        if (after != Table.NEVER) {
+            LittleEndian.putLong(array(), valueOffset + ACCESS_BYTES, after);
+        }
+        if (after < before || after == Table.NEVER) {
+            table.setDeadline(reference, after);
+        }
+    }
+
+    private void countExpiry(long expiresAt, int keys) {
+        if (expiresAt != Table.NEVER) {
+            database.expiringKeys += keys;
+            database.deadlineSum = database.expiringKeys == 0 ? 0 : database.deadlineSum + (double) expiresAt * keys;
+        }
+    }
+
+    private void remove() {
+        table.beforeChange(reference);
+        countExpiry(expiresAt(), -1);
+        releaseLarge();
+        table.remove(reference);
+    }
+
+    private void releaseLarge() {
+        if ((tag & LARGE) != 0) {
+            database.unregister(LittleEndian.getInt(array(), payloadOffset));
+            setTag(tag & ~LARGE);
+        }
+    }
+
+    private void setTag(int newTag) {
+        table.setTag(reference, newTag);
+        tag = newTag;
+    }
+}

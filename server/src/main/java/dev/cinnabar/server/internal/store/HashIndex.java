@@ -1,0 +1,289 @@
+package dev.cinnabar.server.internal.store;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongUnaryOperator;
+
+/**
+ * Maps hashes to blocks. The range of hashes is cut into {@link Segment}s of equal capacity, found through a directory
+ * on the hash's top bits. A full segment and a few neighbours are spread over one segment more, so growth never takes
+ * more than some tens of microseconds, makes no garbage, and keeps the index about three quarters full at every size.
+ * A scan's cursor is simply a hash, which no resizing can invalidate.
+ */
+final class HashIndex {
+    /** One more than the largest hash; the cursor of a finished scan. */
+    static final int END = 1 << Segment.HASH_BITS;
+
+    private static final int SEGMENT_CAPACITY = 4096;
+    private static final int MIN_CAPACITY = 8;
+    private static final int GROUP_SIZE = 4;
+    private static final int MIN_CELLS_PER_SEGMENT = 16;
+    private static final double TARGET_LOAD = 0.75;
+    private static final double SINGLE_SEGMENT_LOAD = 0.6;
+    private static final int SEGMENT_OVERHEAD_BYTES = 80;
+    private static final long[] NO_SLOTS = {Segment.EMPTY};
+
+    private final List<Segment> segments = new ArrayList<>(1);
+    private Segment[] directory;
+    private int shift = Segment.HASH_BITS;
+    private long[] scratch = NO_SLOTS;
+    private long slotBytes;
+    private int nextSwept;
+
+    HashIndex() {
+        directory = new Segment[] {addSegment(MIN_CAPACITY)};
+        directory[0].refill(0, END, NO_SLOTS, 0);
+    }
+
+    Segment segment(int hash) {
+        return directory[hash >>> shift];
+    }
+
+    long bytes() {
+        return slotBytes + (long) Integer.BYTES * directory.length + (long) Long.BYTES * scratch.length;
+    }
+
+    /** Makes room for {@link #insert}. Only this step allocates, so running out of memory leaves nothing half done. */
+    void reserve(int hash) {
+        Segment segment = segment(hash);
+        if (segment.count >= segment.capacity - segment.capacity / 8
+                && segment.high - segment.low > SEGMENT_CAPACITY / 4) {
+            respread(segment, true);
+        }
+    }
+
+    void insert(int hash, long block) {
+        segment(hash).insert(hash, block);
+    }
+
+    void remove(int hash, long block) {
+        Segment segment = segment(hash);
+        segment.remove(segment.positionOf(hash, block));
+        if (segment.capacity > 4 * MIN_CAPACITY && (segment.count == segment.capacity / 5 || segment.count == 0)) {
+            respread(segment, false);
+        }
+    }
+
+    void replace(int hash, long block, long newBlock) {
+        Segment segment = segment(hash);
+        segment.slots[segment.positionOf(hash, block)] += newBlock - block;
+    }
+
+    void setDeadline(int hash, long block, long deadline) {
+        Segment segment = segment(hash);
+        int at = segment.positionOf(hash, block);
+        segment.slots[at] = deadline == Table.NEVER
+                ? segment.slots[at] & ~Segment.DEADLINE_BIT
+                : segment.slots[at] | Segment.DEADLINE_BIT;
+        segment.due = Math.min(segment.due, deadline);
+    }
+
+    /** Adds about {@code count} blocks in hash order from {@code cursor}, and returns where to go on. */
+    int collect(int cursor, int count, LongList blocks) {
+        long last = Segment.EMPTY;
+        int left = count;
+        for (int from = cursor; from < END; from = segment(from).high) {
+            long[] slots = segment(from).slots;
+            for (int at = segment(from).seek(from); at < slots.length; at++) {
+                long slot = slots[at];
+                if (slot != Segment.EMPTY) {
+                    if (left-- <= 0 && !Segment.sameHash(slot, last)) {
+                        return Segment.hash(slot);
+                    }
+                    blocks.add(Segment.block(slot));
+                    last = slot;
+                }
+            }
+        }
+        return END;
+    }
+
+    /** A block chosen uniformly. The index must not be empty. */
+    long random() {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        while (true) {
+            long[] slots = segments.get(random.nextInt(segments.size())).slots;
+            long slot = slots[random.nextInt(slots.length)];
+            if (slot != Segment.EMPTY) {
+                return Segment.block(slot);
+            }
+        }
+    }
+
+    /** The first block with a deadline after a random place, or {@link Arena#NONE}. */
+    long randomWithDeadline() {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        int first = random.nextInt(segments.size());
+        for (int i = 0; i < segments.size(); i++) {
+            Segment segment = segments.get((first + i) % segments.size());
+            long[] slots = segment.slots;
+            int at = random.nextInt(slots.length);
+            for (int left = segment.due == Table.NEVER ? 0 : slots.length; left > 0; left--) {
+                at = at + 1 == slots.length ? 0 : at + 1;
+                if (hasDeadline(slots[at])) {
+                    return Segment.block(slots[at]);
+                }
+            }
+            segment.due = Table.NEVER;
+        }
+        return Arena.NONE;
+    }
+
+    long earliestDeadline() {
+        long earliest = Table.NEVER;
+        for (Segment segment : segments) {
+            earliest = Math.min(earliest, segment.due);
+        }
+        return earliest;
+    }
+
+    /** See {@link Table#sweep}. */
+    int sweep(long now, LongUnaryOperator deadlineOf, LongList dueBlocks) {
+        for (int i = 0; i < segments.size(); i++) {
+            nextSwept = nextSwept + 1 >= segments.size() ? 0 : nextSwept + 1;
+            Segment segment = segments.get(nextSwept);
+            if (segment.due < now) {
+                return Math.max(1, sweep(segment, now, deadlineOf, dueBlocks));
+            }
+        }
+        return 0;
+    }
+
+    private static int sweep(Segment segment, long now, LongUnaryOperator deadlineOf, LongList dueBlocks) {
+        int examined = 0;
+        long earliest = Table.NEVER;
+        for (long slot : segment.slots) {
+            if (hasDeadline(slot)) {
+                examined++;
+                long deadline = deadlineOf.applyAsLong(Segment.block(slot));
+                if (deadline < now) {
+                    dueBlocks.add(Segment.block(slot));
+                } else {
+                    earliest = Math.min(earliest, deadline);
+                }
+            }
+        }
+        segment.due = earliest;
+        return examined;
+    }
+
+    private static boolean hasDeadline(long slot) {
+        return slot != Segment.EMPTY && (slot & Segment.DEADLINE_BIT) != 0;
+    }
+
+    /** Spreads a segment and its neighbours over as many segments as their densest part needs. */
+    private void respread(Segment origin, boolean growing) {
+        List<Segment> group = neighbourhood(origin, growing);
+        int low = group.get(0).low;
+        int range = group.get(group.size() - 1).high - low;
+        double density = 0;
+        for (Segment segment : group) {
+            density = Math.max(density, (segment.count + 1.0) / (segment.high - segment.low));
+        }
+        double expected = density * range;
+        if (range == END && expected / SINGLE_SEGMENT_LOAD < SEGMENT_CAPACITY) {
+            spread(group, 1, Math.max(MIN_CAPACITY, (int) (expected / SINGLE_SEGMENT_LOAD)));
+            return;
+        }
+        int parts = (int) Math.ceil(expected / TARGET_LOAD / SEGMENT_CAPACITY);
+        if (growing || parts < group.size()) {
+            spread(group, parts, SEGMENT_CAPACITY);
+        }
+    }
+
+    /** When growing, leaves out neighbours of a much wider range: deleting in scan order can leave those. */
+    private List<Segment> neighbourhood(Segment origin, boolean growing) {
+        long widest = growing ? 2L * (origin.high - origin.low) : END;
+        List<Segment> group = new ArrayList<>(List.of(origin));
+        for (int at = origin.low - 1; at >= 0 && joins(group, at, widest); at = segment(at).low - 1) {
+            group.add(0, segment(at));
+        }
+        for (int at = origin.high; at < END && joins(group, at, widest); at = segment(at).high) {
+            group.add(segment(at));
+        }
+        return group;
+    }
+
+    private boolean joins(List<Segment> group, int hash, long widest) {
+        return group.size() < GROUP_SIZE && segment(hash).high - segment(hash).low <= widest;
+    }
+
+    private void spread(List<Segment> group, int parts, int capacity) {
+        int low = group.get(0).low;
+        int range = group.get(group.size() - 1).high - low;
+        long due = Table.NEVER;
+        int total = 0;
+        for (Segment segment : group) {
+            due = Math.min(due, segment.due);
+            total += segment.count;
+        }
+        long[] sorted = scratch.length > total ? scratch : new long[total + total / 8 + 1];
+        int filled = 0;
+        for (Segment segment : group) {
+            filled = segment.copyTo(sorted, filled);
+        }
+        sorted[filled] = Segment.EMPTY;
+        resizeDirectory(range, parts);
+
+        Segment[] targets = new Segment[parts];
+        for (int i = 0; i < parts; i++) {
+            targets[i] = i < group.size() && group.get(i).capacity == capacity ? group.get(i) : addSegment(capacity);
+        }
+        for (int i = 0; i < group.size(); i++) {
+            if (i >= parts || targets[i] != group.get(i)) {
+                removeSegment(group.get(i));
+            }
+        }
+        long cells = range >>> shift;
+        int next = 0;
+        for (int i = 0; i < parts; i++) {
+            int firstCell = (low >>> shift) + (int) (cells * i / parts);
+            int endCell = (low >>> shift) + (int) (cells * (i + 1) / parts);
+            next = targets[i].refill(firstCell << shift, endCell << shift, sorted, next);
+            targets[i].due = due;
+            Arrays.fill(directory, firstCell, endCell, targets[i]);
+        }
+        // Only an index so large that it resizes all the time keeps its scratch space.
+        scratch = segments.size() > 16 * GROUP_SIZE ? sorted : NO_SLOTS;
+    }
+
+    private void resizeDirectory(int range, int parts) {
+        if (range == END && parts == 1) {
+            directory = new Segment[] {directory[0]};
+            shift = Segment.HASH_BITS;
+            return;
+        }
+        while (range >>> shift < parts * MIN_CELLS_PER_SEGMENT && shift > 0) {
+            Segment[] doubled = new Segment[directory.length * 2];
+            for (int i = 0; i < doubled.length; i++) {
+                doubled[i] = directory[i / 2];
+            }
+            directory = doubled;
+            shift--;
+        }
+    }
+
+    private Segment addSegment(int capacity) {
+        Segment segment = new Segment(capacity);
+        Arrays.fill(segment.slots, Segment.EMPTY);
+        segment.number = segments.size();
+        segments.add(segment);
+        slotBytes += bytes(segment);
+        return segment;
+    }
+
+    private void removeSegment(Segment segment) {
+        Segment last = segments.remove(segments.size() - 1);
+        if (last != segment) {
+            last.number = segment.number;
+            segments.set(last.number, last);
+        }
+        slotBytes -= bytes(segment);
+    }
+
+    private static long bytes(Segment segment) {
+        return (long) Long.BYTES * segment.capacity + SEGMENT_OVERHEAD_BYTES;
+    }
+}

@@ -1,0 +1,160 @@
+package dev.cinnabar.server.internal.store;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Hooks;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
+
+/** The databases of one server, and what they share: the time, the listeners and the counts. */
+public final class Keyspace {
+    /** What a lookup does with a key whose time has passed. */
+    public enum Expiry {
+        /** Deletes it, as a primary does. */
+        DELETE,
+        /** Reads do not see it, but deleting it is left to the primary, or to later. */
+        HIDE,
+        /** Treats it as alive: for commands from the primary or the log, which bring their own deletions. */
+        IGNORE
+    }
+
+    /** Told of keys that the server removes by itself, which the journal must record. */
+    public interface RemovalListener {
+        void removed(int database, Bytes key);
+    }
+
+    final AccessClock accessClock = new AccessClock();
+    final RemovalListener removalListener;
+    final KeyspaceStats stats = new KeyspaceStats();
+    KeyListener[] listeners = {};
+    long changes;
+    int handlesInUse;
+    boolean touching = true;
+
+    private final EncodingLimits limits;
+    private final Setting<Integer> databaseCount;
+    private Database[] databases = {};
+    private Expiry expiry = Expiry.DELETE;
+    private long now;
+
+    public Keyspace(Config config, RemovalListener removalListener) {
+        this.limits = new EncodingLimits(config);
+        this.databaseCount = config.integer("databases", 16, 1, 65_536).with(Setting.Trait.IMMUTABLE);
+        this.removalListener = removalListener;
+    }
+
+    /** Makes the databases, once the settings are loaded. */
+    public void open() {
+        databases = new Database[databaseCount.get()];
+        for (int i = 0; i < databases.length; i++) {
+            databases[i] = new Database(this, i);
+        }
+    }
+
+    public void close() {
+        databases = new Database[0];
+    }
+
+    /** Flushing and swapping replace the object, so look it up for each command. */
+    public Database database(int index) {
+        return databases[index];
+    }
+
+    public int databaseCount() {
+        return databases.length;
+    }
+
+    public EncodingLimits limits() {
+        return limits;
+    }
+
+    public KeyspaceStats stats() {
+        return stats;
+    }
+
+    public AccessClock accessClock() {
+        return accessClock;
+    }
+
+    /** The time in Unix milliseconds. It stands still during a command, a transaction and a script. */
+    public long now() {
+        return now;
+    }
+
+    public void setNow(long millis) {
+        if (now != millis) {
+            now = millis;
+            accessClock.tick(millis);
+        }
+    }
+
+    /** Starts a command: the {@link Entry} handles of the previous one are reused. */
+    public void beginCommand(boolean touchesKeys) {
+        handlesInUse = 0;
+        touching = touchesKeys;
+    }
+
+    public Expiry expiry() {
+        return expiry;
+    }
+
+    public void setExpiry(Expiry mode) {
+        expiry = mode;
+    }
+
+    /** Whether a new deadline has already passed, so that the key should be deleted instead of given it. */
+    public boolean isPast(long deadline) {
+        return deadline <= now && expiry == Expiry.DELETE;
+    }
+
+    /** The number of changes that commands have made. A command that raises it is journalled. */
+    public long changes() {
+        return changes;
+    }
+
+    /** Counts a change that is to no single key. */
+    public void countChange() {
+        changes++;
+    }
+
+    /** Turns a listener on or off. With none on, writes skip this step entirely. */
+    public void listen(KeyListener listener, boolean on) {
+        listeners = Hooks.with(listeners, listener, on);
+    }
+
+    /** Empties a database in constant time; a running snapshot keeps the old contents. */
+    public void flush(int index) {
+        Database before = databases[index];
+        databases[index] = new Database(this, index);
+        changes += before.size();
+        replaced(index, before);
+    }
+
+    public void swap(int first, int second) {
+        Database wasFirst = databases[first];
+        Database wasSecond = databases[second];
+        databases[first] = wasSecond;
+        databases[second] = wasFirst;
+        wasSecond.index = first;
+        wasFirst.index = second;
+        changes++;
+        if (first != second) {
+            replaced(first, wasFirst);
+            replaced(second, wasSecond);
+        }
+    }
+
+    /** The memory that the data needs. */
+    public long usedBytes() {
+        long total = 0;
+        for (Database database : databases) {
+            total += database.usedBytes();
+        }
+        return total;
+    }
+
+    private void replaced(int index, Database before) {
+        for (KeyListener listener : listeners) {
+            listener.replaced(index, before, databases[index]);
+        }
+    }
+}

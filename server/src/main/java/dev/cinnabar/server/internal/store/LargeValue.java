@@ -1,0 +1,28 @@
+package dev.cinnabar.server.internal.store;
+
+import org.jspecify.annotations.Nullable;
+
+/** A value that is a Java object of its own, because it is too large or too intricate to be packed in its entry. */
+public abstract class LargeValue {
+    /** What the database has counted for this value so far. */
+    long countedBytes;
+
+    /** The number of elements. */
+    public abstract long size();
+
+    /** The memory that the value takes. It is asked after each change, so it must be quick. */
+    public abstract long bytes();
+
+    public abstract LargeValue copy();
+
+    /** The name that OBJECT ENCODING gives. */
+    public abstract String encoding();
+
+    /** Gives back space after a change to {@code elements} elements, in time proportional to that. */
+    public void tidy(long elements) {}
+
+    /** The table in which commands look up members, so that those can be prefetched. */
+    public @Nullable Table members() {
+        return null;
+    }
+}

@@ -1,0 +1,26 @@
+package dev.cinnabar.server.internal.value;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+
+/** Steps through a collection's elements. Its views change with each step, and it ends with any change. */
+public abstract class Cursor {
+    final Bytes member = new Bytes();
+
+    /** Moves to the next element; the first call moves to the first. */
+    public abstract boolean next();
+
+    /** The list element, the member, or the hash's field. */
+    public Bytes member() {
+        return member;
+    }
+
+    /** The value of a hash's field. */
+    public Bytes value() {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The score of a sorted set's member. A set's members count as 1. */
+    public double score() {
+        return 1;
+    }
+}

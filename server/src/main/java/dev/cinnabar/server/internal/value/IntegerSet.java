@@ -1,0 +1,113 @@
+package dev.cinnabar.server.internal.value;
+
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.store.Entry;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The format of a small set of integers: a two-byte count, a width of 2, 4 or 8 bytes, and the numbers in order. */
+final class IntegerSet {
+    private static final int HEADER_BYTES = Packed.COUNT_BYTES + 1;
+
+    private IntegerSet() {}
+
+    /** Turns an empty packed set into this format. */
+    static void initialize(Entry entry) {
+        int at = entry.splice(Packed.COUNT_BYTES, 0, 1);
+        entry.array()[at] = Short.BYTES;
+        entry.setHoldsIntegers(true);
+    }
+
+    /** As {@link Arrays#binarySearch}. */
+    static int search(Entry entry, long number) {
+        byte[] array = entry.array();
+        int width = width(entry);
+        int first = entry.offset() + HEADER_BYTES;
+        int low = 0;
+        for (int high = Packed.count(entry); low < high; ) {
+            int middle = (low + high) >>> 1;
+            long found = get(array, first + middle * width, width);
+            if (found == number) {
+                return middle;
+            } else if (found < number) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return -low - 1;
+    }
+
+    static void insert(Entry entry, int index, long number) {
+        int needed = number == (short) number ? Short.BYTES : number == (int) number ? Integer.BYTES : Long.BYTES;
+        if (needed > width(entry)) {
+            widen(entry, needed);
+        }
+        int width = width(entry);
+        int at = entry.splice(HEADER_BYTES + index * width, 0, width);
+        put(entry.array(), at, width, number);
+        Packed.addToCount(entry, 1);
+    }
+
+    static void remove(Entry entry, int index) {
+        entry.splice(HEADER_BYTES + index * width(entry), width(entry), 0);
+        Packed.addToCount(entry, -1);
+    }
+
+    static KeyedCursor cursor(Entry entry) {
+        return new KeyedCursor() {
+            private final byte[] digits = new byte[Numbers.MAX_LENGTH];
+            private final int count = Packed.count(entry);
+            private final int width = width(entry);
+            private int index;
+
+            @Override
+            public boolean next() {
+                if (index == count) {
+                    return false;
+                }
+                long number = get(entry.array(), entry.offset() + HEADER_BYTES + index++ * width, width);
+                member.wrap(digits, 0, Numbers.write(number, digits, 0));
+                return true;
+            }
+
+            @Override
+            public void jumpToRandom() {
+                index = ThreadLocalRandom.current().nextInt(count);
+                next();
+            }
+        };
+    }
+
+    private static void widen(Entry entry, int newWidth) {
+        int width = width(entry);
+        int count = Packed.count(entry);
+        entry.splice(entry.length(), 0, count * (newWidth - width));
+        byte[] array = entry.array();
+        int first = entry.offset() + HEADER_BYTES;
+        for (int i = count - 1; i >= 0; i--) {
+            put(array, first + i * newWidth, newWidth, get(array, first + i * width, width));
+        }
+        array[first - 1] = (byte) newWidth;
+    }
+
+    private static int width(Entry entry) {
+        return entry.array()[entry.offset() + Packed.COUNT_BYTES];
+    }
+
+    private static long get(byte[] array, int at, int width) {
+        return switch (width) {
+            case Short.BYTES -> (short) LittleEndian.getUnsignedShort(array, at);
+            case Integer.BYTES -> LittleEndian.getInt(array, at);
+            default -> LittleEndian.getLong(array, at);
+        };
+    }
+
+    private static void put(byte[] array, int at, int width, long number) {
+        switch (width) {
+            case Short.BYTES -> LittleEndian.putShort(array, at, (int) number);
+            case Integer.BYTES -> LittleEndian.putInt(array, at, (int) number);
+            default -> LittleEndian.putLong(array, at, number);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.cinnabar.server.internal.value;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.store.LongList;
+import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
+
+/** A large sorted set: a table from members to scores, and a {@link ScoreTree} over its entries. */
+public final class LargeSortedSet extends LargeTable {
+    /** The tree's 32-bit references reach 8 GiB of pages. */
+    private static final long MAX_TABLE_BYTES = 7L << 30;
+
+    private final ScoreTree tree = new ScoreTree(table);
+
+    /** The member's score, or NaN if it is absent. */
+    public double score(Bytes member) {
+        long entry = table.find(member);
+        return entry == Table.NONE ? Double.NaN : score(entry);
+    }
+
+    /** Sets a member's score, and returns the previous one, or NaN if it is new. */
+    public double put(Bytes member, double score) {
+        long entry = table.find(member);
+        long key = ScoreTree.key(score);
+        double previous = entry == Table.NONE ? Double.NaN : score(entry);
+        if (previous == score) {
+            return previous;
+        }
+        if (entry == Table.NONE) {
+            entry = insert(member);
+            setScore(entry, score);
+        } else {
+            table.beforeChange(entry);
+            setScore(entry, score);
+            tree.seek(ScoreTree.key(previous), member, entry);
+            if (tree.staysInPlace(key)) {
+                tree.replace(key, entry);
+                return previous;
+            }
+            tree.remove();
+        }
+        link(key, member, entry);
+        return previous;
+    }
+
+    /** Builds a new set in bulk: merges {@code score} into the member's. Call {@link #sort} once, after the last. */
+    public void accumulate(Bytes member, double score, java.util.function.DoubleBinaryOperator merge) {
+        long entry = table.find(member);
+        if (entry == Table.NONE) {
+            setScore(insert(member), score);
+        } else {
+            setScore(entry, merge.applyAsDouble(score(entry), score));
+        }
+    }
+
+    /** Orders what {@link #accumulate} has gathered. */
+    public void sort() {
+        LongList entries = new LongList();
+        table.collect(0, Integer.MAX_VALUE, entries);
+        Bytes member = new Bytes();
+        for (int i = 0; i < entries.size(); i++) {
+            long entry = entries.get(i);
+            link(ScoreTree.key(score(entry)), table.key(entry, member), entry);
+        }
+    }
+
+    private long insert(Bytes member) {
+        if (table.reservedBytes() > MAX_TABLE_BYTES) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+        return table.insert(member, 0, Double.BYTES);
+    }
+
+    private void link(long key, Bytes member, long entry) {
+        tree.seekAfter(key, member, entry);
+        tree.insert(key, entry);
+    }
+
+    @Override
+    public boolean remove(Bytes member) {
+        long entry = seek(member);
+        if (entry != Table.NONE) {
+            tree.remove();
+            table.remove(entry);
+        }
+        return entry != Table.NONE;
+    }
+
+    void removeAt(int rank) {
+        long entry = ScoreTree.entry(tree.seekRank(rank), tree.indexInLeaf());
+        tree.remove();
+        table.remove(entry);
+    }
+
+    int rank(Bytes member) {
+        return seek(member) == Table.NONE ? -1 : tree.rank();
+    }
+
+    ScoreTree tree() {
+        return tree;
+    }
+
+    /** A cursor in order of score, whose first step is to the member of this rank. */
+    public Cursor cursorAt(int rank, boolean descending) {
+        return new OrderedCursor(table, tree.seekRank(rank), tree.indexInLeaf(), descending);
+    }
+
+    @Override
+    void moved(long from, long to) {
+        long key = ScoreTree.key(score(from));
+        tree.seek(key, table.key(from, new Bytes()), from);
+        tree.replace(key, to);
+    }
+
+    @Override
+    public long bytes() {
+        return super.bytes() + tree.bytes();
+    }
+
+    @Override
+    public LargeSortedSet copy() {
+        LargeSortedSet copy = new LargeSortedSet();
+        for (Cursor cursor = cursorAt(0, false); cursor.next(); ) {
+            copy.put(cursor.member(), cursor.score());
+        }
+        return copy;
+    }
+
+    @Override
+    public String encoding() {
+        return "skiplist"; // the name that clients know for a large sorted set
+    }
+
+    private long seek(Bytes member) {
+        long entry = table.find(member);
+        if (entry != Table.NONE) {
+            tree.seek(ScoreTree.key(score(entry)), member, entry);
+        }
+        return entry;
+    }
+
+    private double score(long entry) {
+        return LittleEndian.getDouble(table.array(entry), table.valueOffset(entry));
+    }
+
+    private void setScore(long entry, double score) {
+        LittleEndian.putDouble(table.array(entry), table.valueOffset(entry), score);
+    }
+
+    private static final class OrderedCursor extends Cursor {
+        private final Table table;
+        private final int step;
+        private Leaf leaf;
+        private int index;
+
+        OrderedCursor(Table table, Leaf leaf, int first, boolean descending) {
+            this.table = table;
+            this.step = descending ? -1 : 1;
+            this.leaf = leaf;
+            this.index = first - step;
+        }
+
+        @Override
+        public boolean next() {
+            index += step;
+            if (index < 0 || index >= leaf.size) {
+                Leaf neighbour = step < 0 ? leaf.previous : leaf.next;
+                if (neighbour == null) {
+                    return false;
+                }
+                leaf = neighbour;
+                index = step < 0 ? leaf.size - 1 : 0;
+            }
+            table.key(ScoreTree.entry(leaf, index), member);
+            return true;
+        }
+
+        @Override
+        public double score() {
+            return LittleEndian.getDouble(
+                    member.array(), member.offset() + member.length()); // the value follows the key
+        }
+    }
+}

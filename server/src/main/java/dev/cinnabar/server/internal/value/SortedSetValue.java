@@ -1,0 +1,172 @@
+package dev.cinnabar.server.internal.value;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.ValueType;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sorted set. While packed it is like a hash of eight-byte scores, kept in order. Ranges by score and by member are
+ * turned into ranks first, so everything that reads or removes a range works on ranks.
+ */
+public final class SortedSetValue extends KeyedValue {
+    private static final int PACKED_SCORE_BYTES = 1 + Double.BYTES;
+
+    public SortedSetValue(Entry entry) {
+        super(entry);
+    }
+
+    public static @Nullable SortedSetValue of(@Nullable Entry entry) {
+        return entry == null ? null : new SortedSetValue(entry);
+    }
+
+    /** Creates an empty sorted set under a key that is absent. The caller must then add a member. */
+    public static SortedSetValue create(Database database, Bytes key) {
+        return new SortedSetValue(Packed.create(database, null, key, ValueType.ZSET));
+    }
+
+    /** Replaces whatever {@code key} holds with {@code members}, which is not empty and is taken over. */
+    public static SortedSetValue store(Database database, Bytes key, LargeSortedSet members) {
+        SortedSetValue set = new SortedSetValue(Packed.create(database, database.write(key), key, ValueType.ZSET));
+        if (set.limits().sortedSet().allows(members.table.size(), 0)) {
+            for (Cursor cursor = members.cursorAt(0, false); cursor.next(); ) {
+                set.put(cursor.member(), cursor.score());
+            }
+        } else {
+            set.become(members);
+        }
+        return set;
+    }
+
+    @Override
+    public double score(Bytes member) {
+        if (large instanceof LargeSortedSet set) {
+            return set.score(member);
+        }
+        int at = Packed.find(entry, member, true);
+        return at == Packed.ABSENT ? Double.NaN : packedScore(at, member);
+    }
+
+    /** Sets a member's score, and returns the previous one, or NaN if it is new. */
+    public double put(Bytes member, double score) {
+        if (large instanceof LargeSortedSet set) {
+            entry.edit();
+            return set.put(member, score);
+        }
+        int at = Packed.find(entry, member, true);
+        double previous = at == Packed.ABSENT ? Double.NaN : packedScore(at, member);
+        if (previous == score) {
+            return previous;
+        }
+        if (at != Packed.ABSENT) {
+            removePackedAt(at);
+        } else if (!limits().sortedSet().allows(size() + 1, member.length())) {
+            return becomeLarge().put(member, score);
+        }
+        insertPacked(member, score);
+        return previous;
+    }
+
+    /** The member's rank from the lowest, or -1. */
+    public int rank(Bytes member) {
+        if (large instanceof LargeSortedSet set) {
+            return set.rank(member);
+        }
+        int rank = countPackedWhile(cursor -> !cursor.member().equals(member));
+        return rank == size() ? -1 : rank;
+    }
+
+    /** The number of members whose score is below {@code bound}, or up to it. */
+    public int countBelow(double bound, boolean inclusive) {
+        if (large instanceof LargeSortedSet set) {
+            return set.tree().countBelow(ScoreTree.key(bound) + (inclusive ? 1 : 0));
+        }
+        byte[] array = entry.array();
+        int count = 0;
+        for (int at = Packed.first(entry), end = Packed.end(entry); at < end; count++) {
+            at = Packed.skip(array, at) + PACKED_SCORE_BYTES;
+            double score = LittleEndian.getDouble(array, at - Double.BYTES);
+            if (inclusive ? score > bound : score >= bound) {
+                break;
+            }
+        }
+        return count;
+    }
+
+    /** The number of members before {@code bound}, or up to it, in a set whose scores are all equal. */
+    public int countBelow(Bytes bound, boolean inclusive) {
+        if (large instanceof LargeSortedSet set) {
+            return set.tree().countBelow(bound, inclusive);
+        }
+        return countPackedWhile(cursor -> cursor.member().compareTo(bound) < (inclusive ? 1 : 0));
+    }
+
+    /** A cursor in order of score, whose first step is to the member of this rank, which must exist. */
+    public Cursor cursorAt(int rank, boolean descending) {
+        if (large instanceof LargeSortedSet set) {
+            return set.cursorAt(rank, descending);
+        }
+        PackedCursor cursor = new PackedCursor(entry, true);
+        cursor.seek(rank, descending);
+        return cursor;
+    }
+
+    /** Removes {@code count} members, from {@code rank} upwards. */
+    public void removeRange(int rank, int count) {
+        if (large instanceof LargeSortedSet set) {
+            entry.edit();
+            for (int i = 0; i < count; i++) {
+                set.removeAt(rank);
+            }
+            return;
+        }
+        PackedCursor cursor = new PackedCursor(entry, true);
+        cursor.seek(rank, false);
+        int from = cursor.position();
+        cursor.seek(count, false);
+        Packed.splice(entry, from, cursor.position(), 0);
+        Packed.addToCount(entry, -count);
+    }
+
+    private double packedScore(int at, Bytes member) {
+        return LittleEndian.getDouble(entry.array(), at + Packed.size(member.length()) + 1);
+    }
+
+    private int countPackedWhile(Predicate<Cursor> condition) {
+        int count = 0;
+        for (Cursor cursor = packedCursor(); cursor.next() && condition.test(cursor); ) {
+            count++;
+        }
+        return count;
+    }
+
+    private void insertPacked(Bytes member, double score) {
+        byte[] array = entry.array();
+        int at = Packed.first(entry);
+        for (int end = Packed.end(entry); at < end; ) {
+            int length = Packed.length(array, at);
+            int scoreAt = at + Packed.size(length);
+            double other = LittleEndian.getDouble(array, scoreAt + 1);
+            if (other > score || (other == score && member.compareTo(array, scoreAt - length, length) < 0)) {
+                break;
+            }
+            at = scoreAt + PACKED_SCORE_BYTES;
+        }
+        int room = Packed.splice(entry, at, at, Packed.size(member.length()) + PACKED_SCORE_BYTES);
+        int scoreAt = Packed.write(entry.array(), room, member);
+        entry.array()[scoreAt] = Double.BYTES;
+        LittleEndian.putDouble(entry.array(), scoreAt + 1, score);
+        Packed.addToCount(entry, 1);
+    }
+
+    private LargeSortedSet becomeLarge() {
+        LargeSortedSet converted = new LargeSortedSet();
+        for (Cursor cursor = packedCursor(); cursor.next(); ) {
+            converted.put(cursor.member(), cursor.score());
+        }
+        return become(converted);
+    }
+}

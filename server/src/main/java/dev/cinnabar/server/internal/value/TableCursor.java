@@ -1,0 +1,67 @@
+package dev.cinnabar.server.internal.value;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.store.LongList;
+import dev.cinnabar.server.internal.store.Table;
+
+/** A cursor over a {@link Table} of members, in the table's order. */
+class TableCursor extends KeyedCursor {
+    private static final int BATCH = 64;
+
+    private final Table table;
+    private final LongList batch = new LongList();
+    private int nextInBatch;
+    private int resumeAt;
+    private boolean lastBatch;
+    private long entry = Table.NONE;
+
+    TableCursor(Table table) {
+        this.table = table;
+    }
+
+    /** Confines the cursor to one page of a scan. */
+    void page(int from, int count) {
+        resumeAt = table.collect(from, count, batch);
+        lastBatch = true;
+    }
+
+    @Override
+    public boolean next() {
+        if (nextInBatch == batch.size() && !lastBatch) {
+            batch.clear();
+            nextInBatch = 0;
+            resumeAt = table.collect(resumeAt, BATCH, batch);
+        }
+        if (nextInBatch == batch.size()) {
+            return false;
+        }
+        moveTo(batch.get(nextInBatch++));
+        return true;
+    }
+
+    @Override
+    public void jumpToRandom() {
+        moveTo(table.random());
+    }
+
+    final void moveTo(long target) {
+        entry = target;
+        table.key(target, member);
+    }
+
+    @Override
+    public int resumeAt() {
+        return resumeAt;
+    }
+
+    @Override
+    public Bytes value() {
+        return table.value(entry, new Bytes());
+    }
+
+    @Override
+    public double score() {
+        return table.valueLength(entry) == 0 ? 1 : LittleEndian.getDouble(table.array(entry), table.valueOffset(entry));
+    }
+}
