@@ -55,6 +55,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/cinnabar.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
