@@ -1,6 +1,8 @@
 package dev.cinnabar.toolkit;
 
+import dev.cinnabar.toolkit.bloom.BloomFilterBuilder;
 import dev.cinnabar.toolkit.board.Leaderboard;
+import dev.cinnabar.toolkit.cache.CacheBuilder;
 import dev.cinnabar.toolkit.cart.Carts;
 import dev.cinnabar.toolkit.counter.CheckIns;
 import dev.cinnabar.toolkit.counter.CountSink;
@@ -85,6 +87,24 @@ public final class Cinnabar implements AutoCloseable {
     /** Work that runs once per key. It throws if the server could evict the results. */
     public Idempotency idempotency() {
         return Idempotency.of(this);
+    }
+
+    /** Starts a cache whose values are stored by the client's codecs: {@code cinnabar.<Long, Item>cache("items", Item.class)}. */
+    public <K, V> CacheBuilder<K, V> cache(String name, Class<V> valueType) {
+        return cache(name, redis.codecs().of(valueType));
+    }
+
+    public <K, V> CacheBuilder<K, V> cache(String name, TypeOf<V> valueType) {
+        return cache(name, redis.codecs().of(valueType));
+    }
+
+    public <K, V> CacheBuilder<K, V> cache(String name, Codec<V> codec) {
+        return new CacheBuilder<>(redis, name, codec);
+    }
+
+    /** Starts a Bloom filter that is sized for this many ids. */
+    public BloomFilterBuilder bloomFilter(String name, long expectedIds) {
+        return new BloomFilterBuilder(redis, name, expectedIds);
     }
 
     /** The state of the connection. It is answered from memory. */

@@ -164,6 +164,25 @@ public final class Redis {
         return start(newCall(Request.command(command, key, args), key, route));
     }
 
+    /** A reply, and the {@link #PRIMARY_TERM} of the server that gave it. The term's bytes must not be changed. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared, and a copy would cost every cache hit.
+    public record InTerm(Reply reply, byte[] term) {}
+
+    /** As {@link #call}, for a plain command that reads data stamped with a term. */
+    public InTerm callInTerm(String command, Key key, Object... args) {
+        Call call = newCall(Request.command(command, key, args), key, route);
+        return inTerm(call, run(call));
+    }
+
+    public CompletableFuture<InTerm> callInTermAsync(String command, Key key, Object... args) {
+        Call call = start(newCall(Request.command(command, key, args), key, route));
+        return call.thenApply(reply -> inTerm(call, reply));
+    }
+
+    private static InTerm inTerm(Call answered, Reply reply) {
+        return new InTerm(reply, requireNonNull(answered.answeredOn).replication().termBytes);
+    }
+
     /** Runs any words on the server that holds {@code key}, for commands whose first argument is not a key. */
     public CompletableFuture<Reply> callAtAsync(Key key, Object... words) {
         return start(newCall(Request.of(words), key, route));

@@ -1,0 +1,104 @@
+package dev.cinnabar.toolkit.cache;
+
+import java.lang.reflect.Type;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cache with one level in this process and one in Redis. Write to the database first, then call {@link #invalidate} or
+ * {@link #put}. Once that has returned true, no read that starts later gets the old value from Redis or from this
+ * instance, and the other instances follow as soon as its notice reaches them.
+ *
+ * <p>Keys are text, numbers, UUIDs, enums, java.time values, bytes, or records and lists of those. They are compared by
+ * their text, so {@code 42}, {@code 42L} and {@code "42"} are one key. A null value means that the database has no such
+ * row. Callers in one process share the cached objects, so they must not change them.
+ *
+ * <p>No method fails because Redis does. Reads go to the loader, and invalidations are retried.
+ */
+public interface Cache<K, V> extends AutoCloseable {
+    String name();
+
+    /**
+     * Returns the cached value, or loads it once across all instances. What the loader throws is thrown here, also to the
+     * callers in this process that waited for it.
+     *
+     * @throws CacheOverloadedException if too many loads are running
+     */
+    @Nullable
+    V get(K key, Function<? super K, ? extends @Nullable V> loader);
+
+    /**
+     * As {@link #get(Object, Function)}, for a loader that sees the database as it was at {@code since}, such as one in a
+     * REPEATABLE READ transaction. If the key was written after that, the loaded value is returned but not cached.
+     */
+    @Nullable
+    V get(K key, Function<? super K, ? extends @Nullable V> loader, @Nullable Moment since);
+
+    /** Returns the cached value, or null if there is none or absence is cached. It never waits for a load. */
+    @Nullable
+    V getIfPresent(K key);
+
+    /**
+     * Returns the values that exist, in the order of the keys. The loader gets up to 1,000 missing keys at a time, and a
+     * key that it leaves out is absent.
+     */
+    Map<K, V> getAll(Iterable<? extends K> keys, Function<? super Set<K>, ? extends Map<K, ? extends V>> loader);
+
+    /** Loads those of the keys that are not cached, one batch after another, without keeping them all in memory. */
+    void warmUp(
+            Iterable<? extends K> keys, int batchSize, Function<? super Set<K>, ? extends Map<K, ? extends V>> loader);
+
+    /**
+     * The first half of {@link #get}, for callers that cannot pass a loader. It waits for another's load as {@code get}
+     * does. After a miss, load the value and {@linkplain Lookup#fill fill} it, or close the lookup.
+     *
+     * @param since as in {@link #get(Object, Function, Moment)}, or null if the load will see the latest commit
+     */
+    Lookup<V> lookup(K key, @Nullable Moment since);
+
+    /** As {@link #lookup}, but it never waits for a load and takes no lease: filling a miss does nothing. */
+    Lookup<V> peek(K key);
+
+    /**
+     * Caches a value that was just committed. If another thread or instance wrote the key within the last
+     * {@linkplain CacheBuilder#putWindow window}, their order is unknown and the key is invalidated instead.
+     *
+     * @return as {@link #invalidate}
+     */
+    boolean put(K key, @Nullable V value);
+
+    /**
+     * Caches a value whose transaction began at {@code since} and has committed. If the key was written after that
+     * moment, it is invalidated instead. This form is right however long the caller was delayed.
+     *
+     * @return as {@link #invalidate}
+     */
+    boolean put(K key, @Nullable V value, Moment since);
+
+    /**
+     * Removes the key from every level, and voids the loads of it that are running.
+     *
+     * @return true if Redis confirmed it; false if it is being retried, and holds only on this instance until then
+     */
+    boolean invalidate(K key);
+
+    boolean invalidateAll(Iterable<? extends K> keys);
+
+    /** Invalidates the entries that have this {@linkplain CacheBuilder#tags tag}. */
+    boolean invalidateTag(String tag);
+
+    /** Invalidates everything, in constant time, and suspends the Bloom filter until it is rebuilt. */
+    boolean clear();
+
+    /** A view of the same entries whose values are read and written as {@code type}. Views are made once, and are cheap. */
+    <T> Cache<K, T> withValueType(Type type);
+
+    /** This instance's counts since the cache was built. */
+    CacheStats stats();
+
+    /** Tries once more what is being retried, and ends this cache and its views. Closing the client does this too. */
+    @Override
+    void close();
+}

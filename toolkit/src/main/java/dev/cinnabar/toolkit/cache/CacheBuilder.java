@@ -1,0 +1,200 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.bloom.BloomFilter;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a {@link Cache}. Give a cache the same ones on every instance. */
+public final class CacheBuilder<K, V> {
+    private static final Duration LONGEST = Duration.ofDays(3650);
+
+    private final Redis redis;
+    private final String name;
+    private final Codec<V> codec;
+    private Duration lifetime = Duration.ofMinutes(10);
+    private @Nullable Duration absenceLifetime;
+    private @Nullable Duration refreshAfter;
+    private double jitter = 0.1;
+    private Duration staleIfError = Duration.ZERO;
+    private long localEntries = 10_000;
+    private long localBytes = 32 << 20;
+    private Duration localLifetime = Duration.ofMinutes(1);
+    private Duration loadLease = Duration.ofSeconds(5);
+    private int maxConcurrentLoads = 64;
+    private Duration maxLoadWait = Duration.ofSeconds(10);
+    private Duration putWindow = Duration.ofSeconds(1);
+    private Duration invalidateAgainAfter = Duration.ZERO;
+    private @Nullable BloomFilter filter;
+    private @Nullable BiFunction<Object, Object, Collection<String>> tagger;
+    private @Nullable Function<Object, @Nullable Object> fallback;
+
+    /** Use {@link Cinnabar#cache}. */
+    public CacheBuilder(Redis redis, String name, Codec<V> codec) {
+        this.redis = redis;
+        this.name = requireNonNull(name, "name");
+        this.codec = requireNonNull(codec, "codec");
+    }
+
+    /** The longest that a value is served. The default is 10 minutes. */
+    public CacheBuilder<K, V> expireAfterWrite(Duration duration) {
+        lifetime = positive("expireAfterWrite", duration);
+        return this;
+    }
+
+    /** The longest that absence is served; zero turns it off. The default is 30 seconds, or the values' time if shorter. */
+    public CacheBuilder<K, V> expireAbsenceAfter(Duration duration) {
+        absenceLifetime = zeroOrPositive("expireAbsenceAfter", duration);
+        return this;
+    }
+
+    /** Logical expiry: an older value is still served, while one reader's loader refreshes it in the background. */
+    public CacheBuilder<K, V> refreshAfterWrite(Duration duration) {
+        refreshAfter = positive("refreshAfterWrite", duration);
+        return this;
+    }
+
+    /** Shortens each entry's times by a random share up to this, so that they do not end together. The default is 0.1. */
+    public CacheBuilder<K, V> jitter(double share) {
+        if (!(share >= 0 && share < 1)) {
+            throw new IllegalArgumentException("jitter must be from 0 to below 1, but is " + share);
+        }
+        jitter = share;
+        return this;
+    }
+
+    /** Keeps an expired value this much longer, to serve it if loading fails. An invalidated value is never served. */
+    public CacheBuilder<K, V> staleIfError(Duration duration) {
+        staleIfError = zeroOrPositive("staleIfError", duration);
+        return this;
+    }
+
+    /** The most entries in the local level; zero turns it off. The default is 10,000. */
+    public CacheBuilder<K, V> localMaximumSize(long entries) {
+        localEntries = atLeast("localMaximumSize", 0, entries);
+        return this;
+    }
+
+    /** The most bytes in the local level, counting values as encoded. The default is 32 MB. */
+    public CacheBuilder<K, V> localMaximumBytes(long bytes) {
+        localBytes = atLeast("localMaximumBytes", 1, bytes);
+        return this;
+    }
+
+    /** The longest that the local level serves an entry without asking Redis. The default is a minute. */
+    public CacheBuilder<K, V> localExpireAfterWrite(Duration duration) {
+        localLifetime = positive("localExpireAfterWrite", duration);
+        return this;
+    }
+
+    /** How long others wait for a load before one takes over. A slower load is still cached. The default is 5 seconds. */
+    public CacheBuilder<K, V> loadLease(Duration duration) {
+        loadLease = positive("loadLease", duration);
+        return this;
+    }
+
+    /**
+     * The most loads that this instance runs at once, and how long a further one waits before it fails with
+     * {@link CacheOverloadedException}. The defaults are 64 and 10 seconds.
+     */
+    public CacheBuilder<K, V> maxConcurrentLoads(int loads, Duration maxWait) {
+        maxConcurrentLoads = (int) atLeast("maxConcurrentLoads", 1, loads);
+        maxLoadWait = zeroOrPositive("maxWait", maxWait);
+        return this;
+    }
+
+    /** The longest expected from a commit to its {@link Cache#put(Object, Object)}. The default is a second. */
+    public CacheBuilder<K, V> putWindow(Duration duration) {
+        putWindow = zeroOrPositive("putWindow", duration);
+        return this;
+    }
+
+    /** Repeats each invalidation and put as an invalidation, for loaders that read a replica. Make it exceed the lag. */
+    public CacheBuilder<K, V> invalidateAgainAfter(Duration delay) {
+        invalidateAgainAfter = zeroOrPositive("invalidateAgainAfter", delay);
+        return this;
+    }
+
+    /** Keys that the filter rejects are absent without a load. Puts and invalidations add their keys to it. */
+    public CacheBuilder<K, V> bloomFilter(BloomFilter keys) {
+        filter = requireNonNull(keys, "keys");
+        return this;
+    }
+
+    /** The tags of each value, for {@link Cache#invalidateTag}. Cached absence has none. */
+    @SuppressWarnings("unchecked") // The cache passes only its own keys and values.
+    public CacheBuilder<K, V> tags(BiFunction<? super K, ? super V, ? extends Collection<String>> tags) {
+        requireNonNull(tags, "tags");
+        tagger = (key, value) -> tags.apply((K) key, (V) value);
+        return this;
+    }
+
+    /** Answers reads in place of the loader while Redis is unavailable. Its values are not cached. */
+    @SuppressWarnings("unchecked") // The cache passes only its own keys.
+    public CacheBuilder<K, V> fallback(Function<? super K, ? extends @Nullable V> whileRedisIsDown) {
+        requireNonNull(whileRedisIsDown, "whileRedisIsDown");
+        fallback = key -> whileRedisIsDown.apply((K) key);
+        return this;
+    }
+
+    /**
+     * Builds the cache, also while Redis is down. Keep it: a client has one open cache of each name.
+     *
+     * @throws IllegalStateException if settings conflict, or the name is in use
+     */
+    public Cache<K, V> build() {
+        if (refreshAfter != null && refreshAfter.compareTo(lifetime) >= 0) {
+            throw new IllegalStateException("refreshAfterWrite (" + refreshAfter
+                    + ") must be shorter than expireAfterWrite (" + lifetime + ")");
+        }
+        Duration absence =
+                absenceLifetime != null ? absenceLifetime : Collections.min(List.of(lifetime, Duration.ofSeconds(30)));
+        CacheSettings settings = new CacheSettings(
+                name,
+                lifetime,
+                absence,
+                refreshAfter,
+                jitter,
+                staleIfError,
+                localEntries,
+                localBytes,
+                localLifetime,
+                loadLease,
+                maxConcurrentLoads,
+                maxLoadWait,
+                putWindow,
+                invalidateAgainAfter,
+                filter,
+                tagger,
+                fallback);
+        return new TypedCache<>(CacheCore.open(redis, settings), codec);
+    }
+
+    private static Duration positive(String setting, Duration duration) {
+        if (duration.compareTo(Duration.ofMillis(1)) < 0 || duration.compareTo(LONGEST) > 0) {
+            throw new IllegalArgumentException(
+                    setting + " must be from a millisecond to ten years, but is " + duration);
+        }
+        return duration;
+    }
+
+    private static Duration zeroOrPositive(String setting, Duration duration) {
+        return duration.isZero() ? duration : positive(setting, duration);
+    }
+
+    private static long atLeast(String setting, long least, long value) {
+        if (value < least) {
+            throw new IllegalArgumentException(setting + " must be at least " + least + ", but is " + value);
+        }
+        return value;
+    }
+}

@@ -1,0 +1,117 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loads that callers in this process are waiting for. A flight is named by its lease, so a reader joins only a load
+ * that Redis showed to be valid after the read began. Without Redis it is named by its key, and serves only the readers
+ * that came before it began.
+ */
+final class Flights {
+    private static final long FIRST_POLL_MILLIS = 2;
+    private static final long LONGEST_POLL_MILLIS = 50;
+
+    private final Map<Object, Flight> running = new ConcurrentHashMap<>();
+    private final Redis redis;
+    private final RedisLevel remote;
+
+    /** How a flight ended: with a value in the form of this codec, with a failure, or with neither. */
+    record Landing(
+            @Nullable Codec<?> codec,
+            @Nullable Object value,
+            @Nullable RuntimeException failure) {
+        static final Landing LOOK_AGAIN = new Landing(null, null, null);
+    }
+
+    final class Flight {
+        final long startNanos = System.nanoTime();
+        private final Object name;
+        private final long endNanos;
+        private final CompletableFuture<Landing> landing = new CompletableFuture<>();
+        private final AtomicBoolean polled = new AtomicBoolean();
+        private volatile @Nullable Thread pilot;
+
+        private Flight(Object name, long lifeNanos) {
+            this.name = name;
+            endNanos = startNanos + lifeNanos;
+        }
+
+        boolean isFlownByCaller() {
+            return pilot == Thread.currentThread();
+        }
+
+        void land(Landing result) {
+            running.remove(name, this);
+            landing.complete(result);
+        }
+
+        /** Waits until the load or its lease ends. An interrupt is kept for later. */
+        Landing await() {
+            Landing result = landing.copy()
+                    .completeOnTimeout(Landing.LOOK_AGAIN, endNanos - System.nanoTime(), NANOSECONDS)
+                    .join();
+            running.remove(name, this);
+            return result;
+        }
+    }
+
+    Flights(Redis redis, RedisLevel remote) {
+        this.redis = redis;
+        this.remote = remote;
+    }
+
+    Flight fly(Stored.Lease lease, long lifeNanos) {
+        Flight flight = running.computeIfAbsent(lease, name -> new Flight(name, lifeNanos));
+        flight.pilot = Thread.currentThread();
+        return flight;
+    }
+
+    /** If the load is another instance's, one poll watches it for all who wait here. */
+    Flight join(String id, Stored.Lease lease, long lifeNanos) {
+        Flight flight = running.computeIfAbsent(lease, name -> new Flight(name, lifeNanos));
+        if (flight.polled.compareAndSet(false, true)) {
+            pollAfter(FIRST_POLL_MILLIS, flight, id, lease);
+        }
+        return flight;
+    }
+
+    private void pollAfter(long millis, Flight flight, String id, Stored.Lease lease) {
+        if (flight.pilot != null || flight.landing.isDone()) {
+            return;
+        }
+        Runnable poll = () -> {
+            var unused = remote.stillLeased(id, lease).whenComplete((leased, failure) -> {
+                if (failure == null && leased && flight.endNanos - System.nanoTime() > 0) {
+                    pollAfter(Math.min(LONGEST_POLL_MILLIS, 2 * millis), flight, id, lease);
+                } else if (flight.pilot == null) {
+                    flight.land(Landing.LOOK_AGAIN);
+                }
+            });
+        };
+        try {
+            var unused = redis.scheduler().schedule(poll, millis, MILLISECONDS);
+        } catch (RejectedExecutionException closed) {
+            flight.land(Landing.LOOK_AGAIN);
+        }
+    }
+
+    /** Starts the key's flight without Redis and returns it as {@code own}, or returns the one that is running. */
+    Boarding flyOrJoin(String id, long lifeNanos) {
+        Flight fresh = new Flight(id, lifeNanos);
+        fresh.pilot = Thread.currentThread();
+        Flight other = running.putIfAbsent(id, fresh);
+        return other == null ? new Boarding(fresh, true) : new Boarding(other, false);
+    }
+
+    record Boarding(Flight flight, boolean own) {}
+}

@@ -1,0 +1,219 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.cinnabar.toolkit.CinnabarException;
+import dev.cinnabar.toolkit.bloom.BloomFilter;
+import dev.cinnabar.toolkit.internal.PrimaryChange;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries invalidations to the filter, Redis and the local level, in that order. One that Redis does not confirm is
+ * pending: it is retried, and this instance does not believe Redis about it meanwhile. Past the limit, what is waiting
+ * collapses into a clear.
+ */
+final class Invalidator {
+    private static final Logger LOG = LoggerFactory.getLogger(Invalidator.class);
+    private static final int MAX_WAITING = 100_000;
+    private static final int BATCH = 512;
+    private static final long PAUSE_MILLIS = 100;
+
+    private final Redis redis;
+    private final CacheSettings settings;
+    private final RedisLevel remote;
+    private final LocalLevel local;
+    private final Counters counters;
+    private final AtomicBoolean draining = new AtomicBoolean();
+
+    // Changed only under this object's lock. The numbers tell a repeated failure from the one that is being retried.
+    private final Map<Target, Long> pending = new ConcurrentHashMap<>();
+    private final AtomicInteger widePending = new AtomicInteger();
+    private long failures;
+
+    /** Second invalidations and when they are due, earliest first. */
+    private final Deque<Repeat> repeats = new ArrayDeque<>();
+
+    private record Repeat(Target target, long dueNanos) {}
+
+    Invalidator(Redis redis, CacheSettings settings, RedisLevel remote, LocalLevel local, Counters counters) {
+        this.redis = redis;
+        this.settings = settings;
+        this.remote = remote;
+        this.local = local;
+        this.counters = counters;
+    }
+
+    Future<?> start() {
+        return redis.scheduler().scheduleWithFixedDelay(this::drainSoon, PAUSE_MILLIS, PAUSE_MILLIS, MILLISECONDS);
+    }
+
+    boolean isPending(String id) {
+        return !pending.isEmpty() && (widePending.get() > 0 || pending.containsKey(Target.key(id)));
+    }
+
+    int pendingCount() {
+        return pending.size();
+    }
+
+    boolean invalidate(List<Target> targets) {
+        repeatLater(targets);
+        return attempt(targets);
+    }
+
+    private boolean attempt(List<Target> targets) {
+        for (int from = 0; from < targets.size(); from += BATCH) {
+            try {
+                send(targets.subList(from, Math.min(targets.size(), from + BATCH)));
+            } catch (CinnabarException e) {
+                failed(targets.subList(from, targets.size()), e);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void send(List<Target> targets) {
+        BloomFilter filter = settings.filter();
+        if (filter != null) {
+            filter.addAll(targets.stream()
+                    .filter(target -> target.kind() == Target.Kind.KEY)
+                    .map(Target::text)
+                    .toList());
+            if (targets.contains(Target.EVERYTHING)) {
+                filter.suspend();
+            }
+        }
+        List<CompletableFuture<?>> calls = new ArrayList<>(targets.size());
+        for (Target target : targets) {
+            calls.add(remote.invalidate(target));
+            if (target.kind() == Target.Kind.TAG) {
+                Redis.await(calls.get(calls.size() - 1)); // Each is 64 calls already.
+            }
+        }
+        Redis.await(CompletableFuture.allOf(calls.toArray(CompletableFuture[]::new)));
+        targets.forEach(local::remove);
+    }
+
+    void failed(List<Target> targets, CinnabarException cause) {
+        counters.failedInvalidations.add(targets.size());
+        if (pending.isEmpty()) {
+            LOG.warn(
+                    "The cache {} could not invalidate in Redis, and will retry: {}",
+                    settings.name(),
+                    cause.getMessage());
+        }
+        targets.forEach(this::hold);
+    }
+
+    private void hold(Target target) {
+        synchronized (this) {
+            if (pending.size() >= MAX_WAITING) {
+                add(Target.EVERYTHING);
+                pending.keySet().removeIf(other -> !other.equals(Target.EVERYTHING));
+                widePending.set(1);
+            }
+            add(target);
+        }
+        local.remove(target);
+    }
+
+    private void add(Target target) {
+        if (pending.put(target, ++failures) == null && target.kind() != Target.Kind.KEY) {
+            widePending.incrementAndGet();
+        }
+    }
+
+    private synchronized void settle(Target target, long failure) {
+        if (pending.remove(target, failure) && target.kind() != Target.Kind.KEY) {
+            widePending.decrementAndGet();
+        }
+    }
+
+    void repeatLater(List<Target> targets) {
+        if (settings.invalidateAgainAfter().isZero()) {
+            return;
+        }
+        synchronized (repeats) {
+            long due = System.nanoTime() + settings.invalidateAgainAfter().toNanos();
+            targets.forEach(target -> repeats.add(new Repeat(target, due)));
+            if (repeats.size() > MAX_WAITING) {
+                // The first clear keeps its place, so that a flood cannot put it off for ever.
+                Repeat first = new Repeat(Target.EVERYTHING, repeats.getFirst().dueNanos);
+                repeats.clear();
+                Collections.addAll(repeats, first, new Repeat(Target.EVERYTHING, due));
+            }
+        }
+    }
+
+    /** Until it noticed, this instance may have sent invalidations to a primary that others had already left. */
+    void primaryChanged(PrimaryChange change) {
+        remote.bucketsAffectedBy(change).forEach(this::hold);
+        drainSoon();
+    }
+
+    private void drainSoon() {
+        boolean due;
+        synchronized (repeats) {
+            due = !repeats.isEmpty() && System.nanoTime() - repeats.getFirst().dueNanos >= 0;
+        }
+        if ((due || !pending.isEmpty()) && draining.compareAndSet(false, true)) {
+            try {
+                redis.workers().execute(() -> {
+                    try {
+                        drain(false);
+                    } finally {
+                        draining.set(false);
+                    }
+                });
+            } catch (RejectedExecutionException busyOrClosed) {
+                draining.set(false);
+            }
+        }
+    }
+
+    private void drain(boolean early) {
+        List<Target> due = new ArrayList<>();
+        synchronized (repeats) {
+            while (!repeats.isEmpty() && (early || System.nanoTime() - repeats.getFirst().dueNanos >= 0)) {
+                due.add(repeats.remove().target);
+            }
+        }
+        attempt(due);
+        try {
+            while (!pending.isEmpty()) {
+                Map<Target, Long> batch = pending.entrySet().stream()
+                        .limit(BATCH)
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Math::min));
+                send(List.copyOf(batch.keySet()));
+                batch.forEach(this::settle);
+            }
+        } catch (CinnabarException e) {
+            LOG.debug("The cache {} still cannot invalidate", settings.name(), e);
+        }
+    }
+
+    void close() {
+        drain(true);
+        if (!pending.isEmpty()) {
+            LOG.error(
+                    "The cache {} closes with {} invalidations undelivered. Redis may serve those old values until they expire",
+                    settings.name(),
+                    pending.size());
+        }
+    }
+}

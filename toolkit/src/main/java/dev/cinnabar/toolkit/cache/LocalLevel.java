@@ -1,0 +1,223 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.KeyText;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Subscription;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The level in this process. It is trusted only while the channel of notices is live.
+ *
+ * <p>A notice can overtake the reply that it voids. So a reader takes a {@link Ticket} before it asks Redis, and its value
+ * is kept only if nothing that concerns it was invalidated since. Keys and tags share counters by hash, which can only
+ * cost a hit. Strings, Longs and Integers are held as they are, so that a hit need not make their text.
+ */
+final class LocalLevel implements Subscription.Listener {
+    private static final int STRIPES = 4096;
+    private static final int ENTRY_OVERHEAD_BYTES = 128;
+
+    private final com.github.benmanes.caffeine.cache.Cache<Object, Entry> entries;
+    private final CoarseClock clock;
+    private final long sender;
+    private final long lifetimeNanos;
+    private final boolean enabled;
+    private final AtomicLongArray keyVersions = new AtomicLongArray(STRIPES);
+    private final AtomicLongArray tagTimes = new AtomicLongArray(STRIPES);
+    private final AtomicLong tagClock = new AtomicLong();
+    private final AtomicLong epoch = new AtomicLong();
+    private @Nullable Subscription subscription;
+
+    record Ticket(long epoch, long keyVersion, long tagTime, long nanos) {}
+
+    static final class Entry {
+        final @Nullable Object value;
+        private final Codec<?> codec;
+        private final long epoch;
+        private final long endNanos;
+        private final int @Nullable [] tagStripes;
+        private final long tagTime;
+        private final int size;
+
+        private Entry(
+                @Nullable Object value, Codec<?> codec, Ticket ticket, long lifeNanos, List<String> tags, int size) {
+            this.value = value;
+            this.codec = codec;
+            this.size = size;
+            epoch = ticket.epoch;
+            endNanos = ticket.nanos + lifeNanos - CoarseClock.TICK_NANOS;
+            tagStripes = tags.isEmpty()
+                    ? null
+                    : tags.stream().mapToInt(LocalLevel::tagStripe).toArray();
+            tagTime = ticket.tagTime;
+        }
+    }
+
+    LocalLevel(CacheSettings settings, CoarseClock clock, long sender) {
+        this.clock = clock;
+        this.sender = sender;
+        enabled = settings.localEntries() > 0;
+        lifetimeNanos = settings.localLifetime().toNanos();
+        // No entry weighs less than its share of the bytes, so one bound keeps both limits.
+        long leastWeight = Math.max(1, settings.localBytes() / Math.max(1, settings.localEntries()));
+        entries = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .maximumWeight(settings.localBytes())
+                .<Object, Entry>weigher((key, entry) -> (int)
+                        Math.min(Integer.MAX_VALUE, Math.max(leastWeight, (long) entry.size + ENTRY_OVERHEAD_BYTES)))
+                .build();
+    }
+
+    /** Called once, before the cache is handed out. */
+    void listen(Redis redis, Key channel) {
+        if (enabled) {
+            subscription = redis.subscribeOnEveryShard(channel, this);
+        }
+    }
+
+    void awaitLive(Duration limit) {
+        if (subscription != null) {
+            subscription.awaitLive(limit);
+        }
+    }
+
+    private static Object slotOf(Object key) {
+        return key instanceof Long || key instanceof String || key instanceof Integer ? key : KeyText.of(key);
+    }
+
+    private static int stripe(String text) {
+        return (text.hashCode() * 0x9E3779B9) >>> 20;
+    }
+
+    /** A tag that is read back from Redis has been through UTF-8. */
+    private static int tagStripe(String tag) {
+        return stripe(new String(tag.getBytes(UTF_8), UTF_8));
+    }
+
+    @Nullable
+    Entry find(Object key, Codec<?> codec) {
+        Subscription notices = subscription;
+        if (notices == null || !notices.isLive()) {
+            return null;
+        }
+        Entry entry = entries.getIfPresent(slotOf(key));
+        return entry != null
+                        && entry.codec == codec
+                        && entry.epoch == epoch.get()
+                        && entry.endNanos - clock.nanos > 0
+                        && (entry.tagStripes == null || tagsHold(entry.tagStripes, entry.tagTime))
+                ? entry
+                : null;
+    }
+
+    private boolean tagsHold(int[] stripes, long since) {
+        for (int stripe : stripes) {
+            if (tagTimes.get(stripe) > since) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    Ticket ticket(String id) {
+        return new Ticket(epoch.get(), keyVersions.get(stripe(id)), tagClock.get(), System.nanoTime());
+    }
+
+    /** Keeps a value that was right in Redis at some time after the ticket was taken. */
+    void keep(
+            Object key,
+            String id,
+            Ticket ticket,
+            Codec<?> codec,
+            @Nullable Object value,
+            List<String> tags,
+            int size,
+            long freshMicros) {
+        if (subscription == null || !subscription.isLive()) {
+            return;
+        }
+        Entry entry =
+                new Entry(value, codec, ticket, Math.min(lifetimeNanos, freshMicros * 1000), tags, size + id.length());
+        entries.asMap()
+                .compute(slotOf(key), (slot, old) -> keyVersions.get(stripe(id)) == ticket.keyVersion ? entry : old);
+    }
+
+    /** Removes a key that this instance has written, and returns the ticket with that one removal forgiven. */
+    Ticket overwrite(String id, Ticket ticket) {
+        removeKey(id);
+        return new Ticket(ticket.epoch, ticket.keyVersion + 1, ticket.tagTime, ticket.nanos);
+    }
+
+    void remove(Target target) {
+        switch (target.kind()) {
+            case KEY -> removeKey(target.text());
+            case TAG -> tagTimes.accumulateAndGet(tagStripe(target.text()), tagClock.incrementAndGet(), Math::max);
+            case BUCKET, EVERYTHING -> removeEverything();
+        }
+    }
+
+    private void removeKey(String id) {
+        if (!enabled) {
+            return;
+        }
+        keyVersions.incrementAndGet(stripe(id));
+        entries.invalidate(id);
+        if (mayBeInteger(id)) {
+            long number = new BigInteger(id).longValue();
+            entries.invalidate(number);
+            entries.invalidate((int) number);
+        }
+    }
+
+    private static boolean mayBeInteger(String id) {
+        int start = id.startsWith("-") ? 1 : 0;
+        boolean digits = id.length() > start && id.length() <= 20;
+        for (int at = start; digits && at < id.length(); at++) {
+            digits = id.charAt(at) >= '0' && id.charAt(at) <= '9';
+        }
+        return digits;
+    }
+
+    private void removeEverything() {
+        epoch.incrementAndGet();
+        entries.invalidateAll();
+    }
+
+    @Override
+    public void onMessage(byte[] notice) {
+        Target target = Target.ofNotice(notice, sender);
+        if (target != null) {
+            remove(target);
+        }
+    }
+
+    @Override
+    public void onLive() {
+        removeEverything();
+    }
+
+    @Override
+    public void onGap() {
+        removeEverything();
+    }
+
+    long size() {
+        return entries.estimatedSize();
+    }
+
+    void close() {
+        if (subscription != null) {
+            subscription.close();
+        }
+        removeEverything();
+    }
+}

@@ -1,0 +1,106 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of {@link Lookup}. */
+final class Lookups {
+    private Lookups() {}
+
+    /** A hit, or a miss without the right to fill. */
+    record Settled<V>(boolean isHit, @Nullable V value) implements Lookup<V> {
+        @Override
+        public boolean hasStaleValue() {
+            return false;
+        }
+
+        @Override
+        public boolean fill(@Nullable V loaded) {
+            return false;
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    /** A miss that holds a place among the concurrent loads until it is filled or closed, or its lease ends. */
+    static final class Miss<V> implements Lookup<V> {
+        private final CacheCore core;
+        private final Writer writer;
+        private final Read read;
+        private final @Nullable V staleValue;
+        private final long startNanos = System.nanoTime();
+        private final AtomicBoolean holdsPlace = new AtomicBoolean(true);
+        private final AtomicBoolean ended = new AtomicBoolean();
+        private final Future<?> expiry;
+
+        Miss(CacheCore core, Writer writer, Read read, @Nullable V staleValue) {
+            this.core = core;
+            this.writer = writer;
+            this.read = read;
+            this.staleValue = staleValue;
+            Flights.Flight flight = read.flight;
+            expiry = core.redis
+                    .scheduler()
+                    .schedule(
+                            () -> {
+                                leavePlace();
+                                if (flight != null) {
+                                    flight.land(Flights.Landing.LOOK_AGAIN);
+                                }
+                            },
+                            core.settings.loadLease().toNanos(),
+                            NANOSECONDS);
+        }
+
+        private void leavePlace() {
+            if (holdsPlace.compareAndSet(true, false)) {
+                core.endLoad();
+            }
+        }
+
+        private boolean end() {
+            expiry.cancel(false);
+            leavePlace();
+            return ended.compareAndSet(false, true);
+        }
+
+        @Override
+        public boolean isHit() {
+            return false;
+        }
+
+        @Override
+        public @Nullable V value() {
+            return staleValue;
+        }
+
+        @Override
+        public boolean hasStaleValue() {
+            return staleValue != null;
+        }
+
+        @Override
+        public boolean fill(@Nullable V value) {
+            if (!end()) {
+                return false;
+            }
+            core.counters.loads.record(System.nanoTime() - startNanos);
+            try {
+                return writer.beginFill(read, value).await();
+            } finally {
+                writer.release(read, Flights.Landing.LOOK_AGAIN);
+            }
+        }
+
+        @Override
+        public void close() {
+            if (end()) {
+                writer.release(read, Flights.Landing.LOOK_AGAIN);
+            }
+        }
+    }
+}

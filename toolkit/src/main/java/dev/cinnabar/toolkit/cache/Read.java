@@ -1,0 +1,52 @@
+package dev.cinnabar.toolkit.cache;
+
+import dev.cinnabar.toolkit.internal.KeyText;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** One key on its way to an answer, after the local level had none. It belongs to one thread at a time. */
+final class Read {
+    enum State {
+        /** Redis has to be asked. */
+        OPEN,
+        ANSWERED,
+        /** Another caller's flight will answer it. */
+        WAITING,
+        /** The caller has to load it. Without a grant, the value will not be cached. */
+        MISSED
+    }
+
+    final Object key;
+    final String id;
+    final long startNanos = System.nanoTime();
+    State state = State.OPEN;
+
+    @Nullable
+    Object value;
+
+    /** Whether {@code value} has expired, and may be served only if loading fails. */
+    boolean stale;
+
+    boolean degraded;
+    int waits;
+
+    /** With an answer, this is the right to refresh it. */
+    RedisLevel.@Nullable Grant grant;
+
+    Flights.@Nullable Flight flight;
+
+    @Nullable
+    Stored unreadable;
+
+    Read(Object key) {
+        this.key = key;
+        id = KeyText.of(key);
+    }
+
+    void answer(@Nullable Object answer, LongAdder counter) {
+        value = answer;
+        stale = false;
+        state = State.ANSWERED;
+        counter.increment();
+    }
+}

@@ -1,0 +1,282 @@
+package dev.cinnabar.toolkit.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.cinnabar.toolkit.CinnabarException;
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.Health;
+import dev.cinnabar.toolkit.ServerErrorException;
+import dev.cinnabar.toolkit.UnavailableException;
+import dev.cinnabar.toolkit.bloom.BloomFilter;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes reads through Redis, the filter and other callers' flights, until each is answered or is the caller's to load. */
+final class Reader {
+    private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
+
+    /** After this many flights that brought nothing, a reader loads for itself. */
+    private static final int MAX_WAITS = 3;
+
+    private final CacheCore core;
+    private final Counters counters;
+    private final Codec<?> codec;
+
+    Reader(CacheCore core, Codec<?> codec) {
+        this.core = core;
+        this.codec = codec;
+        counters = core.counters;
+    }
+
+    Read resolve(Object key, @Nullable Moment since) {
+        Read read = new Read(key);
+        while (read.state == Read.State.OPEN) {
+            advance(List.of(read), true, since);
+            if (read.state == Read.State.WAITING) {
+                await(read);
+            }
+        }
+        return read;
+    }
+
+    /** Leaves no read open. Unless the caller {@code willLoad}, none waits or gets a grant. */
+    void advance(List<Read> reads, boolean willLoad, @Nullable Moment since) {
+        core.requireOpen();
+        List<Read> asked = new ArrayList<>(reads.size());
+        List<LocalLevel.Ticket> tickets = new ArrayList<>(reads.size());
+        for (Read read : reads) {
+            // The ticket comes first, since an invalidation becomes pending before it voids tickets.
+            LocalLevel.Ticket ticket = core.local.ticket(read.id);
+            read.stale = false;
+            read.degraded = false;
+            if (!core.invalidator.isPending(read.id)) {
+                asked.add(read);
+                tickets.add(ticket);
+            }
+        }
+        boolean redisIsDown = !asked.isEmpty() && !tryRedis(asked, tickets, willLoad, since);
+        for (Read read : reads) {
+            if (read.state == Read.State.OPEN) {
+                degrade(
+                        read,
+                        willLoad,
+                        since,
+                        redisIsDown || core.redis.health().status() != Health.Status.UP);
+            }
+        }
+    }
+
+    private boolean tryRedis(
+            List<Read> reads, List<LocalLevel.Ticket> tickets, boolean willLoad, @Nullable Moment since) {
+        if (!core.redisBreaker.tryAcquirePermission()) {
+            return false;
+        }
+        CinnabarException failure = null;
+        try {
+            ask(reads, tickets, willLoad, since);
+        } catch (UnavailableException | ServerErrorException e) {
+            LOG.debug("The cache {} reads without Redis", core.settings.name(), e);
+            failure = e;
+        } finally {
+            if (failure == null) {
+                core.redisBreaker.onSuccess(0, NANOSECONDS);
+            } else {
+                core.redisBreaker.onError(0, NANOSECONDS, failure);
+            }
+        }
+        return failure == null;
+    }
+
+    private void ask(List<Read> reads, List<LocalLevel.Ticket> tickets, boolean willLoad, @Nullable Moment since) {
+        List<String> ids = new ArrayList<>(reads.size());
+        reads.forEach(read -> ids.add(read.id));
+        List<RedisLevel.Sighting> sightings = core.remote.read(ids);
+        Map<Read, LocalLevel.Ticket> unsettled = new LinkedHashMap<>();
+        for (int index = 0; index < reads.size(); index++) {
+            if (!settle(reads.get(index), tickets.get(index), sightings.get(index), willLoad)) {
+                unsettled.put(reads.get(index), tickets.get(index));
+            }
+        }
+        if (unsettled.isEmpty()) {
+            return;
+        }
+        rejectUnknown(unsettled.keySet());
+        Map<Read, CompletableFuture<RedisLevel.Verdict>> verdicts = new LinkedHashMap<>();
+        unsettled
+                .keySet()
+                .forEach(read -> verdicts.put(read, core.remote.acquire(read.id, willLoad, read.unreadable, since)));
+        RuntimeException failure = null;
+        for (var verdict : verdicts.entrySet()) {
+            try {
+                obey(
+                        verdict.getKey(),
+                        requireNonNull(unsettled.get(verdict.getKey())),
+                        Redis.await(verdict.getValue()),
+                        willLoad);
+            } catch (UnavailableException | ServerErrorException e) {
+                failure = e; // The other keys' grants must still reach their reads.
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Returns false if the read needs a lease: to load, or to refresh the answer that it now has. */
+    private boolean settle(Read read, LocalLevel.Ticket ticket, RedisLevel.Sighting sighting, boolean willLoad) {
+        Stored entry = sighting.entry();
+        if (entry == null) {
+            return false;
+        }
+        long now = sighting.nowMicros();
+        long leasedFor = entry.lease().endMicros() - now;
+        if (entry.hasAnswer()) {
+            if (!decode(read, entry)) {
+                return false;
+            }
+            if (now < entry.expiresAt()) {
+                read.answer(read.value, counters.redisHits);
+                if (now < entry.refreshAt()) {
+                    core.local.keep(
+                            read.key,
+                            read.id,
+                            ticket,
+                            codec,
+                            read.value,
+                            entry.tags(),
+                            entry.size(),
+                            entry.refreshAt() - now);
+                }
+                return now < entry.refreshAt() || leasedFor > 0 || !willLoad;
+            }
+            read.stale = read.value != null && !core.settings.staleIfError().isZero();
+        }
+        if (leasedFor <= 0) {
+            return false;
+        }
+        if (willLoad && read.waits < MAX_WAITS) {
+            waitFor(read, core.flights.join(read.id, entry.lease(), leasedFor * 1000));
+        } else {
+            miss(read);
+        }
+        return true;
+    }
+
+    private boolean decode(Read read, Stored entry) {
+        try {
+            read.value = entry.decode(codec);
+            return true;
+        } catch (RuntimeException e) {
+            LOG.debug("The cache {} cannot read an entry, and will replace it", core.settings.name(), e);
+            counters.unreadableEntries.increment();
+            read.unreadable = entry;
+            return false;
+        }
+    }
+
+    private void rejectUnknown(Set<Read> unsettled) {
+        BloomFilter filter = core.settings.filter();
+        if (filter == null) {
+            return;
+        }
+        List<Read> missing =
+                unsettled.stream().filter(read -> read.state == Read.State.OPEN).toList();
+        Set<String> passed = new HashSet<>(
+                filter.mightContainAll(missing.stream().map(read -> read.id).toList()));
+        for (Read read : missing) {
+            if (!passed.contains(read.id)) {
+                read.answer(null, counters.filterRejections);
+                unsettled.remove(read);
+            }
+        }
+    }
+
+    private void obey(Read read, LocalLevel.Ticket ticket, RedisLevel.Verdict verdict, boolean willLoad) {
+        if (read.state == Read.State.OPEN) {
+            read.stale = false;
+            settle(read, ticket, verdict.sighting(), willLoad);
+        }
+        RedisLevel.Grant grant = verdict.grant();
+        if (grant != null) {
+            read.grant = grant;
+            read.flight =
+                    core.flights.fly(grant.lease(), core.settings.loadLease().toNanos());
+        }
+        if (read.state == Read.State.OPEN) {
+            if (verdict.outdated()) {
+                counters.droppedFills.increment();
+            }
+            miss(read);
+        }
+    }
+
+    private void degrade(Read read, boolean willLoad, @Nullable Moment since, boolean redisIsDown) {
+        read.degraded = true;
+        if (read.waits == 0) {
+            counters.degradedReads.increment();
+        }
+        var fallback = core.settings.fallback();
+        if (willLoad && redisIsDown && fallback != null) {
+            read.answer(fallback.apply(read.key), counters.misses);
+        } else if (willLoad && since == null && read.waits < MAX_WAITS) {
+            Flights.Boarding boarding =
+                    core.flights.flyOrJoin(read.id, core.settings.loadLease().toNanos());
+            if (boarding.own()) {
+                read.flight = boarding.flight();
+                miss(read);
+            } else {
+                waitFor(read, boarding.flight());
+            }
+        } else {
+            miss(read);
+        }
+    }
+
+    private void waitFor(Read read, Flights.Flight flight) {
+        if (flight.isFlownByCaller()) {
+            miss(read); // It would wait for itself.
+        } else {
+            read.flight = flight;
+            read.state = Read.State.WAITING;
+        }
+    }
+
+    private void miss(Read read) {
+        read.state = Read.State.MISSED;
+        counters.misses.increment();
+    }
+
+    /** Waits for the read's flight, and leaves the read answered or open. */
+    void await(Read read) {
+        Flights.Flight flight = requireNonNull(read.flight);
+        Flights.Landing landing = flight.await();
+        read.flight = null;
+        read.waits++;
+        read.state = Read.State.OPEN;
+        boolean recentEnough = !read.degraded || flight.startNanos - read.startNanos > 0;
+        if (landing.failure() != null && recentEnough) {
+            if (!read.stale) {
+                throw landing.failure();
+            }
+            counters.staleServed.increment();
+            read.answer(read.value, counters.sharedLoads);
+        } else if (landing.codec() == codec && recentEnough) {
+            read.answer(landing.value(), counters.sharedLoads);
+        } else {
+            LocalLevel.Entry entry = core.local.find(read.key, codec);
+            if (entry != null) {
+                read.answer(entry.value, counters.localHits);
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+-- What every cache script starts with. Times are microseconds on the server's clock. Stored.java describes the formats.
+local bucket, writes, olderWrites, tags, entry = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local term, nonce = ARGV[1], ARGV[2]
+local BUCKET, HEADER, HEADER_SIZE = '>c12c8dd', '>c1c8ddddc8I4', 53
+local TAG_STAMP_AT, LEASE_AT, NO_TOKEN = 9, 33, '\0\0\0\0\0\0\0\0'
+local DAY, MAX_WRITES, ANYONE, NOBODY = 86400e6, 1024, '*', ''
+
+local clock = redis.call('TIME')
+local now = clock[1] * 1e6 + clock[2]
+local generation, tagClock, keptUntil
+
+local function millis(micros)
+  return string.format('%d', micros / 1000 + 1)
+end
+
+local function saveBucket()
+  redis.call('SET', bucket, struct.pack(BUCKET, term, generation, tagClock, keptUntil), 'PXAT', millis(keptUntil))
+end
+
+-- The journal's empty field says since when it is complete, and who may have written before that.
+local function startJournal(writer)
+  redis.call('HSET', writes, '', struct.pack('>d', now) .. writer)
+  redis.call('PEXPIREAT', writes, millis(keptUntil))
+end
+
+-- A new generation voids every entry and lease of the bucket.
+local function reset(writer)
+  generation, tagClock, keptUntil = nonce, 0, now + DAY
+  redis.call('UNLINK', writes, olderWrites, tags)
+  saveBucket()
+  startJournal(writer)
+end
+
+local function open()
+  local state = redis.call('GET', bucket)
+  if not state then return reset(NOBODY) end
+  local storedTerm
+  storedTerm, generation, tagClock, keptUntil = struct.unpack(BUCKET, state)
+  if storedTerm ~= term then reset(ANYONE) end
+end
+
+local function keepBucketFor(life)
+  if keptUntil >= now + life then return end
+  keptUntil = now + life + DAY
+  saveBucket()
+  redis.call('PEXPIREAT', writes, millis(keptUntil))
+  redis.call('PEXPIREAT', tags, millis(keptUntil))
+end
+
+local function noteWrite(writer)
+  if redis.call('HSET', writes, string.sub(entry, #bucket + 1), struct.pack('>d', now) .. writer) == 0 then return end
+  local size = redis.call('HLEN', writes)
+  if size > MAX_WRITES then
+    redis.call('RENAME', writes, olderWrites)
+    startJournal(ANYONE)
+  elseif size == 1 then -- It was evicted, so the older one no longer joins up with it.
+    redis.call('UNLINK', olderWrites)
+    startJournal(ANYONE)
+  end
+end
+
+-- Who may have written the entry after `since`, or nil if it is certain that nobody did.
+local function writerAfter(since)
+  local field = string.sub(entry, #bucket + 1)
+  local found = redis.call('HMGET', writes, field, '')
+  local last = found[1] or found[2]
+  if not last then
+    redis.call('UNLINK', olderWrites)
+    startJournal(ANYONE)
+    return ANYONE
+  end
+  if struct.unpack('>d', last) <= since then return nil end
+  if not found[1] then
+    found = redis.call('HMGET', olderWrites, field, '')
+    last = found[1] or found[2] or last
+    if struct.unpack('>d', last) <= since then return nil end
+  end
+  return string.sub(last, 9)
+end
+
+-- The caller's estimate of a past moment, or the moment's age if this clock has since been set back.
+local function moment(estimate, age)
+  return math.min(tonumber(estimate), now - age)
+end
+
+-- Whether none of the packed tags was invalidated after the stamp. What the set has forgotten counts as invalidated.
+local function tagsHold(packed, stamp)
+  if packed == '' or stamp >= tagClock then return true end
+  if tonumber(redis.call('ZSCORE', tags, '') or tagClock) > stamp then return false end
+  local at = 1
+  while at <= #packed do
+    local size = struct.unpack('>I4', packed, at)
+    if tonumber(redis.call('ZSCORE', tags, 't' .. string.sub(packed, at + 4, at + 3 + size)) or 0) > stamp then
+      return false
+    end
+    at = at + 4 + size
+  end
+  return true
+end
+
+-- The body arrives with room for its header, because joining strings would copy and hash a large value again.
+local function store(body, refreshIn, expireIn, keepFor)
+  local kind, _, _, _, _, _, _, tagsSize = struct.unpack(HEADER, body)
+  keepBucketFor(tonumber(keepFor))
+  redis.call('SET', entry, body, 'PX', millis(keepFor - 1000))
+  redis.call('SETRANGE', entry, '0',
+    struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize))
+end
+
+local function tagsOf(body)
+  return string.sub(body, HEADER_SIZE + 1, HEADER_SIZE + struct.unpack('>I4', body, HEADER_SIZE - 3))
+end

@@ -1,0 +1,2 @@
+reset(ARGV[3])
+return {now}

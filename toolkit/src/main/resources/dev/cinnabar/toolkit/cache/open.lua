@@ -1,0 +1,3 @@
+-- Makes sure that the bucket exists, so that its journal covers transactions that begin from now on.
+open()
+return {now}

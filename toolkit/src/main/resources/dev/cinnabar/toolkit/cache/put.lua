@@ -1,0 +1,12 @@
+-- Stores a written value, or evicts if another write may have overlapped it.
+local writer, channel, notice, body = ARGV[3], ARGV[4], ARGV[5], ARGV[6]
+local since, sinceIsExact = moment(ARGV[10], ARGV[11]), ARGV[12] == '1'
+open()
+local other = writerAfter(since)
+-- When `since` is only a window, the caller's own earlier write is known to come first.
+local alone = not other or (not sinceIsExact and (other == writer or other == NOBODY))
+local stored = alone and tagsHold(tagsOf(body), since)
+if stored then store(body, ARGV[7], ARGV[8], ARGV[9]) else redis.call('DEL', entry) end
+noteWrite(writer)
+redis.call('PUBLISH', channel, notice)
+return {now, stored and 1 or 0}

@@ -1,0 +1,184 @@
+package dev.cinnabar.toolkit.cache;
+
+import static dev.cinnabar.toolkit.Deployment.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.OnEveryDeployment;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Each way in which an old value could be written back. */
+class CacheRacesTest {
+    private static final Duration LONG = Duration.ofHours(1);
+
+    @RegisterExtension
+    final Fleet fleet = new Fleet();
+
+    @OnEveryDeployment
+    void aFillThatRacedAnyKindOfWriteIsDropped(Deployment deployment) {
+        Cache<Long, String> a = fleet.builder(deployment).loadLease(LONG).build();
+        Cache<Long, String> b = fleet.builder(deployment).loadLease(LONG).build();
+        List<Consumer<Long>> writes = List.of(a::invalidate, b::invalidate, id -> b.put(id, "v2"), id -> b.clear());
+        for (long id : fleet.insert(writes.size())) {
+            Fleet.PausedLoad slow = fleet.pauseLoad(a, id);
+            fleet.rows.put(id, "v2");
+            writes.get((int) id).accept(id);
+            assertThat(fleet.async(() -> fleet.read(a, id)).join()).isEqualTo("v2");
+            assertThat(slow.resume()).isEqualTo("v1");
+            assertThat(List.of(fleet.read(a, id), fleet.read(b, id))).containsOnly("v2");
+        }
+        assertThat(a.stats().droppedFills()).isEqualTo(writes.size());
+    }
+
+    @OnEveryDeployment
+    void aFillWhoseTagWasInvalidatedIsDroppedAndLostBookkeepingIsAMiss(Deployment deployment) {
+        Cache<Long, String> cache = fleet.builder(deployment)
+                .localMaximumSize(0)
+                .tags((id, row) -> List.of("tag " + id))
+                .build();
+        fleet.insert(4);
+        Fleet.PausedLoad slow = fleet.pauseLoad(cache, 0);
+        cache.invalidateTag("tag 0");
+        slow.resume();
+        assertThat(cache.getIfPresent(0L)).isNull();
+
+        fleet.read(cache, 1);
+        cache.invalidateTag("tag 1");
+        evict(deployment, "*:tags");
+        cache.invalidateTag("other");
+        assertThat(cache.getIfPresent(1L)).isNull();
+
+        slow = fleet.pauseLoad(cache, 2);
+        evict(deployment, "*:e:2");
+        slow.resume();
+        assertThat(cache.getIfPresent(2L)).isNull();
+
+        fleet.read(cache, 3);
+        cache.clear();
+        evict(deployment, "*}");
+        assertThat(cache.getIfPresent(3L)).isNull();
+
+        Moment begun = Moment.now();
+        cache.invalidate(3L);
+        evict(deployment, "*:writes");
+        cache.get(3L, id -> "from an old snapshot", begun);
+        assertThat(cache.getIfPresent(3L)).isNull();
+    }
+
+    private void evict(Deployment deployment, String pattern) {
+        assertThat(deployment.topology().keys(fleet.prefix + pattern)).isNotEmpty();
+        for (int port : deployment.topology().primaryPorts()) {
+            try (RespClient server = new RespClient(port)) {
+                server.call("KEYS", fleet.prefix + pattern).texts().forEach(key -> server.call("DEL", key));
+            }
+        }
+    }
+
+    @Test
+    void aNoticeThatOvertakesAReplyVoidsIt() {
+        FaultProxy proxy = fleet.closing(new FaultProxy());
+        Cache<Long, String> a = fleet.cache(Deployment.VALKEY);
+        Cache<Long, String> b = fleet.builder(Deployment.VALKEY, proxy).build();
+        fleet.insert(2);
+        fleet.read(a, 0);
+        fleet.holdLocally(b, 1);
+
+        long reads = mgetCalls();
+        proxy.holdReplies(FaultProxy.Traffic.COMMANDS);
+        CompletableFuture<String> delayed = fleet.async(() -> fleet.read(b, 0));
+        eventually().until(() -> mgetCalls() > reads);
+        fleet.rows.put(0L, "v2");
+        a.invalidate(0L);
+        a.invalidate(1L);
+        eventually().until(() -> b.stats().localSize() == 0);
+        proxy.restore();
+
+        assertThat(delayed.join()).isEqualTo("v1");
+        assertThat(fleet.read(b, 0)).isEqualTo("v2");
+    }
+
+    private static long mgetCalls() {
+        String stats = Deployment.VALKEY
+                .topology()
+                .onEveryPrimary("INFO", "commandstats")
+                .get(0)
+                .text();
+        return Long.parseLong(stats.replaceFirst("(?s).*cmdstat_mget:calls=(\\d+).*", "$1"));
+    }
+
+    @OnEveryDeployment
+    void overlappingPutsEvict(Deployment deployment) {
+        Cache<Long, String> a =
+                fleet.builder(deployment).localMaximumSize(0).putWindow(LONG).build();
+        Cache<Long, String> b =
+                fleet.builder(deployment).localMaximumSize(0).putWindow(LONG).build();
+        a.put(1L, "v1");
+        a.put(1L, "v2");
+        assertThat(b.getIfPresent(1L)).isEqualTo("v2");
+        b.put(1L, "perhaps older");
+        assertThat(a.getIfPresent(1L)).isNull();
+
+        Moment slowWriter = Moment.now();
+        b.put(2L, "v2", Moment.now());
+        a.put(2L, "v1", slowWriter);
+        assertThat(b.getIfPresent(2L)).isNull();
+        a.put(2L, "v3", Moment.now());
+        assertThat(b.getIfPresent(2L)).isEqualTo("v3");
+    }
+
+    @OnEveryDeployment
+    void aTransactionThatBeganBeforeAWriteDoesNotCache(Deployment deployment) {
+        Cache<Long, String> a = fleet.builder(deployment)
+                .tags((id, row) -> List.of("tag " + id))
+                .build();
+        Cache<Long, String> b = fleet.cache(deployment);
+        List<Consumer<Long>> writes =
+                List.of(a::invalidate, b::invalidate, id -> b.clear(), id -> b.invalidateTag("tag " + id));
+        for (long id = 0; id < writes.size(); id++) {
+            Moment begun = Moment.now();
+            writes.get((int) id).accept(id);
+            assertThat(a.get(id, key -> "old", begun)).isEqualTo("old");
+            assertThat(a.getIfPresent(id)).isNull();
+            a.get(id, key -> "new", Moment.now());
+            assertThat(b.getIfPresent(id)).isEqualTo("new");
+        }
+    }
+
+    @Test
+    void aJournalThatOverflowsForgetsSafely() {
+        Cache<String, String> cache = fleet.client(Deployment.VALKEY)
+                .<String, String>cache("rows", String.class)
+                .build();
+        List<String> oneBucket = IntStream.range(0, 1 << 12) // "Aa" and "BB" have the same hash.
+                .mapToObj(n ->
+                        Integer.toBinaryString(n | 1 << 12).replace("0", "Aa").replace("1", "BB"))
+                .toList();
+        Moment begun = Moment.now();
+        cache.invalidateAll(oneBucket.subList(0, 1500));
+        cache.get(oneBucket.get(0), key -> "old", begun);
+        cache.get(oneBucket.get(4000), key -> "never written", begun);
+        cache.invalidateAll(oneBucket.subList(1500, 4000));
+        cache.get(oneBucket.get(1), key -> "old", begun);
+        assertThat(cache.getAll(oneBucket, missing -> Map.of()).values()).containsExactly("never written");
+    }
+
+    @Test
+    void aSecondInvalidationRemovesWhatALaggingReplicaGave() {
+        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+                .invalidateAgainAfter(Duration.ofSeconds(2))
+                .build();
+        Cache<Long, String> other = fleet.cache(Deployment.VALKEY);
+        cache.invalidate(1L);
+        other.get(1L, id -> "lagging");
+        eventually().until(() -> other.getIfPresent(1L) == null);
+    }
+}
