@@ -1,0 +1,54 @@
+package dev.cinnabar.bench;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.cinnabar.toolkit.sale.FlashSale;
+import dev.cinnabar.toolkit.sale.Offer;
+import java.util.concurrent.atomic.AtomicLong;
+import org.redisson.api.RedissonClient;
+
+/**
+ * Redisson has no sale, so it does the same job with its own parts: a set for the limit of one for each buyer, a
+ * semaphore whose permits expire for the stock, and a queue for the order. Those three steps are not atomic.
+ */
+public final class SaleBench {
+    private SaleBench() {}
+
+    public static void main(String[] args) {
+        try (Arena arena = new Arena()) {
+            FlashSale sale = arena.cinnabar().flashSale("sale");
+            RedissonClient redisson = arena.redisson();
+            AtomicLong buyers = new AtomicLong();
+            for (int item = 0; item < Spread.MANY.keys(); item++) {
+                sale.offer("k" + item, Offer.of(100_000_000));
+                redisson.getPermitExpirableSemaphore("k" + item).trySetPermits(100_000_000);
+            }
+            for (Spread spread : Spread.values()) {
+                spread.race("Reserve")
+                        .add("Cinnabar", (thread, count) -> {
+                            String buyer = "b" + buyers.incrementAndGet();
+                            sale.reserve(spread.key(), buyer, buyer)
+                                    .reservation()
+                                    .orElseThrow();
+                        })
+                        .add("Redisson", (thread, count) -> {
+                            String item = spread.key();
+                            String buyer = "b" + buyers.incrementAndGet();
+                            redisson.getSet("buyers:" + item).add(buyer);
+                            String permit =
+                                    redisson.getPermitExpirableSemaphore(item).tryAcquire(0, 900, SECONDS);
+                            redisson.getQueue("orders").add(item + ' ' + buyer + ' ' + requireNonNull(permit));
+                        })
+                        .run(1, 32);
+            }
+            sale.offer("gone", Offer.of(1));
+            sale.reserve("gone", "winner", "winner");
+            var gone = redisson.getPermitExpirableSemaphore("gone");
+            new Race("Refuse a sold-out item")
+                    .add("Cinnabar", (thread, count) -> sale.reserve("gone", "buyer", "r" + count))
+                    .add("Redisson", (thread, count) -> gone.tryAcquire())
+                    .run(1, 32);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.cinnabar.bench;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.cart.Carts;
+import dev.cinnabar.toolkit.session.Sessions;
+import dev.cinnabar.toolkit.social.AccessList;
+import dev.cinnabar.toolkit.social.Feeds;
+import dev.cinnabar.toolkit.social.Follows;
+import dev.cinnabar.toolkit.social.Likes;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.IntegerCodec;
+
+/** The social and shop recipes against the calls that do each job with Redisson's objects. */
+public final class SocialBench {
+    private SocialBench() {}
+
+    public static void main(String[] args) {
+        try (Arena arena = new Arena()) {
+            Cinnabar cinnabar = arena.cinnabar();
+            RedissonClient redisson = arena.redisson();
+            Likes likes = cinnabar.likes("l");
+            Follows follows = cinnabar.follows("f");
+            Feeds<String> feeds = cinnabar.feeds("f", String.class, 100);
+            AccessList access = cinnabar.accessList("a");
+            Carts carts = cinnabar.carts("c");
+            Sessions<String> sessions = cinnabar.sessions("s", String.class);
+            Map<String, String> tokens = new HashMap<>();
+            for (int user = 0; user < Spread.MANY.keys(); user++) {
+                tokens.put("k" + user, sessions.login("k" + user, "data"));
+                redisson.getBucket("session:k" + user).set("data");
+                redisson.getRingBuffer("feed:k" + user).trySetCapacity(100);
+            }
+            for (Spread spread : Spread.values()) {
+                spread.race("Like")
+                        .add("Cinnabar", (thread, count) -> likes.like(spread.key(), "u" + count))
+                        .add(
+                                "Redisson",
+                                (thread, count) -> redisson.getScoredSortedSet("likes:" + spread.key())
+                                        .addIfAbsent((double) System.currentTimeMillis(), "u" + count))
+                        .run(1, 32);
+                spread.race("Follow")
+                        .add("Cinnabar", (thread, count) -> follows.follow("u" + count, spread.key()))
+                        .add("Redisson", (thread, count) -> {
+                            String star = spread.key();
+                            double now = (double) System.currentTimeMillis();
+                            redisson.getScoredSortedSet("out:u" + count).addIfAbsent(now, star);
+                            redisson.getScoredSortedSet("in:" + star).addIfAbsent(now, "u" + count);
+                        })
+                        .run(1, 32);
+                spread.race("Add to a feed")
+                        .add("Cinnabar", (thread, count) -> feeds.add(spread.key(), "entry"))
+                        .add(
+                                "Redisson",
+                                (thread, count) -> redisson.getRingBuffer("feed:" + spread.key())
+                                        .add("entry"))
+                        .run(1, 32);
+                spread.race("Check access")
+                        .add("Cinnabar", (thread, count) -> access.check(spread.key()))
+                        .add(
+                                "Redisson",
+                                (thread, count) ->
+                                        redisson.getSetCache("denied").contains(spread.key()))
+                        .run(1, 32);
+                spread.race("Add to a cart")
+                        .add("Cinnabar", (thread, count) -> carts.add(spread.key(), "item" + count % 10, 1))
+                        .add("Redisson", (thread, count) -> {
+                            var cart = redisson.getMap("cart:" + spread.key(), IntegerCodec.INSTANCE);
+                            cart.addAndGet("item" + count % 10, 1);
+                            cart.expire(Duration.ofDays(30));
+                        })
+                        .run(1, 32);
+                spread.race("Find a session")
+                        .add(
+                                "Cinnabar",
+                                (thread, count) ->
+                                        sessions.find(tokens.get(spread.key())).orElseThrow())
+                        .add(
+                                "Redisson",
+                                (thread, count) -> redisson.getBucket("session:" + spread.key())
+                                        .getAndExpire(Duration.ofMinutes(30)))
+                        .run(1, 32);
+            }
+        }
+    }
+}
