@@ -1,7 +1,11 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.server.internal.admin.ClientAdminCommands;
 import dev.cinnabar.server.internal.admin.ConfigCommands;
+import dev.cinnabar.server.internal.admin.ImportMode;
 import dev.cinnabar.server.internal.admin.InfoCommand;
+import dev.cinnabar.server.internal.admin.ObjectCommands;
+import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.command.ClientCommands;
 import dev.cinnabar.server.internal.command.ConnectionCommands;
@@ -58,6 +62,10 @@ final class Features {
         table.include(new ConfigCommands(engine));
         table.include(new InfoCommand(engine, Server.version()));
         table.include(new ServerCommands());
+        table.include(new ClientAdminCommands());
+        table.include(new ObjectCommands());
+        table.include(new Pause(engine));
+        table.include(new ImportMode(engine));
 
         InertSettings.declare(engine.config());
     }

@@ -25,24 +25,13 @@ public final class InfoCommand implements CommandFamily {
     public InfoCommand(Engine engine, String version) {
         this.engine = engine;
         Info info = engine.info();
-        info.add(Section.SERVER, fields -> {
-            fields.add("redis_version", Engine.REDIS_VERSION);
-            fields.add("server_name", "cinnabar");
-            fields.add("valkey_version", Engine.VALKEY_VERSION);
-            fields.add("cinnabar_version", version);
-            fields.add("redis_mode", "standalone");
-            fields.add("process_id", ProcessHandle.current().pid());
-        });
-        info.add(Section.CLIENTS, fields -> {
-            fields.add("connected_clients", engine.sessions().count());
-            fields.add(
-                    "blocked_clients",
-                    engine.waits().all().size() + engine.waits().postponedCount());
-        });
-        info.add(Section.STATS, fields -> {
-            fields.add("expired_keys", engine.keyspace().stats().expiredKeys());
-            fields.add("total_error_replies", engine.stats().errorReplies);
-        });
+        ServerInfo server = new ServerInfo(engine, version);
+        ActivityInfo activity = new ActivityInfo(engine);
+        info.add(Section.SERVER, server::server);
+        info.add(Section.CLIENTS, activity::clients);
+        info.add(Section.STATS, activity::stats);
+        info.add(Section.CPU, ServerInfo::cpu);
+        info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", 0));
         info.add(Section.REPLICATION, fields -> {
             fields.add("role", "master");
             fields.add("connected_slaves", 0);

@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
@@ -36,9 +37,29 @@ public final class ClientCommands implements CommandFamily {
         own(table.add("client|no-touch", 3, "Keeps the connection's commands from counting as uses of keys"))
                 .usage("ON|OFF")
                 .run((client, args, reply) -> {
-                    client.setTouchesKeys(MultiPop.isFirst(args, 2, "off", "on"));
+                    client.setTouchesKeys(!isOn(args, 2));
                     reply.ok();
                 });
+        own(table.add("client|no-evict", 3, "Keeps the connection open when clients take too much memory"))
+                .usage("ON|OFF")
+                .flags(Flag.ADMIN)
+                .run((client, args, reply) -> {
+                    client.details().mark(Mark.NO_EVICT, isOn(args, 2));
+                    reply.ok();
+                });
+        own(table.add("client|capa", -3, "Declares what the client understands"))
+                .usage("<capability> ...")
+                .run((client, args, reply) -> {
+                    for (int i = 2; i < args.count(); i++) {
+                        client.details().followsRedirects |= args.is(i, "redirect");
+                    }
+                    reply.ok();
+                });
+    }
+
+    /** Reads an argument that must be ON or OFF. */
+    public static boolean isOn(Args args, int index) {
+        return MultiPop.isFirst(args, index, "on", "off");
     }
 
     private static Command own(Command command) {

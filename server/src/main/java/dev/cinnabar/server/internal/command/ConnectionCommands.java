@@ -6,6 +6,7 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 import static dev.cinnabar.server.internal.engine.Flag.UNQUEUED;
 import static dev.cinnabar.server.internal.engine.Flag.WHILE_SUBSCRIBED;
+import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Numbers;
@@ -119,13 +120,19 @@ public final class ConnectionCommands implements CommandFamily {
     }
 
     private static void describe(Session client, long protocol, Reply reply) {
-        reply.map(7);
+        String zone = requireNonNull(client.engine().config().find("availability-zone"))
+                .text();
+        reply.map(zone.isEmpty() ? 7 : 8);
         List.of("server", "valkey", "version", Engine.VALKEY_VERSION, "proto").forEach(reply::bulk);
         reply.integer(protocol);
         reply.bulk("id");
         reply.integer(client.id());
         List.of("mode", "standalone", "role", "master", "modules").forEach(reply::bulk);
         reply.array(0);
+        if (!zone.isEmpty()) {
+            reply.bulk("availability_zone");
+            reply.bulk(zone);
+        }
     }
 
     private static void reset(Session client, Args args, Reply reply) {
@@ -139,6 +146,7 @@ public final class ConnectionCommands implements CommandFamily {
         client.setReplies(Session.Replies.ON);
         client.setTouchesKeys(true);
         client.details().name = "";
+        client.details().marks.clear();
         reply.simple("RESET");
     }
 }

@@ -26,6 +26,10 @@ public final class Authentication {
         session.setAuthenticated(!isRequired());
     }
 
+    public boolean hasUser(String name) {
+        return name.equals("default");
+    }
+
     public boolean blocks(Session session) {
         return !session.isAuthenticated() && isRequired();
     }

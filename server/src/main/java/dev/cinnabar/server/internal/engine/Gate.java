@@ -15,6 +15,7 @@ public interface Gate {
         LOADING,
         BUSY,
         PAUSE,
+        IMPORT,
         FAULTS
     }
 

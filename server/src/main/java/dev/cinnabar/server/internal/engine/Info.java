@@ -45,8 +45,10 @@ public final class Info {
 
     public String print(Set<Section> sections) {
         StringBuilder text = new StringBuilder();
-        Fields fields =
-                (name, value) -> text.append(name).append(':').append(value).append("\r\n");
+        Fields fields = (name, value) -> text.append(name)
+                .append(':')
+                .append(value.toString().replace('\r', ' ').replace('\n', ' '))
+                .append("\r\n");
         for (Section section : sections) {
             text.append(text.isEmpty() ? "# " : "\r\n# ").append(section.title).append("\r\n");
             sources.getOrDefault(section, List.of()).forEach(source -> source.accept(fields));

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The work that the engine thread does between requests. Only {@link #post} may be called from other threads. */
 public final class Scheduler {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-    private static final int TICKS_PER_SECOND = 10;
+    public static final int TICKS_PER_SECOND = 10;
     private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
     /** Background work that is done in slices. */

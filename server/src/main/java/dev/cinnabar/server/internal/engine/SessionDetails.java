@@ -1,10 +1,13 @@
 package dev.cinnabar.server.internal.engine;
 
+import java.util.EnumSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What CLIENT LIST tells of a session, and nothing else depends on. */
+/** What CLIENT LIST tells of a session. */
 public final class SessionDetails {
     public String name = "";
+    public String user = "default";
     public String libraryName = "";
     public String libraryVersion = "";
     public long lastActiveAt;
@@ -12,4 +15,17 @@ public final class SessionDetails {
     public long bytesIn;
     public long bytesOut;
     public @Nullable Command lastCommand;
+    public final Set<Mark> marks = EnumSet.noneOf(Mark.class);
+    /** Whether the client understands a REDIRECT error. */
+    public boolean followsRedirects;
+    /** The session that gets this one's invalidations: 0 for itself, -1 with tracking off. */
+    public long trackingRedirect = -1;
+
+    public void mark(Mark mark, boolean on) {
+        if (on) {
+            marks.add(mark);
+        } else {
+            marks.remove(mark);
+        }
+    }
 }

@@ -4,6 +4,8 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Hooks;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
+import java.util.HashMap;
+import java.util.Map;
 
 /** The databases of one server, and what they share: the time, the listeners and the counts. */
 public final class Keyspace {
@@ -33,6 +35,8 @@ public final class Keyspace {
     private final EncodingLimits limits;
     private final Setting<Integer> databaseCount;
     private Database[] databases = {};
+    private final Map<Object, Expiry> restraints = new HashMap<>();
+    private Expiry ownExpiry = Expiry.DELETE;
     private Expiry expiry = Expiry.DELETE;
     private long now;
 
@@ -98,7 +102,17 @@ public final class Keyspace {
     }
 
     public void setExpiry(Expiry mode) {
+        ownExpiry = mode;
         expiry = mode;
+        for (Expiry restraint : restraints.values()) {
+            expiry = restraint.compareTo(expiry) > 0 ? restraint : expiry;
+        }
+    }
+
+    /** Deletes no more than {@code mode} allows, whatever {@link #setExpiry} says, until {@code owner} asks otherwise. */
+    public void restrainExpiry(Object owner, Expiry mode) {
+        restraints.put(owner, mode);
+        setExpiry(ownExpiry);
     }
 
     /** Whether a new deadline has already passed, so that the key should be deleted instead of given it. */

@@ -1,0 +1,82 @@
+package dev.cinnabar.server.internal.admin;
+
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+
+import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.KeyAccess;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.LargeValue;
+import dev.cinnabar.server.internal.store.ValueType;
+import java.util.function.BiConsumer;
+
+/** OBJECT and MEMORY USAGE: how a key is stored. None of them counts as a use of the key. */
+public final class ObjectCommands implements CommandFamily {
+    /** Strings have one layout here. They get the names that clients know for numbers, short and long strings. */
+    private static final int EMBEDDED_BYTES = 44;
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("generic", Category.KEYSPACE);
+        inspect(
+                table.add("object|encoding", 3, "Names the layout of a value"),
+                (entry, reply) -> reply.bulk(encoding(entry)));
+        inspect(
+                table.add("object|refcount", 3, "Returns 1, since values are never shared"),
+                (entry, reply) -> reply.integer(1));
+        inspect(
+                table.add("object|idletime", 3, "Returns the seconds since a key was used"),
+                (entry, reply) ->
+                        reply.integer(entry.database().keyspace().accessClock().idleSeconds(entry.access())));
+        table.group("server");
+        table.add("memory|usage", -3, "Returns the bytes that a key and its value take")
+                .usage("<key> [SAMPLES <count>]")
+                .flags(READONLY)
+                .key(2, KeyAccess.INSPECTS)
+                .run(ObjectCommands::usage);
+    }
+
+    static String encoding(Entry entry) {
+        LargeValue large = entry.large();
+        if (large != null) {
+            return large.encoding();
+        }
+        if (entry.is(ValueType.STRING)) {
+            return Numbers.isLong(entry.value()) ? "int" : entry.length() <= EMBEDDED_BYTES ? "embstr" : "raw";
+        }
+        return entry.holdsIntegers() ? "intset" : "listpack";
+    }
+
+    private static void inspect(Command command, BiConsumer<Entry, Reply> answer) {
+        command.usage("<key>").flags(READONLY).key(2, KeyAccess.INSPECTS).run((client, args, reply) -> {
+            Entry entry = client.db().peek(args.at(2));
+            if (entry == null) {
+                reply.nil();
+            } else {
+                answer.accept(entry, reply);
+            }
+        });
+    }
+
+    /** Sizes are kept exactly, so there is nothing to sample. */
+    private static void usage(Session client, Args args, Reply reply) {
+        for (int i = 3; i < args.count(); i += 2) {
+            if (!args.is(i, "samples") || args.longAt(i + 1) < 0) {
+                throw Errors.SYNTAX;
+            }
+        }
+        Entry entry = client.db().inspect(args.at(2));
+        if (entry == null) {
+            reply.nil();
+        } else {
+            reply.integer(entry.footprint());
+        }
+    }
+}

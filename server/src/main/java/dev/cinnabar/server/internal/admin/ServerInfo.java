@@ -1,0 +1,106 @@
+package dev.cinnabar.server.internal.admin;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Scheduler;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The sections of INFO that describe the server and its process. */
+final class ServerInfo {
+    /** Linux reports processor time in hundredths of a second. */
+    private static final double TICKS_PER_SECOND = 100;
+
+    private final Engine engine;
+    private final String version;
+    private final Setting<String> zone;
+    private final String runId;
+    private final long startedAt;
+
+    ServerInfo(Engine engine, String version) {
+        this.engine = engine;
+        this.version = version;
+        this.zone = engine.config().text("availability-zone", "");
+        this.startedAt = engine.clock().millis();
+        byte[] id = new byte[20];
+        ThreadLocalRandom.current().nextBytes(id);
+        this.runId = HexFormat.of().formatHex(id);
+    }
+
+    void server(Info.Fields fields) {
+        long uptimeSeconds = Math.max(0, engine.keyspace().now() - startedAt) / 1000;
+        fields.add("redis_version", Engine.REDIS_VERSION);
+        fields.add("server_name", "cinnabar");
+        fields.add("valkey_version", Engine.VALKEY_VERSION);
+        fields.add("cinnabar_version", version);
+        fields.add("redis_git_sha1", "00000000");
+        fields.add("redis_git_dirty", 0);
+        fields.add("redis_build_id", version);
+        fields.add("redis_mode", "standalone");
+        fields.add("server_mode", "standalone");
+        fields.add(
+                "os",
+                Stream.of("os.name", "os.version", "os.arch")
+                        .map(System::getProperty)
+                        .collect(Collectors.joining(" ")));
+        fields.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
+        fields.add("multiplexing_api", "java-nio");
+        fields.add("java_version", Runtime.version());
+        fields.add("process_id", ProcessHandle.current().pid());
+        fields.add("process_supervised", "no");
+        fields.add("run_id", runId);
+        fields.add("tcp_port", requireNonNull(engine.config().find("port")).text());
+        fields.add(
+                "server_time_usec",
+                ChronoUnit.MICROS.between(Instant.EPOCH, engine.clock().instant()));
+        fields.add("uptime_in_seconds", uptimeSeconds);
+        fields.add("uptime_in_days", TimeUnit.SECONDS.toDays(uptimeSeconds));
+        fields.add("hz", Scheduler.TICKS_PER_SECOND);
+        fields.add("configured_hz", requireNonNull(engine.config().find("hz")).text());
+        fields.add("lru_clock", engine.keyspace().now() / 1000 % (1 << 24));
+        fields.add("executable", Path.of(System.getProperty("java.home"), "bin", "java"));
+        fields.add("config_file", Objects.toString(engine.config().file(), ""));
+        fields.add("io_threads_active", 0);
+        fields.add("availability_zone", zone.get());
+    }
+
+    /** Only Linux tells system time from user time. Elsewhere all of it counts as user time. */
+    static void cpu(Info.Fields fields) {
+        try {
+            cpuOf("self", "", fields);
+            cpuOf("thread-self", "_main_thread", fields);
+        } catch (IOException notLinux) {
+            Duration total = ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
+            fields.add("used_cpu_sys", seconds(0));
+            fields.add("used_cpu_user", seconds((double) total.toNanos() / 1e9));
+        }
+        fields.add("used_cpu_sys_children", seconds(0));
+        fields.add("used_cpu_user_children", seconds(0));
+    }
+
+    private static void cpuOf(String task, String suffix, Info.Fields fields) throws IOException {
+        String status = Files.readString(Path.of("/proc", task, "stat"), ISO_8859_1);
+        String[] afterName = status.substring(status.lastIndexOf(')') + 2).split(" ", -1);
+        fields.add("used_cpu_sys" + suffix, seconds(Double.parseDouble(afterName[12]) / TICKS_PER_SECOND));
+        fields.add("used_cpu_user" + suffix, seconds(Double.parseDouble(afterName[11]) / TICKS_PER_SECOND));
+    }
+
+    private static String seconds(double value) {
+        return String.format(Locale.ROOT, "%.6f", value);
+    }
+}
