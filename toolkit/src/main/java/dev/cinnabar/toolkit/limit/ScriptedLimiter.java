@@ -1,6 +1,7 @@
 package dev.cinnabar.toolkit.limit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.ServerErrorException;
@@ -15,8 +16,9 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
 
 /**
- * A limiter of any kind. Its script takes the permits, the limit and the kind's settings. It returns the permits that
- * are left if it granted them, and otherwise a pair of those and the milliseconds to wait.
+ * A limiter of any kind. Its script takes the permits of one request, the number of requests, the limit and the kind's
+ * settings. If it grants all requests it returns the permits that are left. Otherwise it returns those, the milliseconds
+ * to wait, and how many requests it granted. With no requests it only reads.
  */
 final class ScriptedLimiter implements RateLimiter {
     private static final Decision ALLOWED_WHILE_DOWN = new Decision(true, 0, Duration.ZERO, true);
@@ -28,9 +30,12 @@ final class ScriptedLimiter implements RateLimiter {
     private final WhenDown whenDown;
     private final long limit;
     private final List<byte[]> settings;
+    private final Combiner<Request> combiner;
     private final LongAdder allowed;
     private final LongAdder refused;
     private final LongAdder degraded;
+
+    private record Request(String subject, long permits) {}
 
     ScriptedLimiter(
             Redis redis, String kind, Script script, String name, WhenDown whenDown, long limit, long[] others) {
@@ -43,6 +48,11 @@ final class ScriptedLimiter implements RateLimiter {
         settings = LongStream.concat(LongStream.of(limit), LongStream.of(others))
                 .mapToObj(number -> Long.toString(number).getBytes(UTF_8))
                 .toList();
+        // A call is never sent again: the first attempt may have spent the permits.
+        combiner = new Combiner<>(
+                redis,
+                (view, request, count) ->
+                        view.evalAsync(script, keys.key(name, request.subject()), request.permits(), count, settings));
         allowed = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "allowed");
         refused = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "refused");
         degraded = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "degraded");
@@ -54,10 +64,9 @@ final class ScriptedLimiter implements RateLimiter {
             throw new IllegalArgumentException(
                     "permits must be from 1 to the limit of " + limit + ", but is " + permits);
         }
-        Reply reply;
+        Combiner.Share share;
         try {
-            // Never sent again: the first attempt may have spent the permits.
-            reply = redis.eval(script, keys.key(name, subject), permits, settings);
+            share = combiner.request(new Request(requireNonNull(subject), permits));
         } catch (UnavailableException e) {
             return decideWithoutRedis(e);
         } catch (ServerErrorException e) {
@@ -67,13 +76,15 @@ final class ScriptedLimiter implements RateLimiter {
             }
             return decideWithoutRedis(e);
         }
-        if (reply.isInteger()) {
+        Reply reply = share.reply();
+        long left = (reply.isInteger() ? reply : reply.get(0)).asLong();
+        long granted = reply.isInteger() ? share.requests() : reply.get(2).asLong();
+        if (share.index() < granted) {
             allowed.increment();
-            return new Decision(true, reply.asLong(), Duration.ZERO, false);
+            return new Decision(true, left + (granted - 1 - share.index()) * permits, Duration.ZERO, false);
         }
         refused.increment();
-        return new Decision(
-                false, reply.get(0).asLong(), Duration.ofMillis(reply.get(1).asLong()), false);
+        return new Decision(false, left, Duration.ofMillis(reply.get(1).asLong()), false);
     }
 
     private Decision decideWithoutRedis(CinnabarException failure) {
@@ -87,7 +98,7 @@ final class ScriptedLimiter implements RateLimiter {
 
     @Override
     public long remaining(String subject) {
-        return redis.eval(script, keys.key(name, subject), 0, settings).asLong();
+        return redis.eval(script, keys.key(name, subject), 1, 0, settings).asLong();
     }
 
     @Override

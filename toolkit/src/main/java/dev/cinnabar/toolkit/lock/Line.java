@@ -15,10 +15,13 @@ final class Line implements Subscription.Listener {
     /** Long enough for a waiter elsewhere to hear of a release and ask. */
     private static final long YIELD_NANOS = MILLISECONDS.toNanos(5);
 
+    private static final long OVERTAKING_NANOS = MILLISECONDS.toNanos(2);
+
     final Object identity;
     private final Semaphore turn = new Semaphore(1, true);
     private final Semaphore notices = new Semaphore(0);
     private final AtomicInteger members = new AtomicInteger();
+    private volatile long advancedNanos = System.nanoTime() - OVERTAKING_NANOS;
 
     // These belong to the thread whose turn it is, and in the end to the last one that leaves.
     private volatile @Nullable Lease passed;
@@ -53,6 +56,15 @@ final class Line implements Subscription.Listener {
 
     void endTurn() {
         turn.release();
+    }
+
+    void advanced() {
+        advancedNanos = System.nanoTime();
+    }
+
+    /** While the line moves quickly, a newcomer that asks for a shared hold out of turn starves nobody. */
+    boolean isMoving() {
+        return System.nanoTime() - advancedNanos < OVERTAKING_NANOS;
     }
 
     void pass(Lease lease) {

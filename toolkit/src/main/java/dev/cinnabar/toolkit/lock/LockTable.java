@@ -55,10 +55,11 @@ final class LockTable {
         return counted(queue(name, claim, Thread.currentThread(), wait, true));
     }
 
-    /** Asks at once if nobody here is waiting, so that holders who do not conflict do not queue. */
+    /** Asks at once unless others here are stuck waiting, so that holders who do not conflict do not queue. */
     @Nullable
     Holder takeShared(String name, Claim claim, @Nullable Thread owner, Wait wait) throws InterruptedException {
-        if (wait.isOver() || !lines.containsKey(claim.identity())) {
+        Line line = lines.get(claim.identity());
+        if (line == null || line.isMoving() || wait.isOver()) {
             Holder holder = ask(name, claim, owner, null, false, wait);
             if (holder != null || wait.isOver()) {
                 return counted(holder);
@@ -99,6 +100,9 @@ final class LockTable {
             return holder;
         } finally {
             if (holder == null || !exclusive) {
+                if (holder != null) {
+                    line.advanced();
+                }
                 if (hasTurn) {
                     line.endTurn();
                 }

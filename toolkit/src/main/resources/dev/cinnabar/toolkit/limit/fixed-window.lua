@@ -1,15 +1,24 @@
 -- The key counts the permits granted, and its expiry ends the window.
-local key, permits, limit, windowMillis = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3]
+local key, permits, requests = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
+local limit, windowMillis = tonumber(ARGV[3]), tonumber(ARGV[4])
 local used = tonumber(redis.call('GET', key))
-if permits == 0 then return math.max(0, limit - (used or 0)) end
-if used then
-  if used + permits <= limit then return limit - redis.call('INCRBY', key, ARGV[1]) end
-  local wait = redis.call('PTTL', key)
-  if wait > tonumber(windowMillis) then -- The window was shortened.
-    redis.call('PEXPIRE', key, windowMillis)
-    wait = tonumber(windowMillis)
+local left = math.max(0, limit - (used or 0))
+local wait = windowMillis
+if used and permits * requests > left then
+  wait = redis.call('PTTL', key)
+  if wait <= 0 then
+    used, left, wait = nil, limit, windowMillis
+  elseif wait > windowMillis then -- The window was shortened.
+    redis.call('PEXPIRE', key, ARGV[4])
+    wait = windowMillis
   end
-  if wait > 0 then return {math.max(0, limit - used), wait} end
 end
-redis.call('SET', key, ARGV[1], 'PX', windowMillis)
-return limit - permits
+
+local granted = math.min(requests, math.floor(left / permits))
+if granted > 0 then
+  local spent = granted == 1 and ARGV[1] or string.format('%d', granted * permits)
+  if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', ARGV[4]) end
+  left = left - granted * permits
+end
+if granted == requests then return left end
+return {left, wait, granted}

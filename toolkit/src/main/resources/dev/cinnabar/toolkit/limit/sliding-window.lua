@@ -1,6 +1,7 @@
 -- The key is a list, oldest first, with one entry for each millisecond in which permits were granted:
 -- the time, and the running total before and after. So the permits in a span are one subtraction.
-local key, permits, limit, windowMillis = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local key, permits, requests = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
+local limit, windowMillis = tonumber(ARGV[3]), tonumber(ARGV[4])
 local ENTRY = '>ddd'
 local WRAP = 2 ^ 40 -- Totals wrap above the largest limit, so they stay exact for ever.
 local time = redis.call('TIME')
@@ -12,8 +13,9 @@ end
 
 -- The first index whose entry passes a test that all later ones, and the last, pass too. It is usually near the start.
 local function search(passes)
+  if passes(entry('0')) then return '0' end
   local last = redis.call('LLEN', key) - 1
-  local low, high = 0, math.min(1, last)
+  local low, high = 1, math.min(1, last)
   while not passes(entry(high)) do low, high = high + 1, math.min(high * 4, last) end
   while low < high do
     local middle = math.floor((low + high) / 2)
@@ -40,15 +42,18 @@ if newest then
   end
 end
 
-if permits == 0 then return math.max(0, limit - used) end
-if used + permits > limit then
-  local freedAt = entry(search(function(_, _, after) return (total - after) % WRAP + permits <= limit end))
-  return {math.max(0, limit - used), freedAt + windowMillis - now}
+local granted = math.min(requests, math.floor(math.max(0, limit - used) / permits))
+if granted > 0 then
+  local before = total
+  used, total = used + granted * permits, (total + granted * permits) % WRAP
+  if newestAt == now then
+    redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, total))
+  else
+    redis.call('RPUSH', key, struct.pack(ENTRY, now, before, total))
+    redis.call('PEXPIRE', key, ARGV[4])
+  end
 end
-if newestAt == now then
-  redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, (total + permits) % WRAP))
-else
-  redis.call('RPUSH', key, struct.pack(ENTRY, now, total, (total + permits) % WRAP))
-  redis.call('PEXPIRE', key, ARGV[3])
-end
-return limit - used - permits
+local left = math.max(0, limit - used)
+if granted == requests then return left end
+local freedAt = entry(search(function(_, _, after) return (total - after) % WRAP + permits <= limit end))
+return {left, freedAt + windowMillis - now, granted}

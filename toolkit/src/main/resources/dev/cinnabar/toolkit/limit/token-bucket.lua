@@ -1,6 +1,6 @@
 -- The key holds the permits that were missing from the bucket at a time in microseconds. A full bucket has no key.
-local key, permits, capacity = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
-local microsPerPermit = ARGV[3] / ARGV[4]
+local key, permits, requests = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
+local capacity, microsPerPermit = tonumber(ARGV[3]), ARGV[4] / ARGV[5]
 local STATE = '>dd'
 local ROUNDING = 1e-9
 local time = redis.call('TIME')
@@ -17,8 +17,11 @@ if state then
 end
 
 local left = capacity - missing + ROUNDING -- Replies are rounded down.
-if permits == 0 then return left end
-if permits > left then return {left, math.ceil((permits - left) * microsPerPermit / 1000)} end
-missing = missing + permits
-redis.call('SET', key, struct.pack(STATE, missing, now), 'PX', string.format('%d', missing * microsPerPermit / 1000 + 2))
-return left - permits
+local granted = math.min(requests, math.floor(left / permits))
+if granted > 0 then
+  missing, left = missing + granted * permits, left - granted * permits
+  local fullMillis = string.format('%d', missing * microsPerPermit / 1000 + 2)
+  redis.call('SET', key, struct.pack(STATE, missing, now), 'PX', fullMillis)
+end
+if granted == requests then return left end
+return {left, math.ceil((permits - left) * microsPerPermit / 1000), granted}

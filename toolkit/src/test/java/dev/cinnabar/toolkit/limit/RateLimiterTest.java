@@ -19,10 +19,17 @@ import dev.cinnabar.toolkit.internal.Redis;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class RateLimiterTest {
@@ -67,6 +74,33 @@ class RateLimiterTest {
                         .isOne();
                 assertThat(limiter.tryAcquire("s", 2).allowed()).isFalse();
             }
+        }
+    }
+
+    @OnEveryDeployment
+    void overlappingRequestsEachGetTheirOwnDecision(Deployment deployment) throws Exception {
+        ExecutorService threads = Executors.newFixedThreadPool(16);
+        try (Cinnabar cinnabar = deployment.connect()) {
+            for (RateLimiter limiter : everyKind(cinnabar.rateLimiters(), "api", 1000, DAY)) {
+                List<Long> leftAfterGrants = new ArrayList<>();
+                Callable<Decision> request = () -> limiter.tryAcquire("s", 3);
+                for (Future<Decision> answer : threads.invokeAll(Collections.nCopies(500, request))) {
+                    Decision decision = answer.get();
+                    if (decision.allowed()) {
+                        leftAfterGrants.add(decision.remaining());
+                    } else {
+                        assertThat(decision.remaining()).isOne();
+                        assertThat(decision.retryAfter()).isGreaterThan(DAY.minusMinutes(5));
+                    }
+                }
+                assertThat(leftAfterGrants)
+                        .containsExactlyInAnyOrderElementsOf(LongStream.range(0, 333)
+                                .map(n -> 1 + 3 * n)
+                                .boxed()
+                                .toList());
+            }
+        } finally {
+            threads.shutdownNow();
         }
     }
 
@@ -207,7 +241,15 @@ class RateLimiterTest {
                     .fixedWindow("api", 100, DAY)
                     .tryAcquire("s");
             proxy.blackHole(Traffic.ALL);
-            assertThat(ask.apply(WhenDown.ALLOW)).matches(decision -> decision.allowed() && decision.degraded());
+            RateLimiter lenient =
+                    cinnabar.rateLimiters().whenDown(WhenDown.ALLOW).tokenBucket("api", 1, 1, DAY);
+            List<CompletableFuture<Decision>> overlapping = IntStream.range(0, 8)
+                    .mapToObj(request -> CompletableFuture.supplyAsync(
+                            () -> lenient.tryAcquire("s"), task -> new Thread(task).start()))
+                    .toList();
+            assertThat(overlapping)
+                    .map(CompletableFuture::join)
+                    .allMatch(decision -> decision.allowed() && decision.degraded());
             assertThat(ask.apply(WhenDown.REFUSE)).matches(decision -> !decision.allowed() && decision.degraded());
             assertThatThrownBy(() -> ask.apply(WhenDown.THROW)).isInstanceOf(UnavailableException.class);
             proxy.restore();

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.testing.ServerProcess;
+import dev.cinnabar.testing.StandaloneTopology;
+import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
@@ -143,6 +145,19 @@ class LockFaultsTest extends LockFixture {
         assertThat(waiter).isNotDone();
         hold.close();
         assertThat(waiter.get()).isGreaterThan(hold.fencingToken());
+    }
+
+    @Test
+    void holdsAreRenewedAndReleasedOnAServerThatIsFull() throws Exception {
+        Topology server = closing(StandaloneTopology.valkey());
+        Locks locks = closing(Deployment.patient(Cinnabar.builder(server.uri())).connect())
+                .locks();
+        List<Hold> holds =
+                List.of(locks.lock("a").acquire(), locks.semaphore("a", 1).acquire(PATIENCE));
+        server.onEveryPrimary("CONFIG", "SET", "maxmemory", "1");
+        holds.forEach(hold -> hold.extend(LONG_LEASE));
+        holds.forEach(Hold::close);
+        assertThat(server.keys("*{a}")).isEmpty();
     }
 
     @Test

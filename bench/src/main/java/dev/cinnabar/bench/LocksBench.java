@@ -1,0 +1,89 @@
+package dev.cinnabar.bench;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.cinnabar.toolkit.lock.Locks;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.redisson.api.RPermitExpirableSemaphore;
+import org.redisson.api.RedissonClient;
+
+/** An acquisition and its release, with each client's defaults. Arguments choose among plain, shared and instances. */
+public final class LocksBench {
+    private static final int NAMES_PER_THREAD = 100;
+    private static final int PERMITS = 8;
+
+    private LocksBench() {}
+
+    public static void main(String[] args) {
+        List<String> parts = args.length > 0 ? List.of(args) : List.of("plain", "shared", "instances");
+        try (Arena arena = new Arena()) {
+            Locks ours = arena.cinnabar().locks();
+            RedissonClient theirs = arena.redisson();
+            if (parts.contains("plain")) {
+                overManyNames("Lock", ours::lock, theirs::getLock);
+                onOneName("Lock", ours::lock, theirs::getLock);
+            }
+            if (parts.contains("shared")) {
+                overManyNames(
+                        "Write lock",
+                        name -> ours.readWriteLock(name).writeLock(),
+                        name -> theirs.getReadWriteLock("rw" + name).writeLock());
+                onOneName(
+                        "Read lock",
+                        name -> ours.readWriteLock(name).readLock(),
+                        name -> theirs.getReadWriteLock("rw" + name).readLock());
+                semaphores(ours, theirs);
+            }
+            if (parts.contains("instances")) {
+                List<Lock> ourLocks = IntStream.range(0, 4)
+                        .<Lock>mapToObj(unused -> arena.cinnabar().locks().lock("hot"))
+                        .toList();
+                List<Lock> theirLocks = IntStream.range(0, 4)
+                        .<Lock>mapToObj(unused -> arena.redisson().getLock("hot"))
+                        .toList();
+                new Race("Lock, one name, four clients")
+                        .add("Cinnabar", (thread, count) -> pair(ourLocks.get(thread % 4)))
+                        .add("Redisson", (thread, count) -> pair(theirLocks.get(thread % 4)))
+                        .run(32);
+            }
+        }
+    }
+
+    private static void overManyNames(String kind, Function<String, Lock> ours, Function<String, Lock> theirs) {
+        new Race(kind + ", many names")
+                .add("Cinnabar", (thread, count) -> pair(ours.apply(thread + "-" + count % NAMES_PER_THREAD)))
+                .add("Redisson", (thread, count) -> pair(theirs.apply(thread + "-" + count % NAMES_PER_THREAD)))
+                .run(1, 32);
+    }
+
+    private static void onOneName(String kind, Function<String, Lock> ours, Function<String, Lock> theirs) {
+        new Race(kind + ", one name")
+                .add("Cinnabar", (thread, count) -> pair(ours.apply("hot")))
+                .add("Redisson", (thread, count) -> pair(theirs.apply("hot")))
+                .run(1, 32);
+    }
+
+    /** Redisson's other semaphore has no leases, so a dead process keeps its permits for ever. */
+    private static void semaphores(Locks ours, RedissonClient redisson) {
+        RPermitExpirableSemaphore theirs = redisson.getPermitExpirableSemaphore("permits");
+        theirs.trySetPermits(PERMITS);
+        new Race("Semaphore of " + PERMITS + ", one name")
+                .add(
+                        "Cinnabar",
+                        (thread, count) -> ours.semaphore("hot", PERMITS)
+                                .acquire(Duration.ofMinutes(1))
+                                .close())
+                .add("Redisson", (thread, count) -> theirs.release(theirs.acquire(30, SECONDS)))
+                .run(1, 32);
+    }
+
+    @SuppressWarnings("LockNotBeforeTry") // Nothing runs between the two.
+    private static void pair(Lock lock) {
+        lock.lock();
+        lock.unlock();
+    }
+}
