@@ -21,6 +21,7 @@
     <module>lua</module>
     <module>server</module>
     <module>toolkit</module>
+    <module>binlog</module>
     <module>bench</module>
   </modules>
 

@@ -123,6 +123,10 @@ public final class ServerProcess implements AutoCloseable {
     @Override
     public void close() {
         kill();
+        deleteTree(folder);
+    }
+
+    static void deleteTree(Path folder) {
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
                 Files.delete(file);

@@ -1,0 +1,112 @@
+package dev.cinnabar.binlog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.cache.Cache;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** The mappings and settings of a {@link BinlogInvalidator}. A table is {@code name} or {@code database.name}. */
+public final class BinlogBuilder {
+    private final Redis redis;
+    private final List<Mapping> mappings = new ArrayList<>();
+    private Source source;
+    private Duration lease = Duration.ofSeconds(3);
+    private Duration repeatAfter = Duration.ofMillis(500);
+
+    BinlogBuilder(Redis redis, Source source) {
+        this.redis = redis;
+        this.source = source;
+    }
+
+    /**
+     * A changed row invalidates the key in these columns, before and after the change. Several columns stand for a record
+     * or list of their values, in this order. Columns may be integers, decimals, dates, text or bytes.
+     */
+    @SuppressWarnings("unchecked") // A cache compares keys by their text, whatever their type.
+    public BinlogBuilder invalidate(String table, Cache<?, ?> cache, String... keyColumns) {
+        return invalidate(
+                table,
+                (Cache<Object, ?>) cache,
+                List.of(keyColumns),
+                values -> values.size() == 1 ? values.get(0) : values);
+    }
+
+    /**
+     * As above, with a key that is computed from the columns' values, which are Long (BigInteger above its range),
+     * BigDecimal, LocalDate, String, byte[] or null. A null key invalidates nothing, and an exception clears the cache.
+     */
+    @SuppressWarnings("unchecked") // The cache is given only keys from this function.
+    public <K> BinlogBuilder invalidate(
+            String table,
+            Cache<K, ?> cache,
+            List<String> columns,
+            Function<List<@Nullable Object>, ? extends @Nullable K> key) {
+        if (columns.isEmpty()) {
+            throw new IllegalArgumentException("Name the key columns of " + table + ", or use clear(table, cache)");
+        }
+        mappings.add(new Mapping(source.table(table), (Cache<Object, ?>) cache, List.copyOf(columns), key::apply));
+        return this;
+    }
+
+    /** Any change of the table clears the cache, as a cache of query results needs. */
+    @SuppressWarnings("unchecked") // The cache is given no key.
+    public BinlogBuilder clear(String table, Cache<?, ?> cache) {
+        mappings.add(new Mapping(source.table(table), (Cache<Object, ?>) cache, List.of(), values -> null));
+        return this;
+    }
+
+    /** How long after a reader dies another takes over. The default is 3 seconds. */
+    public BinlogBuilder lease(Duration duration) {
+        lease = within("lease", duration, Duration.ofMillis(200));
+        return this;
+    }
+
+    /** A change is logged before it is visible, so it is invalidated again after this time. The default is 500 ms. */
+    public BinlogBuilder repeatAfter(Duration delay) {
+        repeatAfter = within("repeatAfter", delay, Duration.ofMillis(1));
+        return this;
+    }
+
+    /** Requires TLS for the binlog's connection, with a private CA or a client certificate. The URL sets JDBC's own. */
+    public BinlogBuilder tls(SSLContext context) {
+        source = source.withTls(requireNonNull(context, "context"));
+        return this;
+    }
+
+    private static Duration within(String setting, Duration duration, Duration least) {
+        if (duration.compareTo(least) < 0 || duration.compareTo(Duration.ofHours(1)) > 0) {
+            throw new IllegalArgumentException(
+                    setting + " must be from " + least.toMillis() + " ms to an hour, but is " + duration);
+        }
+        return duration;
+    }
+
+    /**
+     * Checks the database, and starts in the background.
+     *
+     * @throws BinlogException if the database is unreachable, or its settings, the privileges or a mapping are unsuitable
+     */
+    public BinlogInvalidator start() {
+        if (mappings.isEmpty()) {
+            throw new IllegalStateException("Map at least one table to a cache");
+        }
+        try (Database database = new Database(source)) {
+            database.requireSuitable(mappings);
+            EventStream.requireAccess(source, database.head());
+        } catch (SQLException | IOException e) {
+            throw new BinlogException(
+                    "Cannot read the binlog of " + source
+                            + ", which takes REPLICATION SLAVE, REPLICATION CLIENT and SELECT",
+                    e);
+        }
+        return new Candidate(redis, source, List.copyOf(mappings), lease, repeatAfter).start();
+    }
+}
