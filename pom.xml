@@ -142,6 +142,10 @@
           <name>env.CI</name>
         </property>
       </activation>
+      <properties>
+        <!-- Set it to false to see all findings at once. -->
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -159,7 +163,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xmaxerrs</arg>
                 <arg>1000</arg>
