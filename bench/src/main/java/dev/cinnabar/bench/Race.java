@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
  * that a change in the machine's load meets them all, and each one's median counts. Add ours first.
  */
 final class Race {
-    private static final int ROUNDS = 3;
+    private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("BENCH_ROUNDS", "3"));
     private static final long ROUND_MILLIS =
             (long) (1000 * Double.parseDouble(System.getenv().getOrDefault("BENCH_SECONDS", "1")));
 
@@ -56,7 +56,7 @@ final class Race {
         contenders
                 .values()
                 .forEach(operation ->
-                        measure(operation, Arrays.stream(threadCounts).max().orElseThrow(), 3 * ROUND_MILLIS));
+                        measure(operation, Arrays.stream(threadCounts).max().orElseThrow(), ROUNDS * ROUND_MILLIS));
         for (int threads : threadCounts) {
             Map<String, List<Score>> scores = new LinkedHashMap<>();
             for (int round = 0; round < ROUNDS; round++) {

@@ -102,7 +102,16 @@ public final class Leaderboard {
 
     /** The standings after the first {@code offset}. */
     public List<Standing> page(long offset, int count) {
-        return read(offset, Arguments.lastOfPage(offset, count));
+        long last = Arguments.lastOfPage(offset, count);
+        if (offset > 0 && !firstCome) {
+            return read(offset, last); // A tie may have begun on an earlier page.
+        }
+        return standings(
+                offset,
+                offset,
+                redis.lagTolerant()
+                        .call("ZRANGE", currentKey(), offset, last, "WITHSCORES")
+                        .asList());
     }
 
     public Optional<Standing> standing(String member) {
@@ -152,17 +161,19 @@ public final class Leaderboard {
         Key board = currentKey();
         Reply reply = redis.lagTolerant()
                 .eval(READ, List.of(board, board.child("serials")), firstCome ? 1 : 0, first, last, relativeTo);
-        long position = reply.get(0).asLong();
-        long rank = reply.get(1).asLong() + 1;
-        List<Reply> page = reply.get(2).asList();
+        return standings(
+                reply.get(0).asLong(), reply.get(1).asLong(), reply.get(2).asList());
+    }
+
+    private List<Standing> standings(long offset, long betterThanFirst, List<Reply> page) {
+        long rank = betterThanFirst + 1;
         List<Standing> standings = new ArrayList<>(page.size() / 2);
         for (int at = 0; at < page.size(); at += 2) {
             long score = -(long) page.get(at + 1).asDouble();
-            position++;
             if (at > 0
                     && (firstCome
                             || score != standings.get(standings.size() - 1).score())) {
-                rank = position;
+                rank = offset + standings.size() + 1;
             }
             standings.add(new Standing(page.get(at).asString().substring(firstCome ? SERIAL_DIGITS : 0), score, rank));
         }

@@ -30,6 +30,11 @@ public final class Subscription implements AutoCloseable {
 
         /** Messages may be missed from now on. {@code isLive()} is false already. */
         default void onGap() {}
+
+        /** If true, {@code onMessage} runs at once on an I/O thread, beside the other methods, and must not block. */
+        default boolean isInline() {
+            return false;
+        }
     }
 
     final Key channel;
@@ -79,6 +84,10 @@ public final class Subscription implements AutoCloseable {
     }
 
     void offer(byte[] message) {
+        if (listener.isInline()) {
+            Threads.logFailure(() -> listener.onMessage(message));
+            return;
+        }
         synchronized (queue) {
             if (closed) {
                 return;

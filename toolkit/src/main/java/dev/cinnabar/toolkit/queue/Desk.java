@@ -13,12 +13,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a worker's threads share. One courier thread carries reports to the server and brings messages back, and handler
- * threads turn messages into reports. Whatever gathers during one trip leaves with the next, so load makes batches.
+ * What a worker's threads share. Handler threads turn messages into reports. One trip at a time carries reports to the
+ * server and brings messages back; whatever gathers meanwhile leaves with the next, so load makes batches. The thread that
+ * gives a reason for a trip starts it without waiting, and a timekeeper starts those that fall due by the clock.
  *
  * <p>Messages are taken ahead only as far as the handlers' measured pace clears them in a few milliseconds. Slow jobs
  * thus go to whichever process is free, and quick ones share round trips.
@@ -29,13 +32,14 @@ final class Desk {
     private static final int MAX_AHEAD = 500;
     private static final int MAX_AHEAD_BYTES = 4 << 20;
 
-    /** How long a lone acknowledgement waits for a trip that it can share. */
-    private static final long LINGER_NANOS = MILLISECONDS.toNanos(2);
+    /** How long an acknowledgement waits for a trip that it can share. */
+    private static final long LINGER_NANOS = MILLISECONDS.toNanos(10);
 
     private final WorkerSettings settings;
+    private final Consumer<Trip> courier;
     private final long extendEveryNanos;
     private final ReentrantLock lock = new ReentrantLock();
-    private final Condition forCourier = lock.newCondition();
+    private final Condition forTimekeeper = lock.newCondition();
     private final Condition forHandlers = lock.newCondition();
 
     private final Deque<Hold> waiting = new ArrayDeque<>();
@@ -44,19 +48,26 @@ final class Desk {
     private int busyThreads;
     private double nanosPerMessage = Double.NaN;
     private int largestRecentPayload;
+    private boolean travelling;
+    private boolean wokenWhileTravelling;
+    private boolean stopping;
+    private boolean stopped;
+
+    // Times on the System.nanoTime clock.
     private long takeAt = System.nanoTime();
+    private long quietUntil = takeAt;
+    private long alarmAt = takeAt;
     private long reportAt;
     private long extendAt;
-    private long quietUntil = takeAt;
-    private boolean woken;
-    private boolean stopping;
     private long giveUpAt;
 
     /** One call to the server. */
     record Trip(List<Report> reports, int wanted) {}
 
-    Desk(WorkerSettings settings) {
+    /** The courier must not block, and ends each trip with {@link #arrived} or {@link #failed}. */
+    Desk(WorkerSettings settings, Consumer<Trip> courier) {
         this.settings = settings;
+        this.courier = courier;
         extendEveryNanos = MILLISECONDS.toNanos(settings.visibilityMillis()) / 3;
     }
 
@@ -89,81 +100,126 @@ final class Desk {
     }
 
     void finish(List<Report> outcomes, long nanos) {
-        lock.lock();
-        try {
+        change(now -> {
             double each = (double) nanos / outcomes.size();
             nanosPerMessage = Double.isNaN(nanosPerMessage) ? each : nanosPerMessage + (each - nanosPerMessage) / 16;
-            boolean first = reports.isEmpty();
-            if (first) {
-                reportAt = System.nanoTime() + LINGER_NANOS;
+            if (reports.isEmpty()) {
+                reportAt = now + LINGER_NANOS;
             }
             for (Report outcome : outcomes) {
                 running.remove(outcome.hold());
                 reports.add(outcome);
             }
             busyThreads--;
-            if (first || stopping || (System.nanoTime() - takeAt >= 0 && wanted() > 0)) {
-                forCourier.signal();
-            }
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     /** The server may have something new. */
     void wake() {
-        lock.lock();
-        try {
-            woken = true;
-            takeAt = System.nanoTime();
-            forCourier.signal();
-        } finally {
-            lock.unlock();
-        }
+        change(now -> {
+            wokenWhileTravelling = travelling;
+            takeAt = now;
+        });
     }
 
     void stop() {
-        lock.lock();
-        try {
+        change(now -> {
             if (!stopping) {
                 stopping = true;
-                giveUpAt = System.nanoTime() + MILLISECONDS.toNanos(settings.graceMillis());
+                giveUpAt = now + MILLISECONDS.toNanos(settings.graceMillis());
                 forHandlers.signalAll();
-                forCourier.signal();
             }
+        });
+    }
+
+    /** @param pauseMillis until the server expects to have more, or negative if it does not */
+    void arrived(Trip trip, List<Hold> holds, long pauseMillis) {
+        change(now -> {
+            travelling = false;
+            if (trip.wanted() > 0 && !wokenWhileTravelling) {
+                takeAt = now + (pauseMillis < 0 ? POLL_NANOS : Math.min(POLL_NANOS, MILLISECONDS.toNanos(pauseMillis)));
+            }
+            if (!holds.isEmpty()) {
+                largestRecentPayload /= 2;
+                holds.forEach(hold -> largestRecentPayload = Math.max(largestRecentPayload, hold.payloadBytes()));
+                waiting.addAll(holds);
+                forHandlers.signal();
+            }
+        });
+    }
+
+    /** Reports are safe to repeat. A stopping worker drops them instead, and the messages are delivered again. */
+    void failed(Trip trip) {
+        change(now -> {
+            travelling = false;
+            quietUntil = now + Math.max(LINGER_NANOS, Math.min(extendEveryNanos / 2, POLL_NANOS / 10));
+            takeAt = now;
+            reportAt = now;
+            if (stopping) {
+                reports.clear();
+                extendAt = quietUntil;
+            } else {
+                trip.reports().stream()
+                        .filter(report -> report.verb() != Verb.EXTEND)
+                        .forEach(reports::add);
+                extendAt = now;
+            }
+        });
+    }
+
+    /** The timekeeper's work. It returns when the worker has stopped. */
+    void keepTime() {
+        while (awaitAlarm()) {
+            change(now -> alarmAt = now + POLL_NANOS);
+        }
+    }
+
+    private boolean awaitAlarm() {
+        lock.lock();
+        try {
+            while (!stopped && alarmAt - System.nanoTime() > 0) {
+                try {
+                    forTimekeeper.awaitNanos(alarmAt - System.nanoTime());
+                } catch (InterruptedException e) {
+                    // Only close() ends a worker.
+                }
+            }
+            return !stopped;
         } finally {
             lock.unlock();
         }
     }
 
-    /** Waits until there is a reason to call the server. Returns null when the worker has stopped. */
-    @Nullable
-    Trip nextTrip() {
+    /** Applies a change at the present time, and starts the trip that it calls for, if any. */
+    private void change(LongConsumer change) {
+        Trip trip;
         lock.lock();
         try {
-            while (true) {
-                long now = System.nanoTime();
-                releaseStale(now);
-                if (stopping && reports.isEmpty() && (busyThreads == 0 || now - giveUpAt >= 0)) {
-                    return null;
-                }
-                int wanted = wanted();
-                long pause = stopping ? 0 : quietUntil - now;
-                if (pause <= 0) {
-                    pause = nanosUntilTrip(now, wanted);
-                }
-                if (pause <= 0) {
-                    return pack(now, wanted);
-                }
-                try {
-                    forCourier.awaitNanos(pause);
-                } catch (InterruptedException e) {
-                    stop();
-                }
-            }
+            long now = System.nanoTime();
+            change.accept(now);
+            trip = travelling || stopped ? null : plan(now);
         } finally {
             lock.unlock();
         }
+        if (trip != null) {
+            courier.accept(trip);
+        }
+    }
+
+    /** Returns a trip that is due, or sets the alarm for the next one. */
+    private @Nullable Trip plan(long now) {
+        releaseStale(now);
+        stopped = stopping && reports.isEmpty() && (busyThreads == 0 || now - giveUpAt >= 0);
+        int wanted = wanted();
+        long pause = Math.max(nanosUntilTrip(now, wanted), stopping ? 0 : quietUntil - now);
+        if (pause <= 0 && !stopped) {
+            return pack(now, wanted);
+        }
+        if (stopped || pause < alarmAt - now) {
+            alarmAt = now + pause;
+            forTimekeeper.signal();
+        }
+        return null;
     }
 
     /** Messages that were taken ahead must not be stuck behind a job that turned out slow. */
@@ -206,51 +262,14 @@ final class Desk {
         while (!reports.isEmpty() && load.size() < Arguments.MAX_BATCH) {
             load.add(reports.remove());
         }
-        if (now - extendAt >= 0 || (running.isEmpty() && waiting.isEmpty())) {
+        if (running.isEmpty() && waiting.isEmpty()) {
+            extendAt = now + extendEveryNanos;
+        } else if (now - extendAt >= 0) {
             extendAt = now + extendEveryNanos;
             Stream.concat(running.stream(), waiting.stream()).forEach(hold -> load.add(new Report(Verb.EXTEND, hold)));
         }
-        woken &= wanted == 0;
+        travelling = true;
+        wokenWhileTravelling = false;
         return new Trip(load, wanted);
-    }
-
-    /** @param pauseMillis until the server expects to have more, or negative if it does not */
-    void arrived(Trip trip, List<Hold> holds, long pauseMillis) {
-        lock.lock();
-        try {
-            if (trip.wanted() > 0 && !woken) {
-                takeAt = System.nanoTime()
-                        + (pauseMillis < 0 ? POLL_NANOS : Math.min(POLL_NANOS, MILLISECONDS.toNanos(pauseMillis)));
-            }
-            if (!holds.isEmpty()) {
-                largestRecentPayload /= 2;
-                holds.forEach(hold -> largestRecentPayload = Math.max(largestRecentPayload, hold.payloadBytes()));
-                waiting.addAll(holds);
-                forHandlers.signal();
-            }
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Reports are safe to repeat. A stopping worker drops them instead, and the messages are delivered again. */
-    void failed(Trip trip) {
-        lock.lock();
-        try {
-            long now = System.nanoTime();
-            quietUntil = now + Math.min(extendEveryNanos / 2, POLL_NANOS / 10);
-            takeAt = now;
-            if (stopping) {
-                reports.clear();
-                return;
-            }
-            extendAt = now;
-            reportAt = now;
-            trip.reports().stream()
-                    .filter(report -> report.verb() != Verb.EXTEND)
-                    .forEach(reports::add);
-        } finally {
-            lock.unlock();
-        }
     }
 }

@@ -1,6 +1,5 @@
 package dev.cinnabar.toolkit.queue;
 
-import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.internal.Redis;
@@ -32,6 +31,7 @@ final class QueueWorker<T> implements Worker {
     private final LongAdder handled;
     private final LongAdder retried;
     private final LongAdder buried;
+    private volatile boolean failing;
 
     QueueWorker(
             Redis redis, QueueKeys keys, Codec<T> codec, WorkerSettings settings, Handler<List<Message<T>>> handler) {
@@ -40,7 +40,7 @@ final class QueueWorker<T> implements Worker {
         this.codec = codec;
         this.settings = settings;
         this.handler = handler;
-        desk = new Desk(settings);
+        desk = new Desk(settings, this::travel);
         handled = counter(redis, keys, "handled");
         retried = counter(redis, keys, "retried");
         buried = counter(redis, keys, "dead");
@@ -61,6 +61,11 @@ final class QueueWorker<T> implements Worker {
         }
         Subscription wakeUps = redis.subscribe(keys.channel(), new Subscription.Listener() {
             @Override
+            public boolean isInline() {
+                return true;
+            }
+
+            @Override
             public void onMessage(byte[] message) {
                 desk.wake();
             }
@@ -71,41 +76,38 @@ final class QueueWorker<T> implements Worker {
             }
         });
         Redis.Registration registration = redis.onClose(this);
-        Thread courier = new Thread(
+        Thread timekeeper = new Thread(
                 () -> {
                     try (wakeUps) {
-                        runCourier();
+                        desk.keepTime();
                     } finally {
-                        desk.stop();
                         handlerThreads.forEach(Thread::interrupt);
                         registration.cancel();
                         stopped.complete(true);
                     }
                 },
                 "cinnabar-queue-" + keys.name());
-        courier.setDaemon(false);
+        timekeeper.setDaemon(false);
         handlerThreads.forEach(Thread::start);
-        courier.start();
+        timekeeper.start();
         return this;
     }
 
-    private void runCourier() {
-        boolean failing = false;
-        for (Desk.Trip trip = desk.nextTrip(); trip != null && !redis.isClosed(); trip = desk.nextTrip()) {
-            try {
-                exchange(trip);
-                failing = false;
-            } catch (CinnabarException e) {
-                if (!failing) {
-                    LOG.warn("The worker of queue {} is waiting for Redis: {}", keys.name(), e.toString());
-                }
-                failing = true;
-                desk.failed(trip);
-            }
-        }
+    private void travel(Desk.Trip trip) {
+        var unused = CompletableFuture.completedFuture(trip)
+                .thenCompose(this::exchange)
+                .thenAccept(reply -> arrive(trip, reply))
+                .exceptionally(failure -> {
+                    if (!failing && !redis.isClosed()) {
+                        LOG.warn("The worker of queue {} is waiting for Redis: {}", keys.name(), failure.getMessage());
+                    }
+                    failing = true;
+                    desk.failed(trip);
+                    return null;
+                });
     }
 
-    private void exchange(Desk.Trip trip) {
+    private CompletableFuture<Reply> exchange(Desk.Trip trip) {
         List<byte[]> acks = new ArrayList<>();
         List<Object[]> others = new ArrayList<>();
         for (Report report : trip.reports()) {
@@ -115,7 +117,7 @@ final class QueueWorker<T> implements Worker {
                 others.add(new Object[] {report.verb().name(), report.hold().receipt, report.detail()});
             }
         }
-        Reply reply = redis.eval(
+        return redis.evalAsync(
                 EXCHANGE,
                 keys.all(),
                 keys.channel(),
@@ -126,6 +128,10 @@ final class QueueWorker<T> implements Worker {
                 acks.size(),
                 acks,
                 others);
+    }
+
+    private void arrive(Desk.Trip trip, Reply reply) {
+        failing = false;
         List<Hold> holds = new ArrayList<>();
         long now = System.nanoTime();
         for (int at = 0; at < reply.get(1).size(); at++) {

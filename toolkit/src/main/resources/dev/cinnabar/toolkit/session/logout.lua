@@ -1,4 +1,4 @@
-local wasLive = isLive(ARGV[1])
+local wasLive = endOf(ARGV[1]) > now
 drop({ARGV[1]})
 expireWithLast()
 return wasLive

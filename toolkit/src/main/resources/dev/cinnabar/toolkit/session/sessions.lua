@@ -3,8 +3,8 @@
 local ends, records = KEYS[1], KEYS[2]
 local now = clock()
 
-local function isLive(id)
-  return (tonumber(redis.call('ZSCORE', ends, id)) or 0) > now and redis.call('HEXISTS', records, id) == 1
+local function endOf(id)
+  return tonumber(redis.call('ZSCORE', ends, id)) or 0
 end
 
 local function drop(ids)

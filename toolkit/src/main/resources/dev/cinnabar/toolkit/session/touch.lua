@@ -1,9 +1,14 @@
 -- Renews a live session, and replaces its data if some is given.
 local id, idle, longest, data = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
-if not isLive(id) then return false end
+local session = describe(id, endOf(id))
+if session[5] <= now or not session[3] then return false end
 if data then redis.call('HSET', records, id, data) end
-local session = describe(id)
-session[5] = math.min(now + idle, session[4] + longest)
-redis.call('ZADD', ends, session[5], id)
-expireWithLast()
-return session[5] > now and session
+
+-- A burst of requests renews once, which spares the server and its replicas the writes.
+local renewed = math.min(now + idle, session[4] + longest)
+if renewed < session[5] or renewed - session[5] > math.min(1000, idle / 1000) then
+  session[5] = renewed
+  redis.call('ZADD', ends, renewed, id)
+  expireWithLast()
+end
+return renewed > now and session

@@ -57,7 +57,7 @@ class SessionsTest {
     @OnEveryDeployment
     void useRenewsASessionUpToItsLifetime(Deployment deployment) {
         try (Cinnabar cinnabar = deployment.connect()) {
-            Sessions<String> sessions = cinnabar.sessions("web", String.class);
+            Sessions<String> sessions = cinnabar.sessions("web", String.class).idleTimeout(Duration.ofMinutes(1));
             String token = sessions.login("ann", "x");
             Instant firstEnd = sessions.list("ann").get(0).expiresAt();
             eventually()
