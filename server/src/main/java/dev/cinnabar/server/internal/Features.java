@@ -7,6 +7,7 @@ import dev.cinnabar.server.internal.admin.InfoCommand;
 import dev.cinnabar.server.internal.admin.ObjectCommands;
 import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.admin.ServerCommands;
+import dev.cinnabar.server.internal.bitmap.BitmapCommands;
 import dev.cinnabar.server.internal.command.ClientCommands;
 import dev.cinnabar.server.internal.command.ConnectionCommands;
 import dev.cinnabar.server.internal.command.CounterCommands;
@@ -30,6 +31,7 @@ import dev.cinnabar.server.internal.command.TransactionCommands;
 import dev.cinnabar.server.internal.config.InertSettings;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 
 /** The list of everything that a server offers beyond its engine. */
 final class Features {
@@ -57,6 +59,8 @@ final class Features {
         table.include(new DatabaseCommands());
         table.include(new SetAlgebraCommands());
         table.include(new SortedAlgebraCommands());
+        table.include(new BitmapCommands());
+        table.include(new HyperLogLogCommands(engine.config()));
         table.include(new LcsCommand());
 
         table.include(new ConfigCommands(engine));
