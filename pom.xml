@@ -36,7 +36,8 @@
     <jedis.version>7.5.3</jedis.version>
     <redisson.version>4.8.0</redisson.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated.*</errorprone.flags>
+    <!-- The server's error replies are immutable exceptions without a stack trace, kept as constants. -->
+    <errorprone.flags>-Xplugin:ErrorProne -Xep:StaticAssignmentOfThrowable:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated.*</errorprone.flags>
   </properties>
 
   <dependencies>

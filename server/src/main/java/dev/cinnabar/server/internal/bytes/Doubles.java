@@ -18,6 +18,13 @@ public final class Doubles {
 
     /** Parses a decimal number or an infinity. Gives NaN for anything else, and for a number out of range. */
     public static double parse(Bytes text) {
+        double value = parseClamped(text);
+        boolean overflowed = Double.isInfinite(value) && hasOnlyDecimalCharacters(text);
+        return overflowed || (value == 0 && !isZero(text)) ? Double.NaN : value;
+    }
+
+    /** As {@link #parse}, but a number out of range gives an infinity or zero. */
+    public static double parseClamped(Bytes text) {
         int length = text.length();
         int start = length > 0 && (text.at(0) == '-' || text.at(0) == '+') ? 1 : 0;
         long integer = 0;
@@ -40,8 +47,7 @@ public final class Doubles {
             return Double.NaN;
         }
         try {
-            double value = JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());
-            return Double.isInfinite(value) || (value == 0 && !isZero(text)) ? Double.NaN : value;
+            return JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());
         } catch (NumberFormatException e) {
             return Double.NaN;
         }

@@ -9,6 +9,9 @@ import java.util.Locale;
 public final class Glob {
     private static final int MISMATCH = -1;
 
+    /** As in Valkey, a pattern with more separate stars than this matches nothing. */
+    private static final int MAX_STARS = 1000;
+
     private Glob() {}
 
     public static boolean matches(Bytes pattern, Bytes text) {
@@ -16,12 +19,16 @@ public final class Glob {
         int t = 0;
         int afterStar = MISMATCH;
         int starEnd = 0;
+        int stars = 0;
         while (t < text.length()) {
             if (p < pattern.length() && pattern.at(p) == '*') {
                 afterStar = ++p;
                 starEnd = t;
                 if (p == pattern.length()) {
                     return true;
+                }
+                if (pattern.at(p) != '*' && ++stars > MAX_STARS) {
+                    return false;
                 }
                 continue;
             }

@@ -33,6 +33,7 @@ public final class ClientCommands implements CommandFamily {
                 .run(ClientCommands::setInfo);
         own(table.add("client|reply", 3, "Turns replies on or off"))
                 .usage("ON|OFF|SKIP")
+                .flags(Flag.NO_MULTI)
                 .run(ClientCommands::setReplies);
         own(table.add("client|no-touch", 3, "Keeps the connection's commands from counting as uses of keys"))
                 .usage("ON|OFF")

@@ -7,6 +7,7 @@ import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.store.Table;
+import java.math.BigDecimal;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +72,12 @@ public final class Deadlines {
 
     /** The end of a blocking command's time-out in seconds, where zero means none. */
     public static long afterSeconds(Session client, Args args, int index) {
-        return after(client, Math.ceil(args.doubleAt(index, NOT_A_TIMEOUT) * 1000));
+        BigDecimal seconds = Decimals.parse(args.at(index), NOT_A_TIMEOUT);
+        return after(
+                client,
+                seconds == null
+                        ? args.doubleAt(index)
+                        : Math.ceil(seconds.movePointRight(3).doubleValue()));
     }
 
     /** The end of a blocking command's time-out in milliseconds, where zero means none. */

@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +48,7 @@ final class Decimals {
             if (Double.isInfinite(Doubles.parse(text))) {
                 return null;
             }
-            throw malformed;
+            return hexadecimal(text, malformed);
         }
         BigDecimal number;
         try {
@@ -59,6 +60,15 @@ final class Decimals {
             throw malformed;
         }
         return number.signum() == 0 ? BigDecimal.ZERO : number;
+    }
+
+    /** C reads these too. */
+    private static BigDecimal hexadecimal(Bytes text, CommandException malformed) {
+        String digits = text.length() < MAX_TEXT_BYTES ? text.toString().toLowerCase(Locale.ROOT) : "";
+        if (!digits.matches("[-+]?0x[0-9a-f]{1,32}(\\.[0-9a-f]*)?(p[-+]?[0-9]{1,2})?")) {
+            throw malformed;
+        }
+        return new BigDecimal(Double.parseDouble(digits.contains("p") ? digits : digits + "p0"));
     }
 
     private static long exponent(BigDecimal number) {

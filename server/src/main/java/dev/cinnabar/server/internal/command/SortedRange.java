@@ -39,7 +39,7 @@ interface SortedRange {
 
     private static double score(Bytes bound) {
         Bytes number = isOpen(bound) ? bound.slice(1, bound.length()) : bound;
-        double score = number.length() == 0 ? 0 : Doubles.parse(number);
+        double score = number.length() == 0 ? 0 : Doubles.parseClamped(number);
         if (Double.isNaN(score)) {
             throw Errors.of("min or max is not a float");
         }

@@ -226,6 +226,6 @@ public final class CommandTable {
     }
 
     private static int home(long code) {
-        return (int) (code * 0x9E3779B97F4A7C15L >>> (Long.SIZE - SLOT_BITS));
+        return (int) ((code * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - SLOT_BITS));
     }
 }

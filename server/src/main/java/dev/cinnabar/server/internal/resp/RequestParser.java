@@ -130,7 +130,7 @@ public final class RequestParser {
     }
 
     private int longHeader(byte[] input, int at, int limit, String kind) {
-        int end = find(input, at - 1, limit, '\r');
+        int end = find(input, at, limit, '\r');
         if (end == INCOMPLETE && limit - at >= MAX_LINE_BYTES) {
             throw malformed("too big " + kind + " count string");
         }
@@ -140,7 +140,7 @@ public final class RequestParser {
         if (input[end + 1] != '\n') {
             throw malformed("invalid CRLF in request");
         }
-        declared = Numbers.parseOrSmallest(input, at, Math.max(0, end - at));
+        declared = Numbers.parseOrSmallest(input, at, end - at);
         return end + 2;
     }
 

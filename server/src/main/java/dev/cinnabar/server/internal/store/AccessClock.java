@@ -16,6 +16,6 @@ public final class AccessClock {
     }
 
     public long idleSeconds(int record) {
-        return (second - record) & MASK;
+        return ((long) second - record) & MASK;
     }
 }

@@ -138,7 +138,7 @@ final class Arena {
         long allowance = Math.max(PAGE_BYTES, pagedBytes / 8);
         for (int page = 0; page < pageNumbers.limit(); page++) {
             int filled = pages[page].length - (page == currentPage ? currentRoom : 0);
-            if (filled > 0 && liveBytes[page] <= Math.min(allowance, filled * average + 1)) {
+            if (filled > 0 && liveBytes[page] <= Math.min(allowance, (long) (filled * average) + 1)) {
                 allowance -= liveBytes[page];
                 condemned[page] = true;
                 currentRoom = page == currentPage ? 0 : currentRoom;

@@ -236,7 +236,7 @@ final class HashIndex {
                 removeSegment(group.get(i));
             }
         }
-        long cells = range >>> shift;
+        long cells = (long) range >>> shift;
         int next = 0;
         for (int i = 0; i < parts; i++) {
             int firstCell = (low >>> shift) + (int) (cells * i / parts);

@@ -50,7 +50,7 @@ final class Segment {
     }
 
     int home(int hash) {
-        return (int) ((hash - low) * scale >>> 32);
+        return (int) (((hash - low) * scale) >>> 32);
     }
 
     /** The first position, from the home of {@code hash} on, that is empty or has at least that hash. */

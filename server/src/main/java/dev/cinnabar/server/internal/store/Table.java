@@ -110,7 +110,7 @@ public final class Table {
         }
         byte[] array = arena.array(Segment.block(slot));
         int start = Arena.offset(Segment.block(slot));
-        return array[start] + array[Math.min(start + 56, array.length - 1)];
+        return (long) array[start] + array[Math.min(start + 56, array.length - 1)];
     }
 
     /** Adds a key that is absent. The caller fills in the value. */
@@ -335,7 +335,7 @@ public final class Table {
     }
 
     private int hash(long keyHash) {
-        return (int) ((keyHash * multiplier >>> 32) * (END - 1) >>> 32);
+        return (int) ((((keyHash * multiplier) >>> 32) * (END - 1)) >>> 32);
     }
 
     private int hashOf(long entry) {

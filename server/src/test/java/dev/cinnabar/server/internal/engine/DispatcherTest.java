@@ -1,0 +1,104 @@
+package dev.cinnabar.server.internal.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.server.ManualClock;
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.command.CounterCommands;
+import dev.cinnabar.server.internal.command.ExpiryCommands;
+import dev.cinnabar.server.internal.command.ListCommands;
+import dev.cinnabar.server.internal.command.ListPopCommands;
+import dev.cinnabar.server.internal.command.SetCommands;
+import dev.cinnabar.server.internal.command.StringCommands;
+import dev.cinnabar.server.internal.command.TransactionCommands;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.RequestParser;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class DispatcherTest {
+    private final ManualClock clock = new ManualClock(Instant.ofEpochSecond(1000));
+    private final Engine engine = new Engine(clock, true);
+    private final RequestRunner runner = new RequestRunner(engine);
+    private final List<String> effects = new ArrayList<>();
+    private Session session;
+
+    @BeforeEach
+    void start() {
+        List.of(
+                        new StringCommands(),
+                        new CounterCommands(),
+                        new ExpiryCommands(),
+                        new SetCommands(),
+                        new ListCommands(),
+                        new ListPopCommands(),
+                        new TransactionCommands())
+                .forEach(engine.commands()::include);
+        engine.config().load("loglevel", List.of("nothing"));
+        engine.lifecycle().start();
+        engine.journal().connect(this::record, true);
+        session = engine.sessions().open(Link.NONE);
+    }
+
+    private void record(Bytes bytes) {
+        var args = new Args();
+        for (int at = bytes.offset(), end = at + bytes.length(); at < end; ) {
+            at = new RequestParser().parse(bytes.array(), at, end, args);
+            effects.add(IntStream.range(0, args.count()).mapToObj(args::text).collect(Collectors.joining(" ")));
+        }
+    }
+
+    private String run(Session on, String... requests) {
+        byte[] input = (String.join("\n", requests) + "\n").getBytes(UTF_8);
+        on.output().rollBack(0);
+        runner.run(on, input, 0, input.length);
+        engine.commit();
+        return on.output().contents().toString();
+    }
+
+    @Test
+    void theJournalGetsOnlyChangesAndOnlyInAFormThatReplaysTheSame() {
+        run(session, "SET k v EX 10", "GET k", "SET k w NX", "EXPIRE k 20", "INCRBYFLOAT f 1.5", "SADD s a", "SPOP s");
+        clock.advance(Duration.ofSeconds(21));
+        run(session, "GET k");
+        assertThat(effects)
+                .containsExactly(
+                        "SELECT 0",
+                        "SET k v PXAT 1010000",
+                        "PEXPIREAT k 1020000",
+                        "SET f 1.5 KEEPTTL",
+                        "SADD s a",
+                        "SREM s a",
+                        "UNLINK k");
+    }
+
+    @Test
+    void severalEffectsOfOneRequestAreOneTransaction() {
+        run(session, "MULTI", "INCR a", "GET a", "EXEC", "MULTI", "INCR a", "INCR b", "EXEC");
+        assertThat(effects).containsExactly("SELECT 0", "INCR a", "MULTI", "INCR a", "INCR b", "EXEC");
+    }
+
+    @Test
+    void aServedWaiterFollowsThePushAsAPlainPop() {
+        run(engine.sessions().open(Link.NONE), "BRPOP q 0");
+        run(session, "LPUSH q job");
+        assertThat(effects).containsExactly("SELECT 0", "LPUSH q job", "RPOP q");
+    }
+
+    @Test
+    void aBugInACommandGivesOneWholeErrorAndTheNextCommandRuns() {
+        engine.commands().add("broken", 1, "Fails halfway through its reply").run((client, args, reply) -> {
+            reply.array(2);
+            throw new IllegalStateException("a bug");
+        });
+        assertThat(run(session, "BROKEN", "INCR n"))
+                .isEqualTo("-ERR internal error in 'broken', see the server's log\r\n:1\r\n");
+    }
+}

@@ -1,0 +1,79 @@
+package dev.cinnabar.server.internal.value;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LargeSortedSetTest {
+    private record Member(double score, String name) {}
+
+    private final LargeSortedSet set = new LargeSortedSet();
+    private final Map<String, Double> scores = new HashMap<>();
+
+    /** Few different scores mean long ties, which only the members' bytes decide. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 50, 1_000_000})
+    void keepsOrderAndRanksThroughGrowthRemovalAndCompaction(int differentScores) {
+        var random = new Random(differentScores);
+        for (int removalPercent : new int[] {10, 50, 97, 20}) {
+            for (int i = 0; i < 60_000; i++) {
+                String name = "m" + random.nextInt(20_000);
+                if (random.nextInt(100) < removalPercent) {
+                    assertThat(set.remove(Bytes.of(name))).isEqualTo(scores.remove(name) != null);
+                } else {
+                    put(name, random.nextInt(differentScores) - 20.5);
+                }
+                set.tidy(1);
+            }
+            assertOrdered();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, -1})
+    void scoresThatOnlyRiseOrFallFillTheLeaves(int direction) {
+        for (int i = 0; i < 20_000; i++) {
+            put("m" + i, (double) i * direction);
+        }
+        assertOrdered();
+        assertThat(set.tree().bytes()).isLessThan(20_000 * 15L);
+        while (set.size() > 0) {
+            set.removeAt(direction > 0 ? 0 : (int) set.size() - 1);
+        }
+        scores.clear();
+        put("last", 1);
+        assertOrdered();
+    }
+
+    private void put(String name, double score) {
+        scores.put(name, score);
+        set.put(Bytes.of(name), score);
+    }
+
+    private void assertOrdered() {
+        var expected = scores.entrySet().stream()
+                .map(entry -> new Member(entry.getValue(), entry.getKey()))
+                .sorted(Comparator.comparingDouble(Member::score).thenComparing(Member::name))
+                .toList();
+        var up = set.cursorAt(0, false);
+        var down = set.cursorAt(expected.size() - 1, true);
+        for (int rank = 0; rank < expected.size(); rank++) {
+            var member = expected.get(rank);
+            assertThat(up.next() && down.next()).isTrue();
+            assertThat(new Member(up.score(), up.member().toString())).isEqualTo(member);
+            assertThat(down.member())
+                    .hasToString(expected.get(expected.size() - 1 - rank).name());
+            assertThat(set.rank(Bytes.of(member.name()))).isEqualTo(rank);
+            if (rank == 0 || expected.get(rank - 1).score() < member.score()) {
+                assertThat(set.tree().countBelow(ScoreTree.key(member.score()))).isEqualTo(rank);
+            }
+        }
+        assertThat(up.next() || down.next()).isFalse();
+    }
+}
