@@ -32,6 +32,7 @@ import dev.cinnabar.server.internal.config.InertSettings;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
+import dev.cinnabar.server.internal.stream.StreamCommands;
 
 /** The list of everything that a server offers beyond its engine. */
 final class Features {
@@ -61,6 +62,7 @@ final class Features {
         table.include(new SortedAlgebraCommands());
         table.include(new BitmapCommands());
         table.include(new HyperLogLogCommands(engine.config()));
+        table.include(new StreamCommands(engine));
         table.include(new LcsCommand());
 
         table.include(new ConfigCommands(engine));

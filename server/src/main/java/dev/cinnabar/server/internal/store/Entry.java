@@ -210,6 +210,15 @@ public final class Entry {
         }
     }
 
+    /** Reports a change to a value's bookkeeping, such as a stream's groups, which WATCH and waiting clients ignore. */
+    public void changedQuietly(@Nullable KeyEvent event, long elements) {
+        database.keyspace.changes += elements;
+        if (event != null) {
+            database.announce(key(), event);
+        }
+        settleCollection(elements);
+    }
+
     private void settleCollection(long elements) {
         LargeValue large = large();
         if (large != null) {

@@ -1,0 +1,106 @@
+package dev.cinnabar.server.internal.stream;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import java.util.List;
+
+/**
+ * One command's handing of entries to one consumer. Its outcome depends on the time, so the journal gets an XCLAIM that
+ * states the outcome for each entry.
+ */
+final class Delivery {
+    static final KeyEvent NEW_CONSUMER = KeyEvent.Kind.STREAM.event("xgroup-createconsumer");
+
+    private static final Bytes ZERO = Bytes.of(0);
+    private static final Bytes TIME = Bytes.of("TIME");
+    private static final Bytes RETRY_COUNT = Bytes.of("RETRYCOUNT");
+    private static final Bytes FORCE = Bytes.of("FORCE");
+    private static final Bytes JUST_ID = Bytes.of("JUSTID");
+    private static final Bytes LAST_ID = Bytes.of("LASTID");
+
+    final StreamValue stream;
+    final Group group;
+    final Member member;
+
+    private final Session client;
+    private final Entry entry;
+    private boolean memberUnrecorded;
+    private long changes;
+
+    /** Finds or creates the consumer. The caller must {@link #finish}. */
+    Delivery(Session client, Entry entry, Group group, Bytes memberName) {
+        this.client = client;
+        this.entry = entry;
+        this.group = group;
+        stream = StreamValue.edit(entry);
+        Member known = group.member(memberName);
+        member = known == null ? group.addMember(memberName, client.now()) : known;
+        member.seenAt = client.now();
+        if (known == null) {
+            memberUnrecorded = true;
+            entry.changedQuietly(NEW_CONSUMER, 1);
+        }
+    }
+
+    /** The arguments of the XCLAIM that recreates a pending entry. */
+    static List<Bytes> claim(Bytes key, Group group, IdTable.Row row) {
+        return List.of(
+                key,
+                group.name,
+                group.owner(row).name,
+                ZERO,
+                row.id().text(),
+                TIME,
+                Bytes.of(row.get(Group.DELIVERED_AT)),
+                RETRY_COUNT,
+                Bytes.of(row.get(Group.DELIVERIES)),
+                FORCE,
+                JUST_ID,
+                LAST_ID,
+                group.lastDelivered.text());
+    }
+
+    /** See {@link Group#assign}. */
+    void assign(IdTable.Row row, StreamId id, long deliveredAt, long deliveries) {
+        group.assign(row, id, member, deliveredAt, deliveries);
+        memberUnrecorded = false;
+        record(row);
+    }
+
+    /** Drops a pending entry that is no longer in the stream, as claiming it does when the journal is replayed. */
+    void dropDeleted(IdTable.Row row) {
+        record(row);
+        group.release(row);
+    }
+
+    /** Records how far the group has read. */
+    void recordPosition() {
+        changes++;
+        if (client.isJournalled()) {
+            client.journalAs(
+                    "XGROUP",
+                    Bytes.of("SETID"),
+                    entry.key(),
+                    group.name,
+                    group.lastDelivered.text(),
+                    Bytes.of("ENTRIESREAD"),
+                    Bytes.of(group.entriesRead));
+        }
+    }
+
+    void finish() {
+        if (memberUnrecorded) {
+            client.journalAs("XGROUP", Bytes.of("CREATECONSUMER"), entry.key(), group.name, member.name);
+        }
+        entry.changedQuietly(null, changes);
+    }
+
+    private void record(IdTable.Row row) {
+        changes++;
+        if (client.isJournalled()) {
+            client.journalAs("XCLAIM", claim(entry.key(), group, row));
+        }
+    }
+}

@@ -1,0 +1,222 @@
+package dev.cinnabar.server.internal.stream;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.resp.Args;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run of consecutive entries in one byte array, each in a numbered slot.
+ *
+ * <p>An entry is a series of variable-length numbers and strings: its milliseconds less those of slot 0, its sequence
+ * number, its number of fields, and then each field and value behind its length. An entry with the same fields as slot 0
+ * gives zero as their number and stores only its values.
+ *
+ * <p>Bytes that have been written never change: a deletion only marks the slot. So a {@link #copy} shares the arrays.
+ */
+final class Node {
+    private static final int OBJECT_BYTES = 96;
+    private static final int SPARE_PARTS = 8;
+
+    final long baseMillis;
+    byte[] data;
+    /** The number of slots, deleted ones included. */
+    int slots;
+    /** The number of entries that are not deleted. */
+    int live;
+    /** The first slot that is not deleted. */
+    int first;
+
+    private int[] starts;
+    private int used;
+    private @Nullable BitSet deleted;
+    /** Whether the free space at the arrays' ends belongs to another node. */
+    private boolean borrowed;
+
+    /** A node with room for as much as {@code model}, its predecessor, holds. */
+    Node(long baseMillis, @Nullable Node model, int maxBytes) {
+        this(
+                baseMillis,
+                new byte[model == null ? 0 : Math.min(maxBytes, model.used + model.used / (2 * SPARE_PARTS))],
+                new int[model == null ? 1 : model.slots]);
+    }
+
+    private Node(long baseMillis, byte[] data, int[] starts) {
+        this.baseMillis = baseMillis;
+        this.data = data;
+        this.starts = starts;
+    }
+
+    Node copy() {
+        Node copy = new Node(baseMillis, data, starts);
+        copy.slots = slots;
+        copy.live = live;
+        copy.first = first;
+        copy.used = used;
+        copy.deleted = deleted == null ? null : (BitSet) deleted.clone();
+        copy.borrowed = true;
+        return copy;
+    }
+
+    int usedBytes() {
+        return used;
+    }
+
+    long bytes() {
+        return OBJECT_BYTES + data.length + (long) Integer.BYTES * starts.length;
+    }
+
+    /** Appends the fields and values that stand in {@code words} from {@code from} on. */
+    void append(StreamId id, Args words, int from) {
+        boolean valuesOnly = slots > 0 && hasFieldsOfFirstSlot(words, from);
+        int pairs = valuesOnly ? 0 : (words.count() - from) / 2;
+        int firstStored = valuesOnly ? from + 1 : from;
+        int step = valuesOnly ? 2 : 1;
+        int size = numberSize(id.millis() - baseMillis) + numberSize(id.sequence()) + numberSize(pairs);
+        for (int i = firstStored; i < words.count(); i += step) {
+            size += numberSize(words.at(i).length()) + words.at(i).length();
+        }
+        reserve(size);
+        int at = put(pairs, put(id.sequence(), put(id.millis() - baseMillis, used)));
+        for (int i = firstStored; i < words.count(); i += step) {
+            at = words.at(i).copyTo(data, put(words.at(i).length(), at));
+        }
+        starts[slots++] = used;
+        used = at;
+        live++;
+    }
+
+    /** Gives back spare room, once no more entries are expected. */
+    void seal() {
+        if (data.length - used > used / SPARE_PARTS) {
+            data = Arrays.copyOf(data, used);
+        }
+        if (starts.length > slots) {
+            starts = Arrays.copyOf(starts, slots);
+        }
+    }
+
+    boolean isLive(int slot) {
+        return slot >= first && (deleted == null || !deleted.get(slot));
+    }
+
+    /** Deletes a live entry. */
+    void delete(int slot) {
+        live--;
+        if (slot == first) {
+            first = deleted == null ? slot + 1 : deleted.nextClearBit(slot + 1);
+            return;
+        }
+        if (deleted == null) {
+            deleted = new BitSet();
+        }
+        deleted.set(slot);
+    }
+
+    StreamId id(int slot) {
+        return new StreamId(millis(slot), sequence(slot));
+    }
+
+    long millis(int slot) {
+        return baseMillis + number(starts[slot]);
+    }
+
+    long sequence(int slot) {
+        return number(skipNumber(starts[slot]));
+    }
+
+    int compare(int slot, StreamId id) {
+        long millis = millis(slot);
+        return millis != id.millis()
+                ? Long.compareUnsigned(millis, id.millis())
+                : Long.compareUnsigned(sequence(slot), id.sequence());
+    }
+
+    /** Whether the node's IDs all come after {@code id}. It seldom has to look at the entries. */
+    boolean startsAfter(StreamId id) {
+        return baseMillis != id.millis() ? Long.compareUnsigned(baseMillis, id.millis()) > 0 : compare(0, id) > 0;
+    }
+
+    /** The first slot whose ID is at least {@code id}, or {@link #slots}. */
+    int ceiling(StreamId id) {
+        int low = 0;
+        for (int high = slots; low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (compare(middle, id) < 0) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    /** The position of an entry's number of fields. */
+    int body(int slot) {
+        return skipNumber(skipNumber(starts[slot]));
+    }
+
+    long number(int position) {
+        long value = data[position];
+        if (value >= 0) {
+            return value;
+        }
+        value = 0;
+        for (int at = position, shift = 0; ; at++, shift += 7) {
+            value |= (data[at] & 0x7FL) << shift;
+            if (data[at] >= 0) {
+                return value;
+            }
+        }
+    }
+
+    int skipNumber(int position) {
+        int at = position;
+        while (data[at] < 0) {
+            at++;
+        }
+        return at + 1;
+    }
+
+    private boolean hasFieldsOfFirstSlot(Args words, int from) {
+        int at = body(0);
+        if (number(at) * 2 != words.count() - from) {
+            return false;
+        }
+        at = skipNumber(at);
+        for (int i = from; i < words.count(); i += 2) {
+            Bytes field = words.at(i);
+            if (number(at) != field.length() || !field.isAt(data, skipNumber(at))) {
+                return false;
+            }
+            int value = skipNumber(at) + field.length();
+            at = skipNumber(value) + (int) number(value);
+        }
+        return true;
+    }
+
+    private void reserve(int size) {
+        if (borrowed || size > data.length - used) {
+            data = Arrays.copyOf(data, used + Math.max(size, used / 2));
+        }
+        if (borrowed || slots == starts.length) {
+            starts = Arrays.copyOf(starts, slots + 1 + slots / 2);
+        }
+        borrowed = false;
+    }
+
+    private int put(long number, int position) {
+        int at = position;
+        long rest = number;
+        for (; rest >>> 7 != 0; rest >>>= 7) {
+            data[at++] = (byte) (rest | 0x80);
+        }
+        data[at] = (byte) rest;
+        return at + 1;
+    }
+
+    private static int numberSize(long number) {
+        return (Long.SIZE + 6 - Long.numberOfLeadingZeros(number | 1)) / 7;
+    }
+}
