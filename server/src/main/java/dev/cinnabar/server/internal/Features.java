@@ -32,6 +32,8 @@ import dev.cinnabar.server.internal.config.InertSettings;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
+import dev.cinnabar.server.internal.rdb.DumpCommands;
+import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.stream.StreamCommands;
 
 /** The list of everything that a server offers beyond its engine. */
@@ -41,6 +43,7 @@ final class Features {
     /** Families are defined on demand in this order, so the commonest come first. */
     static void install(Engine engine) {
         CommandTable table = engine.commands();
+        Rdb rdb = new Rdb(engine.config(), engine.keyspace());
         table.include(new ConnectionCommands());
         table.include(new ClientCommands());
         table.include(new StringCommands());
@@ -64,6 +67,7 @@ final class Features {
         table.include(new HyperLogLogCommands(engine.config()));
         table.include(new StreamCommands(engine));
         table.include(new LcsCommand());
+        table.include(new DumpCommands(rdb));
 
         table.include(new ConfigCommands(engine));
         table.include(new InfoCommand(engine, Server.version()));

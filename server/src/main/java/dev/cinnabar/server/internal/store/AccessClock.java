@@ -15,6 +15,13 @@ public final class AccessClock {
         return second;
     }
 
+    /** Gives a key the idle time or the frequency that a file or RESTORE names. Either is negative if unknown. */
+    public void restore(Entry entry, long idleSeconds, int frequency) {
+        if (idleSeconds >= 0) {
+            entry.setAccess((second - (int) Math.min(idleSeconds, MASK)) & MASK);
+        }
+    }
+
     public long idleSeconds(int record) {
         return ((long) second - record) & MASK;
     }

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * journal, updates the memory count, removes an emptied collection and tells the listeners.
  */
 public final class Database {
+    /** The index of a database that is not in the keyspace. No listener hears of its changes. */
+    static final int DETACHED = -1;
+
     private static final int POOLED_HANDLES = 16;
 
     final Keyspace keyspace;
@@ -146,6 +149,19 @@ public final class Database {
         return next;
     }
 
+    /** Visits every key, also those whose time has passed. The visitor gets one handle, and may only read. */
+    public void forEach(Consumer<Entry> visitor) {
+        LongList found = new LongList();
+        Entry entry = new Entry(this, Table.NONE);
+        for (int cursor = 0; cursor != Table.END; found.clear()) {
+            cursor = table.collect(cursor, 128, found);
+            for (int i = 0; i < found.size(); i++) {
+                entry.point(found.get(i));
+                visitor.accept(entry);
+            }
+        }
+    }
+
     /** A key chosen at random, whose time may have passed; null if there is none. */
     public @Nullable Entry sample(boolean onlyExpiring) {
         long found = onlyExpiring ? table.randomWithDeadline() : table.random();
@@ -199,13 +215,17 @@ public final class Database {
     /** Sends a keyspace notification for something that is not reported as a change. */
     public void announce(Bytes key, KeyEvent event) {
         for (KeyListener listener : keyspace.listeners) {
-            listener.event(index, key, event);
+            if (index != DETACHED) {
+                listener.event(index, key, event);
+            }
         }
     }
 
     void publish(Bytes key, @Nullable KeyEvent event) {
         for (KeyListener listener : keyspace.listeners) {
-            listener.modified(index, key);
+            if (index != DETACHED) {
+                listener.modified(index, key);
+            }
         }
         if (event != null) {
             announce(key, event);

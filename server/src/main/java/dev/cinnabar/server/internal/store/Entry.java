@@ -62,6 +62,11 @@ public final class Entry {
         return table.key(reference, new Bytes());
     }
 
+    /** Points {@code view} at the key, and returns it. */
+    public Bytes key(Bytes view) {
+        return table.key(reference, view);
+    }
+
     public ValueType type() {
         return ValueType.of(tag & TYPE_BITS);
     }

@@ -143,6 +143,19 @@ public final class Keyspace {
         replaced(index, before);
     }
 
+    /** An empty database outside the keyspace, to be filled unnoticed and then installed or dropped. */
+    public Database detachedDatabase() {
+        return new Database(this, Database.DETACHED);
+    }
+
+    /** Puts a {@link #detachedDatabase} in the place of another. It does not count as a change. */
+    public void install(int index, Database filled) {
+        Database before = databases[index];
+        filled.index = index;
+        databases[index] = filled;
+        replaced(index, before);
+    }
+
     public void swap(int first, int second) {
         Database wasFirst = databases[first];
         Database wasSecond = databases[second];

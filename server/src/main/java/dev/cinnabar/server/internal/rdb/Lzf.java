@@ -1,0 +1,105 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import java.util.Arrays;
+
+/**
+ * LZF without framing. A control byte below 32 is followed by that many literal bytes and one more. Any other starts a
+ * copy of earlier output: three bits of length less two (7 adds the next byte), and 13 bits of distance less one.
+ */
+final class Lzf {
+    /** Three bytes can stand for 264. */
+    static final int MAX_EXPANSION = 88;
+
+    private static final int MAX_LITERALS = 32;
+    private static final int MAX_DISTANCE = 1 << 13;
+    private static final int MAX_MATCH = 264;
+    private static final int LONG_MATCH = 7;
+    private static final int HASH_BITS = 12;
+    private static final String DAMAGED = "damaged compressed string";
+
+    /** Where each hash of four bytes was last seen. Positions from earlier inputs are harmless: a match is verified. */
+    private final int[] seen = new int[1 << HASH_BITS];
+
+    /** Returns the position after the output, or -1 if that would pass {@code limit}. */
+    int compress(Bytes text, byte[] target, int from, int limit) {
+        byte[] source = text.array();
+        int start = text.offset();
+        int end = start + text.length();
+        int out = from;
+        int literalsFrom = start;
+        for (int at = start; at <= end - Integer.BYTES; ) {
+            int word = LittleEndian.getInt(source, at);
+            int hash = (word * 0x9E3779B1) >>> (Integer.SIZE - HASH_BITS);
+            int match = seen[hash];
+            seen[hash] = at;
+            if (match < start
+                    || match >= at
+                    || at - match > MAX_DISTANCE
+                    || LittleEndian.getInt(source, match) != word) {
+                at += Math.min(end - at, 1 + ((at - literalsFrom) >>> 5)); // hurries through what does not compress
+                continue;
+            }
+            int most = Math.min(MAX_MATCH, end - at);
+            int differs = Arrays.mismatch(source, match, match + most, source, at, at + most);
+            int length = differs < 0 ? most : differs;
+            out = literals(source, literalsFrom, at, target, out, limit - 3);
+            if (out < 0) {
+                return -1;
+            }
+            int distance = at - match - 1;
+            target[out++] = (byte) (Math.min(length - 2, LONG_MATCH) << 5 | distance >>> 8);
+            if (length - 2 >= LONG_MATCH) {
+                target[out++] = (byte) (length - 2 - LONG_MATCH);
+            }
+            target[out++] = (byte) distance;
+            at += length;
+            literalsFrom = at;
+        }
+        return literals(source, literalsFrom, end, target, out, limit);
+    }
+
+    private static int literals(byte[] source, int from, int to, byte[] target, int start, int limit) {
+        if ((long) to - from + (to - from + MAX_LITERALS - 1L) / MAX_LITERALS > (long) limit - start) {
+            return -1;
+        }
+        int out = start;
+        for (int at = from; at < to; at += MAX_LITERALS) {
+            int count = Math.min(MAX_LITERALS, to - at);
+            target[out] = (byte) (count - 1);
+            System.arraycopy(source, at, target, out + 1, count);
+            out += count + 1;
+        }
+        return out;
+    }
+
+    /** Fills exactly the first {@code length} bytes of {@code target}. */
+    static void expand(Bytes compressed, byte[] target, int length) {
+        byte[] source = compressed.array();
+        int end = compressed.offset() + compressed.length();
+        int out = 0;
+        for (int at = compressed.offset(); at < end; ) {
+            int control = source[at++] & 0xFF;
+            if (control < MAX_LITERALS) {
+                RdbException.check(control < end - at && control < length - out, DAMAGED);
+                System.arraycopy(source, at, target, out, control + 1);
+                at += control + 1;
+                out += control + 1;
+                continue;
+            }
+            boolean isLong = control >>> 5 == LONG_MATCH;
+            RdbException.check(end - at >= (isLong ? 2 : 1), DAMAGED);
+            int count = 2 + (control >>> 5) + (isLong ? source[at++] & 0xFF : 0);
+            int from = out - 1 - ((control & 31) << 8 | (source[at++] & 0xFF));
+            RdbException.check(from >= 0 && count <= length - out, DAMAGED);
+            // A copy that overlaps its source repeats it, so each round can take twice as much.
+            for (int stop = out + count; out < stop; ) {
+                int step = Math.min(stop - out, out - from);
+                System.arraycopy(target, from, target, out, step);
+                out += step;
+            }
+        }
+        RdbException.check(out == length, DAMAGED);
+    }
+}

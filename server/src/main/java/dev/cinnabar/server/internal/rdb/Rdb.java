@@ -1,0 +1,231 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.store.ValueType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One server's knowledge of the format. The five basic types are built in; features add the readers and writers of
+ * theirs, and the function libraries. Only the engine thread uses it.
+ */
+public final class Rdb {
+    private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
+
+    /** The function libraries, which a snapshot carries beside the keys. */
+    public interface Libraries {
+        /** The source of each library. */
+        List<Bytes> sources();
+
+        /** Replaces all libraries, or throws {@link CommandException} and changes nothing. */
+        void replace(List<Bytes> sources);
+    }
+
+    private enum VersionCheck {
+        STRICT,
+        RELAXED
+    }
+
+    private record Claim(Predicate<Entry> applies, ValueWriter writer) {}
+
+    private final Keyspace keyspace;
+    private final Setting<Boolean> compression;
+    private final Setting<Boolean> checksums;
+    private final Setting<VersionCheck> versionCheck;
+    private final Map<Integer, ValueReader> readers = new HashMap<>();
+    private final Map<String, ValueReader> moduleReaders = new HashMap<>();
+    private final List<Claim> claims = new ArrayList<>();
+    private final List<Consumer<BiConsumer<String, Object>>> auxSources = new ArrayList<>();
+    private final BasicWriter basicWriter = new BasicWriter();
+    private BooleanSupplier needsValkeyVersion = () -> false;
+    private @Nullable Libraries libraries;
+    private @Nullable BasicReader basicReader;
+    private @Nullable Lzf lzf;
+
+    public Rdb(Config config, Keyspace keyspace) {
+        this.keyspace = keyspace;
+        compression = config.flag("rdbcompression", true);
+        checksums = config.flag("rdbchecksum", true).with(Setting.Trait.IMMUTABLE);
+        versionCheck = config.choice("rdb-version-check", VersionCheck.STRICT);
+    }
+
+    public void addReader(ValueReader reader, int... types) {
+        for (int type : types) {
+            readers.put(type, reader);
+        }
+    }
+
+    /** Adds the reader of a module's type. It starts after the module's id, and reads the closing tag too. */
+    public void addModuleReader(String typeName, ValueReader reader) {
+        moduleReaders.put(typeName, reader);
+    }
+
+    /** Makes {@code writer} write the entries that {@code applies} picks. It is never asked about a string. */
+    public void addWriter(Predicate<Entry> applies, ValueWriter writer) {
+        claims.add(new Claim(applies, writer));
+    }
+
+    /** A file names its version first, so it asks whether any key will be written as {@link RdbCode#HASH_EXPIRING}. */
+    public void useValkeyVersionIf(BooleanSupplier anyKeyNeedsIt) {
+        needsValkeyVersion = anyKeyNeedsIt;
+    }
+
+    public void setLibraries(Libraries functions) {
+        libraries = functions;
+    }
+
+    /** Adds a source of the named values at the head of a file. It is asked at the instant that the file shows. */
+    public void addAuxFields(Consumer<BiConsumer<String, Object>> source) {
+        auxSources.add(source);
+    }
+
+    /** An output that gathers in memory, to be {@linkplain #seal sealed}. */
+    public RdbOutput newOutput() {
+        return new RdbOutput(compressor(), null);
+    }
+
+    /** Ends a payload, as DUMP and FUNCTION DUMP give it, with its version and checksum. */
+    public static Bytes seal(RdbOutput out, int version) {
+        out.writeByte(version);
+        out.writeByte(version >>> 8);
+        Bytes body = out.contents();
+        out.writeLong(Crc64.update(0, body.array(), 0, body.length()));
+        return out.contents();
+    }
+
+    /** Opens the body of a payload, or returns null if its version or checksum is wrong. */
+    public @Nullable RdbInput unseal(Bytes payload) {
+        int bodyLength = payload.length() - FOOTER_BYTES;
+        if (bodyLength < 0) {
+            return null;
+        }
+        int footer = payload.offset() + bodyLength;
+        int version = LittleEndian.getUnsignedShort(payload.array(), footer);
+        long checksum = Crc64.update(0, payload.array(), payload.offset(), footer + Short.BYTES);
+        if (!accepts(version) || checksum != LittleEndian.getLong(payload.array(), footer + Short.BYTES)) {
+            return null;
+        }
+        RdbInput in = new RdbInput(payload.slice(0, bodyLength));
+        in.setVersion(version);
+        return in;
+    }
+
+    /** The payload that DUMP gives. */
+    public Bytes dump(Entry entry) {
+        RdbOutput out = newOutput();
+        ValueWriter writer = writerOf(entry);
+        int type = writer.type(entry);
+        out.writeByte(type);
+        writer.write(entry, out);
+        return seal(out, type == RdbCode.HASH_EXPIRING ? RdbCode.VALKEY_VERSION : RdbCode.COMMON_VERSION);
+    }
+
+    ValueWriter writerOf(Entry entry) {
+        for (int i = 0; i < claims.size() && !entry.is(ValueType.STRING); i++) {
+            if (claims.get(i).applies.test(entry)) {
+                return claims.get(i).writer;
+            }
+        }
+        return basicWriter;
+    }
+
+    /** Reads a value as {@link ValueReader#read} does, and settles it with its expiry. */
+    @Nullable
+    Entry read(RdbInput in, int type, Database database, Bytes key, long expiresAt) {
+        if (type == RdbCode.STRING) {
+            return database.putString(null, key, in.readString(), expiresAt);
+        }
+        Entry entry = type == RdbCode.MODULE
+                ? readModule(in, database, key)
+                : readerOf(type).read(in, type, database, key);
+        if (entry == null) {
+            return null;
+        }
+        if (expiresAt != Table.NEVER) {
+            entry.setExpiry(expiresAt);
+        }
+        int keys = database.size();
+        entry.changed(null, 0);
+        return database.size() == keys ? entry : null;
+    }
+
+    private ValueReader readerOf(int type) {
+        if (BasicReader.holds(type) != null) {
+            if (basicReader == null) {
+                basicReader = new BasicReader();
+            }
+            return basicReader;
+        }
+        ValueReader reader = readers.get(type);
+        if (reader == null) {
+            throw RdbException.unsupported("data of RDB type " + type);
+        }
+        return reader;
+    }
+
+    private @Nullable Entry readModule(RdbInput in, Database database, Bytes key) {
+        long id = in.readLength();
+        ValueReader reader = moduleReaders.get(RdbCode.moduleName(id));
+        if (reader == null) {
+            throw RdbException.unsupported("the module type '" + RdbCode.moduleName(id) + "'");
+        }
+        return reader.read(in, RdbCode.moduleVersion(id), database, key);
+    }
+
+    boolean accepts(int version) {
+        return version >= 1
+                && (version <= RdbCode.LAST_REDIS_VERSION
+                        || version == RdbCode.VALKEY_VERSION
+                        || versionCheck.get() == VersionCheck.RELAXED);
+    }
+
+    int fileVersion() {
+        return needsValkeyVersion.getAsBoolean() ? RdbCode.VALKEY_VERSION : RdbCode.COMMON_VERSION;
+    }
+
+    void auxFields(BiConsumer<String, Object> fields) {
+        auxSources.forEach(source -> source.accept(fields));
+    }
+
+    List<Bytes> librarySources() {
+        return libraries == null ? List.of() : libraries.sources();
+    }
+
+    void replaceLibraries(List<Bytes> sources) {
+        if (libraries != null) {
+            libraries.replace(sources);
+        } else if (!sources.isEmpty()) {
+            throw RdbException.unsupported("a function library");
+        }
+    }
+
+    Keyspace keyspace() {
+        return keyspace;
+    }
+
+    boolean writesChecksums() {
+        return checksums.get();
+    }
+
+    @Nullable
+    Lzf compressor() {
+        if (lzf == null && compression.get()) {
+            lzf = new Lzf();
+        }
+        return compression.get() ? lzf : null;
+    }
+}

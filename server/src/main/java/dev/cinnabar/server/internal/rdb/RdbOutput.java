@@ -1,0 +1,163 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.error.Errors;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the format's numbers and strings: into one growing array, or in blocks to a {@link Drain}. */
+public final class RdbOutput {
+    /** A string this long is left to the drain, which can compress it on another thread. */
+    static final int LONG_STRING_BYTES = 4096;
+
+    private static final int FIRST_BYTES = 64;
+    private static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
+    private static final int MAX_LENGTH_BYTES = 9;
+    private static final int MAX_INTEGER_DIGITS = 11;
+    private static final int MAX_UNCOMPRESSED_BYTES = 20;
+
+    /** Takes the output piece by piece. */
+    interface Drain {
+        /** Takes over a filled array, and returns one of at least {@code wanted} bytes to go on in. */
+        byte[] exchange(byte[] filled, int length, int wanted);
+
+        /** Takes a view of a string that is still to be encoded. */
+        void longString(Bytes text);
+    }
+
+    private final @Nullable Lzf lzf;
+    private final @Nullable Drain drain;
+    private byte[] buffer = new byte[FIRST_BYTES];
+    private int size;
+
+    RdbOutput(@Nullable Lzf lzf, @Nullable Drain drain) {
+        this.lzf = lzf;
+        this.drain = drain;
+    }
+
+    /** A view of what has been written and not drained. */
+    public Bytes contents() {
+        return new Bytes(buffer, 0, size);
+    }
+
+    void clear() {
+        size = 0;
+    }
+
+    /** Hands what has been written to the drain. */
+    void flush() {
+        if (drain != null && size > 0) {
+            makeRoom(0);
+        }
+    }
+
+    public void writeByte(int value) {
+        reserve(1);
+        buffer[size++] = (byte) value;
+    }
+
+    /** Eight bytes, little-endian, as times in milliseconds are stored. */
+    public void writeLong(long value) {
+        reserve(Long.BYTES);
+        LittleEndian.putLong(buffer, size, value);
+        size += Long.BYTES;
+    }
+
+    public void writeDouble(double value) {
+        writeLong(Double.doubleToRawLongBits(value));
+    }
+
+    /** Any 64 bits, in the encoding of lengths. */
+    public void writeLength(long length) {
+        reserve(MAX_LENGTH_BYTES);
+        size = putLength(size, length);
+    }
+
+    public void writeRaw(Bytes bytes) {
+        for (int done = 0; done < bytes.length(); ) {
+            reserve(drain == null ? bytes.length() : 1);
+            int step = Math.min(bytes.length() - done, buffer.length - size);
+            System.arraycopy(bytes.array(), bytes.offset() + done, buffer, size, step);
+            size += step;
+            done += step;
+        }
+    }
+
+    /** Writes a string in its shortest encoding. */
+    public void writeString(Bytes text) {
+        int length = text.length();
+        if (length >= LONG_STRING_BYTES && drain != null) {
+            flush();
+            drain.longString(text);
+            return;
+        }
+        reserve(1L + 2 * MAX_LENGTH_BYTES + length);
+        boolean encoded = length <= MAX_INTEGER_DIGITS
+                ? putInteger(Numbers.parseOrSmallest(text.array(), text.offset(), length))
+                : length > MAX_UNCOMPRESSED_BYTES && lzf != null && putCompressed(lzf, text);
+        if (!encoded) {
+            size = text.copyTo(buffer, putLength(size, length));
+        }
+    }
+
+    private boolean putInteger(long number) {
+        if (number != (int) number) {
+            return false;
+        }
+        int widthLog = number == (byte) number ? 0 : number == (short) number ? 1 : 2;
+        buffer[size] = (byte) (RdbCode.STRING_INT_8 + widthLog);
+        LittleEndian.putInt(buffer, size + 1, (int) number);
+        size += 1 + (1 << widthLog);
+        return true;
+    }
+
+    private boolean putCompressed(Lzf compressor, Bytes text) {
+        int from = size + 1 + 2 * MAX_LENGTH_BYTES;
+        int to = compressor.compress(text, buffer, from, from + text.length() - 4);
+        if (to < 0) {
+            return false;
+        }
+        buffer[size] = (byte) RdbCode.STRING_LZF;
+        int at = putLength(putLength(size + 1, to - from), text.length());
+        System.arraycopy(buffer, from, buffer, at, to - from);
+        size = at + to - from;
+        return true;
+    }
+
+    private int putLength(int at, long length) {
+        if (length >>> 6 == 0) {
+            buffer[at] = (byte) length;
+            return at + 1;
+        } else if (length >>> 14 == 0) {
+            buffer[at] = (byte) (RdbCode.LENGTH_14 | length >>> 8);
+            buffer[at + 1] = (byte) length;
+            return at + 2;
+        } else if (length >>> 32 == 0) {
+            buffer[at] = (byte) RdbCode.LENGTH_32;
+            LittleEndian.putInt(buffer, at + 1, Integer.reverseBytes((int) length));
+            return at + 1 + Integer.BYTES;
+        }
+        buffer[at] = (byte) RdbCode.LENGTH_64;
+        LittleEndian.putLong(buffer, at + 1, Long.reverseBytes(length));
+        return at + 1 + Long.BYTES;
+    }
+
+    private void reserve(long bytes) {
+        if (bytes > buffer.length - size) {
+            makeRoom(bytes);
+        }
+    }
+
+    private void makeRoom(long bytes) {
+        if (drain != null) {
+            buffer = drain.exchange(buffer, size, (int) bytes);
+            size = 0;
+        } else if (size + bytes > MAX_BYTES) {
+            throw Errors.of("the value is too large to serialize in one piece");
+        } else {
+            buffer = Arrays.copyOf(buffer, (int) Math.min(MAX_BYTES, Math.max(size + bytes + 16, 2L * size)));
+        }
+    }
+}
