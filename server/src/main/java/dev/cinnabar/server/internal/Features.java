@@ -1,9 +1,16 @@
 package dev.cinnabar.server.internal;
 
 import dev.cinnabar.server.internal.admin.ClientAdminCommands;
+import dev.cinnabar.server.internal.admin.CommandCommands;
+import dev.cinnabar.server.internal.admin.CommandLogs;
 import dev.cinnabar.server.internal.admin.ConfigCommands;
+import dev.cinnabar.server.internal.admin.DebugCommand;
 import dev.cinnabar.server.internal.admin.ImportMode;
 import dev.cinnabar.server.internal.admin.InfoCommand;
+import dev.cinnabar.server.internal.admin.LatencyMonitor;
+import dev.cinnabar.server.internal.admin.LatencyStats;
+import dev.cinnabar.server.internal.admin.MemoryCommands;
+import dev.cinnabar.server.internal.admin.Monitor;
 import dev.cinnabar.server.internal.admin.ObjectCommands;
 import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.admin.ServerCommands;
@@ -35,6 +42,7 @@ import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.stream.StreamCommands;
+import dev.cinnabar.server.internal.tracking.TrackingCommands;
 
 /** The list of everything that a server offers beyond its engine. */
 final class Features {
@@ -76,6 +84,15 @@ final class Features {
         table.include(new ObjectCommands());
         table.include(new Pause(engine));
         table.include(new ImportMode(engine));
+        table.include(new TrackingCommands(engine));
+        table.include(new CommandCommands(table));
+        table.include(new CommandLogs(engine));
+        table.include(new LatencyStats(engine));
+        table.include(new LatencyMonitor(engine));
+        table.include(new Monitor(engine));
+        table.include(new MemoryCommands());
+        DebugCommand debug = new DebugCommand(engine);
+        table.include(debug);
 
         InertSettings.declare(engine.config());
     }

@@ -6,11 +6,14 @@ import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.NO_MULTI;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
@@ -19,10 +22,13 @@ import dev.cinnabar.server.internal.resp.Reply;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 
-/** TIME and SHUTDOWN. */
+/** TIME, SHUTDOWN, LOLWUT and MODULE. */
 public final class ServerCommands implements CommandFamily {
+    private static final int CRYSTAL_RADIUS = 4;
+
     @Override
     public void define(CommandTable table) {
         table.group("server");
@@ -37,6 +43,29 @@ public final class ServerCommands implements CommandFamily {
         table.add("shutdown", -1, "Stops the server")
                 .flags(ADMIN, NOSCRIPT, LOADING, STALE, NO_MULTI, ALLOW_BUSY)
                 .run(ServerCommands::shutDown);
+        table.add("lolwut", -1, "Draws a crystal, and names the version")
+                .flags(READONLY, FAST)
+                .run(ServerCommands::draw);
+        table.add("module|list", 2, "Lists the loaded modules, of which there are none")
+                .flags(ADMIN, NOSCRIPT)
+                .run((client, args, reply) -> reply.array(0));
+    }
+
+    private static void draw(Session client, Args args, Reply reply) {
+        if (args.count() >= 3 && args.is(1, "version")) {
+            args.longAt(2); // every version draws the same
+        }
+        Map<String, String> server = client.engine().info().fields(Info.Section.SERVER);
+        StringBuilder picture = new StringBuilder();
+        for (int row = -CRYSTAL_RADIUS; row <= CRYSTAL_RADIUS; row++) {
+            int width = CRYSTAL_RADIUS + 1 - Math.abs(row);
+            picture.append(" ".repeat(2 * Math.abs(row)));
+            picture.append((row < 0 ? "//" : row == 0 ? "<<" : "\\\\").repeat(width));
+            picture.append((row < 0 ? "\\\\" : row == 0 ? ">>" : "//").repeat(width))
+                    .append('\n');
+        }
+        reply.text(picture + "Cinnabar ver. " + server.get("cinnabar_version") + ", following Valkey ver. "
+                + Engine.VALKEY_VERSION + "\n");
     }
 
     private static void shutDown(Session client, Args args, Reply reply) {

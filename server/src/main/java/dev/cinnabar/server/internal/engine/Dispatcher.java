@@ -26,6 +26,7 @@ public final class Dispatcher {
     private final Map<Gate.Stage, Gate> gatesByStage = new EnumMap<>(Gate.Stage.class);
     private Gate[] gates = {};
     private CommandObserver[] observers = {};
+    private Meter[] meters = {};
     private @Nullable Session current;
     private int depth;
 
@@ -50,6 +51,15 @@ public final class Dispatcher {
 
     public void observe(CommandObserver observer, boolean on) {
         observers = Hooks.with(observers, observer, on);
+    }
+
+    public void measure(Meter meter, boolean on) {
+        meters = Hooks.with(meters, meter, on);
+    }
+
+    /** For an observer or a meter: the session whose request made {@code session} run a command. */
+    public Session origin(Session session) {
+        return depth == 0 || current == null ? session : current;
     }
 
     /** The session whose request is running; null for what the server does by itself. */
@@ -136,6 +146,9 @@ public final class Dispatcher {
             }
         }
         error(session.output(), reply);
+        for (CommandObserver observer : observers) {
+            observer.refused(session);
+        }
     }
 
     /** Runs a request as one unit of the journal. */
@@ -162,6 +175,9 @@ public final class Dispatcher {
      * {@code reply} like any answer.
      */
     public void call(Session session, Command command, Args args, Reply reply) {
+        for (CommandObserver observer : observers) {
+            observer.starting(session, command, args);
+        }
         long changesBefore = keyspace.changes();
         long errorsBefore = stats.errorReplies;
         int mark = reply.mark();
@@ -184,24 +200,30 @@ public final class Dispatcher {
             journal.append(session.databaseIndex(), args);
         }
         journal.setRewritten(true); // a transaction or script is recorded as the commands that it ran
-        account(
-                session,
-                command,
-                args,
-                stopwatch.stop(command, start, args, reply.mark() - mark),
-                stats.errorReplies != errorsBefore);
+        account(session, command, args, start, reply.mark() - mark, stats.errorReplies != errorsBefore);
     }
 
-    private void account(Session session, Command command, Args args, long nanos, boolean failed) {
+    private void account(Session session, Command command, Args args, long start, int replyBytes, boolean failed) {
+        long measured = stopwatch.stop(command, start, args, replyBytes);
+        long nanos = measured == Stopwatch.UNMEASURED ? stopwatch.typicalNanos() : measured;
         command.stats().nanos += nanos;
         Wait wait = session.wait;
         if (wait == null || wait.retrying) {
             count(session, command, failed);
+            if (measured != Stopwatch.UNMEASURED) {
+                tellMeters(session, command, args, nanos, replyBytes);
+            }
         } else {
             wait.command = command;
         }
         for (CommandObserver observer : observers) {
             observer.ran(session, command, args, nanos);
+        }
+    }
+
+    private void tellMeters(Session session, Command command, Args args, long nanos, int replyBytes) {
+        for (Meter meter : meters) {
+            meter.measured(session, command, args, nanos, replyBytes);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,6 +42,13 @@ public final class Info {
 
     public void add(Section section, Consumer<Fields> source) {
         sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
+    }
+
+    public Map<String, String> fields(Section section) {
+        Map<String, String> found = new LinkedHashMap<>();
+        sources.getOrDefault(section, List.of())
+                .forEach(source -> source.accept((name, value) -> found.put(name, value.toString())));
+        return found;
     }
 
     public String print(Set<Section> sections) {

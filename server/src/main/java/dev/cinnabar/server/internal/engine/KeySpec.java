@@ -12,6 +12,8 @@ public sealed interface KeySpec {
         void key(int index, KeyAccess access);
     }
 
+    KeyAccess access();
+
     /** Visits the keys. For malformed arguments it visits none, and leaves the error to the command. */
     void find(Args args, Visitor visitor);
 

@@ -135,6 +135,7 @@ public final class Sessions {
             if (idleSeconds.get() > 0
                     && idleMillis > idleSeconds.get() * 1000L
                     && session.kind() == Session.Kind.NORMAL
+                    && !session.details().marks.contains(Mark.MONITOR)
                     && session.takesRequests()) {
                 close(session);
             } else if (session.output().size() > 0) {

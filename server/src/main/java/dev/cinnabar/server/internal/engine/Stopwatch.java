@@ -10,8 +10,13 @@ import java.time.InstantSource;
  * time, small request, small reply) only some are timed; the rest are credited with what those took.
  */
 public final class Stopwatch {
+    /** A request or reply of this size is always measured. */
+    public static final int SMALL_BYTES = 4096;
+
+    /** What {@link #stop} returns for a command that is to be credited with {@link #typicalNanos}. */
+    static final long UNMEASURED = -1;
+
     private static final int SAMPLE_PERIOD = 16;
-    private static final int SMALL_BYTES = 4096;
     private static final int FEW_ARGUMENTS = 16;
     private static final long MAX_CREDIT_NANOS = 1000;
     private static final long CLOCK_REFRESH_NANOS = 250_000;
@@ -66,14 +71,14 @@ public final class Stopwatch {
 
     long stop(Command command, long start, Args args, int replyBytes) {
         if (start == UNTIMED) {
-            return typicalNanos;
+            return replyBytes < SMALL_BYTES ? UNMEASURED : typicalNanos;
         }
         boolean small = replyBytes < SMALL_BYTES
                 && args.count() < FEW_ARGUMENTS
                 && args.wire().length() < SMALL_BYTES;
         if (start == CHAINED && small && !exact && --untilSample > 0) {
             untimed++;
-            return typicalNanos;
+            return UNMEASURED;
         }
         long now = System.nanoTime();
         long nanos = Math.max(0, now - (start == CHAINED ? lastReading + untimed * typicalNanos : start));
@@ -84,6 +89,10 @@ public final class Stopwatch {
         lastReading = now;
         untimed = 0;
         return nanos;
+    }
+
+    long typicalNanos() {
+        return typicalNanos;
     }
 
     private void readClock() {

@@ -18,7 +18,7 @@ public final class Housekeeper {
 
     /** Works until {@link System#nanoTime} reaches {@code stopAt}. Returns whether it is worth going on at once. */
     public boolean work(long stopAt) {
-        boolean manyAreDue = expire(stopAt);
+        boolean manyAreDue = keyspace.activeExpiry && expire(stopAt);
         return compact(stopAt) || manyAreDue;
     }
 

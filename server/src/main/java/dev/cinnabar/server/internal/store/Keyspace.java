@@ -31,6 +31,7 @@ public final class Keyspace {
     long changes;
     int handlesInUse;
     boolean touching = true;
+    boolean activeExpiry = true;
 
     private final EncodingLimits limits;
     private final Setting<Integer> databaseCount;
@@ -113,6 +114,11 @@ public final class Keyspace {
     public void restrainExpiry(Object owner, Expiry mode) {
         restraints.put(owner, mode);
         setExpiry(ownExpiry);
+    }
+
+    /** Whether expired keys are deleted without being asked for. */
+    public void setActiveExpiry(boolean on) {
+        activeExpiry = on;
     }
 
     /** Whether a new deadline has already passed, so that the key should be deleted instead of given it. */

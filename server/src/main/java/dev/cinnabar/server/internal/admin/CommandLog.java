@@ -1,0 +1,96 @@
+package dev.cinnabar.server.internal.admin;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Link;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** The latest commands whose duration or size reached a threshold, newest first. */
+final class CommandLog {
+    private static final int MAX_WORDS = 32;
+    private static final int MAX_WORD_BYTES = 128;
+    private static final long OFF = -1;
+
+    private record Item(long id, long second, long amount, List<Bytes> words, String address, String name) {}
+
+    private final Setting<Long> threshold;
+    private final Setting<Long> maxLength;
+    private final Deque<Item> items = new ArrayDeque<>();
+    private long nextId;
+
+    CommandLog(Config config, String thresholdNames, long initial, String lengthNames, Runnable onChange) {
+        threshold = config.number(thresholdNames, initial, OFF, Long.MAX_VALUE).onChange(onChange);
+        maxLength = config.number(lengthNames, 128, 0, Long.MAX_VALUE).onChange(this::trim);
+    }
+
+    /** The least amount that is logged. */
+    long threshold() {
+        return threshold.get() == OFF ? Long.MAX_VALUE : threshold.get();
+    }
+
+    void add(Session session, Command command, Args args, long amount) {
+        Engine engine = session.engine();
+        Session origin = engine.dispatcher().origin(session);
+        if (command.has(Flag.SKIP_COMMANDLOG) || origin.link() == Link.NONE) {
+            return;
+        }
+        int kept = args.count() > MAX_WORDS ? MAX_WORDS - 1 : args.count();
+        List<Bytes> words = Secrets.redact(engine.config(), command, args, kept);
+        words.replaceAll(CommandLog::clip);
+        if (kept < args.count()) {
+            words.add(Bytes.of("... (" + (args.count() - kept) + " more arguments)"));
+        }
+        items.push(new Item(
+                nextId++, session.now() / 1000, amount, words, origin.link().remoteAddress(), origin.details().name));
+        trim();
+    }
+
+    int size() {
+        return items.size();
+    }
+
+    void clear() {
+        items.clear();
+    }
+
+    /** A count of -1 means all. */
+    void write(long count, Reply reply) {
+        long shown = count < 0 ? items.size() : Math.min(count, items.size());
+        reply.array(shown);
+        items.stream().limit(shown).forEach(item -> {
+            reply.array(6);
+            reply.integer(item.id);
+            reply.integer(item.second);
+            reply.integer(item.amount);
+            reply.array(item.words.size());
+            item.words.forEach(reply::bulk);
+            reply.bulk(item.address);
+            reply.bulk(item.name);
+        });
+    }
+
+    private void trim() {
+        while (items.size() > maxLength.get()) {
+            items.removeLast();
+        }
+    }
+
+    private static Bytes clip(Bytes word) {
+        if (word.length() <= MAX_WORD_BYTES) {
+            return word.copy();
+        }
+        Bytes note = Bytes.of("... (" + (word.length() - MAX_WORD_BYTES) + " more bytes)");
+        byte[] clipped = new byte[MAX_WORD_BYTES + note.length()];
+        note.copyTo(clipped, word.slice(0, MAX_WORD_BYTES).copyTo(clipped, 0));
+        return new Bytes(clipped);
+    }
+}

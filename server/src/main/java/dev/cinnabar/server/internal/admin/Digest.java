@@ -1,0 +1,91 @@
+package dev.cinnabar.server.internal.admin;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.KeyedValue;
+import dev.cinnabar.server.internal.value.ListValue;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** A hash of data that depends on neither its layout nor the order of writes. No data gives all zeros. */
+final class Digest {
+    private static final int BYTES = 20;
+    private static final int KEYS_PER_STEP = 1024;
+
+    private final MessageDigest sha;
+
+    private Digest() {
+        try {
+            sha = MessageDigest.getInstance("SHA-1");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    static String of(Keyspace keyspace) {
+        Digest digest = new Digest();
+        byte[] all = new byte[BYTES];
+        for (int i = 0; i < keyspace.databaseCount(); i++) {
+            Database database = keyspace.database(i);
+            int cursor = 0;
+            do {
+                cursor = database.scan(
+                        cursor,
+                        KEYS_PER_STEP,
+                        entry -> digest.mix(
+                                all, Bytes.of(database.index()), entry.key(), new Bytes(digest.value(entry))));
+            } while (cursor != Table.END);
+        }
+        return HexFormat.of().formatHex(all);
+    }
+
+    static String of(@Nullable Entry entry) {
+        return HexFormat.of().formatHex(entry == null ? new byte[BYTES] : new Digest().value(entry));
+    }
+
+    private byte[] value(Entry entry) {
+        byte[] sum = new byte[BYTES];
+        mix(sum, Bytes.of(entry.type().label()), Bytes.of(entry.expiresAt()));
+        switch (entry.type()) {
+            case STRING -> mix(sum, entry.value());
+            case LIST -> {
+                Cursor cursor = new ListValue(entry).cursor(true);
+                for (long index = 0; cursor.next(); index++) {
+                    mix(sum, Bytes.of(index), cursor.member());
+                }
+            }
+            case HASH, SET, ZSET -> {
+                Cursor cursor = KeyedValue.at(entry).cursor();
+                while (cursor.next()) {
+                    mix(
+                            sum,
+                            cursor.member(),
+                            entry.is(ValueType.HASH) ? cursor.value() : Doubles.toBytes(cursor.score()));
+                }
+            }
+            default -> mix(sum, Bytes.of(entry.size()));
+        }
+        return sum;
+    }
+
+    /** Adds one item to a sum in which order plays no part. */
+    private void mix(byte[] sum, Bytes... parts) {
+        for (Bytes part : parts) {
+            sha.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length()).array());
+            sha.update(part.array(), part.offset(), part.length());
+        }
+        byte[] item = sha.digest();
+        for (int i = 0; i < BYTES; i++) {
+            sum[i] = (byte) (sum[i] + item[i]);
+        }
+    }
+}
