@@ -13,6 +13,7 @@ import dev.cinnabar.server.internal.admin.MemoryCommands;
 import dev.cinnabar.server.internal.admin.Monitor;
 import dev.cinnabar.server.internal.admin.ObjectCommands;
 import dev.cinnabar.server.internal.admin.Pause;
+import dev.cinnabar.server.internal.admin.PidFile;
 import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.bitmap.BitmapCommands;
 import dev.cinnabar.server.internal.command.ClientCommands;
@@ -36,6 +37,7 @@ import dev.cinnabar.server.internal.command.SortedSetCommands;
 import dev.cinnabar.server.internal.command.StringCommands;
 import dev.cinnabar.server.internal.command.TransactionCommands;
 import dev.cinnabar.server.internal.config.InertSettings;
+import dev.cinnabar.server.internal.config.StandaloneSettings;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
@@ -52,7 +54,7 @@ final class Features {
     static void install(Engine engine) {
         CommandTable table = engine.commands();
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
-        table.include(new ConnectionCommands());
+        table.include(new ConnectionCommands(engine.config()));
         table.include(new ClientCommands());
         table.include(new StringCommands());
         table.include(new KeyCommands());
@@ -94,6 +96,8 @@ final class Features {
         DebugCommand debug = new DebugCommand(engine);
         table.include(debug);
 
+        PidFile.install(engine);
+        StandaloneSettings.declare(engine.config());
         InertSettings.declare(engine.config());
     }
 }

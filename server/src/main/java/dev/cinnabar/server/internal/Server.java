@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
@@ -7,11 +8,12 @@ import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
-import java.util.EnumSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One server: its engine, its features, and the thread that runs them. */
@@ -23,6 +25,7 @@ public final class Server {
     private final EventLoop loop;
     private final Listeners listeners;
     private final CompletableFuture<@Nullable Void> started = new CompletableFuture<>();
+    private final Supplier<Set<Lifecycle.ShutdownOption>> stopOptions;
     private final Thread thread;
     private volatile boolean failed;
 
@@ -31,6 +34,7 @@ public final class Server {
         engine = new Engine(clock, embedded);
         loop = new EventLoop(engine);
         listeners = new Listeners(engine, loop);
+        stopOptions = ServerCommands.optionsOnSignal(engine.config());
         try {
             Features.install(engine);
             configuration.accept(engine.config());
@@ -59,7 +63,7 @@ public final class Server {
 
     /** Shuts down as SHUTDOWN FORCE does, and waits for the end. */
     public void stop() {
-        engine.scheduler().post(() -> engine.lifecycle().shutDown(EnumSet.of(Lifecycle.ShutdownOption.FORCE)));
+        engine.scheduler().post(() -> engine.lifecycle().shutDown(stopOptions.get()));
         awaitEnd();
     }
 

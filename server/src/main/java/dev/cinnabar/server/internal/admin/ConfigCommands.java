@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.bytes.Glob;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.ConfigRewriter;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -17,6 +18,8 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -56,6 +59,9 @@ public final class ConfigCommands implements CommandFamily {
                 .usage("<name> <value> ...")
                 .flags(ADMIN, NOSCRIPT, LOADING, STALE)
                 .run(this::set);
+        table.add("config|rewrite", 2, "Writes the current settings into the configuration file")
+                .flags(ADMIN, NOSCRIPT, LOADING, STALE)
+                .run(this::rewrite);
         table.add("config|resetstat", 2, "Resets the counts that INFO shows")
                 .flags(ADMIN, NOSCRIPT, LOADING, STALE)
                 .run((client, args, reply) -> {
@@ -64,6 +70,19 @@ public final class ConfigCommands implements CommandFamily {
                     table.defined().forEach(command -> command.stats().reset());
                     reply.ok();
                 });
+    }
+
+    private void rewrite(Session client, Args args, Reply reply) {
+        Path file = config.file();
+        if (file == null) {
+            throw Errors.of("The server is running without a config file");
+        }
+        try {
+            ConfigRewriter.rewrite(config, file);
+        } catch (IOException e) {
+            throw Errors.of("Rewriting config file: " + e);
+        }
+        reply.ok();
     }
 
     private void get(Session client, Args args, Reply reply) {

@@ -10,6 +10,9 @@ import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -21,9 +24,12 @@ import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import java.time.Instant;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** TIME, SHUTDOWN, LOLWUT and MODULE. */
 public final class ServerCommands implements CommandFamily {
@@ -49,6 +55,31 @@ public final class ServerCommands implements CommandFamily {
         table.add("module|list", 2, "Lists the loaded modules, of which there are none")
                 .flags(ADMIN, NOSCRIPT)
                 .run((client, args, reply) -> reply.array(0));
+    }
+
+    /** The options of the shutdown that a signal starts. It is always forced, since the JVM ends either way. */
+    public static Supplier<Set<Lifecycle.ShutdownOption>> optionsOnSignal(Config config) {
+        Setting<String> setting = config.declare(
+                        "shutdown-on-sigterm", "default", ServerCommands::checkSignalOptions, Function.identity())
+                .with(Setting.Trait.WORDS);
+        return () -> {
+            Set<Lifecycle.ShutdownOption> options = EnumSet.allOf(Lifecycle.ShutdownOption.class);
+            options.removeIf(option -> !Config.words(setting.get()).contains(Config.spell(option)));
+            options.add(Lifecycle.ShutdownOption.FORCE);
+            return options;
+        };
+    }
+
+    private static String checkSignalOptions(String text) {
+        List<String> known = List.of("default", "save", "nosave", "now", "force", "safe", "failover");
+        List<String> words = Config.words(text.toLowerCase(Locale.ROOT));
+        if (words.isEmpty() || !known.containsAll(words)) {
+            throw new ConfigException("argument(s) must be one of the following: " + String.join(", ", known));
+        }
+        if (words.contains("save") && words.contains("nosave")) {
+            throw new ConfigException("shutdown options SAVE and NOSAVE can't be used simultaneously");
+        }
+        return String.join(" ", words);
     }
 
     private static void draw(Session client, Args args, Reply reply) {

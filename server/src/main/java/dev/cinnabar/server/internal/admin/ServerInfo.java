@@ -83,7 +83,7 @@ final class ServerInfo {
     static void cpu(Info.Fields fields) {
         try {
             cpuOf("self", "", fields);
-            cpuOf("thread-self", "_main_thread", fields);
+            fields.add("used_active_time_main_thread", seconds(cpuOf("thread-self", "_main_thread", fields)));
         } catch (IOException notLinux) {
             Duration total = ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
             fields.add("used_cpu_sys", seconds(0));
@@ -93,11 +93,15 @@ final class ServerInfo {
         fields.add("used_cpu_user_children", seconds(0));
     }
 
-    private static void cpuOf(String task, String suffix, Info.Fields fields) throws IOException {
+    /** Returns the sum of both times. */
+    private static double cpuOf(String task, String suffix, Info.Fields fields) throws IOException {
         String status = Files.readString(Path.of("/proc", task, "stat"), ISO_8859_1);
         String[] afterName = status.substring(status.lastIndexOf(')') + 2).split(" ", -1);
-        fields.add("used_cpu_sys" + suffix, seconds(Double.parseDouble(afterName[12]) / TICKS_PER_SECOND));
-        fields.add("used_cpu_user" + suffix, seconds(Double.parseDouble(afterName[11]) / TICKS_PER_SECOND));
+        double user = Double.parseDouble(afterName[11]) / TICKS_PER_SECOND;
+        double system = Double.parseDouble(afterName[12]) / TICKS_PER_SECOND;
+        fields.add("used_cpu_sys" + suffix, seconds(system));
+        fields.add("used_cpu_user" + suffix, seconds(user));
+        return user + system;
     }
 
     private static String seconds(double value) {

@@ -10,6 +10,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Authentication;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
@@ -26,6 +28,12 @@ import java.util.List;
 
 /** Setting up, testing and ending a connection. */
 public final class ConnectionCommands implements CommandFamily {
+    private final Setting<Boolean> answersAsRedis;
+
+    public ConnectionCommands(Config config) {
+        answersAsRedis = config.flag("extended-redis-compatibility", false);
+    }
+
     @Override
     public void define(CommandTable table) {
         table.group("connection", Category.CONNECTION);
@@ -41,7 +49,7 @@ public final class ConnectionCommands implements CommandFamily {
                 });
         anyTime(table.add("auth", -2, "Authenticates")).run(ConnectionCommands::auth);
         anyTime(table.add("hello", -1, "Chooses the protocol, and describes the server"))
-                .run(ConnectionCommands::hello);
+                .run(this::hello);
         anyTime(table.add("reset", 1, "Returns the connection to its first state"))
                 .flags(UNQUEUED, WHILE_SUBSCRIBED)
                 .run(ConnectionCommands::reset);
@@ -86,7 +94,7 @@ public final class ConnectionCommands implements CommandFamily {
         reply.ok();
     }
 
-    private static void hello(Session client, Args args, Reply reply) {
+    private void hello(Session client, Args args, Reply reply) {
         long protocol = args.count() == 1
                 ? (client.resp3() ? 3 : 2)
                 : Numbers.parse(args.at(1), Errors.of("Protocol version is not an integer or out of range"));
@@ -119,11 +127,13 @@ public final class ConnectionCommands implements CommandFamily {
         describe(client, protocol, reply);
     }
 
-    private static void describe(Session client, long protocol, Reply reply) {
+    private void describe(Session client, long protocol, Reply reply) {
         String zone = requireNonNull(client.engine().config().find("availability-zone"))
                 .text();
         reply.map(zone.isEmpty() ? 7 : 8);
-        List.of("server", "valkey", "version", Engine.VALKEY_VERSION, "proto").forEach(reply::bulk);
+        String version = answersAsRedis.get() ? Engine.REDIS_VERSION : Engine.VALKEY_VERSION;
+        List.of("server", answersAsRedis.get() ? "redis" : "valkey", "version", version, "proto")
+                .forEach(reply::bulk);
         reply.integer(protocol);
         reply.bulk("id");
         reply.integer(client.id());

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,8 @@ public final class Config {
     private final Map<String, Setting<?>> settings = new LinkedHashMap<>();
     private final Map<String, Consumer<List<String>>> directives = new HashMap<>();
     private final Set<Setting<?>> given = new HashSet<>();
+    private final Set<String> included = new HashSet<>();
+    private final Map<String, Supplier<List<List<String>>>> rewriters = new LinkedHashMap<>();
     private @Nullable Path file;
 
     /** Declares a setting whose parser throws {@link ConfigException} with the reason for a bad value. */
@@ -88,6 +91,30 @@ public final class Config {
         directives.put(name, action);
     }
 
+    /** At CONFIG REWRITE, replaces all lines of a directive or a setting. {@code lines} gives the words after the name. */
+    public void onRewrite(String name, Supplier<List<List<String>>> lines) {
+        rewriters.put(name, lines);
+    }
+
+    Map<String, Supplier<List<List<String>>>> rewriters() {
+        return rewriters;
+    }
+
+    /** The name that an alias stands for, in lower case. */
+    String firstName(String name) {
+        Setting<?> setting = find(name);
+        return setting == null ? name.toLowerCase(Locale.ROOT) : setting.name();
+    }
+
+    void noteIncluded(String name) {
+        included.add(firstName(name));
+    }
+
+    /** Whether an included file had a line of this name. */
+    boolean wasIncluded(String firstName) {
+        return included.contains(firstName);
+    }
+
     public @Nullable Setting<?> find(String name) {
         return settings.get(name.toLowerCase(Locale.ROOT));
     }
@@ -130,9 +157,7 @@ public final class Config {
         if (values.isEmpty() || (values.size() > 1 && !setting.has(Setting.Trait.WORDS))) {
             throw new ConfigException("wrong number of arguments");
         }
-        String text = String.join(" ", values);
-        boolean adds = !given.add(setting) && setting.has(Setting.Trait.ACCUMULATES) && !text.isEmpty();
-        setting.parse(adds ? (setting.text() + " " + text).strip() : text);
+        setting.load(values, given.add(setting));
     }
 
     /** Changes settings of a running server, all or none. The exception names the setting at fault. */
@@ -203,7 +228,7 @@ public final class Config {
         return text.isBlank() ? List.of() : List.of(text.strip().split("\\s+", -1));
     }
 
-    private static long within(long value, long min, long max) {
+    static long within(long value, long min, long max) {
         if (value < min || value > max) {
             throw new ConfigException("argument must be between " + min + " and " + max + " inclusive");
         }

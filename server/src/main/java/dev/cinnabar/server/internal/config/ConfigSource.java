@@ -90,6 +90,9 @@ public final class ConfigSource {
                 String place = file + ", line " + (i + 1);
                 List<String> words = split(Bytes.of(line), place);
                 line(words, place + ", '" + words.get(0) + "'");
+                if (includeDepth > 0) {
+                    config.noteIncluded(words.get(0));
+                }
             }
         }
     }

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.HexFormat;
 
 /** The server's log: standard output or {@code logfile} when it runs alone, the JDK's logger when embedded. */
 public final class Log {
@@ -18,6 +20,20 @@ public final class Log {
         NOTHING
     }
 
+    private enum Format {
+        LEGACY,
+        LOGFMT,
+        JSON
+    }
+
+    private enum TimeFormat {
+        LEGACY,
+        ISO8601,
+        MILLISECONDS
+    }
+
+    private final Setting<Format> format;
+    private final Setting<TimeFormat> timeFormat;
     private final Setting<Level> threshold;
     private final Setting<String> file;
     private final boolean embedded;
@@ -25,6 +41,8 @@ public final class Log {
     public Log(Config config, boolean embedded) {
         this.threshold = config.choice("loglevel", embedded ? Level.WARNING : Level.NOTICE);
         this.file = config.text("logfile", "").with(Setting.Trait.IMMUTABLE);
+        this.format = config.choice("log-format", Format.LEGACY);
+        this.timeFormat = config.choice("log-timestamp-format", TimeFormat.LEGACY);
         this.embedded = embedded;
     }
 
@@ -63,8 +81,7 @@ public final class Log {
                     .log(level == Level.WARNING ? System.Logger.Level.WARNING : System.Logger.Level.INFO, message);
             return;
         }
-        String time = LocalDateTime.ofEpochSecond(System.currentTimeMillis() / 1000, 0, ZoneOffset.UTC) + "Z";
-        String line = time + (level == Level.WARNING ? " # " : " * ") + message + System.lineSeparator();
+        String line = format(level, message) + System.lineSeparator();
         if (!hasFile()) {
             System.out.print(line);
             return;
@@ -74,6 +91,37 @@ public final class Log {
         } catch (IOException e) {
             System.err.print(line);
         }
+    }
+
+    private String format(Level level, String message) {
+        Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
+        String time = switch (timeFormat.get()) {
+            case LEGACY -> LocalDateTime.ofEpochSecond(now.getEpochSecond(), 0, ZoneOffset.UTC) + "Z";
+            case ISO8601 -> now.toString();
+            case MILLISECONDS -> Long.toString(now.toEpochMilli());
+        };
+        return switch (format.get()) {
+            case LEGACY -> time + (level == Level.WARNING ? " # " : " * ") + message;
+            case LOGFMT ->
+                "pid=%s timestamp=%s level=%s message=%s"
+                        .formatted(ProcessHandle.current().pid(), quote(time), Config.spell(level), quote(message));
+            case JSON ->
+                "{\"pid\":%s,\"timestamp\":%s,\"level\":\"%s\",\"message\":%s}"
+                        .formatted(ProcessHandle.current().pid(), quote(time), Config.spell(level), quote(message));
+        };
+    }
+
+    /** A JSON string, which logfmt takes too. */
+    private static String quote(String text) {
+        StringBuilder quoted = new StringBuilder("\"");
+        text.chars().forEach(c -> {
+            if (c < ' ' || c == '"' || c == '\\') {
+                quoted.append("\\u").append(HexFormat.of().toHexDigits((char) c));
+            } else {
+                quoted.append((char) c);
+            }
+        });
+        return quoted.append('"').toString();
     }
 
     private boolean hasFile() {

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.config;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -95,6 +96,29 @@ public final class Setting<T> {
         T previous = value;
         value = parser.apply(text);
         return () -> value = previous;
+    }
+
+    /** Takes one line of a file. */
+    void load(List<String> words, boolean isFirstLine) {
+        String text = String.join(" ", words);
+        boolean adds = !isFirstLine && has(Trait.ACCUMULATES) && !text.isEmpty();
+        parse(adds ? (text() + " " + text).strip() : text);
+    }
+
+    /** The value that a server would start with, given these lines. */
+    String textAfter(Collection<List<String>> lines) {
+        T current = value;
+        try {
+            value = initial;
+            boolean isFirstLine = true;
+            for (List<String> words : lines) {
+                load(words, isFirstLine);
+                isFirstLine = false;
+            }
+            return text();
+        } finally {
+            value = current;
+        }
     }
 
     void parseDefault(String text) {
