@@ -40,6 +40,7 @@ import dev.cinnabar.server.internal.config.InertSettings;
 import dev.cinnabar.server.internal.config.StandaloneSettings;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.Rdb;
@@ -76,6 +77,7 @@ final class Features {
         table.include(new BitmapCommands());
         table.include(new HyperLogLogCommands(engine.config()));
         table.include(new StreamCommands(engine));
+        table.include(new FieldExpiryCommands(engine));
         table.include(new LcsCommand());
         table.include(new DumpCommands(rdb));
 

@@ -93,7 +93,8 @@ public final class InfoCommand implements CommandFamily {
             if (db.size() > 0) {
                 fields.add(
                         "db" + i,
-                        "keys=" + db.size() + ",expires=" + db.expiringKeys() + ",avg_ttl=" + db.averageTtlMillis());
+                        "keys=" + db.size() + ",expires=" + db.expiringKeys() + ",avg_ttl=" + db.averageTtlMillis()
+                                + ",keys_with_volatile_items=" + db.keysWithExpiringFields());
             }
         }
     }

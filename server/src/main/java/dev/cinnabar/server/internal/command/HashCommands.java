@@ -24,6 +24,7 @@ import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.Cursor;
 import dev.cinnabar.server.internal.value.HashValue;
@@ -163,7 +164,7 @@ public final class HashCommands implements CommandFamily {
     }
 
     private static void all(Session client, Args args, Reply reply, boolean fields, boolean values) {
-        HashValue hash = read(client, args);
+        HashValue hash = HashValue.of(client.db().readWhole(args.at(1), ValueType.HASH));
         reply.begin(fields && values ? Reply.Aggregate.MAP : Reply.Aggregate.ARRAY, hash == null ? 0 : hash.size());
         if (hash == null) {
             return;
@@ -202,7 +203,7 @@ public final class HashCommands implements CommandFamily {
         HashValue hash = HashValue.open(client.db(), args.at(1));
         Bytes current = hash.get(args.at(2));
         long value = CounterCommands.sum(current == null ? 0 : Numbers.parse(current, NOT_AN_INTEGER), increment);
-        hash.put(args.at(2), Bytes.of(value));
+        hash.put(args.at(2), Bytes.of(value), HashValue.KEEP);
         hash.entry().changed(INCREMENT);
         reply.integer(value);
     }
@@ -214,9 +215,15 @@ public final class HashCommands implements CommandFamily {
         Bytes current = get(HashValue.of(client.db().write(args.at(1), ValueType.HASH)), args.at(2));
         Bytes result = Decimals.add(current, NOT_A_FLOAT, args.at(3));
         HashValue hash = HashValue.open(client.db(), args.at(1));
-        hash.put(args.at(2), result);
+        hash.put(args.at(2), result, HashValue.KEEP);
         hash.entry().changed(INCREMENT_FLOAT);
-        client.journalAs("HSET", args.at(1), args.at(2), result);
+        if (client.isJournalled() && hash.deadline(args.at(2)) != Table.NEVER) {
+            Bytes at = Bytes.of(hash.deadline(args.at(2)));
+            client.journalAs(
+                    "HSETEX", args.at(1), Bytes.of("PXAT"), at, Bytes.of("FIELDS"), Bytes.of(1), args.at(2), result);
+        } else {
+            client.journalAs("HSET", args.at(1), args.at(2), result);
+        }
         reply.bulk(result);
     }
 }

@@ -26,7 +26,7 @@ final class Members {
 
     static Handler size(ValueType type) {
         return (client, args, reply) -> {
-            Entry entry = client.db().read(args.at(1), type);
+            Entry entry = client.db().readWhole(args.at(1), type);
             reply.integer(entry == null ? 0 : entry.size());
         };
     }

@@ -22,7 +22,7 @@ final class RandomMembers implements Handler {
     @Override
     public void run(Session client, Args args, Reply reply) {
         if (args.count() == 2) {
-            Entry entry = client.db().read(args.at(1), type);
+            Entry entry = client.db().readWhole(args.at(1), type);
             reply.bulkOrNil(entry == null ? null : KeyedValue.at(entry).randomMember());
             return;
         }
@@ -37,7 +37,7 @@ final class RandomMembers implements Handler {
         if (withValues && Math.abs(count) > Long.MAX_VALUE / 2) {
             throw Errors.OUT_OF_RANGE;
         }
-        Entry entry = client.db().read(args.at(1), type);
+        Entry entry = client.db().readWhole(args.at(1), type);
         if (entry == null) {
             reply.array(0);
         } else {

@@ -19,9 +19,12 @@ public final class Database {
     static final int DETACHED = -1;
 
     private static final int POOLED_HANDLES = 16;
+    /** A hash up to this size loses all its expired fields at any lookup. A larger one hides them until it is swept. */
+    private static final int FIELDS_CHECKED_AT_LOOKUP = 128;
 
     final Keyspace keyspace;
     final Table table = new Table();
+    final FieldTimers fieldTimers = new FieldTimers();
     int index;
     int expiringKeys;
     /** The sum of the expiring keys' deadlines, for their average. */
@@ -53,12 +56,16 @@ public final class Database {
         return expiringKeys;
     }
 
+    public int keysWithExpiringFields() {
+        return fieldTimers.size();
+    }
+
     public long averageTtlMillis() {
         return expiringKeys == 0 ? 0 : Math.max(0, (long) (deadlineSum / expiringKeys) - keyspace.now());
     }
 
     public long usedBytes() {
-        return table.usedBytes() + largeBytes;
+        return table.usedBytes() + largeBytes + fieldTimers.bytes();
     }
 
     /** Finds a key to read it, counting a hit or a miss. */
@@ -69,6 +76,12 @@ public final class Database {
     /** As {@link #read(Bytes)}, and throws WRONGTYPE for a key of another type. */
     public @Nullable Entry read(Bytes key, ValueType type) {
         return typed(read(key), type);
+    }
+
+    /** As {@link #read(Bytes, ValueType)}, for a command that needs the exact size: expired fields are removed first. */
+    public @Nullable Entry readWhole(Bytes key, ValueType type) {
+        Entry entry = read(key, type);
+        return entry == null || keepsFields(entry, false, Long.MAX_VALUE) ? entry : null;
     }
 
     /** As {@link #read(Bytes)}, but does not count as a use of the key. */
@@ -249,6 +262,7 @@ public final class Database {
     }
 
     void unregister(int number) {
+        fieldTimers.cancel(largeValue(number));
         largeBytes -= largeValue(number).countedBytes;
         largeValues.set(number, null);
         largeNumbers.release(number);
@@ -265,7 +279,19 @@ public final class Database {
             return null;
         }
         Entry entry = handle(found);
-        return survives(entry, writing) ? entry : null;
+        return survives(entry, writing) && keepsFields(entry, writing, FIELDS_CHECKED_AT_LOOKUP) ? entry : null;
+    }
+
+    /** Removes the expired fields of a hash of up to {@code maxSize} fields, and returns whether the key is left. */
+    private boolean keepsFields(Entry entry, boolean writing, long maxSize) {
+        LargeValue large = entry.large();
+        if (large == null || large.dueAt >= keyspace.now() || large.size() > maxSize) {
+            return true;
+        }
+        if (keyspace.expiry() == Keyspace.Expiry.DELETE || (writing && keyspace.expiry() == Keyspace.Expiry.HIDE)) {
+            entry.expireFields(large, Integer.MAX_VALUE);
+        }
+        return large.size() > 0;
     }
 
     private @Nullable Entry touched(@Nullable Entry entry) {

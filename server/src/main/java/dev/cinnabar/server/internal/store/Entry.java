@@ -2,7 +2,9 @@ package dev.cinnabar.server.internal.store;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,6 +136,7 @@ public final class Entry {
         int at = splice(0, payloadLength, Integer.BYTES);
         LittleEndian.putInt(array(), at, database.register(value));
         setTag((tag & ~INTEGERS) | LARGE);
+        followDeadlines(value);
     }
 
     /** Whether a packed set is an array of integers. */
@@ -229,11 +232,43 @@ public final class Entry {
         if (large != null) {
             large.tidy(elements);
             database.recount(large);
+            followDeadlines(large);
         }
         if (type().vanishesWhenEmpty() && size() == 0) {
             database.announce(key(), KeyEvent.DEL);
             remove();
         }
+    }
+
+    private void followDeadlines(LargeValue large) {
+        if (large.dueAt != Table.NEVER || large.timer != null) {
+            database.fieldTimers.update(large, this);
+        }
+    }
+
+    /** Removes expired fields until {@code budget} have been examined, and the key if none is left. Returns that number. */
+    int expireFields(LargeValue large, int budget) {
+        table.beforeChange(reference);
+        List<Bytes> removed = new ArrayList<>();
+        int examined = 0;
+        while (examined < budget && large.dueAt < database.keyspace.now()) {
+            examined += large.removeExpired(database.keyspace.now(), removed);
+        }
+        if (!removed.isEmpty()) {
+            reportExpired(removed, KeyEvent.FIELDS_EXPIRED);
+        }
+        settleCollection(removed.size());
+        return examined;
+    }
+
+    /** Reports that fields are gone because their time has passed. The journal gets a deletion of its own for them. */
+    public void reportExpired(List<Bytes> fields, KeyEvent event) {
+        Keyspace keyspace = database.keyspace;
+        keyspace.stats.countExpiredFields(fields.size());
+        if (keyspace.fieldRemovalListener != null) {
+            keyspace.fieldRemovalListener.removed(database.index, key(), fields);
+        }
+        database.publish(key(), event);
     }
 
     /** Deletes the key on a command's behalf. */

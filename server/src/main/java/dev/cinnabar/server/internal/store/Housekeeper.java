@@ -1,9 +1,15 @@
 package dev.cinnabar.server.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+
 /** Deletes expired keys that nobody asks for, and compacts the databases, in steps between commands. */
 public final class Housekeeper {
     /** Below one due key in this many, sweeping on would cost more than the memory is worth. */
     private static final int WORTHWHILE_YIELD = 16;
+
+    private static final int FIELDS_PER_TURN = 256;
 
     private static final int IDLE_WASTE_PARTS = 5;
     private static final int URGENT_WASTE_PARTS = 2;
@@ -24,18 +30,36 @@ public final class Housekeeper {
 
     private boolean expire(long stopAt) {
         long examined = 0;
-        long expired = 0;
+        long expiredBefore = expiredSoFar();
         for (int clean = 0; clean < keyspace.databaseCount() && keyspace.expiry() == Keyspace.Expiry.DELETE; ) {
             nextDatabase = (nextDatabase + 1) % keyspace.databaseCount();
-            int swept = sweep(keyspace.database(nextDatabase));
+            int swept = sweep(keyspace.database(nextDatabase)) + sweepFields(keyspace.database(nextDatabase));
             clean = swept == 0 ? clean + 1 : 0;
             examined += swept;
-            expired += due.size();
             if (swept > 0 && System.nanoTime() - stopAt >= 0) {
-                return expired * WORTHWHILE_YIELD >= examined;
+                return (expiredSoFar() - expiredBefore) * WORTHWHILE_YIELD >= examined;
             }
         }
         return false;
+    }
+
+    private long expiredSoFar() {
+        return keyspace.stats.expiredKeys + keyspace.stats.expiredFields();
+    }
+
+    /** Gives a turn to one hash that has fields due. If more are left, it queues behind the others. */
+    private int sweepFields(Database database) {
+        Bytes key = database.fieldTimers.due(keyspace.now());
+        if (key == null) {
+            return 0;
+        }
+        Entry entry = requireNonNull(database.inspect(key));
+        LargeValue large = requireNonNull(entry.large());
+        int examined = entry.expireFields(large, FIELDS_PER_TURN);
+        if (large.timer != null) {
+            database.fieldTimers.restart(large, entry, keyspace.now() - 1);
+        }
+        return Math.max(1, examined);
     }
 
     private int sweep(Database database) {

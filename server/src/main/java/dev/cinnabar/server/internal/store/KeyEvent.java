@@ -6,6 +6,7 @@ public record KeyEvent(Kind kind, String name) {
     public static final KeyEvent EXPIRE = Kind.GENERIC.event("expire");
     public static final KeyEvent PERSIST = Kind.GENERIC.event("persist");
     public static final KeyEvent EXPIRED = Kind.EXPIRED.event("expired");
+    public static final KeyEvent FIELDS_EXPIRED = Kind.EXPIRED.event("hexpired");
     public static final KeyEvent EVICTED = Kind.EVICTED.event("evicted");
     public static final KeyEvent MISS = Kind.MISS.event("keymiss");
     public static final KeyEvent NEW = Kind.NEW.event("new");

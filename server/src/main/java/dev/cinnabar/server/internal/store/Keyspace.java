@@ -5,7 +5,9 @@ import dev.cinnabar.server.internal.bytes.Hooks;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The databases of one server, and what they share: the time, the listeners and the counts. */
 public final class Keyspace {
@@ -24,10 +26,19 @@ public final class Keyspace {
         void removed(int database, Bytes key);
     }
 
+    /** Told of a hash's fields that the server removes by itself, which the journal must record. */
+    public interface FieldRemovalListener {
+        void removed(int database, Bytes key, List<Bytes> fields);
+    }
+
     final AccessClock accessClock = new AccessClock();
     final RemovalListener removalListener;
     final KeyspaceStats stats = new KeyspaceStats();
     KeyListener[] listeners = {};
+
+    @Nullable
+    FieldRemovalListener fieldRemovalListener;
+
     long changes;
     int handlesInUse;
     boolean touching = true;
@@ -134,6 +145,10 @@ public final class Keyspace {
     /** Counts a change that is to no single key. */
     public void countChange() {
         changes++;
+    }
+
+    public void onExpiredFields(FieldRemovalListener listener) {
+        fieldRemovalListener = listener;
     }
 
     /** Turns a listener on or off. With none on, writes skip this step entirely. */

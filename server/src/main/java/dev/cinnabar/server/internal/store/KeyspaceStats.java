@@ -5,6 +5,7 @@ public final class KeyspaceStats {
     long hits;
     long misses;
     long expiredKeys;
+    private long expiredFields;
 
     public long hits() {
         return hits;
@@ -18,7 +19,16 @@ public final class KeyspaceStats {
         return expiredKeys;
     }
 
+    public long expiredFields() {
+        return expiredFields;
+    }
+
+    public void countExpiredFields(int count) {
+        expiredFields += count;
+    }
+
     public void reset() {
+        expiredFields = 0;
         hits = 0;
         misses = 0;
         expiredKeys = 0;

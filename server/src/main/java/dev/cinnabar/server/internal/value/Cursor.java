@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.store.Table;
 
 /** Steps through a collection's elements. Its views change with each step, and it ends with any change. */
 public abstract class Cursor {
@@ -17,6 +18,11 @@ public abstract class Cursor {
     /** The value of a hash's field. */
     public Bytes value() {
         throw new UnsupportedOperationException();
+    }
+
+    /** The last Unix millisecond in which a hash's field lives, or {@link Table#NEVER}. */
+    public long deadline() {
+        return Table.NEVER;
     }
 
     /** The score of a sorted set's member. A set's members count as 1. */

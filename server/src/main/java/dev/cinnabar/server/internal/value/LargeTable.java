@@ -14,6 +14,10 @@ public class LargeTable extends LargeCollection {
         table = new Table(this::moved);
     }
 
+    LargeTable(Table table) {
+        this.table = table;
+    }
+
     /** Called when compaction moves an entry. */
     void moved(long from, long to) {}
 
@@ -84,7 +88,10 @@ public class LargeTable extends LargeCollection {
 
     @Override
     public Frozen freeze(Consumer<Cursor> sink) {
-        TableCursor cursor = new TableCursor(table);
+        return freeze(new TableCursor(table), sink);
+    }
+
+    final Frozen freeze(TableCursor cursor, Consumer<Cursor> sink) {
         table.beginCut(entry -> {
             cursor.moveTo(entry);
             sink.accept(cursor);

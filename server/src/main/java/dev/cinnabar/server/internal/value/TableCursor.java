@@ -45,6 +45,10 @@ class TableCursor extends KeyedCursor {
         moveTo(table.random());
     }
 
+    final long entry() {
+        return entry;
+    }
+
     final void moveTo(long target) {
         entry = target;
         table.key(target, member);
