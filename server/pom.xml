@@ -18,6 +18,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-lua</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>
       <version>0.31.0</version>

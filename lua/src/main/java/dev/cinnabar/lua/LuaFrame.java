@@ -111,7 +111,7 @@ public final class LuaFrame {
     }
 
     /** Counts steps towards the next call of the interrupt hook. */
-    void work(int steps) {
+    public void work(int steps) {
         state.stepsUntilPoll -= steps;
         if (state.stepsUntilPoll < 0) {
             state.poll(this);

@@ -97,6 +97,11 @@ public final class LuaTable {
         store(null, LuaString.of(name), value);
     }
 
+    /** False only if the table is a plain list, in which there is no need to look for fields. */
+    public boolean hasHashPart() {
+        return nodes.length > 0;
+    }
+
     /** The metatable, or null. */
     public @Nullable LuaTable metatable() {
         return metatable;

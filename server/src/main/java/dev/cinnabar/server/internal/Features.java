@@ -44,6 +44,7 @@ import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.script.Scripting;
 import dev.cinnabar.server.internal.stream.StreamCommands;
 import dev.cinnabar.server.internal.tracking.TrackingCommands;
 
@@ -68,6 +69,8 @@ final class Features {
         table.include(new SortedSetCommands());
         table.include(new SortedRangeCommands());
         table.include(new SortedPopCommands());
+        Scripting scripting = new Scripting(engine);
+        scripting.includeIn(table);
         table.include(new TransactionCommands());
         table.include(new PubSubCommands());
         table.include(new ScanCommands());

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.lua.LuaState;
 import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -18,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One server: its engine, its features, and the thread that runs them. */
 public final class Server {
-    /** Scripts recurse on this stack. Only the part that they use takes memory. */
-    private static final long STACK_BYTES = 64L << 20;
-
     private final Engine engine;
     private final EventLoop loop;
     private final Listeners listeners;
@@ -42,7 +40,7 @@ public final class Server {
             engine.lifecycle().close(engine.log());
             throw e;
         }
-        thread = new Thread(null, this::run, "cinnabar", STACK_BYTES);
+        thread = new Thread(null, this::run, "cinnabar", LuaState.THREAD_STACK_BYTES);
         thread.setDaemon(embedded);
         thread.start();
         try {
@@ -63,6 +61,7 @@ public final class Server {
 
     /** Shuts down as SHUTDOWN FORCE does, and waits for the end. */
     public void stop() {
+        engine.lifecycle().requestStop();
         engine.scheduler().post(() -> engine.lifecycle().shutDown(stopOptions.get()));
         awaitEnd();
     }

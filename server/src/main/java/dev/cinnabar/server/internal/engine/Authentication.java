@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.resp.Args;
 import java.security.MessageDigest;
 
 /** Decides who may run commands: with {@code requirepass} set, only those who know it. */
@@ -32,6 +33,11 @@ public final class Authentication {
 
     public boolean blocks(Session session) {
         return !session.isAuthenticated() && isRequired();
+    }
+
+    /** Whether the session's user may run a request. */
+    public boolean permits(Session session, Command command, Args args) {
+        return !blocks(session);
     }
 
     public void authenticate(Session session, Bytes user, Bytes attempt) {

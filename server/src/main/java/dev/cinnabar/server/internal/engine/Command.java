@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A command or subcommand: its one declaration feeds the dispatcher, COMMAND, ACL, HELP and the documentation. */
@@ -25,6 +26,7 @@ public final class Command {
     private String usage = "";
     private int flags;
     private @Nullable Handler handler;
+    private @Nullable ToIntFunction<Args> flagsByRequest;
 
     @Nullable
     Command parent;
@@ -40,6 +42,19 @@ public final class Command {
         this.arity = arity;
         this.group = group;
         this.summary = summary;
+    }
+
+    /** A command that is only these {@link Flag#bit}s, for asking gates about a script as a whole. */
+    public static Command standIn(String name, int flagBits) {
+        Command command = new Command(name, -1, "", "");
+        command.flags = flagBits;
+        return command;
+    }
+
+    /** Lets a request decide the {@link Flag#bit}s, as a script's own flags do. */
+    public Command flagsByRequest(ToIntFunction<Args> bits) {
+        flagsByRequest = bits;
+        return this;
     }
 
     public Command flags(Flag... added) {
@@ -117,6 +132,11 @@ public final class Command {
 
     public boolean has(Flag flag) {
         return (flags & flag.bit()) != 0;
+    }
+
+    /** The {@link Flag#bit}s for one request of the right arity. They differ for a script that declares flags. */
+    public int flagBits(Args args) {
+        return flagsByRequest == null ? flags : flagsByRequest.applyAsInt(args);
     }
 
     /** The {@link Flag#bit}s. */

@@ -49,6 +49,10 @@ public final class Dispatcher {
         return gatesByStage.get(stage);
     }
 
+    public boolean hasGates() {
+        return gates.length > 0;
+    }
+
     public void observe(CommandObserver observer, boolean on) {
         observers = Hooks.with(observers, observer, on);
     }
@@ -246,6 +250,14 @@ public final class Dispatcher {
     public void error(Reply reply, String text) {
         stats.countError(text);
         reply.error(text);
+    }
+
+    /** Answers for a command of a transaction or script that failed a check, and counts it. */
+    public void reject(@Nullable Command command, Reply reply, String text) {
+        if (command != null) {
+            command.stats().rejected++;
+        }
+        error(reply, text);
     }
 
     /** Runs a blocked command again. */

@@ -21,6 +21,7 @@ public final class Lifecycle {
     private final List<Consumer<Set<ShutdownOption>>> preparers = new ArrayList<>();
     private final ArrayDeque<Runnable> closers = new ArrayDeque<>();
     private boolean stopping;
+    private volatile boolean stopRequested;
 
     /** Runs once the settings are loaded, in order of registration. It throws {@link ConfigException} to refuse. */
     public void onStart(Runnable task) {
@@ -47,6 +48,15 @@ public final class Lifecycle {
             preparers.forEach(task -> task.accept(options));
             stopping = true;
         }
+    }
+
+    /** Tells work that keeps the loop from its tasks that a shutdown is waiting. Any thread may call it. */
+    public void requestStop() {
+        stopRequested = true;
+    }
+
+    public boolean isStopRequested() {
+        return stopRequested;
     }
 
     public boolean isStopping() {

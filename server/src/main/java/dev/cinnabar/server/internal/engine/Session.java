@@ -41,6 +41,7 @@ public final class Session {
     private Kind role = Kind.NORMAL;
     private boolean authenticated;
     private boolean closing;
+    private @Nullable Session caller;
 
     final RequestParser parser = new RequestParser();
     final Subscriptions subscriptions = new Subscriptions();
@@ -83,6 +84,20 @@ public final class Session {
 
     public void select(int index) {
         databaseIndex = index;
+    }
+
+    /** Makes an internal session run a script's commands for {@code client}, starting in its database. */
+    public void actFor(Session client) {
+        if (caller != client) {
+            caller = client;
+        }
+        databaseIndex = client.databaseIndex;
+        touchesKeys = client.touchesKeys;
+    }
+
+    /** The client whose script runs on this session; null if this is not a script's session. */
+    public @Nullable Session caller() {
+        return caller;
     }
 
     /** See {@link Keyspace#now}. */

@@ -62,7 +62,7 @@ public final class Transaction {
         if (!refused && !watchBroken) {
             queue.add(new Queued(command, args.copy()));
             queuedBytes += args.payloadBytes() + (long) Long.BYTES * args.count();
-            flagBits |= command.flagBits();
+            flagBits |= command.flagBits(args);
         }
     }
 

@@ -84,6 +84,13 @@ public final class Journal {
         }
     }
 
+    /** Drops the open unit and records nothing more, for a server that stops in the middle of a script. */
+    public void abandonUnit() {
+        buffer.rollBack(unitStart);
+        effectsInUnit = 0;
+        suspend(true);
+    }
+
     /** Records an effect in place of the running command. It can be called several times. */
     public void rewrite(int database, Bytes... words) {
         rewrite(database, Arrays.asList(words));

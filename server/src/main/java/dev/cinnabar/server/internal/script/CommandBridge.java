@@ -1,0 +1,198 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.lua.LuaFrame;
+import dev.cinnabar.lua.LuaString;
+import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.Dispatcher;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a script's calls through the checks that apply inside scripts, and to the dispatcher. */
+final class CommandBridge {
+    /** The interpreter's steps that a command counts as, so that a loop of slow commands is soon noticed. */
+    private static final int STEPS_PER_COMMAND = 20;
+
+    private static final int SCRATCH_BYTES = 4096;
+    private static final int MAX_COPIED_BYTES = 128;
+    private static final double MAX_EXACT_INTEGER = 0x1p62;
+
+    private final Engine engine;
+    private final Dispatcher dispatcher;
+    private final Session session;
+    private final Args args = new Args();
+    /** Copying a short argument here is cheaper than the collector's barrier for pointing a view at a new array. */
+    private final byte[] scratch = new byte[SCRATCH_BYTES];
+
+    private boolean holdsLargeArguments;
+
+    CommandBridge(Engine engine, Session session) {
+        this.engine = engine;
+        this.dispatcher = engine.dispatcher();
+        this.session = session;
+    }
+
+    /** Refuses a script, before it starts, for what its flags say that it may do. */
+    void admit(Routine routine, Args request, boolean readOnlyForm) {
+        if (routine.declares(ScriptFlag.NO_CLUSTER) && dispatcher.gate(Gate.Stage.CLUSTER) != null) {
+            throw Errors.of("Can not run script on cluster, 'no-cluster' flag is set.");
+        }
+        if (readOnlyForm && !routine.declares(ScriptFlag.NO_WRITES)) {
+            throw Errors.of("Can not execute a script with write flag using *_ro command.");
+        }
+        if (dispatcher.gate(Gate.Stage.MEMORY) != null
+                || dispatcher.gate(Gate.Stage.DISK) != null
+                || dispatcher.gate(Gate.Stage.REPLICATION) != null) {
+            Command whole = Command.standIn("script", Routine.commandFlags(0, routine.flags()));
+            ask(Gate.Stage.MEMORY, whole, request);
+            ask(Gate.Stage.DISK, whole, request);
+            ask(Gate.Stage.REPLICATION, whole, request);
+        }
+    }
+
+    @Nullable
+    Object call(Run run, LuaFrame frame, @Nullable Object[] values, boolean raises) {
+        frame.work(STEPS_PER_COMMAND);
+        String fault = convert(values);
+        if (fault != null) {
+            return failed(frame, Tables.error(fault), raises);
+        }
+        LuaReply reply = new LuaReply(session.resp3());
+        Command command = engine.commands().find(args);
+        try {
+            execute(run, check(run, command), reply);
+        } catch (CommandException refusal) {
+            dispatcher.reject(command, reply, refusal.reply());
+        } finally {
+            releaseArguments();
+        }
+        Object result = reply.toLua(frame);
+        return reply.isError() ? failed(frame, result, raises) : result;
+    }
+
+    boolean isPermitted(LuaFrame frame, @Nullable Object[] values) {
+        String fault = convert(values);
+        if (fault != null) {
+            throw frame.raise(Tables.error(fault));
+        }
+        Command command = engine.commands().find(args);
+        if (command == null || !command.accepts(args.count())) {
+            throw Tables.failure(frame, "Invalid command passed to server.acl_check_cmd()");
+        }
+        return engine.authentication().permits(session, command, args);
+    }
+
+    private static @Nullable Object failed(LuaFrame frame, @Nullable Object error, boolean raises) {
+        if (raises) {
+            throw frame.raise(error);
+        }
+        return error;
+    }
+
+    private void execute(Run run, Command command, LuaReply reply) {
+        boolean hidden = run.unrecorded && engine.journal().isActive();
+        if (hidden) {
+            engine.journal().suspend(true);
+        }
+        dispatcher.call(session, command, args, reply);
+        if (hidden) {
+            engine.journal().suspend(false);
+        }
+    }
+
+    private Command check(Run run, @Nullable Command command) {
+        if (command == null) {
+            throw Errors.of("Unknown command called from script");
+        }
+        if (!command.accepts(args.count())) {
+            throw Errors.of("Wrong number of args calling command from script");
+        }
+        if (command.has(Flag.NOSCRIPT)) {
+            throw Errors.of("This Valkey command is not allowed from script");
+        }
+        boolean writes = command.has(Flag.WRITE);
+        if (dispatcher.hasGates()) {
+            askGates(run, command);
+        }
+        if (run.readOnly && (writes || command.has(Flag.MAY_REPLICATE))) {
+            throw Errors.of("Write commands are not allowed from read-only scripts.");
+        }
+        run.hasWritten |= writes;
+        return command;
+    }
+
+    private void askGates(Run run, Command command) {
+        try {
+            ask(Gate.Stage.ACL, command, args);
+        } catch (CommandException denial) {
+            throw Errors.of("ACL failure in script: " + denial.reply().replaceFirst("^NOPERM ", ""));
+        }
+        ask(Gate.Stage.CLUSTER, command, args);
+        // Once a script has written it must be able to finish, or it would not be atomic.
+        if (!run.hasWritten) {
+            if (command.has(Flag.DENYOOM) && run.routine.flags() == null) {
+                ask(Gate.Stage.MEMORY, command, args);
+            }
+            if (!run.readOnly || !command.has(Flag.WRITE)) {
+                ask(Gate.Stage.DISK, command, args);
+                ask(Gate.Stage.REPLICATION, command, args);
+            }
+        }
+    }
+
+    private void ask(Gate.Stage stage, Command command, Args request) {
+        Gate gate = dispatcher.gate(stage);
+        if (gate != null) {
+            gate.check(session, command, request);
+        }
+    }
+
+    /** Fills {@link #args}, or returns what is wrong with the values. */
+    private @Nullable String convert(@Nullable Object[] values) {
+        args.clear();
+        int used = 0;
+        for (Object value : values) {
+            if (value instanceof LuaString string) {
+                byte[] bytes = string.bytes();
+                if (bytes.length <= MAX_COPIED_BYTES && used <= SCRATCH_BYTES - MAX_COPIED_BYTES) {
+                    System.arraycopy(bytes, 0, scratch, used, bytes.length);
+                    args.add(scratch, used, bytes.length);
+                    used += bytes.length;
+                } else {
+                    args.add(bytes, 0, bytes.length);
+                    holdsLargeArguments |= bytes.length > SCRATCH_BYTES;
+                }
+            } else if (!(value instanceof Double number)) {
+                return "ERR Command arguments must be strings or integers";
+            } else if (used <= SCRATCH_BYTES - Doubles.MAX_LENGTH) {
+                used = addNumber(number, scratch, used);
+            } else {
+                addNumber(number, new byte[Doubles.MAX_LENGTH], 0);
+            }
+        }
+        return values.length == 0 ? "ERR Please specify at least one argument for this call" : null;
+    }
+
+    private int addNumber(double number, byte[] target, int at) {
+        long whole = (long) number;
+        int end = (double) whole == number && Math.abs(number) <= MAX_EXACT_INTEGER
+                ? Numbers.write(whole, target, at)
+                : Doubles.write(number, target, at);
+        args.add(target, at, end - at);
+        return end;
+    }
+
+    private void releaseArguments() {
+        if (holdsLargeArguments) {
+            holdsLargeArguments = false;
+            args.release();
+        }
+    }
+}

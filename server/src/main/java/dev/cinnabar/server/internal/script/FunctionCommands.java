@@ -1,0 +1,166 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.server.internal.bytes.Glob;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Link;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.util.List;
+
+/** FCALL and FUNCTION. */
+final class FunctionCommands implements CommandFamily {
+    private final Scripting scripting;
+
+    FunctionCommands(Scripting scripting) {
+        this.scripting = scripting;
+    }
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("scripting", Category.SCRIPTING);
+        defineCall(table.add("fcall", -3, "Runs a function"), false);
+        defineCall(table.add("fcall_ro", -3, "Runs a function that may not write"), true);
+
+        table.add("function|load", -3, "Adds a library of functions, and returns its name")
+                .usage("[REPLACE] <code>")
+                .flags(Flag.NOSCRIPT, Flag.WRITE, Flag.DENYOOM)
+                .run(this::load);
+        table.add("function|delete", 3, "Removes a library")
+                .usage("<library>")
+                .flags(Flag.NOSCRIPT, Flag.WRITE)
+                .run((client, args, reply) -> {
+                    scripting.libraries().remove(args.text(2));
+                    changed(client, reply);
+                });
+        table.add("function|flush", -2, "Removes all libraries")
+                .usage("[ASYNC|SYNC]")
+                .flags(Flag.NOSCRIPT, Flag.WRITE)
+                .run((client, args, reply) -> {
+                    if (!ScriptCommands.hasFlushOptions(args)) {
+                        throw args.count() > 3
+                                ? CommandTable.badSubcommand(args)
+                                : Errors.of("FUNCTION FLUSH only supports SYNC|ASYNC option");
+                    }
+                    scripting.flushLibraries();
+                    changed(client, reply);
+                });
+        table.add("function|list", -2, "Describes the libraries and their functions")
+                .usage("[LIBRARYNAME <pattern>] [WITHCODE]")
+                .flags(Flag.NOSCRIPT)
+                .run(this::list);
+        table.add("function|stats", 2, "Tells which function is running, and how many there are")
+                .flags(Flag.NOSCRIPT, Flag.ALLOW_BUSY)
+                .run((client, args, reply) -> stats(reply));
+        table.add("function|kill", 2, "Stops a busy function that has not written")
+                .flags(Flag.NOSCRIPT, Flag.ALLOW_BUSY)
+                .run((client, args, reply) -> {
+                    scripting.runner().kill(Routine.Kind.FUNCTION);
+                    reply.ok();
+                });
+    }
+
+    private void defineCall(Command command, boolean readOnly) {
+        CommandException badKeyCount = Errors.of("Bad number of keys provided");
+        ScriptCommands.runsRoutine(command, readOnly, args -> {
+                    Routine function = scripting.libraries().function(args.at(1));
+                    return function == null ? null : function.flags();
+                })
+                .run((client, args, reply) -> {
+                    Routine function = scripting.libraries().function(args.at(1));
+                    if (function == null) {
+                        throw Errors.of("Function not found");
+                    }
+                    int keys = ScriptCommands.keyCount(args, badKeyCount);
+                    scripting.runner().run(client, function, args, keys, readOnly, reply);
+                });
+    }
+
+    private void load(Session client, Args args, Reply reply) {
+        for (int i = 2; i < args.count() - 1; i++) {
+            if (!args.is(i, "replace")) {
+                throw Errors.of("Unknown option given: " + args.text(i));
+            }
+        }
+        boolean replace = args.count() > 3;
+        Library library = scripting.libraries().compile(args.at(args.count() - 1), isTimed(client));
+        if (!replace && scripting.libraries().has(library.name())) {
+            throw Errors.of("Library '" + library.name() + "' already exists");
+        }
+        scripting.libraries().add(List.of(library), replace);
+        client.keyspace().countChange();
+        reply.bulk(library.name());
+    }
+
+    /** What a primary or the log has accepted must load here too, however slow the machine is just now. */
+    private static boolean isTimed(Session client) {
+        return client.link() != Link.NONE && client.kind() != Session.Kind.PRIMARY;
+    }
+
+    private static void changed(Session client, Reply reply) {
+        client.keyspace().countChange();
+        reply.ok();
+    }
+
+    private void list(Session client, Args args, Reply reply) {
+        boolean withCode = false;
+        String pattern = null;
+        for (int i = 2; i < args.count(); i++) {
+            if (!withCode && args.is(i, "withcode")) {
+                withCode = true;
+            } else if (pattern != null || !args.is(i, "libraryname")) {
+                throw Errors.of("Unknown argument " + args.text(i));
+            } else if (++i == args.count()) {
+                throw Errors.of("library name argument was not given");
+            } else {
+                pattern = args.text(i);
+            }
+        }
+        int deferred = reply.defer();
+        int count = 0;
+        for (Library library : scripting.libraries().all()) {
+            if (pattern == null || Glob.matchesName(pattern, library.name())) {
+                library.describe(reply, withCode);
+                count++;
+            }
+        }
+        reply.finishArray(deferred, count);
+    }
+
+    private void stats(Reply reply) {
+        Run run = scripting.runner().running();
+        if (run != null && run.routine.kind() == Routine.Kind.SCRIPT) {
+            throw Routine.Kind.SCRIPT.busy();
+        }
+        reply.map(2);
+        reply.bulk("running_script");
+        if (run == null) {
+            reply.nil();
+        } else {
+            reply.map(3);
+            reply.bulk("name");
+            reply.bulk(run.routine.name());
+            reply.bulk("command");
+            reply.array(run.request.count());
+            for (int i = 0; i < run.request.count(); i++) {
+                reply.bulk(run.request.at(i));
+            }
+            reply.bulk("duration_ms");
+            reply.integer(run.elapsedMillis());
+        }
+        reply.bulk("engines");
+        reply.map(1);
+        reply.bulk("LUA");
+        reply.map(2);
+        reply.bulk("libraries_count");
+        reply.integer(scripting.libraries().all().size());
+        reply.bulk("functions_count");
+        reply.integer(scripting.libraries().functionCount());
+    }
+}

@@ -1,0 +1,100 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.error.Errors;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The function libraries. All their functions share one space of names, in which letter case does not count. */
+final class Libraries {
+    private final LibraryCompiler compiler;
+    private final Map<String, Library> byName = new LinkedHashMap<>();
+    private final Map<Bytes, Routine> byLowerCaseName = new HashMap<>();
+    /** Lets FCALL find a function that is spelt as it was registered without making a string. */
+    private final Map<Bytes, Routine> byExactName = new HashMap<>();
+
+    Libraries(LibraryCompiler compiler) {
+        this.compiler = compiler;
+    }
+
+    /** Makes a library without adding it. */
+    Library compile(Bytes source, boolean timed) {
+        return compiler.compile(source.copy(), timed);
+    }
+
+    @Nullable
+    Routine function(Bytes name) {
+        Routine function = byExactName.get(name);
+        return function != null ? function : byLowerCaseName.get(lowerCase(name.toString()));
+    }
+
+    boolean has(String name) {
+        return byName.containsKey(name);
+    }
+
+    Collection<Library> all() {
+        return byName.values();
+    }
+
+    List<Bytes> sources() {
+        return all().stream().map(Library::source).toList();
+    }
+
+    int functionCount() {
+        return byExactName.size();
+    }
+
+    /** Adds all of the libraries or, if names clash, none. */
+    void add(Collection<Library> added, boolean replace) {
+        Set<Bytes> freed = new HashSet<>();
+        for (Library library : added) {
+            Library old = byName.get(library.name());
+            if (old != null && !replace) {
+                throw Errors.of("Library " + library.name() + " already exists");
+            } else if (old != null) {
+                old.members()
+                        .forEach(member -> freed.add(lowerCase(member.routine().name())));
+            }
+        }
+        for (Library library : added) {
+            for (Library.Member member : library.members()) {
+                Bytes name = lowerCase(member.routine().name());
+                if (byLowerCaseName.containsKey(name) && !freed.contains(name)) {
+                    throw Errors.of("Function " + member.routine().name() + " already exists");
+                }
+            }
+        }
+        added.stream().map(Library::name).filter(this::has).forEach(this::remove);
+        added.forEach(this::link);
+    }
+
+    void remove(String name) {
+        Library library = byName.remove(name);
+        if (library == null) {
+            throw Errors.of("Library not found");
+        }
+        for (Library.Member member : library.members()) {
+            byExactName.remove(Bytes.of(member.routine().name()));
+            byLowerCaseName.remove(lowerCase(member.routine().name()));
+        }
+    }
+
+    private void link(Library library) {
+        byName.put(library.name(), library);
+        for (Library.Member member : library.members()) {
+            byExactName.put(Bytes.of(member.routine().name()), member.routine());
+            byLowerCaseName.put(lowerCase(member.routine().name()), member.routine());
+        }
+    }
+
+    private static Bytes lowerCase(String name) {
+        return Bytes.of(name.toLowerCase(Locale.ROOT));
+    }
+}

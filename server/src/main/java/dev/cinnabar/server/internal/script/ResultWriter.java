@@ -1,0 +1,128 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.lua.LuaString;
+import dev.cinnabar.lua.LuaTable;
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Dispatcher;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Reply;
+import org.jspecify.annotations.Nullable;
+
+/** Writes what a script returned as a reply. */
+final class ResultWriter {
+    private static final int MAX_DEPTH = 1000;
+    /** Tables that share their parts can stand for a reply of any size. */
+    private static final long MAX_BYTES = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 8);
+
+    private final Dispatcher dispatcher;
+    private final boolean scriptUsesResp3;
+    private final Reply reply;
+    private final int start;
+
+    private ResultWriter(Dispatcher dispatcher, boolean scriptUsesResp3, Reply reply) {
+        this.dispatcher = dispatcher;
+        this.scriptUsesResp3 = scriptUsesResp3;
+        this.reply = reply;
+        this.start = reply.mark();
+    }
+
+    static void write(Dispatcher dispatcher, @Nullable Object value, boolean scriptUsesResp3, Reply reply) {
+        if (value instanceof LuaTable table) {
+            new ResultWriter(dispatcher, scriptUsesResp3, reply).table(table, 1);
+        } else {
+            scalar(value, scriptUsesResp3, reply);
+        }
+    }
+
+    /** Writes the error {@code text}, and counts it unless {@code error} came from a command. */
+    static void writeError(Dispatcher dispatcher, @Nullable Object error, String text, Reply reply) {
+        String line = text.startsWith("-") ? text.substring(1) : text;
+        if (error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED))) {
+            reply.error(line);
+        } else {
+            dispatcher.error(reply, line);
+        }
+    }
+
+    private static void scalar(@Nullable Object value, boolean scriptUsesResp3, Reply reply) {
+        if (value instanceof Double number) {
+            reply.integer(number.longValue());
+        } else if (value instanceof LuaString string) {
+            reply.bulk(string.bytes(), 0, string.length());
+        } else if (value instanceof Boolean flag && scriptUsesResp3) {
+            reply.bool(flag);
+        } else if (Boolean.TRUE.equals(value)) {
+            reply.integer(1);
+        } else {
+            reply.nil();
+        }
+    }
+
+    private void item(@Nullable Object value, int depth) {
+        if (reply.mark() - start > MAX_BYTES || reply.isAbandoned()) {
+            throw Errors.of("The script's reply is too large");
+        }
+        if (value instanceof LuaTable table) {
+            table(table, depth + 1);
+        } else {
+            scalar(value, scriptUsesResp3, reply);
+        }
+    }
+
+    private void table(LuaTable table, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw Errors.of("reached lua stack limit");
+        }
+        if (table.hasHashPart() && tagged(table, depth)) {
+            return;
+        }
+        int length = 0;
+        while (table.get(length + 1) != null) {
+            length++;
+        }
+        reply.array(length);
+        for (int i = 1; i <= length; i++) {
+            item(table.get(i), depth);
+        }
+    }
+
+    /** Writes a table that stands for something other than an array, if it is one. */
+    private boolean tagged(LuaTable table, int depth) {
+        if (table.get(Tables.ERR) instanceof LuaString text) {
+            writeError(dispatcher, table, Tables.text(text), reply);
+        } else if (table.get(Tables.OK) instanceof LuaString text) {
+            reply.simple(Tables.text(text));
+        } else if (table.get(Tables.DOUBLE) instanceof Double number) {
+            reply.real(number);
+        } else if (table.get(Tables.BIG_NUMBER) instanceof LuaString digits) {
+            reply.bigNumber(Bytes.of(Tables.text(digits).replace('\r', ' ').replace('\n', ' ')));
+        } else if (table.get(Tables.VERBATIM) instanceof LuaTable parts
+                && parts.get(Tables.FORMAT) instanceof LuaString format
+                && parts.get(Tables.STRING) instanceof LuaString text) {
+            // The protocol has room for exactly three bytes.
+            String letters = (format + "   ").substring(0, 3).replaceAll("[^ -~]", " ");
+            reply.verbatim(letters, new Bytes(text.bytes()));
+        } else if (table.get(Tables.MAP) instanceof LuaTable entries) {
+            entries(entries, Reply.Aggregate.MAP, depth);
+        } else if (table.get(Tables.SET) instanceof LuaTable members) {
+            entries(members, Reply.Aggregate.SET, depth);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void entries(LuaTable table, Reply.Aggregate type, int depth) {
+        int size = 0;
+        for (int at = table.nextPosition(0); at > 0; at = table.nextPosition(at)) {
+            size++;
+        }
+        reply.begin(type, size);
+        for (int at = table.nextPosition(0); at > 0; at = table.nextPosition(at)) {
+            item(table.keyAtPosition(at), depth);
+            if (type == Reply.Aggregate.MAP) {
+                item(table.valueAtPosition(at), depth);
+            }
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.resp.Args;
+import java.util.concurrent.TimeUnit;
+
+/** The state of one call of a script or function. No field is final, because on ARM that costs a memory fence. */
+final class Run {
+    Routine routine;
+    Args request;
+    /** The session on which the script's commands run. */
+    Session session;
+
+    boolean readOnly;
+    boolean hasWritten;
+    /** Whether the script has asked that its effects be kept from the journal. */
+    boolean unrecorded;
+
+    boolean killed;
+    boolean busy;
+    long lastServedAt;
+
+    private boolean timed;
+    private long startedAt;
+
+    Run(Routine routine, Args request, Session session, boolean readOnly) {
+        this.routine = routine;
+        this.request = request;
+        this.session = session;
+        this.readOnly = readOnly;
+    }
+
+    /** Counts from the first call, so that a short script never reads the timer. */
+    long elapsedMillis() {
+        long now = System.nanoTime();
+        if (!timed) {
+            timed = true;
+            startedAt = now;
+        }
+        return TimeUnit.NANOSECONDS.toMillis(now - startedAt);
+    }
+}

@@ -1,0 +1,145 @@
+package dev.cinnabar.server.internal.script;
+
+import dev.cinnabar.lua.LuaFunction;
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The compiled scripts. Those that only EVAL brought are bounded, and the least recently used of them goes first. */
+final class ScriptCache {
+    private static final int MAX_EVICTABLE_SCRIPTS = 500;
+    /** Compiled code takes some tens of times the room of its source. */
+    private static final long MAX_EVICTABLE_BYTES = Runtime.getRuntime().maxMemory() / 256;
+
+    private static final int SHA_LENGTH = 40;
+
+    /** A cached script. */
+    static final class Script {
+        final Bytes source;
+        final Routine routine;
+        private long lastUse;
+
+        private Script(Bytes source, Routine routine) {
+            this.source = source;
+            this.routine = routine;
+        }
+    }
+
+    private final Sandbox sandbox;
+    private final Runnable onEviction;
+    private final Map<Bytes, Script> bySha = new HashMap<>();
+    /** Spares EVAL the SHA-1, which costs more than a short script's run. */
+    private final Map<Bytes, Script> bySource = new HashMap<>();
+
+    private final List<Script> evictable = new ArrayList<>();
+    private long evictableBytes;
+    private long sourceBytes;
+    private long uses;
+
+    ScriptCache(Sandbox sandbox, Runnable onEviction) {
+        this.sandbox = sandbox;
+        this.onEviction = onEviction;
+    }
+
+    int size() {
+        return bySha.size();
+    }
+
+    long sourceBytes() {
+        return sourceBytes;
+    }
+
+    /** Takes the SHA-1 in any letter case. */
+    @Nullable
+    Script find(Bytes sha) {
+        Script script = bySha.get(sha);
+        return script != null || sha.length() != SHA_LENGTH
+                ? script
+                : bySha.get(Bytes.of(sha.toString().toLowerCase(Locale.ROOT)));
+    }
+
+    Routine use(Script script) {
+        script.lastUse = ++uses;
+        return script.routine;
+    }
+
+    /** The script with this source, which is compiled if it is new and may later be evicted. */
+    Script obtain(Bytes source) {
+        Script script = bySource.get(source);
+        if (script == null) {
+            script = add(source);
+            while (evictable.size() >= MAX_EVICTABLE_SCRIPTS
+                    || (!evictable.isEmpty() && evictableBytes + source.length() > MAX_EVICTABLE_BYTES)) {
+                evict(Collections.min(evictable, Comparator.comparingLong(candidate -> candidate.lastUse)));
+            }
+            evictable.add(script);
+            evictableBytes += source.length();
+        }
+        return script;
+    }
+
+    /** The script with this source, which from now on stays until SCRIPT FLUSH. */
+    Script keep(Bytes source) {
+        Script script = bySource.get(source);
+        if (script == null) {
+            return add(source);
+        }
+        unlist(script);
+        return script;
+    }
+
+    /** What a source declares, without compiling it; null if nothing, or nothing valid. */
+    static @Nullable Set<ScriptFlag> declaredFlags(Bytes source) {
+        try {
+            return Shebang.opens(source) ? shebang(source).scriptFlags() : null;
+        } catch (CommandException malformed) {
+            return null; // the command itself reports it
+        }
+    }
+
+    private static Shebang shebang(Bytes source) {
+        return Shebang.parse(source, "Invalid script shebang", "Invalid engine in script shebang");
+    }
+
+    private Script add(Bytes source) {
+        Shebang shebang = Shebang.opens(source) ? shebang(source) : null;
+        Set<ScriptFlag> flags = shebang == null ? null : shebang.scriptFlags();
+        if (shebang != null && !shebang.isLua()) {
+            throw Errors.of("Could not find scripting engine '" + shebang.engine() + "'");
+        }
+        Bytes kept = source.copy();
+        LuaFunction code = sandbox.compile(
+                shebang == null ? kept.array() : shebang.code(kept),
+                "@user_script",
+                "Error compiling script (new function): ");
+        String sha = ServerApi.sha1(kept.array());
+        Script script = new Script(kept, new Routine(sha, Routine.Kind.SCRIPT, sandbox, code, flags));
+        bySha.put(Bytes.of(sha), script);
+        bySource.put(kept, script);
+        sourceBytes += kept.length();
+        return script;
+    }
+
+    private void evict(Script script) {
+        unlist(script);
+        bySha.remove(Bytes.of(script.routine.name()));
+        bySource.remove(script.source);
+        sourceBytes -= script.source.length();
+        onEviction.run();
+    }
+
+    private void unlist(Script script) {
+        if (evictable.remove(script)) {
+            evictableBytes -= script.source.length();
+        }
+    }
+}
