@@ -13,9 +13,8 @@ end
 
 -- The first index whose entry passes a test that all later ones, and the last, pass too. It is usually near the start.
 local function search(passes)
-  if passes(entry('0')) then return '0' end
   local last = redis.call('LLEN', key) - 1
-  local low, high = 1, math.min(1, last)
+  local low, high = 0, math.min(1, last)
   while not passes(entry(high)) do low, high = high + 1, math.min(high * 4, last) end
   while low < high do
     local middle = math.floor((low + high) / 2)
@@ -26,6 +25,7 @@ end
 
 local newest = redis.call('LINDEX', key, '-1')
 local newestAt, newestBefore, total, used = nil, 0, 0, 0
+local oldestAt, oldestBefore, oldestAfter
 if newest then
   newestAt, newestBefore, total = struct.unpack(ENTRY, newest)
   if newestAt > now then now = newestAt end -- The clock was set back.
@@ -33,12 +33,12 @@ if newest then
   if newestAt <= start then
     redis.call('UNLINK', key)
   else
-    local oldestAt, before = entry('0')
+    oldestAt, oldestBefore, oldestAfter = entry('0')
     if oldestAt <= start then
       redis.call('LTRIM', key, search(function(at) return at > start end), '-1')
-      oldestAt, before = entry('0')
+      oldestAt, oldestBefore, oldestAfter = entry('0')
     end
-    used = (total - before) % WRAP
+    used = (total - oldestBefore) % WRAP
   end
 end
 
@@ -55,5 +55,6 @@ if granted > 0 then
 end
 local left = math.max(0, limit - used)
 if granted == requests then return left end
-local freedAt = entry(search(function(_, _, after) return (total - after) % WRAP + permits <= limit end))
+local function makesRoom(_, _, after) return (total - after) % WRAP + permits <= limit end
+local freedAt = granted == 0 and makesRoom(oldestAt, oldestBefore, oldestAfter) and oldestAt or entry(search(makesRoom))
 return {left, freedAt + windowMillis - now, granted}
