@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import java.util.function.Function;
 
 /** Turns values of one type into bytes and back. Implementations are thread-safe, and never see or return null. */
@@ -12,6 +13,11 @@ public interface Codec<T> {
 
     /** Returns the stored value, or throws {@link CodecException}. */
     T decode(byte[] bytes);
+
+    /** Decodes a part of the array. A codec may override this to save the copy. */
+    default T decode(byte[] bytes, int offset, int length) {
+        return decode(Arrays.copyOfRange(bytes, offset, offset + length));
+    }
 
     static <T> Codec<T> json(Class<T> type) {
         return Codecs.json().of(type);
@@ -23,7 +29,22 @@ public interface Codec<T> {
 
     /** Text as plain UTF-8, without JSON's quotes. */
     static Codec<String> string() {
-        return of(text -> text.getBytes(UTF_8), bytes -> new String(bytes, UTF_8));
+        return new Codec<>() {
+            @Override
+            public byte[] encode(String text) {
+                return text.getBytes(UTF_8);
+            }
+
+            @Override
+            public String decode(byte[] bytes) {
+                return decode(bytes, 0, bytes.length);
+            }
+
+            @Override
+            public String decode(byte[] bytes, int offset, int length) {
+                return new String(bytes, offset, length, UTF_8);
+            }
+        };
     }
 
     /** Bytes as they are, not copied. */

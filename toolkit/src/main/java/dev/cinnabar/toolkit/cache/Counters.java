@@ -20,7 +20,7 @@ final class Counters {
     final LongAdder failedInvalidations;
 
     Counters(Metrics metrics, String cache) {
-        localHits = metrics.counter("cache.reads", "cache", cache, "result", "local");
+        localHits = metrics.counter(HitCounter::new, "cache.reads", "cache", cache, "result", "local");
         redisHits = metrics.counter("cache.reads", "cache", cache, "result", "redis");
         sharedLoads = metrics.counter("cache.reads", "cache", cache, "result", "shared");
         filterRejections = metrics.counter("cache.reads", "cache", cache, "result", "filtered");

@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +31,7 @@ import org.slf4j.LoggerFactory;
 final class Invalidator {
     private static final Logger LOG = LoggerFactory.getLogger(Invalidator.class);
     private static final int MAX_WAITING = 100_000;
-    private static final int BATCH = 512;
+    private static final int BATCH = 256;
     private static final long PAUSE_MILLIS = 100;
 
     private final Redis redis;
@@ -76,48 +77,71 @@ final class Invalidator {
     }
 
     private boolean attempt(List<Target> targets) {
-        for (int from = 0; from < targets.size(); from += BATCH) {
-            try {
-                send(targets.subList(from, Math.min(targets.size(), from + BATCH)));
-            } catch (CinnabarException e) {
-                failed(targets.subList(from, targets.size()), e);
-                return false;
-            }
-        }
-        return true;
+        Map<Target, CinnabarException> unconfirmed = send(targets);
+        unconfirmed.forEach(this::failed);
+        return unconfirmed.isEmpty();
     }
 
-    private void send(List<Target> targets) {
+    /** Returns the targets that failed. One shard that is down does not hold back the others' targets. */
+    private Map<Target, CinnabarException> send(List<Target> targets) {
+        Map<Target, CinnabarException> unconfirmed = new HashMap<>();
+        for (int from = 0; from < targets.size(); from += BATCH) {
+            List<Target> batch = targets.subList(from, Math.min(targets.size(), from + BATCH));
+            CinnabarException outage = sendBatch(batch, unconfirmed);
+            if (outage != null) {
+                targets.subList(from, targets.size()).forEach(target -> unconfirmed.put(target, outage));
+                break;
+            }
+        }
+        return unconfirmed;
+    }
+
+    /** Returns a failure if Redis confirmed nothing at all. */
+    private @Nullable CinnabarException sendBatch(List<Target> batch, Map<Target, CinnabarException> unconfirmed) {
+        try {
+            tellFilter(batch);
+        } catch (CinnabarException e) {
+            batch.forEach(target -> unconfirmed.put(target, e)); // The old values must go all the same.
+        }
+        List<CompletableFuture<?>> calls = new ArrayList<>(batch.size());
+        batch.forEach(target -> calls.add(remote.invalidate(target)));
+        CinnabarException failure = null;
+        boolean confirmedAny = false;
+        for (int index = 0; index < batch.size(); index++) {
+            try {
+                Redis.await(calls.get(index));
+                local.remove(batch.get(index));
+                confirmedAny = true;
+            } catch (CinnabarException e) {
+                failure = e;
+                unconfirmed.put(batch.get(index), e);
+            }
+        }
+        return confirmedAny ? null : failure;
+    }
+
+    private void tellFilter(List<Target> batch) {
         BloomFilter filter = settings.filter();
         if (filter != null) {
-            filter.addAll(targets.stream()
+            filter.addAll(batch.stream()
                     .filter(target -> target.kind() == Target.Kind.KEY)
                     .map(Target::text)
                     .toList());
-            if (targets.contains(Target.EVERYTHING)) {
+            if (batch.contains(Target.EVERYTHING)) {
                 filter.suspend();
             }
         }
-        List<CompletableFuture<?>> calls = new ArrayList<>(targets.size());
-        for (Target target : targets) {
-            calls.add(remote.invalidate(target));
-            if (target.kind() == Target.Kind.TAG) {
-                Redis.await(calls.get(calls.size() - 1)); // Each is 64 calls already.
-            }
-        }
-        Redis.await(CompletableFuture.allOf(calls.toArray(CompletableFuture[]::new)));
-        targets.forEach(local::remove);
     }
 
-    void failed(List<Target> targets, CinnabarException cause) {
-        counters.failedInvalidations.add(targets.size());
+    void failed(Target target, CinnabarException cause) {
+        counters.failedInvalidations.increment();
         if (pending.isEmpty()) {
             LOG.warn(
                     "The cache {} could not invalidate in Redis, and will retry: {}",
                     settings.name(),
                     cause.getMessage());
         }
-        targets.forEach(this::hold);
+        hold(target);
     }
 
     private void hold(Target target) {
@@ -194,17 +218,9 @@ final class Invalidator {
             }
         }
         attempt(due);
-        try {
-            while (!pending.isEmpty()) {
-                Map<Target, Long> batch = pending.entrySet().stream()
-                        .limit(BATCH)
-                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Math::min));
-                send(List.copyOf(batch.keySet()));
-                batch.forEach(this::settle);
-            }
-        } catch (CinnabarException e) {
-            LOG.debug("The cache {} still cannot invalidate", settings.name(), e);
-        }
+        Map<Target, Long> retried = new HashMap<>(pending);
+        retried.keySet().removeAll(send(List.copyOf(retried.keySet())).keySet());
+        retried.forEach(this::settle);
     }
 
     void close() {

@@ -37,7 +37,11 @@ final class LocalLevel implements Subscription.Listener {
     private final AtomicLong epoch = new AtomicLong();
     private @Nullable Subscription subscription;
 
-    record Ticket(long epoch, long keyVersion, long tagTime, long nanos) {}
+    record Ticket(long epoch, long keyVersion, long tagTime, long nanos) {
+        boolean sawTheSameAs(Ticket other) {
+            return epoch == other.epoch && keyVersion == other.keyVersion && tagTime == other.tagTime;
+        }
+    }
 
     static final class Entry {
         final @Nullable Object value;
@@ -128,6 +132,10 @@ final class LocalLevel implements Subscription.Listener {
         return true;
     }
 
+    boolean isLive() {
+        return subscription != null && subscription.isLive();
+    }
+
     Ticket ticket(String id) {
         return new Ticket(epoch.get(), keyVersions.get(stripe(id)), tagClock.get(), System.nanoTime());
     }
@@ -142,7 +150,7 @@ final class LocalLevel implements Subscription.Listener {
             List<String> tags,
             int size,
             long freshMicros) {
-        if (subscription == null || !subscription.isLive()) {
+        if (!isLive()) {
             return;
         }
         Entry entry =
@@ -192,12 +200,22 @@ final class LocalLevel implements Subscription.Listener {
         entries.invalidateAll();
     }
 
+    /** Only emptying the level is slow enough to need a thread. */
     @Override
-    public void onMessage(byte[] notice) {
+    public boolean handleAtOnce(byte[] notice) {
         Target target = Target.ofNotice(notice, sender);
+        if (Target.EVERYTHING.equals(target)) {
+            return false;
+        }
         if (target != null) {
             remove(target);
         }
+        return true;
+    }
+
+    @Override
+    public void onMessage(byte[] notice) {
+        removeEverything();
     }
 
     @Override

@@ -15,8 +15,10 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +33,10 @@ final class Reader {
     private final CacheCore core;
     private final Counters counters;
     private final Codec<?> codec;
+    private final Map<String, Fetch> fetches = new ConcurrentHashMap<>();
+
+    /** A trip to Redis that is under way. It ends with the value that it found, if any. */
+    private record Fetch(LocalLevel.Ticket ticket, Thread thread, CompletableFuture<Optional<Object>> found) {}
 
     Reader(CacheCore core, Codec<?> codec) {
         this.core = core;
@@ -40,13 +46,37 @@ final class Reader {
 
     Read resolve(Object key, @Nullable Moment since) {
         Read read = new Read(key);
-        while (read.state == Read.State.OPEN) {
-            advance(List.of(read), true, since);
-            if (read.state == Read.State.WAITING) {
+        if (core.local.isLive()) {
+            fetchTogether(read, since);
+        }
+        while (read.state == Read.State.OPEN || read.state == Read.State.WAITING) {
+            if (read.state == Read.State.OPEN) {
+                advance(List.of(read), true, since);
+            } else {
                 await(read);
             }
         }
         return read;
+    }
+
+    /** Readers of a hot key share one trip. With no notice since it began, its value is as good as a local hit. */
+    private void fetchTogether(Read read, @Nullable Moment since) {
+        Fetch own = new Fetch(core.local.ticket(read.id), Thread.currentThread(), new CompletableFuture<>());
+        Fetch fetch = fetches.merge(
+                read.id,
+                own,
+                (other, unused) -> other.ticket.sawTheSameAs(own.ticket) && other.thread != own.thread ? other : own);
+        if (!fetch.equals(own)) {
+            fetch.found.join().ifPresent(value -> read.answer(value, counters.redisHits));
+            return;
+        }
+        try {
+            advance(List.of(read), true, since);
+        } finally {
+            fetches.remove(read.id, own);
+            own.found.complete(
+                    Optional.ofNullable(read.state == Read.State.ANSWERED && !read.degraded ? read.value : null));
+        }
     }
 
     /** Leaves no read open. Unless the caller {@code willLoad}, none waits or gets a grant. */

@@ -35,6 +35,9 @@ final class RedisLevel {
     private static final Script CLEAR = script("clear.lua");
     private static final byte[] NOTHING = {'-'};
 
+    /** A reading that is further behind than this means that the server's clock has changed. */
+    private static final long SLOWEST_REPLY_MICROS = 50_000;
+
     final Key channel;
     final long sender = ThreadLocalRandom.current().nextLong();
     private final Redis redis;
@@ -52,6 +55,11 @@ final class RedisLevel {
 
     /** The server's clock showed at least {@code serverMicros} at {@code localNanos}. */
     private record ClockReading(long serverMicros, long localNanos) {
+        /** Allows the two clocks to drift by 0.1%. */
+        long atLeast(long nanos) {
+            return at(nanos) - Math.abs(nanos - localNanos) / 1_000_000;
+        }
+
         long at(long nanos) {
             return serverMicros + (nanos - localNanos) / 1000;
         }
@@ -81,17 +89,23 @@ final class RedisLevel {
         }
 
         Reply readClock(Reply reply) {
-            clock = new ClockReading(reply.get(0).asLong(), System.nanoTime());
+            ClockReading fresh = new ClockReading(reply.get(0).asLong(), System.nanoTime());
+            ClockReading old = clock;
+            // A reply that was slow understates the time, which would make writes seem to overlap.
+            long behind = old == null ? 0 : old.atLeast(fresh.localNanos) - fresh.serverMicros;
+            if (behind <= 0 || behind > SLOWEST_REPLY_MICROS) {
+                clock = fresh;
+            }
             return reply;
         }
 
-        /** A server time that is no later than the moment, allowing the clocks to drift by 0.1%, and the moment's age. */
+        /** A server time that is no later than the moment, and the moment's age. */
         List<Long> describe(Moment moment) {
             long age = (System.nanoTime() - moment.nanos) / 1000;
             ClockReading reading = clock;
             return reading == null
                     ? List.of(Long.MAX_VALUE, age + CacheSettings.micros(redis.timeout()))
-                    : List.of(reading.at(moment.nanos) - Math.abs(moment.nanos - reading.localNanos) / 1_000_000, age);
+                    : List.of(reading.atLeast(moment.nanos), age);
         }
 
         Sighting sight(Reply entry, Reply bucket, byte[] term) {

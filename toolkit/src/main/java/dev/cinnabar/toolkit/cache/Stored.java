@@ -125,8 +125,7 @@ final class Stored {
 
     @Nullable
     Object decode(Codec<?> codec) {
-        return bytes[0] == 'A'
-                ? null
-                : codec.decode(Arrays.copyOfRange(bytes, HEADER_BYTES + tagsSize(), bytes.length));
+        int start = HEADER_BYTES + tagsSize();
+        return bytes[0] == 'A' ? null : codec.decode(bytes, start, bytes.length - start);
     }
 }

@@ -117,7 +117,7 @@ final class Writer {
             }
             stored = core.remote.put(id, encoded.body, encoded.life, since, sinceIsExact);
         } catch (CinnabarException e) {
-            core.invalidator.failed(target, e);
+            core.invalidator.failed(Target.key(id), e);
             return false;
         }
         ticket = core.local.overwrite(id, ticket);

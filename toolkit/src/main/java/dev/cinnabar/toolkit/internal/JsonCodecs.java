@@ -77,8 +77,13 @@ public final class JsonCodecs implements Codecs {
 
             @Override
             public Object decode(byte[] bytes) {
+                return decode(bytes, 0, bytes.length);
+            }
+
+            @Override
+            public Object decode(byte[] bytes, int offset, int length) {
                 try {
-                    return requireNonNull(reader.readValue(bytes), "it is null");
+                    return requireNonNull(reader.readValue(bytes, offset, length), "it is null");
                 } catch (IOException | RuntimeException e) {
                     throw new CodecException(
                             "Cannot read the stored value as " + type.getTypeName() + ": " + e.getMessage(), e);

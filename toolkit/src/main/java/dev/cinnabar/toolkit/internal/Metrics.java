@@ -55,6 +55,11 @@ public final class Metrics {
         return (LongAdder) meter(name, tags, LongAdder::new);
     }
 
+    /** As {@link #counter(String, String...)}, made by {@code factory} if it is new. */
+    public LongAdder counter(Supplier<LongAdder> factory, String name, String... tags) {
+        return (LongAdder) meter(name, tags, factory::get);
+    }
+
     public Timer timer(String name, String... tags) {
         return (Timer) meter(name, tags, Timer::new);
     }

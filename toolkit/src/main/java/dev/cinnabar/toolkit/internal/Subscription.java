@@ -25,6 +25,14 @@ public final class Subscription implements AutoCloseable {
     public interface Listener {
         void onMessage(byte[] message);
 
+        /**
+         * Offered each message first, on an I/O thread and out of turn, so it must be quick and must not throw. Returning true
+         * saves waking a thread for {@link #onMessage}.
+         */
+        default boolean handleAtOnce(byte[] message) {
+            return false;
+        }
+
         /** Messages flow from now on, at first or after a gap. {@code isLive()} turns true when this returns. */
         default void onLive() {}
 
@@ -84,6 +92,9 @@ public final class Subscription implements AutoCloseable {
     }
 
     void offer(byte[] message) {
+        if (listener.handleAtOnce(message)) {
+            return;
+        }
         if (listener.isInline()) {
             Threads.logFailure(() -> listener.onMessage(message));
             return;

@@ -7,6 +7,8 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
+import dev.cinnabar.testing.StandaloneTopology;
+import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
@@ -14,6 +16,7 @@ import dev.cinnabar.toolkit.bloom.BloomFilter;
 import dev.cinnabar.toolkit.internal.Key;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -76,6 +79,28 @@ class CacheFaultsTest {
             return a.stats().pendingInvalidations() == 0;
         });
         eventually().until(() -> b.getAll(ids, fleet::queryAll).equals(fleet.rows));
+    }
+
+    @Test
+    void aServerThatIsOutOfMemoryStillLosesTheOldValue() {
+        Topology server = fleet.closing(StandaloneTopology.valkey());
+        Cinnabar client =
+                fleet.closing(Deployment.patient(Cinnabar.builder(server.uri())).connect());
+        BloomFilter filter = client.bloomFilter("ids", 100).build();
+        Cache<Long, String> cache = client.<Long, String>cache("rows", String.class)
+                .bloomFilter(filter)
+                .build();
+        filter.rebuild(Stream::empty);
+        cache.put(0L, "v1");
+        server.onEveryPrimary("CONFIG", "SET", "maxmemory", 1);
+        fleet.rows.putAll(Map.of(0L, "v2", 1L, "new"));
+        assertThat(cache.invalidateAll(List.of(0L, 1L))).isFalse();
+        assertThat(server.keys("*:e:*")).isEmpty();
+        assertThat(cache.getAll(List.of(0L, 1L), fleet::queryAll)).isEqualTo(fleet.rows);
+
+        server.onEveryPrimary("CONFIG", "SET", "maxmemory", 0);
+        eventually().until(() -> cache.stats().pendingInvalidations() == 0);
+        assertThat(filter.mightContain(1L)).isTrue();
     }
 
     @Test

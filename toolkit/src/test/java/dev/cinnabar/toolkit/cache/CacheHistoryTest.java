@@ -33,13 +33,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  */
 class CacheHistoryTest {
     private static final long SEED = Long.getLong("seed", 20_270_101);
-    private static final int STEPS = Integer.getInteger("steps", 250);
+    private static final int ROUNDS = Integer.getInteger("rounds", 10);
+    private static final int STEPS = 25;
     private static final int KEYS = 4;
     private static final int INSTANCES = 3;
+
+    /** The stated bound for other instances' local levels: these clients' heartbeat plus their timeout. */
+    private static final Duration BOUND = Deployment.PATIENCE.plusMillis(200);
 
     @RegisterExtension
     final Fleet fleet = new Fleet();
 
+    private final SplittableRandom seeds = new SplittableRandom(SEED);
     private final AtomicLongArray database = new AtomicLongArray(KEYS);
     private final Queue<Write> writes = new ConcurrentLinkedQueue<>();
     private final Queue<Observation> reads = new ConcurrentLinkedQueue<>();
@@ -64,22 +69,25 @@ class CacheHistoryTest {
                 .mapToObj(instance -> client(deployment, instance)
                         .<Integer, Long>cache("versions", Long.class)
                         .localMaximumSize(instance == 0 ? 0 : 100)
+                        .localExpireAfterWrite(Duration.ofHours(1))
                         .loadLease(Duration.ofMillis(200))
                         .tags((key, version) -> List.of("tag " + key))
                         .build())
                 .toList();
-        run(caches.stream().map(CacheHistoryTest::subject).toList());
-
-        // The stated bound, heartbeat plus timeout, outlasts this run; agreement at the end is what checks the notices.
-        assertThat(staleReads(Deployment.PATIENCE)).as("seed " + SEED).isEmpty();
+        for (int round = 0; round < ROUNDS; round++) {
+            run(caches.stream().map(CacheHistoryTest::subject).toList());
+            // The next write would hide a missed notice, so the writers rest until the bound has had its chance.
+            eventually()
+                    .atMost(BOUND)
+                    .until(() -> caches.stream()
+                            .allMatch(cache -> IntStream.range(0, KEYS)
+                                    .allMatch(key -> cache.get(key, database::get) == database.get(key))));
+        }
+        assertThat(staleReads()).as("seed " + SEED).isEmpty();
         assertThat(caches.stream()
                         .mapToLong(cache -> cache.stats().droppedFills())
                         .sum())
                 .isPositive();
-        eventually()
-                .until(() -> caches.stream()
-                        .allMatch(cache -> IntStream.range(0, KEYS)
-                                .allMatch(key -> cache.get(key, database::get) == database.get(key))));
     }
 
     @Test
@@ -90,7 +98,7 @@ class CacheHistoryTest {
                 .toList();
         eventually().pollInSameThread().until(() -> {
             run(plain);
-            return !staleReads(Deployment.PATIENCE).isEmpty();
+            return !staleReads().isEmpty();
         });
     }
 
@@ -161,7 +169,6 @@ class CacheHistoryTest {
     }
 
     private void run(List<Subject> subjects) {
-        SplittableRandom seeds = new SplittableRandom(SEED);
         List<CompletableFuture<?>> threads = new ArrayList<>();
         for (int thread = 0; thread < 4 * INSTANCES; thread++) {
             int instance = thread % INSTANCES;
@@ -204,12 +211,12 @@ class CacheHistoryTest {
         }
     }
 
-    private List<String> staleReads(Duration noticeBound) {
+    private List<String> staleReads() {
         List<String> stale = new ArrayList<>();
         for (Observation read : reads) {
             for (Write write : writes) {
                 boolean own = write.instance == read.instance;
-                long grace = own || read.instance == 0 ? 0 : noticeBound.toNanos();
+                long grace = own || read.instance == 0 ? 0 : BOUND.toNanos();
                 if (write.key == read.key
                         && write.version > read.version
                         && (own || write.confirmed)

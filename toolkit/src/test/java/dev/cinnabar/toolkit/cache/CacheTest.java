@@ -24,6 +24,8 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -259,6 +261,21 @@ class CacheTest {
                 .build();
         brief.put(1L, "x");
         eventually().until(() -> brief.getIfPresent(1L) == null);
+    }
+
+    @Test
+    void hitsFromManyThreadsAreAllCounted() {
+        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+                .localExpireAfterWrite(Duration.ofHours(1))
+                .build();
+        cache.put(1L, "v1");
+        Stream.generate(() -> fleet.async(() -> LongStream.range(0, 1000)
+                        .filter(read -> cache.peek(1L).isHit())
+                        .count()))
+                .limit(300)
+                .toList()
+                .forEach(hits -> assertThat(hits.join()).isEqualTo(1000));
+        assertThat(cache.stats().localHits() + cache.stats().redisHits()).isEqualTo(300_000);
     }
 
     @Test
