@@ -39,6 +39,10 @@ final class Arena implements AutoCloseable {
         return client;
     }
 
+    void onClose(Runnable closer) {
+        closers.push(closer);
+    }
+
     @Override
     public void close() {
         try {

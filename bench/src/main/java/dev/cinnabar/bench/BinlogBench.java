@@ -1,0 +1,71 @@
+package dev.cinnabar.bench;
+
+import dev.cinnabar.binlog.BinlogInvalidator;
+import dev.cinnabar.testing.DatabaseProcess;
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.cache.Cache;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** How soon a change made by plain SQL leaves another instance's local level. It needs MariaDB installed. */
+public final class BinlogBench {
+    private static final int ROWS = 100_000;
+    private static final int SAMPLES = 1000;
+
+    private BinlogBench() {}
+
+    public static void main(String[] args) throws SQLException {
+        try (Arena arena = new Arena();
+                DatabaseProcess database = new DatabaseProcess();
+                Connection connection = DriverManager.getConnection(database.jdbcUrl(), "root", "");
+                Statement sql = connection.createStatement()) {
+            sql.execute("CREATE TABLE items (id INT PRIMARY KEY, price INT) SELECT seq AS id, 0 AS price FROM seq_1_to_"
+                    + ROWS);
+            Cinnabar reader = arena.cinnabar();
+            Cache<Integer, String> other = arena.cinnabar()
+                    .<Integer, String>cache("items", String.class)
+                    .build();
+            try (BinlogInvalidator binlog = BinlogInvalidator.builder(reader, database.jdbcUrl(), "root", "")
+                    .invalidate("items", reader.cache("items", String.class).build(), "id")
+                    .start()) {
+                await(binlog::isReading);
+                double[] millis = new double[SAMPLES];
+                for (int id = 1; id <= SAMPLES; id++) {
+                    millis[id - 1] = millisUntilGone(other, id, sql, "id = " + id);
+                }
+                Arrays.sort(millis);
+                System.out.printf(
+                        Locale.ROOT,
+                        "One row: median %.1f ms, 99th percentile %.1f ms%n",
+                        millis[SAMPLES / 2],
+                        millis[SAMPLES * 99 / 100]);
+                System.out.printf(
+                        Locale.ROOT,
+                        "%,d rows in one statement: %.0f ms%n",
+                        ROWS,
+                        millisUntilGone(other, ROWS, sql, "TRUE"));
+            }
+        }
+    }
+
+    private static double millisUntilGone(Cache<Integer, String> cache, int id, Statement sql, String condition)
+            throws SQLException {
+        cache.get(id, unused -> "old");
+        long start = System.nanoTime();
+        sql.execute("UPDATE items SET price = price + 1 WHERE " + condition);
+        await(() -> cache.getIfPresent(id) == null);
+        return (System.nanoTime() - start) / 1e6;
+    }
+
+    private static void await(BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            LockSupport.parkNanos(100_000);
+        }
+    }
+}
