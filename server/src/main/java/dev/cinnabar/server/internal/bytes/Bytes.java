@@ -75,6 +75,23 @@ public final class Bytes implements Comparable<Bytes> {
         return array[offset + index];
     }
 
+    /** The first eight bytes as a little-endian number, padded with zeros. */
+    public long prefix() {
+        return prefix(array, offset, length);
+    }
+
+    private static long prefix(byte[] array, int offset, int length) {
+        int bits = Math.min(length, Long.BYTES) * Byte.SIZE;
+        if (length > 0 && offset <= array.length - Long.BYTES) {
+            return LittleEndian.getLong(array, offset) & (-1L >>> -bits);
+        }
+        long prefix = 0;
+        for (int shift = 0; shift < bits; shift += Byte.SIZE) {
+            prefix |= (array[offset + shift / Byte.SIZE] & 0xFFL) << shift;
+        }
+        return prefix;
+    }
+
     public Bytes slice(int from, int to) {
         return new Bytes(array, offset + from, to - from);
     }
@@ -110,12 +127,7 @@ public final class Bytes implements Comparable<Bytes> {
     /** Whether {@code other} holds these bytes at {@code at}. */
     public boolean isAt(byte[] other, int at) {
         if (length < Long.BYTES) {
-            for (int i = 0; i < length; i++) {
-                if (array[offset + i] != other[at + i]) {
-                    return false;
-                }
-            }
-            return true;
+            return prefix(array, offset, length) == prefix(other, at, length);
         }
         // The end comes first: keys that differ tend to share a prefix.
         int last = length - Long.BYTES;
@@ -125,7 +137,12 @@ public final class Bytes implements Comparable<Bytes> {
         if (last <= Long.BYTES) {
             return LittleEndian.getLong(array, offset) == LittleEndian.getLong(other, at);
         }
-        return Arrays.equals(array, offset, offset + last, other, at, at + last);
+        for (int i = 0; i < last; i += Long.BYTES) {
+            if (LittleEndian.getLong(array, offset + i) != LittleEndian.getLong(other, at + i)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Whether this is {@code word}, which is in lower case, in any letter case. */

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommandTable {
     private static final int SLOT_BITS = 10;
-    private static final int LONGEST_NAME = 64;
 
     private final Queue<CommandFamily> undefined = new ArrayDeque<>();
     private final Map<String, Command> commands = new LinkedHashMap<>();
@@ -37,8 +36,8 @@ public final class CommandTable {
     private String group = "";
     private Category[] groupCategories = {};
 
-    /** The code holds the last eight letters, so for most names it is proof enough. */
-    private record Slot(long code, String name, Command command) {}
+    /** The code holds the first eight letters, so for most names it is proof enough. */
+    private record Slot(long code, int length, String name, Command command) {}
 
     public CommandTable(Config config) {
         config.directive("rename-command", words -> {
@@ -89,15 +88,13 @@ public final class CommandTable {
 
     /** The top-level command that clients call by this name. */
     public @Nullable Command find(Bytes name) {
-        if (name.length() > LONGEST_NAME && renamed.isEmpty()) {
-            return null;
-        }
         long code = code(name);
         do {
             Slot slot;
-            for (int at = home(code); (slot = slots[at]) != null; at = (at + 1) % slots.length) {
+            for (int at = home(code); (slot = slots[at]) != null; at = (at + 1) & (slots.length - 1)) {
                 if (slot.code == code
-                        && (name.length() <= Long.BYTES ? slot.name.length() == name.length() : name.is(slot.name))) {
+                        && slot.length == name.length()
+                        && (slot.length <= Long.BYTES || name.is(slot.name))) {
                     return slot.command;
                 }
             }
@@ -213,16 +210,17 @@ public final class CommandTable {
             while (slots[at] != null) {
                 at = (at + 1) % slots.length;
             }
-            slots[at] = new Slot(code, name, command);
+            slots[at] = new Slot(code, name.length(), name, command);
         }
     }
 
+    /** The first eight bytes in lower case, all converted at once. */
     private static long code(Bytes name) {
-        long code = 0;
-        for (int i = 0; i < name.length(); i++) {
-            code = code << 8 | Bytes.lowerCase(name.at(i) & 0xFF);
-        }
-        return code;
+        long bytes = name.prefix();
+        long ascii = bytes & 0x7F7F7F7F7F7F7F7FL;
+        long fromA = ascii + 0x3F3F3F3F3F3F3F3FL;
+        long pastZ = ascii + 0x2525252525252525L;
+        return bytes | ((fromA & ~pastZ & ~bytes & 0x8080808080808080L) >>> 2);
     }
 
     private static int home(long code) {

@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
@@ -16,9 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RequestRunner {
     private static final int BATCH_SIZE = 32;
-    private static final int MAX_PREFETCHED_KEYS = 128;
-    /** A table this small stays in the cache by itself. */
-    private static final int MIN_PREFETCHED_TABLE = 2048;
+    private static final int MAX_PREFETCHED_KEYS = 320;
     /** After this much output the replies are sent, while they are still in the cache, and other clients get a turn. */
     private static final int OUTPUT_PER_TURN = 256 * 1024;
 
@@ -26,11 +22,9 @@ public final class RequestRunner {
     private final Args[] batch = new Args[BATCH_SIZE];
     private final @Nullable Command[] commands = new Command[BATCH_SIZE];
     private final int[] ends = new int[BATCH_SIZE];
+    private final long[] hashes = new long[MAX_PREFETCHED_KEYS];
     private int keysInBatch;
     private int membersInBatch;
-
-    @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping loads that only warm the cache.
-    private long prefetched;
 
     /** One runner serves all sessions, but cannot be re-entered. */
     public RequestRunner(Engine engine) {
@@ -116,72 +110,45 @@ public final class RequestRunner {
         }
         KeySpec.Range keys = command == null ? null : command.prefetchedKeys;
         if (command != null && keys != null) {
-            // Hashing now keeps the prefetching loops short, so that more of their loads are under way at once.
-            for (int i = keys.first(), last = lastPrefetched(keys, args); i <= last; i += keys.step()) {
-                args.at(i).hash64();
-                keysInBatch++;
+            for (int i = keys.first(), last = keys.lastIn(args);
+                    i <= last && keysInBatch < hashes.length;
+                    i += keys.step()) {
+                hashes[keysInBatch++] = args.at(i).hash64();
             }
             membersInBatch += command.prefetchedMember > 0 ? 1 : 0;
         }
     }
 
     private void prefetch(Database database, int count) {
-        Table keys = database.keys();
-        long loaded = 0;
-        if (keys.size() >= MIN_PREFETCHED_TABLE) {
-            loaded += prefetchKeys(keys, count, false) + prefetchKeys(keys, count, true);
+        database.keys().prefetch(hashes, keysInBatch);
+        if (membersInBatch < 2 || !database.hasLargeValues()) {
+            return;
         }
-        if (membersInBatch > 1 && database.hasLargeValues()) {
-            loaded += prefetchMembers(database, count);
-        }
-        prefetched = loaded;
-    }
-
-    private long prefetchKeys(Table table, int count, boolean entries) {
-        long loaded = 0;
-        for (int request = 0; request < count; request++) {
-            Command command = commands[request];
-            KeySpec.Range keys = command == null ? null : command.prefetchedKeys;
-            if (keys != null) {
-                Args args = batch[request];
-                for (int i = keys.first(), last = lastPrefetched(keys, args); i <= last; i += keys.step()) {
-                    loaded += entries ? table.prefetchEntry(args.at(i)) : table.prefetchSlot(args.at(i));
-                }
-            }
-        }
-        return loaded;
-    }
-
-    private long prefetchMembers(Database database, int count) {
-        @Nullable Table[] tables = new Table[count];
-        Bytes[] members = new Bytes[count];
-        int found = 0;
-        Table table = null;
-        Bytes previousKey = null;
+        Bytes key = null;
+        Table members = null;
+        int gathered = 0;
         for (int request = 0; request < count; request++) {
             Command command = commands[request];
             Args args = batch[request];
-            if (command != null && command.prefetchedMember > 0 && command.prefetchedMember < args.count()) {
-                table = args.at(1).equals(previousKey) ? table : database.membersOf(args.at(1));
-                previousKey = args.at(1);
-                if (table != null) {
-                    tables[found] = table;
-                    members[found] = args.at(command.prefetchedMember);
-                    members[found++].hash64();
-                }
+            if (command == null || command.prefetchedMember == 0 || command.prefetchedMember >= args.count()) {
+                continue;
+            }
+            if (!args.at(1).equals(key)) {
+                prefetchMembers(members, gathered);
+                key = args.at(1);
+                members = database.membersOf(key);
+                gathered = 0;
+            }
+            if (members != null) {
+                hashes[gathered++] = args.at(command.prefetchedMember).hash64();
             }
         }
-        long loaded = 0;
-        for (int i = 0; i < found; i++) {
-            loaded += requireNonNull(tables[i]).prefetchSlot(members[i]);
-        }
-        for (int i = 0; i < found; i++) {
-            loaded += requireNonNull(tables[i]).prefetchEntry(members[i]);
-        }
-        return loaded;
+        prefetchMembers(members, gathered);
     }
 
-    private static int lastPrefetched(KeySpec.Range keys, Args args) {
-        return Math.min(keys.lastIn(args), MAX_PREFETCHED_KEYS);
+    private void prefetchMembers(@Nullable Table members, int count) {
+        if (members != null && count > 1) {
+            members.prefetch(hashes, count);
+        }
     }
 }

@@ -58,10 +58,22 @@ final class Segment {
         long[] all = slots;
         long floor = floor(hash);
         int at = home(hash);
+        // Most searches end within a few slots. Counting those without branches saves a misprediction.
+        long half = floor >> 1;
+        at += (int) ((((all[at] >> 1) - half) >>> 63)
+                + (((all[at + 1] >> 1) - half) >>> 63)
+                + (((all[at + 2] >> 1) - half) >>> 63)
+                + (((all[at + 3] >> 1) - half) >>> 63));
         while (all[at] < floor) {
             at++;
         }
         return at;
+    }
+
+    /** Reads the slots at which {@link #seek} starts. */
+    long touch(int hash) {
+        int at = home(hash);
+        return slots[at] + slots[at + 3];
     }
 
     int positionOf(int hash, long block) {

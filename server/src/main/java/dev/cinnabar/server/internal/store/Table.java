@@ -33,6 +33,9 @@ public final class Table {
     private static final int LONG_MARKER = 0xFF;
     private static final int FIXED_OVERHEAD_BYTES = 360;
     private static final int COMPACTION_STEP = 64;
+    private static final int TYPICAL_ENTRY_BYTES = 56;
+    /** A smaller table stays in the cache by itself. */
+    private static final int MIN_PREFETCHED_SIZE = 4096;
 
     /** Told when compaction moves an entry, while both copies can be read. */
     public interface MoveListener {
@@ -52,7 +55,7 @@ public final class Table {
     private @Nullable LongConsumer cutVisitor;
 
     @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping loads that only warm the cache.
-    private int prefetched;
+    private long prefetched;
 
     public Table() {
         this(null);
@@ -92,25 +95,37 @@ public final class Table {
         return NONE;
     }
 
-    /** Starts loading the key's slot into the CPU's cache. Java has no prefetch, so the caller must use the result. */
-    public long prefetchSlot(Bytes key) {
-        int hash = hash(key.hash64());
-        Segment segment = index.segment(hash);
-        int home = segment.home(hash);
-        return segment.slots[home] + segment.slots[home + 3];
+    /**
+     * Loads the slots and then the entries of keys into the CPU's cache, given their {@link Bytes#hash64}s, which it
+     * overwrites. Java has no prefetch instruction, but plain loads overlap too if the loops around them are short.
+     */
+    public void prefetch(long[] hashes, int count) {
+        if (size < MIN_PREFETCHED_SIZE) {
+            return;
+        }
+        long loaded = 0;
+        for (int i = 0; i < count; i++) {
+            int hash = hash(hashes[i]);
+            loaded += index.segment(hash).touch(hash);
+        }
+        int found = 0;
+        for (int i = 0; i < count; i++) {
+            int hash = hash(hashes[i]);
+            Segment segment = index.segment(hash);
+            long slot = segment.slots[segment.seek(hash)];
+            hashes[found] = Segment.block(slot);
+            found += Segment.sameHash(slot, Segment.floor(hash)) ? 1 : 0;
+        }
+        for (int i = 0; i < found; i++) {
+            loaded += touch(hashes[i]);
+        }
+        prefetched = loaded;
     }
 
-    /** Starts loading the key's entry into the CPU's cache, as {@link #prefetchSlot} does for its slot. */
-    public long prefetchEntry(Bytes key) {
-        int hash = hash(key.hash64());
-        Segment segment = index.segment(hash);
-        long slot = segment.slots[segment.seek(hash)];
-        if (!Segment.sameHash(slot, Segment.floor(hash))) {
-            return 0;
-        }
-        byte[] array = arena.array(Segment.block(slot));
-        int start = Arena.offset(Segment.block(slot));
-        return (long) array[start] + array[Math.min(start + 56, array.length - 1)];
+    private int touch(long entry) {
+        byte[] array = arena.array(entry);
+        int start = Arena.offset(entry);
+        return array[start] + array[Math.min(start + TYPICAL_ENTRY_BYTES, array.length - 1)];
     }
 
     /** Adds a key that is absent. The caller fills in the value. */
@@ -243,7 +258,7 @@ public final class Table {
         int next = index.collect(cursor, count, entries);
         int loaded = 0;
         for (int i = first; i < entries.size(); i++) {
-            loaded += tag(entries.get(i)); // in a loop this short, the cache misses overlap
+            loaded += touch(entries.get(i)); // in a loop this short, the cache misses overlap
         }
         prefetched = loaded;
         return next;
