@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.server.internal.bloom.BloomCodec;
 import dev.cinnabar.server.internal.admin.ClientAdminCommands;
 import dev.cinnabar.server.internal.admin.CommandCommands;
 import dev.cinnabar.server.internal.admin.CommandLogs;
@@ -16,6 +17,7 @@ import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.admin.PidFile;
 import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.bitmap.BitmapCommands;
+import dev.cinnabar.server.internal.bloom.BloomCommands;
 import dev.cinnabar.server.internal.command.ClientCommands;
 import dev.cinnabar.server.internal.command.ConnectionCommands;
 import dev.cinnabar.server.internal.command.CounterCommands;
@@ -45,6 +47,11 @@ import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.script.Scripting;
+import dev.cinnabar.server.internal.geo.GeoCommands;
+import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
+import dev.cinnabar.server.internal.rdb.DumpCommands;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.sort.SortCommands;
 import dev.cinnabar.server.internal.stream.StreamCommands;
 import dev.cinnabar.server.internal.tracking.TrackingCommands;
 
@@ -81,6 +88,10 @@ final class Features {
         table.include(new HyperLogLogCommands(engine.config()));
         table.include(new StreamCommands(engine));
         table.include(new FieldExpiryCommands(engine));
+        table.include(new GeoCommands());
+        table.include(new SortCommands(client -> true));
+        table.include(new BloomCommands(engine.config()));
+        BloomCodec.register(rdb);
         table.include(new LcsCommand());
         table.include(new DumpCommands(rdb));
 

@@ -1,0 +1,175 @@
+package dev.cinnabar.server.internal.sort;
+
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.READONLY;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.command.Firsts;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.KeySpec;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.ListValue;
+import dev.cinnabar.server.internal.value.SetValue;
+import dev.cinnabar.server.internal.value.SortedSetValue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** SORT and SORT_RO. Text is ordered by its bytes, so the result is the same on every machine. */
+public final class SortCommands implements CommandFamily {
+    private static final KeyEvent STORED = KeyEvent.Kind.LIST.event("sortstore");
+    private static final Comparator<@Nullable Bytes> MISSING_FIRST = Comparator.nullsFirst(Comparator.naturalOrder());
+
+    /** An element with what it is sorted by: a number, or a text that may be missing. */
+    private record Item(
+            Bytes element, double number, @Nullable Bytes text) {}
+
+    private final Predicate<Session> mayReadAnyKey;
+
+    /** Patterns reach keys that the request does not name, so they need the right to read every key. */
+    public SortCommands(Predicate<Session> mayReadAnyKey) {
+        this.mayReadAnyKey = mayReadAnyKey;
+    }
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("generic", Category.LIST, Category.SET, Category.SORTEDSET, Category.DANGEROUS);
+        table.add("sort", -2, "Sorts a list, set or sorted set, and returns or stores the result")
+                .flags(WRITE, DENYOOM)
+                .key(READS)
+                .keys(new KeySpec.Searched(SortOptions::findTarget, OVERWRITES))
+                .run((client, args, reply) -> sort(client, args, reply, true));
+        table.add("sort_ro", -2, "Returns a list, set or sorted set in order")
+                .flags(READONLY)
+                .key(READS)
+                .run((client, args, reply) -> sort(client, args, reply, false));
+    }
+
+    private void sort(Session client, Args args, Reply reply, boolean mayStore) {
+        SortOptions options = new SortOptions(args, mayStore, () -> mayReadAnyKey.test(client));
+        Database db = client.db();
+        Entry source = db.read(args.at(1));
+        List<Bytes> elements = source == null ? List.of() : select(client, source, options);
+        if (options.target != null) {
+            store(db, options.target, elements, options, reply);
+            return;
+        }
+        reply.array((long) elements.size() * Math.max(1, options.gets.size()));
+        for (int i = 0; i < elements.size() && !reply.isAbandoned(); i++) {
+            project(db, elements.get(i), options, reply::bulkOrNil);
+        }
+    }
+
+    private static void project(Database db, Bytes element, SortOptions options, Consumer<@Nullable Bytes> sink) {
+        if (options.gets.isEmpty()) {
+            sink.accept(element);
+        }
+        for (KeyPattern pattern : options.gets) {
+            sink.accept(pattern.lookUp(db, element));
+        }
+    }
+
+    private static void store(Database db, Bytes target, List<Bytes> elements, SortOptions options, Reply reply) {
+        // A pattern may name the target, so all is read before that changes.
+        List<Bytes> values = new ArrayList<>();
+        for (Bytes element : elements) {
+            project(db, element, options, value -> values.add(value == null ? new Bytes() : value.copy()));
+        }
+        if (values.isEmpty()) {
+            db.delete(target);
+        } else {
+            ListValue list = ListValue.create(db, db.write(target), target);
+            values.forEach(value -> list.push(false, value));
+            list.entry().changed(STORED, values.size());
+        }
+        reply.integer(values.size());
+    }
+
+    /** Copies of the elements that the options ask for, in order. */
+    private static List<Bytes> select(Session client, Entry source, SortOptions options) {
+        boolean isSet = source.is(ValueType.SET);
+        if (!isSet && !source.is(ValueType.LIST) && !source.is(ValueType.ZSET)) {
+            throw Errors.WRONG_TYPE;
+        }
+        long size = source.size();
+        long from = Math.min(options.offset, size);
+        long count = options.count < 0 ? size - from : Math.min(options.count, size - from);
+        if (options.unsorted && isSet && (options.target != null || !client.mayBlock())) {
+            // A set's own order differs between servers, and what is stored, or a script sees, must not.
+            options.unsorted = false;
+            options.alphabetical = true;
+            options.by = null;
+        }
+        if (options.unsorted) {
+            return count == 0 ? List.of() : copy(cursorAt(source, from, options.descending), count);
+        }
+        Comparator<Item> order = order(options, source.is(ValueType.LIST));
+        List<Item> items = new ArrayList<>((int) size);
+        for (Bytes element : copy(cursorAt(source, 0, false), size)) {
+            items.add(weigh(client.db(), element, options));
+        }
+        return Firsts.of(items, from + count, options.descending ? order.reversed() : order).stream()
+                .skip(from)
+                .map(Item::element)
+                .toList();
+    }
+
+    private static Cursor cursorAt(Entry source, long skipped, boolean backwards) {
+        long index = backwards ? source.size() - 1 - skipped : skipped;
+        if (source.is(ValueType.LIST)) {
+            return new ListValue(source).cursorAt(index, backwards);
+        } else if (source.is(ValueType.ZSET)) {
+            return new SortedSetValue(source).cursorAt((int) index, backwards);
+        }
+        Cursor cursor = new SetValue(source).cursor();
+        for (long i = 0; i < skipped; i++) {
+            cursor.next();
+        }
+        return cursor;
+    }
+
+    private static List<Bytes> copy(Cursor cursor, long count) {
+        List<Bytes> elements = new ArrayList<>((int) count);
+        while (elements.size() < count && cursor.next()) {
+            elements.add(cursor.member().copy());
+        }
+        return elements;
+    }
+
+    private static Item weigh(Database db, Bytes element, SortOptions options) {
+        Bytes weight = options.by == null ? element : options.by.lookUp(db, element);
+        if (options.alphabetical) {
+            return new Item(element, 0, options.by == null || weight == null ? weight : weight.copy());
+        }
+        double number = weight == null ? 0 : Doubles.parse(weight);
+        if (Double.isNaN(number)) {
+            throw Errors.of("One or more scores can't be converted into double");
+        }
+        return new Item(element, number, null);
+    }
+
+    private static Comparator<Item> order(SortOptions options, boolean isList) {
+        if (!options.alphabetical) {
+            return (a, b) -> a.number == b.number ? a.element.compareTo(b.element) : a.number < b.number ? -1 : 1;
+        }
+        Comparator<Item> byText = (a, b) -> MISSING_FIRST.compare(a.text, b.text);
+        return isList ? byText : byText.thenComparing(Item::element);
+    }
+}
