@@ -1,20 +1,22 @@
 package dev.cinnabar.server.internal.bloom;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.value.Frozen;
-import java.util.List;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbException;
 import dev.cinnabar.server.internal.rdb.RdbInput;
 import dev.cinnabar.server.internal.rdb.RdbOutput;
 import dev.cinnabar.server.internal.rdb.ValueReader;
-import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.rdb.ValueWriter;
-import static java.util.Objects.requireNonNull;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.Frozen;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * A filter in RDB: a module's value under a name of our own. The hash differs from valkey-bloom's, which would answer
  * wrongly from these bits; under this name it refuses them instead. docs/server/data-types.md gives the layout.

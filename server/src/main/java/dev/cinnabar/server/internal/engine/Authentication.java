@@ -40,6 +40,11 @@ public final class Authentication {
         return !blocks(session);
     }
 
+    /** Whether the session's user may read every key through a request, as the patterns of SORT do. */
+    public boolean permitsAnyKey(Session session, Args args) {
+        return !blocks(session);
+    }
+
     public void authenticate(Session session, Bytes user, Bytes attempt) {
         boolean matches = !isRequired()
                 || MessageDigest.isEqual(attempt.toArray(), password.get().getBytes(UTF_8));

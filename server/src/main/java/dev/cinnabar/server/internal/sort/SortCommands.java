@@ -29,7 +29,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** SORT and SORT_RO. Text is ordered by its bytes, so the result is the same on every machine. */
@@ -40,13 +39,6 @@ public final class SortCommands implements CommandFamily {
     /** An element with what it is sorted by: a number, or a text that may be missing. */
     private record Item(
             Bytes element, double number, @Nullable Bytes text) {}
-
-    private final Predicate<Session> mayReadAnyKey;
-
-    /** Patterns reach keys that the request does not name, so they need the right to read every key. */
-    public SortCommands(Predicate<Session> mayReadAnyKey) {
-        this.mayReadAnyKey = mayReadAnyKey;
-    }
 
     @Override
     public void define(CommandTable table) {
@@ -62,8 +54,9 @@ public final class SortCommands implements CommandFamily {
                 .run((client, args, reply) -> sort(client, args, reply, false));
     }
 
-    private void sort(Session client, Args args, Reply reply, boolean mayStore) {
-        SortOptions options = new SortOptions(args, mayStore, () -> mayReadAnyKey.test(client));
+    private static void sort(Session client, Args args, Reply reply, boolean mayStore) {
+        SortOptions options = new SortOptions(
+                args, mayStore, () -> client.engine().authentication().permitsAnyKey(client, args));
         Database db = client.db();
         Entry source = db.read(args.at(1));
         List<Bytes> elements = source == null ? List.of() : select(client, source, options);

@@ -1,0 +1,98 @@
+package dev.cinnabar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HexFormat;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+class BloomFilterTest extends ServerFixture {
+    private long countOnes(String command, String key, int from, int to) {
+        Object[] words = Stream.concat(
+                        Stream.of(command, key), IntStream.range(from, to).boxed())
+                .toArray();
+        return client.call(words).items().stream()
+                .filter(item -> item.number() == 1)
+                .count();
+    }
+
+    @Test
+    void answersAsValkeyBloomDocumentsIt() {
+        expect("""
+                BF.ADD f a -> :1
+                BF.MADD f a b -> [:0, :1]
+                BF.MEXISTS f a c -> [:1, :0]
+                BF.EXISTS none a -> :0
+                BF.CARD f -> :2
+                TYPE f -> +bloomfltr
+                BF.INFO f CAPACITY -> :100
+                BF.INFO f ERROR -> "0.01"
+                BF.INFO f MAXSCALEDCAPACITY -> :26214300
+                BF.INFO f other -> -ERR invalid information value
+                BF.INFO none -> -ERR not found
+                BF.RESERVE f 0.1 10 -> -ERR item exists
+                BF.RESERVE g 1 10 -> -ERR (0 < error rate range < 1)
+                BF.RESERVE g 0.1 0 -> -ERR (capacity should be larger than 0)
+                BF.RESERVE g 0.1 10 EXPANSION 0 -> -ERR bad expansion
+                BF.INSERT g NOCREATE ITEMS a -> -ERR not found
+                BF.INSERT g VALIDATESCALETO 101601 EXPANSION 1 -> -ERR provided VALIDATESCALETO causes false positive to degrade to 0
+                BF.INSERT g VALIDATESCALETO 101600 EXPANSION 1 -> []
+                BF.INSERT h CAPACITY 1 ERROR 1e-9 NONSCALING ITEMS a b c -> [:1, -ERR non scaling filter is full]
+                BF.ADD h b -> -ERR non scaling filter is full
+                BF.ADD h a -> :0
+                GET h -> -WRONGTYPE Operation against a key holding the wrong kind of value""");
+    }
+
+    @Test
+    void growsWithoutForgettingAndKeepsItsErrorRate() {
+        countOnes("BF.MADD", "f", 0, 20_000);
+        assertThat(countOnes("BF.MEXISTS", "f", 0, 20_000)).isEqualTo(20_000);
+        assertThat(countOnes("BF.MEXISTS", "f", 20_000, 70_000)).isLessThan(1500);
+        expect("BF.INFO f FILTERS -> :8\nBF.RESERVE fixed 0.01 20000 NONSCALING");
+        countOnes("BF.MADD", "fixed", 0, 20_000);
+        assertThat(countOnes("BF.MEXISTS", "fixed", 20_000, 70_000)).isBetween(350L, 650L);
+    }
+
+    @Test
+    void staysWithinItsMemoryLimit() {
+        expect("""
+                BF.RESERVE f 0.01 9223372036854775807 -> -ERR operation exceeds bloom object memory limit
+                EXISTS f -> :0
+                BF.INSERT f CAPACITY 1 ERROR 1e-9 EXPANSION 4294967295 ITEMS a b -> [:1, -ERR operation exceeds bloom object memory limit]
+                BF.CARD f -> :1""");
+    }
+
+    @Test
+    void aCopyIsIndependent() {
+        expect("""
+                BF.INSERT f ERROR 1e-9 ITEMS a
+                COPY f g
+                BF.ADD f b
+                BF.ADD g c
+                BF.MEXISTS f a b c -> [:1, :1, :0]
+                BF.MEXISTS g a b c -> [:1, :0, :1]""");
+    }
+
+    @Test
+    void survivesDumpAndRestoreBitForBit() {
+        countOnes("BF.MADD", "f", 0, 30_000);
+        try (var jedis = new Jedis(server.host(), server.port())) {
+            jedis.restore("g", 0, jedis.dump("f"));
+            assertThat(countOnes("BF.MADD", "g", 0, 60_000)).isEqualTo(countOnes("BF.MADD", "f", 0, 60_000));
+            assertThat(jedis.dump("g")).isEqualTo(jedis.dump("f"));
+        }
+    }
+
+    /** Stored filters depend on the hash and on the layout, so neither may ever change. */
+    @Test
+    void theStoredFormIsFixed() {
+        expect("BF.INSERT f CAPACITY 2 SEED 0123456789abcdef0123456789abcdef ITEMS a b c");
+        try (var jedis = new Jedis(server.host(), server.port())) {
+            assertThat(HexFormat.of().formatHex(jedis.dump("f")))
+                    .isEqualTo("07817229e76e5a2898010281fc87659e631b827f0202047b14ae47e17a843f0202040000"
+                            + "00000000e03f0202020105030f25150506000800140845000b00622da0c40d78cd57");
+        }
+    }
+}
