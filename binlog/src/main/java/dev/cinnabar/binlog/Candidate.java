@@ -171,13 +171,16 @@ final class Candidate implements BinlogInvalidator {
         try (EventStream stream = EventStream.open(source, start)) {
             while (closing.getCount() > 0) {
                 Event event = stream.next(POLL);
+                boolean heard = event != null;
                 for (int count = 1; event != null; count++) {
                     interpreter.accept(event);
                     eventMeter.increment();
                     event = count < BATCH && interpreter.collectedSize() < BATCH ? stream.next(Duration.ZERO) : null;
                 }
                 apply(interpreter.take(), interpreter, repeats);
-                reading = interpreter.resumeAt().fileCreated() != 0 || reading;
+                if (heard) {
+                    reading = true;
+                }
                 repeatDue(database, repeats);
                 if (repeats.isEmpty()) {
                     reached = interpreter.resumeAt();
