@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.Server;
 import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.persistence.Folder;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -79,6 +80,16 @@ public final class CinnabarServer implements AutoCloseable {
             return option("requirepass", password);
         }
 
+        /**
+         * Keeps the data in a folder, which is created if need be, and loads what is there. The defaults are then those
+         * of the command line: every write is logged before its reply, and the log is synced once a second.
+         */
+        public Builder dir(Path folder) {
+            requireNonNull(folder);
+            settings.add(source -> Folder.choose(source.config(), folder));
+            return this;
+        }
+
         /** Sets the clock for expiry, TIME, blocking time-outs and scripts. Tests pass a {@link ManualClock}. */
         public Builder clock(InstantSource newClock) {
             clock = requireNonNull(newClock);
@@ -103,7 +114,8 @@ public final class CinnabarServer implements AutoCloseable {
         /**
          * Starts the server. It accepts connections on return.
          *
-         * @throws IllegalArgumentException if an option is unknown or has a bad value, or the port is taken
+         * @throws IllegalArgumentException if an option is unknown or has a bad value, the port or the folder is taken, or a
+         *     file in the folder is damaged
          */
         public CinnabarServer start() {
             return new CinnabarServer(new Server(clock, true, config -> {

@@ -45,7 +45,10 @@ import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.geo.GeoCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
+import dev.cinnabar.server.internal.persistence.Persistence;
+import dev.cinnabar.server.internal.persistence.PersistenceCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
+import dev.cinnabar.server.internal.rdb.MigrateCommand;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.script.Scripting;
 import dev.cinnabar.server.internal.sort.SortCommands;
@@ -91,6 +94,7 @@ final class Features {
         BloomCodec.register(rdb);
         table.include(new LcsCommand());
         table.include(new DumpCommands(rdb));
+        table.include(new MigrateCommand(rdb));
 
         table.include(new ConfigCommands(engine));
         table.include(new InfoCommand(engine, Server.version()));
@@ -110,6 +114,8 @@ final class Features {
         table.include(debug);
 
         PidFile.install(engine);
+        Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
+        table.include(new PersistenceCommands(persistence, debug));
         StandaloneSettings.declare(engine.config());
         InertSettings.declare(engine.config());
     }

@@ -26,12 +26,11 @@ public final class DatabaseCommands implements CommandFamily {
         table.add("flushdb", -1, "Deletes the database's keys")
                 .flags(WRITE)
                 .categories(Category.DANGEROUS)
-                .run((client, args, reply) -> flush(client, args, reply, client.databaseIndex(), 1));
+                .run((client, args, reply) -> flush(client, args, reply, false));
         table.add("flushall", -1, "Deletes all databases' keys")
                 .flags(WRITE, ALL_DBS)
                 .categories(Category.DANGEROUS)
-                .run((client, args, reply) ->
-                        flush(client, args, reply, 0, client.keyspace().databaseCount()));
+                .run((client, args, reply) -> flush(client, args, reply, true));
         table.add("swapdb", 3, "Swaps two databases")
                 .flags(WRITE, FAST)
                 .categories(Category.DANGEROUS)
@@ -50,12 +49,14 @@ public final class DatabaseCommands implements CommandFamily {
         return (int) index;
     }
 
-    private static void flush(Session client, Args args, Reply reply, int first, int count) {
+    private static void flush(Session client, Args args, Reply reply, boolean all) {
         if (args.count() > 2 || (args.count() == 2 && !args.is(1, "sync") && !args.is(1, "async"))) {
             throw Errors.SYNTAX;
         }
-        for (int i = first; i < first + count; i++) {
-            client.keyspace().flush(i);
+        if (all) {
+            client.keyspace().flushAll();
+        } else {
+            client.keyspace().flush(client.databaseIndex());
         }
         // Journalled even if there was nothing to delete: a writable replica may hold keys of its own.
         client.journalAs(args.text(0), args.count() == 2 ? List.of(args.at(1)) : List.of());

@@ -23,6 +23,10 @@ public final class ConfigSource {
         this.config = config;
     }
 
+    public Config config() {
+        return config;
+    }
+
     /** Loads {@code [file] [--option value ...]}; the options win. */
     public void commandLine(List<String> arguments) {
         int at = 0;

@@ -17,9 +17,7 @@ public final class InertSettings {
 
     public static void declare(Config config) {
         InertDeclarations inert = new InertDeclarations(config);
-        inert.text("dir", ".");
-        inert.text("save", "", WORDS, Setting.Trait.ACCUMULATES);
-        inert.flag("appendonly", false);
+        files(inert);
         memoryLayout(inert);
         tuning(inert);
         diagnostics(inert);
@@ -48,6 +46,14 @@ public final class InertSettings {
         inert.number("active-defrag-cycle-us", 500, 0, 100_000);
         inert.number("active-defrag-max-scan-fields", 1000, 1, Long.MAX_VALUE);
         inert.choice("sanitize-dump-payload", "no yes clients"); // payloads are always checked in full
+    }
+
+    /** Files are always synced as they grow, and the log is synced on time also while it is rewritten. */
+    private static void files(InertDeclarations inert) {
+        inert.flag("aof-rewrite-incremental-fsync", true);
+        inert.flag("rdb-save-incremental-fsync", true);
+        inert.flag("no-appendfsync-on-rewrite", false);
+        inert.only("aof-disable-auto-gc", "no", "the log's obsolete files are always deleted", HIDDEN);
     }
 
     private static void tuning(InertDeclarations inert) {
@@ -87,7 +93,6 @@ public final class InertSettings {
         inert.text("debug-context", "", HIDDEN);
         inert.number("watchdog-period", 0, 0, MAX, HIDDEN);
         inert.number("key-load-delay", 0, Integer.MIN_VALUE, MAX, HIDDEN);
-        inert.number("rdb-key-save-delay", 0, Integer.MIN_VALUE, MAX, HIDDEN);
         inert.choice("enable-module-command", "no yes local", IMMUTABLE);
     }
 

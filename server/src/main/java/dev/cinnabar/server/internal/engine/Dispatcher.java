@@ -162,11 +162,15 @@ public final class Dispatcher {
             current = session;
         }
         session.executing = true;
+        long changesBefore = keyspace.changes();
         journal.beginUnit();
         try {
             call(session, command, args, session.output());
         } finally {
             journal.endUnit();
+            if (journal.isActive() && keyspace.changes() != changesBefore) {
+                session.journalOffset = journal.offset();
+            }
             session.executing = false;
             if (depth > 0) {
                 current = outer; // this request was answered in the middle of a busy one

@@ -53,6 +53,7 @@ public final class Session {
     boolean postponed;
     boolean closed;
     long overSoftLimitSince;
+    long journalOffset;
 
     @Nullable
     Wait wait;
@@ -108,6 +109,11 @@ public final class Session {
     /** Whether effects are recorded, so that a {@link #journalAs} is worth preparing. */
     public boolean isJournalled() {
         return engine.journal().isActive();
+    }
+
+    /** The journal's offset after this session's last change. */
+    public long journalOffset() {
+        return journalOffset;
     }
 
     /** Records this in the journal in place of the running command. */

@@ -69,6 +69,11 @@ public final class Journal {
         return flushedBytes + buffer.size();
     }
 
+    /** The number of bytes that have been, or are just being, handed to the sinks. */
+    public long flushedOffset() {
+        return flushedBytes;
+    }
+
     /** Starts a unit. Units nest, and only the outermost counts. */
     public void beginUnit() {
         if (depth++ == 0) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes the format's numbers and strings: into one growing array, or in blocks to a {@link Drain}. */
 public final class RdbOutput {
     /** A string this long is left to the drain, which can compress it on another thread. */
-    static final int LONG_STRING_BYTES = 4096;
+    static final int LONG_STRING_BYTES = 32 * 1024;
 
     private static final int FIRST_BYTES = 64;
     private static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
@@ -20,7 +20,7 @@ public final class RdbOutput {
 
     /** Takes the output piece by piece. */
     interface Drain {
-        /** Takes over a filled array, and returns one of at least {@code wanted} bytes to go on in. */
+        /** Takes over a filled array, and returns one to go on in, of at least {@code wanted} bytes: under 64 KB. */
         byte[] exchange(byte[] filled, int length, int wanted);
 
         /** Takes a view of a string that is still to be encoded. */
@@ -40,10 +40,6 @@ public final class RdbOutput {
     /** A view of what has been written and not drained. */
     public Bytes contents() {
         return new Bytes(buffer, 0, size);
-    }
-
-    void clear() {
-        size = 0;
     }
 
     /** Hands what has been written to the drain. */

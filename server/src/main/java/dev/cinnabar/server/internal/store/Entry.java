@@ -371,7 +371,8 @@ public final class Entry {
         }
     }
 
-    private void remove() {
+    /** Deletes the key and tells no one: outside this package, only for a detached database. */
+    public void remove() {
         table.beforeChange(reference);
         countExpiry(expiresAt(), -1);
         releaseLarge();

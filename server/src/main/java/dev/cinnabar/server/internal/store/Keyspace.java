@@ -50,6 +50,7 @@ public final class Keyspace {
     private final Map<Object, Expiry> restraints = new HashMap<>();
     private Expiry ownExpiry = Expiry.DELETE;
     private Expiry expiry = Expiry.DELETE;
+    private Runnable onEmptied = () -> {};
     private long now;
 
     public Keyspace(Config config, RemovalListener removalListener) {
@@ -162,6 +163,19 @@ public final class Keyspace {
         databases[index] = new Database(this, index);
         changes += before.size();
         replaced(index, before);
+    }
+
+    /** Empties all databases. */
+    public void flushAll() {
+        for (int i = 0; i < databases.length; i++) {
+            flush(i);
+        }
+        onEmptied.run();
+    }
+
+    /** Runs {@code listener} after {@link #flushAll}. */
+    public void onEmptied(Runnable listener) {
+        onEmptied = listener;
     }
 
     /** An empty database outside the keyspace, to be filled unnoticed and then installed or dropped. */

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
@@ -53,6 +55,7 @@ public final class Table {
     private int version;
     private int cutCursor;
     private @Nullable LongConsumer cutVisitor;
+    private @Nullable LongList cutBatch;
 
     @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping loads that only warm the cache.
     private long prefetched;
@@ -332,19 +335,22 @@ public final class Table {
             throw new IllegalStateException("a cut is under way");
         }
         cutVisitor = visitor;
+        cutBatch = new LongList();
         cutCursor = 0;
         version ^= VERSION_BIT;
     }
 
     /** Walks past about {@code count} entries. Returns whether the cut is complete. */
     public boolean advanceCut(int count) {
-        LongList entries = new LongList();
+        LongList entries = requireNonNull(cutBatch);
+        entries.clear();
         cutCursor = collect(cutCursor, count, entries);
         for (int i = 0; i < entries.size(); i++) {
             beforeChange(entries.get(i));
         }
         if (cutCursor == END) {
             cutVisitor = null;
+            cutBatch = null;
         }
         return cutCursor == END;
     }

@@ -1,0 +1,115 @@
+package dev.cinnabar.server.internal.persistence;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The file that the log is appended to. What cannot be written waits in memory, and is tried again at the same
+ * position, so a write that failed halfway leaves at worst a torn tail.
+ */
+final class LogFile implements Closeable {
+    private static final long MAX_RESERVE_BYTES = 4 << 20;
+    private static final int RESERVE_PARTS = 16;
+
+    private final FileChannel channel;
+    private final FileStore disk;
+    private final ArrayDeque<Bytes> unwritten = new ArrayDeque<>();
+    private long size;
+    private long unwrittenBytes;
+    private long uncheckedRoom;
+    private int largestWrite;
+    private boolean nearlyFull;
+    private @Nullable IOException writeFailure;
+
+    /** Opens a file to add to its end, creating it if need be. */
+    LogFile(Path path) throws IOException {
+        disk = Files.getFileStore(requireNonNull(path.getParent()));
+        channel = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        size = channel.size();
+    }
+
+    long size() {
+        return size;
+    }
+
+    long unwrittenBytes() {
+        return unwrittenBytes;
+    }
+
+    /** Why no more should be written for now, or null. */
+    @Nullable
+    String obstacle() {
+        return writeFailure != null ? Folder.describe(writeFailure) : nearlyFull ? "No space left on device" : null;
+    }
+
+    /** Returns whether the bytes are in the file. */
+    boolean append(Bytes bytes) {
+        if (writeFailure != null || !write(bytes)) {
+            unwritten.add(bytes.copy());
+            unwrittenBytes += bytes.length();
+            return false;
+        }
+        largestWrite = Math.max(largestWrite, bytes.length());
+        uncheckedRoom -= bytes.length();
+        if (uncheckedRoom < 0) {
+            checkRoom();
+        }
+        return true;
+    }
+
+    /** Tries to get rid of the {@link #obstacle}, and looks out for a new one. Returns whether all is written. */
+    boolean review() {
+        writeFailure = null;
+        while (!unwritten.isEmpty() && write(unwritten.element())) {
+            unwrittenBytes -= unwritten.remove().length();
+        }
+        checkRoom();
+        largestWrite = 0;
+        return unwritten.isEmpty();
+    }
+
+    /** Any thread may call it. */
+    void sync() throws IOException {
+        channel.force(false);
+    }
+
+    private boolean write(Bytes bytes) {
+        try {
+            StagedFile.write(channel, bytes, size);
+            size += bytes.length();
+            return true;
+        } catch (IOException e) {
+            writeFailure = e;
+            return false;
+        }
+    }
+
+    /** A write can be refused cleanly only before it runs, so refusing starts while there is still a little room. */
+    private void checkRoom() {
+        try {
+            long total = disk.getTotalSpace(); // zero where the file system does not tell
+            long reserve = Math.min(MAX_RESERVE_BYTES + 2L * largestWrite, total / RESERVE_PARTS);
+            long room = total == 0 ? Long.MAX_VALUE : disk.getUsableSpace() - reserve;
+            nearlyFull = room < 0;
+            uncheckedRoom = room / 2;
+        } catch (IOException e) {
+            nearlyFull = false; // the next write will tell
+            uncheckedRoom = MAX_RESERVE_BYTES;
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+    }
+}

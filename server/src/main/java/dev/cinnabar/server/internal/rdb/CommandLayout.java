@@ -1,0 +1,140 @@
+package dev.cinnabar.server.internal.rdb;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.Frozen;
+import dev.cinnabar.server.internal.value.LargeCollection;
+import java.util.function.Consumer;
+
+/** The commands that rebuild the data set: plain ones for the five basic types, and RESTORE for the others. */
+final class CommandLayout extends Layout {
+    private static final int ELEMENTS_PER_COMMAND = 64;
+    private static final Bytes LINE_END = Bytes.of("\r\n");
+
+    private final Scratch digits = new Scratch();
+
+    CommandLayout(Rdb rdb) {
+        super(rdb);
+    }
+
+    @Override
+    void head(RdbOutput out) {
+        for (Bytes source : rdb.librarySources()) {
+            command(out, "FUNCTION", Bytes.of("LOAD"), source);
+        }
+    }
+
+    @Override
+    void select(int database, RdbOutput out) {
+        command(out, "SELECT", Bytes.of(database));
+    }
+
+    @Override
+    void write(Entry entry, RdbOutput out) {
+        if (entry.is(ValueType.STRING)) {
+            command(out, "SET", entry.key(key), entry.value());
+        } else if (rdb.writerOf(entry) instanceof BasicWriter) {
+            Consumer<Cursor> batches = new Batches(entry, out);
+            for (Cursor cursor = BasicWriter.elements(entry); cursor.next(); ) {
+                batches.accept(cursor);
+            }
+            return;
+        } else {
+            command(out, "RESTORE", entry.key(key), Bytes.of(0), rdb.dump(entry));
+        }
+        expire(out, entry.key(key), entry.expiresAt());
+    }
+
+    @Override
+    Frozen freeze(Entry entry, RdbOutput out) {
+        if (rdb.writerOf(entry) instanceof BasicWriter) {
+            return ((LargeCollection) requireNonNull(entry.large())).freeze(new Batches(entry, out));
+        }
+        write(entry, out);
+        return count -> true;
+    }
+
+    @Override
+    Bytes tail(long checksum) {
+        return new Bytes();
+    }
+
+    private void expire(RdbOutput out, Bytes name, long expiresAt) {
+        if (expiresAt != Table.NEVER) {
+            command(out, "PEXPIREAT", name, Bytes.of(expiresAt));
+        }
+    }
+
+    private void command(RdbOutput out, String name, Bytes... arguments) {
+        line(out, '*', 1L + arguments.length);
+        bulk(out, Bytes.of(name));
+        for (Bytes argument : arguments) {
+            bulk(out, argument);
+        }
+    }
+
+    private void bulk(RdbOutput out, Bytes word) {
+        line(out, '$', word.length());
+        out.writeRaw(word);
+        out.writeRaw(LINE_END);
+    }
+
+    private void line(RdbOutput out, char type, long number) {
+        out.writeByte(type);
+        out.writeRaw(digits.spell(number));
+        out.writeRaw(LINE_END);
+    }
+
+    /** Takes a collection's elements, and after the last writes its expiry. */
+    private final class Batches implements Consumer<Cursor> {
+        private final RdbOutput out;
+        private final ValueType type;
+        private final Bytes name;
+        private final long expiresAt;
+        private final long size;
+        private long written;
+
+        Batches(Entry entry, RdbOutput out) {
+            this.out = out;
+            this.type = entry.type();
+            this.name = entry.key().copy();
+            this.expiresAt = entry.expiresAt();
+            this.size = entry.size();
+        }
+
+        @Override
+        public void accept(Cursor cursor) {
+            if (written % ELEMENTS_PER_COMMAND == 0) {
+                int wordsEach = type == ValueType.HASH || type == ValueType.ZSET ? 2 : 1;
+                line(out, '*', 2 + wordsEach * Math.min(ELEMENTS_PER_COMMAND, size - written));
+                bulk(out, Bytes.of(adder()));
+                bulk(out, name);
+            }
+            if (type == ValueType.ZSET) {
+                bulk(out, Doubles.toBytes(cursor.score()));
+            }
+            bulk(out, cursor.member());
+            if (type == ValueType.HASH) {
+                bulk(out, cursor.value());
+            }
+            if (++written == size) {
+                expire(out, name, expiresAt);
+            }
+        }
+
+        private String adder() {
+            return switch (type) {
+                case LIST -> "RPUSH";
+                case SET -> "SADD";
+                case ZSET -> "ZADD";
+                default -> "HSET";
+            };
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.value.Frozen;
+
+/** How a snapshot spells the data set. An instance serves one snapshot. */
+abstract class Layout {
+    final Rdb rdb;
+    final Bytes key = new Bytes();
+
+    Layout(Rdb rdb) {
+        this.rdb = rdb;
+    }
+
+    /** Writes all that is not a key. It is called at the instant that the snapshot shows. */
+    abstract void head(RdbOutput out);
+
+    /** Makes the keys that follow belong to a database. */
+    abstract void select(int database, RdbOutput out);
+
+    abstract void write(Entry entry, RdbOutput out);
+
+    /** See {@link ValueWriter#freeze}. */
+    abstract Frozen freeze(Entry entry, RdbOutput out);
+
+    /** What follows the last key, given the checksum of all before. Any thread may call it. */
+    abstract Bytes tail(long checksum);
+}

@@ -1,0 +1,187 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Words;
+import dev.cinnabar.server.internal.config.Log;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.store.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads an RDB file from any source into databases of its own, so that a file that turns out bad changes nothing. Use it
+ * on the engine thread: {@link #read}, or {@link #step} until it is done, and then {@link #install}. Its methods throw
+ * as {@link RdbInput} does, which also tells the offset of a fault and what followed the file.
+ */
+public final class RdbLoader {
+    private static final int SIGNATURE_BYTES = 9;
+    private static final int SLOT_INFO_FIELDS = 3;
+
+    private final Rdb rdb;
+    private final Keyspace keyspace;
+    private final Log log;
+    private final RdbInput in;
+    private final boolean dropsExpired;
+    private final Map<Integer, Database> databases = new HashMap<>();
+    private final Map<String, String> auxFields = new HashMap<>();
+    private final List<Bytes> libraries = new ArrayList<>();
+    private final Scratch key = new Scratch();
+    private Database database;
+    private long expiresAt = Table.NEVER;
+    private long idleSeconds = -1;
+    private int frequency = -1;
+    private long keysLoaded;
+    private long keysExpired;
+
+    /** A primary drops the keys whose time has passed; a replica, or a log whose commands follow, keeps them. */
+    public RdbLoader(Rdb rdb, Log log, RdbInput in, boolean dropsExpired) {
+        this.rdb = rdb;
+        this.keyspace = rdb.keyspace();
+        this.log = log;
+        this.in = in;
+        this.dropsExpired = dropsExpired;
+        database = keyspace.detachedDatabase();
+        databases.put(0, database);
+    }
+
+    /** Whether a file that starts with these bytes is meant to be an RDB file. */
+    public static boolean hasSignature(Bytes start) {
+        String text = start.toString();
+        return text.startsWith("REDIS") || text.startsWith("VALKE");
+    }
+
+    public void read() {
+        boolean more = true;
+        while (more) {
+            more = step();
+        }
+    }
+
+    /** Reads one key or other item, and returns whether more follow. */
+    public boolean step() {
+        if (in.offset() == 0) {
+            readSignature();
+        }
+        int code = in.readByte();
+        switch (code) {
+            case RdbCode.EXPIRY_MILLIS -> expiresAt = in.readLong();
+            case RdbCode.EXPIRY_SECONDS -> expiresAt = in.readInt() * 1000L;
+            case RdbCode.IDLE -> idleSeconds = in.readLength();
+            case RdbCode.FREQUENCY -> frequency = in.readByte();
+            case RdbCode.SELECT -> select(in.readLength());
+            case RdbCode.RESIZE -> skipLengths(2);
+            case RdbCode.SLOT_INFO -> skipLengths(SLOT_INFO_FIELDS);
+            case RdbCode.AUX ->
+                auxFields.put(in.readString().toString(), in.readString().toString());
+            case RdbCode.FUNCTION -> libraries.add(in.readString().copy());
+            case RdbCode.MODULE_AUX -> skipModuleData();
+            case RdbCode.END -> verifyChecksum();
+            default -> readKey(code);
+        }
+        return code != RdbCode.END;
+    }
+
+    /** Replaces all of the server's keys and function libraries. It is neither journalled nor counted as a change. */
+    public void install() {
+        try {
+            rdb.replaceLibraries(libraries);
+        } catch (CommandException e) {
+            throw new RdbException("a function library does not load: " + e.reply());
+        }
+        for (int i = 0; i < keyspace.databaseCount(); i++) {
+            Database filled = databases.get(i);
+            if (filled != null || keyspace.database(i).size() > 0) {
+                keyspace.install(i, filled == null ? keyspace.detachedDatabase() : filled);
+            }
+        }
+    }
+
+    /** The named values at the head of the file, such as {@code repl-id}. */
+    public Map<String, String> auxFields() {
+        return auxFields;
+    }
+
+    public long keysLoaded() {
+        return keysLoaded;
+    }
+
+    public long keysExpired() {
+        return keysExpired;
+    }
+
+    private void readSignature() {
+        String signature = in.readRaw(SIGNATURE_BYTES).toString();
+        RdbException.check(signature.matches("REDIS\\d{4}|VALKEY\\d{3}"), "not an RDB file");
+        boolean valkey = signature.startsWith("VALKEY");
+        int version = Integer.parseInt(signature.substring(valkey ? 6 : 5));
+        if (!rdb.accepts(version) || valkey != (version >= RdbCode.VALKEY_VERSION)) {
+            throw RdbException.unsupported("RDB version " + version);
+        }
+        in.setVersion(version);
+    }
+
+    private void select(long index) {
+        if (index < 0 || index >= keyspace.databaseCount()) {
+            throw new RdbException("it has database " + Long.toUnsignedString(index) + ", but 'databases' is "
+                    + keyspace.databaseCount());
+        }
+        database = databases.computeIfAbsent((int) index, unused -> keyspace.detachedDatabase());
+    }
+
+    private void readKey(int type) {
+        Bytes name = key.keep(in.readString());
+        RdbException.check(database.keys().find(name) == Table.NONE, "a key comes twice");
+        keyspace.beginCommand(false);
+        Entry entry;
+        try {
+            entry = rdb.read(in, type, database, name, expiresAt == -1 ? Table.NEVER : expiresAt);
+        } catch (RdbException e) {
+            throw new RdbException(
+                    e.getMessage() + " (key " + Words.quote(name.slice(0, Math.min(name.length(), 100))) + ")");
+        }
+        if (entry != null && dropsExpired && entry.expiresAt() < keyspace.now()) {
+            entry.remove();
+            keysExpired++;
+        } else if (entry != null) {
+            keyspace.accessClock().restore(entry, idleSeconds, frequency);
+            keysLoaded++;
+        }
+        expiresAt = Table.NEVER;
+        idleSeconds = -1;
+        frequency = -1;
+    }
+
+    private void skipLengths(int count) {
+        for (int i = 0; i < count; i++) {
+            in.readLength();
+        }
+    }
+
+    /** A module's own state, such as the definition of a search index, is no key and is of no use without the module. */
+    private void skipModuleData() {
+        String name = RdbCode.moduleName(in.readLength());
+        for (int tag = in.readCount(); tag != RdbCode.MODULE_END; tag = in.readCount()) {
+            switch (tag) {
+                case RdbCode.MODULE_SIGNED, RdbCode.MODULE_UNSIGNED -> in.readLength();
+                case RdbCode.MODULE_FLOAT -> in.readInt();
+                case RdbCode.MODULE_DOUBLE -> in.readLong();
+                case RdbCode.MODULE_STRING -> in.readString();
+                default -> throw new RdbException("damaged data of the module '" + name + "'");
+            }
+        }
+        log.warning("Ignoring the settings that the module '" + name + "' stored in the RDB file");
+    }
+
+    private void verifyChecksum() {
+        if (in.version() >= RdbCode.FIRST_VERSION_WITH_CHECKSUM) {
+            long computed = in.checksum();
+            long stored = in.readLong();
+            RdbException.check(stored == computed || stored == 0, "wrong checksum"); // zero: written without one
+        }
+    }
+}

@@ -1,0 +1,267 @@
+package dev.cinnabar.server.internal.rdb;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Scheduler;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.LargeValue;
+import dev.cinnabar.server.internal.value.Frozen;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * The data set of one instant, written while writes go on and without a fork.
+ *
+ * <p>Each database is cut (see {@link Database#beginSnapshot}), so a key comes here when the walk reaches it or just
+ * before it changes, and goes straight to the pipe. A large value would take too long, and its elements must stand
+ * together in the output, so it is only frozen, and written in steps once all keys have been walked. Until its turn it
+ * holds the old versions of the elements that change. When those pile up, the snapshot takes more of each turn.
+ */
+final class Snapshot implements Scheduler.Chore {
+    private static final int KEYS_PER_STEP = 16;
+    private static final int ELEMENTS_PER_STEP = 32;
+    /** The walk writes values up to this size at once, which is cheaper than keeping them frozen. */
+    private static final int MAX_WALKED_BYTES = 64 * 1024;
+    /** One turn of the loop can change thousands of keys, so less is done on a write's behalf. */
+    private static final int MAX_PREEMPTED_BYTES = 4096;
+
+    private static final long MIN_BACKLOG_BYTES = 16 << 20;
+    private static final int BACKLOG_PARTS = 32;
+    private static final long HURRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+    private final Engine engine;
+    private final Layout layout;
+    private final Setting<Integer> keyDelayMicros;
+    private final Consumer<Boolean> holdWrites;
+    private final Pipe pipe;
+    private final RdbOutput out;
+    private final ArrayDeque<Database> unwalked = new ArrayDeque<>();
+    private final ArrayDeque<Deferred> deferred = new ArrayDeque<>();
+    private final long backlogLimit;
+    private long pacedUntil = System.nanoTime();
+    private long heldBytes;
+    private long keysInAll;
+    private long keysSeen;
+    private int selected = -1;
+    private boolean walking;
+    private boolean complete;
+
+    Snapshot(
+            Engine engine,
+            Layout layout,
+            List<Receiver> receivers,
+            Setting<Integer> keyDelayMicros,
+            Consumer<Boolean> holdWrites) {
+        this.engine = engine;
+        this.layout = layout;
+        this.keyDelayMicros = keyDelayMicros;
+        this.holdWrites = holdWrites;
+        this.pipe = new Pipe(receivers, engine.scheduler(), this::checkBacklog, this::resume);
+        this.out = new RdbOutput(layout.rdb.compressor(), pipe);
+        this.backlogLimit = Math.max(MIN_BACKLOG_BYTES, engine.keyspace().usedBytes() / BACKLOG_PARTS);
+    }
+
+    void begin(Runnable onEnd) {
+        pipe.start(layout, layout.rdb.compressor() != null, onEnd);
+        guarded(() -> layout.head(out));
+        for (int i = 0; i < engine.keyspace().databaseCount(); i++) {
+            Database database = engine.keyspace().database(i);
+            int index = i; // SWAPDB may give the database another
+            if (database.size() > 0) {
+                keysInAll += database.size();
+                unwalked.add(database);
+                database.beginSnapshot(entry -> visit(index, entry));
+            }
+        }
+        resume();
+    }
+
+    Pipe pipe() {
+        return pipe;
+    }
+
+    long keysInAll() {
+        return keysInAll;
+    }
+
+    long keysSeen() {
+        return keysSeen;
+    }
+
+    long bufferedBytes() {
+        return heldBytes + pipe.queuedBytes();
+    }
+
+    void resume() {
+        holdWrites.accept(false);
+        if (!complete) {
+            engine.scheduler().start(this);
+        }
+    }
+
+    @Override
+    public boolean work(long stopAt) {
+        long until = heldBytes > backlogLimit / 4 ? stopAt + HURRY_NANOS : stopAt;
+        while (!pipe.isFull() || isUnwanted()) {
+            long now = System.nanoTime();
+            long delayNanos = isUnwanted() ? 0 : TimeUnit.MICROSECONDS.toNanos(keyDelayMicros.get());
+            if (unwalked.isEmpty() && deferred.isEmpty()) {
+                complete = true;
+                guarded(out::flush);
+                pipe.end();
+                holdWrites.accept(false);
+                return false;
+            } else if (delayNanos > 0 && now - pacedUntil < delayNanos) {
+                return false;
+            } else if (now - until >= 0) {
+                return true;
+            }
+            pacedUntil = delayNanos > 0 ? pacedUntil + delayNanos : now;
+            if (unwalked.isEmpty()) {
+                guarded(this::writeDeferred);
+            } else {
+                walk(delayNanos > 0 ? 1 : KEYS_PER_STEP);
+            }
+        }
+        return false;
+    }
+
+    /** A cut has to be walked to its end even then. */
+    private boolean isUnwanted() {
+        return pipe.isUnwanted();
+    }
+
+    private void walk(int keys) {
+        walking = true;
+        if (unwalked.element().advanceSnapshot(keys)) {
+            unwalked.remove();
+        }
+        walking = false;
+    }
+
+    private void visit(int database, Entry entry) {
+        keysSeen++;
+        if (isUnwanted()) {
+            return;
+        }
+        try {
+            LargeValue large = entry.large();
+            if (large == null || large.bytes() <= (walking ? MAX_WALKED_BYTES : MAX_PREEMPTED_BYTES)) {
+                select(database);
+                layout.write(entry, out);
+            } else {
+                deferred.add(new Deferred(database, entry));
+            }
+        } catch (RuntimeException | OutOfMemoryError e) {
+            fail(e);
+        }
+    }
+
+    private void writeDeferred() {
+        Deferred value = deferred.element();
+        if (!value.hasTurn) {
+            value.takeTurn();
+        }
+        if (value.frozen.advance(ELEMENTS_PER_STEP)) {
+            deferred.remove();
+            value.finish();
+        }
+    }
+
+    private void select(int database) {
+        if (selected != database) {
+            selected = database;
+            layout.select(database, out);
+        }
+    }
+
+    private void checkBacklog() {
+        if (bufferedBytes() > backlogLimit
+                && !complete
+                && pipe.receivers().stream().allMatch(Receiver::mayHoldBackWrites)
+                && pipe.isFull()) {
+            holdWrites.accept(true);
+        }
+    }
+
+    /** A snapshot that fails must not fail the command that it happens to be serving. */
+    private void guarded(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            fail(e);
+        }
+    }
+
+    private void fail(Throwable cause) {
+        if (!isUnwanted()) {
+            pipe.fail(new IOException(cause.toString(), cause));
+            engine.log().failure("A snapshot has failed", cause);
+        }
+    }
+
+    /** A frozen value and its output, which is held until the value's turn. */
+    private final class Deferred implements RdbOutput.Drain {
+        private final int database;
+        private final List<Pipe.Block> held = new ArrayList<>(0);
+        private final RdbOutput valueOut = new RdbOutput(layout.rdb.compressor(), this);
+        private final Frozen frozen;
+        private boolean hasTurn;
+
+        Deferred(int database, Entry entry) {
+            this.database = database;
+            this.frozen = layout.freeze(entry, valueOut);
+        }
+
+        void takeTurn() {
+            hasTurn = true;
+            select(database);
+            out.flush();
+            for (Pipe.Block block : held) {
+                heldBytes -= block.footprint();
+                pipe.put(block);
+            }
+            held.clear();
+        }
+
+        void finish() {
+            out.writeRaw(valueOut.contents());
+        }
+
+        @Override
+        public byte[] exchange(byte[] filled, int length, int wanted) {
+            try {
+                if (hasTurn && filled.length == Pipe.BLOCK_BYTES) {
+                    return pipe.exchange(filled, length, wanted);
+                }
+                byte[] next = new byte[Math.min(Pipe.BLOCK_BYTES, Math.max(wanted, filled.length * 4))];
+                pass(new Pipe.Block(new Bytes(filled, 0, length), false));
+                return next;
+            } catch (OutOfMemoryError e) {
+                fail(e);
+                return filled.length >= wanted ? filled : new byte[wanted];
+            }
+        }
+
+        @Override
+        public void longString(Bytes text) {
+            guarded(() -> pass(new Pipe.Block(text.copy(), true)));
+        }
+
+        private void pass(Pipe.Block block) {
+            if (hasTurn) {
+                pipe.put(block);
+            } else if (!isUnwanted()) {
+                held.add(block);
+                heldBytes += block.footprint();
+                checkBacklog();
+            }
+        }
+    }
+}
