@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.server.internal.acl.Acl;
 import dev.cinnabar.server.internal.admin.ClientAdminCommands;
 import dev.cinnabar.server.internal.admin.CommandCommands;
 import dev.cinnabar.server.internal.admin.CommandLogs;
@@ -62,6 +63,7 @@ final class Features {
     /** Families are defined on demand in this order, so the commonest come first. */
     static void install(Engine engine) {
         CommandTable table = engine.commands();
+        Acl acl = new Acl(engine); // first, so that the users exist before anything that starts can serve a client
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
         table.include(new ConnectionCommands(engine.config()));
         table.include(new ClientCommands());
@@ -76,7 +78,7 @@ final class Features {
         table.include(new SortedSetCommands());
         table.include(new SortedRangeCommands());
         table.include(new SortedPopCommands());
-        Scripting scripting = new Scripting(engine);
+        Scripting scripting = new Scripting(engine, rdb);
         scripting.includeIn(table);
         table.include(new TransactionCommands());
         table.include(new PubSubCommands());
@@ -100,6 +102,7 @@ final class Features {
         table.include(new InfoCommand(engine, Server.version()));
         table.include(new ServerCommands());
         table.include(new ClientAdminCommands());
+        table.include(acl.commands());
         table.include(new ObjectCommands());
         table.include(new Pause(engine));
         table.include(new ImportMode(engine));

@@ -116,7 +116,7 @@ final class ClientFilter {
     }
 
     private Predicate<Session> user(String name) {
-        if (!caller.engine().authentication().hasUser(name)) {
+        if (!caller.engine().authentication().policy().hasUser(name)) {
             throw Errors.of("No such user '" + name + "'");
         }
         return session -> session.details().user.equals(name);

@@ -89,16 +89,16 @@ public final class Pause implements CommandFamily, Gate {
 
     @Override
     public void check(Session session, Command command, Args args) {
-        if (session.kind() != Session.Kind.REPLICA && (holdsAll || mayWrite(session, command))) {
+        if (session.kind() != Session.Kind.REPLICA && (holdsAll || mayWrite(session, command, args))) {
             engine.waits().postpone(session);
         }
     }
 
-    private static boolean mayWrite(Session session, Command command) {
+    private static boolean mayWrite(Session session, Command command, Args args) {
         Transaction transaction = session.transaction();
         return command.name().equals("exec")
                 ? transaction.has(Flag.WRITE) || transaction.has(Flag.MAY_REPLICATE)
-                : command.has(Flag.WRITE) || command.has(Flag.MAY_REPLICATE);
+                : (command.flagBits(args) & (Flag.WRITE.bit() | Flag.MAY_REPLICATE.bit())) != 0;
     }
 
     private void pause(Session client, Args args, Reply reply) {

@@ -85,7 +85,7 @@ public final class ConnectionCommands implements CommandFamily {
         if (args.count() > 3) {
             throw Errors.SYNTAX;
         }
-        if (args.count() == 2 && !authentication.isRequired()) {
+        if (args.count() == 2 && !authentication.policy().defaultUserHasPassword()) {
             throw Errors.of(
                     "AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?");
         }

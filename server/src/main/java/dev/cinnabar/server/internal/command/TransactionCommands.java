@@ -11,7 +11,9 @@ import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Dispatcher;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Transaction;
 import dev.cinnabar.server.internal.engine.Watches;
@@ -68,6 +70,20 @@ public final class TransactionCommands implements CommandFamily {
         }
     }
 
+    /** The user may have lost a permission since the command was queued. */
+    private static void runQueued(Session client, Transaction.Queued queued, Reply reply) {
+        Dispatcher dispatcher = client.engine().dispatcher();
+        Gate acl = dispatcher.gate(Gate.Stage.ACL);
+        try {
+            if (acl != null) {
+                acl.check(client, queued.command(), queued.args());
+            }
+            dispatcher.call(client, queued.command(), queued.args(), reply);
+        } catch (CommandException denial) {
+            dispatcher.reject(queued.command(), reply, denial.reply());
+        }
+    }
+
     private static void exec(Session client, Args args, Reply reply) {
         requireOpen(client, "EXEC");
         Watches watches = client.engine().watches();
@@ -84,7 +100,7 @@ public final class TransactionCommands implements CommandFamily {
             client.setMayBlock(false);
             reply.array(client.transaction().queue().size());
             for (Transaction.Queued queued : client.transaction().queue()) {
-                client.engine().dispatcher().call(client, queued.command(), queued.args(), reply);
+                runQueued(client, queued, reply);
             }
         } finally {
             client.setMayBlock(mayBlock);

@@ -125,7 +125,8 @@ public final class ConfigRewriter {
     }
 
     /** The new file is readable by its owner alone until it gets the old one's permissions, since it may hold passwords. */
-    private static void replace(Path file, byte[] contents) throws IOException {
+    /** Replaces a file's contents at once, and keeps its permissions. A new file is for its owner only. */
+    public static void replace(Path file, byte[] contents) throws IOException {
         Path temporary = Files.createTempFile(requireNonNull(file.getParent()), "temp-config-", null);
         try {
             Files.write(temporary, contents, StandardOpenOption.WRITE, StandardOpenOption.SYNC);

@@ -1,43 +1,55 @@
 package dev.cinnabar.server.internal.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
-import java.security.MessageDigest;
+import org.jspecify.annotations.Nullable;
 
-/** Decides who may run commands: with {@code requirepass} set, only those who know it. */
+/** Decides who may run commands at all. The users themselves, and their rights, belong to a {@link Policy}. */
 public final class Authentication {
-    private final Setting<String> password;
+    /** Knows the users. */
+    public interface Policy {
+        boolean hasUser(String name);
 
-    Authentication(Config config) {
-        password = config.text("requirepass", "").with(Setting.Trait.SECRET);
+        boolean defaultUserHasPassword();
+
+        /** Whether the user may log in with this password. */
+        boolean accepts(Session session, Bytes user, Bytes password);
+
+        /** Whether the session's user may run a request. Unlike the gate, it leaves no trace. */
+        boolean permits(Session session, Command command, Args args);
+    }
+
+    private @Nullable Policy policy;
+    private boolean required;
+
+    public void use(Policy users) {
+        policy = users;
+    }
+
+    public Policy policy() {
+        return requireNonNull(policy);
     }
 
     /** Whether a new connection must authenticate. */
     public boolean isRequired() {
-        return !password.get().isEmpty();
+        return required;
+    }
+
+    public void setRequired(boolean value) {
+        required = value;
     }
 
     /** Gives a new or reset session its starting rights. */
     public void admit(Session session) {
-        session.setAuthenticated(!isRequired());
-    }
-
-    public boolean hasUser(String name) {
-        return name.equals("default");
+        session.details().user = "default";
+        session.setAuthenticated(!required);
     }
 
     public boolean blocks(Session session) {
-        return !session.isAuthenticated() && isRequired();
-    }
-
-    /** Whether the session's user may run a request. */
-    public boolean permits(Session session, Command command, Args args) {
-        return !blocks(session);
+        return !session.isAuthenticated() && required;
     }
 
     /** Whether the session's user may read every key through a request, as the patterns of SORT do. */
@@ -46,11 +58,10 @@ public final class Authentication {
     }
 
     public void authenticate(Session session, Bytes user, Bytes attempt) {
-        boolean matches = !isRequired()
-                || MessageDigest.isEqual(attempt.toArray(), password.get().getBytes(UTF_8));
-        if (!matches || !user.toString().equals("default")) {
+        if (!policy().accepts(session, user, attempt)) {
             throw new CommandException("WRONGPASS invalid username-password pair or user is disabled.");
         }
+        session.details().user = user.toString();
         session.setAuthenticated(true);
     }
 }

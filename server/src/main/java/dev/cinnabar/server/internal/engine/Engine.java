@@ -22,7 +22,7 @@ public final class Engine {
     private final Info info = new Info();
     private final Keyspace keyspace = new Keyspace(config, journal::appendRemoval);
     private final CommandTable commands = new CommandTable(config);
-    private final Authentication authentication = new Authentication(config);
+    private final Authentication authentication = new Authentication();
     private final Sessions sessions = new Sessions(this, config);
     private final PubSub pubSub = new PubSub(sessions);
     private final Watches watches = new Watches(keyspace);

@@ -26,8 +26,22 @@ public enum KeyAccess {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     private final List<String> flags;
 
+    private final boolean reveals;
+    private final boolean changes;
+
     KeyAccess(String... flags) {
         this.flags = List.of(flags);
+        reveals = this.flags.contains("access");
+        changes = this.flags.contains("insert") || this.flags.contains("update") || this.flags.contains("delete");
+    }
+
+    /** Whether the user learns the value, and so needs the right to read it. */
+    public boolean reveals() {
+        return reveals;
+    }
+
+    public boolean changes() {
+        return changes;
     }
 
     public List<String> flags() {

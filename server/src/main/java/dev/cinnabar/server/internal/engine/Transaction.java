@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.resp.Args;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,6 +24,7 @@ public final class Transaction {
     private List<Queued> queue = List.of();
     private long queuedBytes;
     private int flagBits;
+    private int selectedDatabase = -1;
 
     public boolean isOpen() {
         return open;
@@ -58,7 +61,17 @@ public final class Transaction {
         return (flagBits & flag.bit()) != 0;
     }
 
+    /** The database that the last queued SELECT names; negative if there is none. */
+    public int selectedDatabase() {
+        return selectedDatabase;
+    }
+
     void add(Command command, Args args) {
+        if (command.name().equals("select")) {
+            Bytes index = args.at(1);
+            long number = Numbers.parseOrSmallest(index.array(), index.offset(), index.length());
+            selectedDatabase = number >= 0 && number <= Integer.MAX_VALUE ? (int) number : selectedDatabase;
+        }
         if (!refused && !watchBroken) {
             queue.add(new Queued(command, args.copy()));
             queuedBytes += args.payloadBytes() + (long) Long.BYTES * args.count();
@@ -72,5 +85,6 @@ public final class Transaction {
         queue = List.of();
         queuedBytes = 0;
         flagBits = 0;
+        selectedDatabase = -1;
     }
 }

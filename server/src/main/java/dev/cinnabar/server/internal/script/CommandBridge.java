@@ -86,7 +86,7 @@ final class CommandBridge {
         if (command == null || !command.accepts(args.count())) {
             throw Tables.failure(frame, "Invalid command passed to server.acl_check_cmd()");
         }
-        return engine.authentication().permits(session, command, args);
+        return engine.authentication().policy().permits(session, command, args);
     }
 
     private static @Nullable Object failed(LuaFrame frame, @Nullable Object error, boolean raises) {

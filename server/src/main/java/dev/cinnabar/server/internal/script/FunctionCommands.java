@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.script;
 
+import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Glob;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
@@ -10,15 +11,23 @@ import dev.cinnabar.server.internal.engine.Link;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.rdb.RdbCode;
+import dev.cinnabar.server.internal.rdb.RdbException;
+import dev.cinnabar.server.internal.rdb.RdbInput;
+import dev.cinnabar.server.internal.rdb.RdbOutput;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
+import java.util.ArrayList;
 import java.util.List;
 
 /** FCALL and FUNCTION. */
 final class FunctionCommands implements CommandFamily {
     private final Scripting scripting;
+    private final Rdb rdb;
 
-    FunctionCommands(Scripting scripting) {
+    FunctionCommands(Scripting scripting, Rdb rdb) {
+        this.rdb = rdb;
         this.scripting = scripting;
     }
 
@@ -48,9 +57,16 @@ final class FunctionCommands implements CommandFamily {
                                 ? CommandTable.badSubcommand(args)
                                 : Errors.of("FUNCTION FLUSH only supports SYNC|ASYNC option");
                     }
-                    scripting.flushLibraries();
+                    scripting.replace(List.of());
                     changed(client, reply);
                 });
+        table.add("function|dump", 2, "Returns all libraries in the form that FUNCTION RESTORE takes")
+                .flags(Flag.NOSCRIPT)
+                .run((client, args, reply) -> reply.bulk(dump()));
+        table.add("function|restore", -3, "Adds the libraries that FUNCTION DUMP returned")
+                .usage("<payload> [APPEND|REPLACE|FLUSH]")
+                .flags(Flag.NOSCRIPT, Flag.WRITE, Flag.DENYOOM)
+                .run(this::restore);
         table.add("function|list", -2, "Describes the libraries and their functions")
                 .usage("[LIBRARYNAME <pattern>] [WITHCODE]")
                 .flags(Flag.NOSCRIPT)
@@ -96,6 +112,50 @@ final class FunctionCommands implements CommandFamily {
         scripting.libraries().add(List.of(library), replace);
         client.keyspace().countChange();
         reply.bulk(library.name());
+    }
+
+    private Bytes dump() {
+        RdbOutput out = rdb.newOutput();
+        for (Bytes source : scripting.sources()) {
+            out.writeByte(RdbCode.FUNCTION);
+            out.writeString(source);
+        }
+        return Rdb.seal(out, RdbCode.COMMON_VERSION);
+    }
+
+    private void restore(Session client, Args args, Reply reply) {
+        if (args.count() > 4) {
+            throw CommandTable.badSubcommand(args);
+        }
+        String policy = args.count() == 4 ? args.keyword(3) : "append";
+        switch (policy) {
+            case "flush" -> scripting.replace(sourcesIn(args.at(2)), isTimed(client));
+            case "append", "replace" -> {
+                Libraries libraries = scripting.libraries();
+                libraries.add(libraries.compileAll(sourcesIn(args.at(2)), isTimed(client)), policy.equals("replace"));
+            }
+            default -> throw Errors.of("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+        }
+        changed(client, reply);
+    }
+
+    private List<Bytes> sourcesIn(Bytes payload) {
+        RdbInput in = rdb.unseal(payload);
+        if (in == null) {
+            throw Errors.of("DUMP payload version or checksum are wrong");
+        }
+        List<Bytes> sources = new ArrayList<>();
+        try {
+            while (in.readAhead().length() > 0) {
+                if (in.readByte() != RdbCode.FUNCTION) {
+                    throw Errors.of("given type is not a function");
+                }
+                sources.add(in.readString().copy());
+            }
+        } catch (RdbException e) {
+            throw Errors.of("failed loading the given functions payload");
+        }
+        return sources;
     }
 
     /** What a primary or the log has accepted must load here too, however slow the machine is just now. */

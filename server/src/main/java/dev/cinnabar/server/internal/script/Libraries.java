@@ -29,6 +29,10 @@ final class Libraries {
         return compiler.compile(source.copy(), timed);
     }
 
+    List<Library> compileAll(List<Bytes> sources, boolean timed) {
+        return sources.stream().map(source -> compile(source, timed)).toList();
+    }
+
     @Nullable
     Routine function(Bytes name) {
         Routine function = byExactName.get(name);
@@ -54,9 +58,11 @@ final class Libraries {
     /** Adds all of the libraries or, if names clash, none. */
     void add(Collection<Library> added, boolean replace) {
         Set<Bytes> freed = new HashSet<>();
+        Set<String> libraryNames = new HashSet<>();
+        Set<Bytes> functionNames = new HashSet<>();
         for (Library library : added) {
             Library old = byName.get(library.name());
-            if (old != null && !replace) {
+            if ((old != null && !replace) || !libraryNames.add(library.name())) {
                 throw Errors.of("Library " + library.name() + " already exists");
             } else if (old != null) {
                 old.members()
@@ -66,7 +72,7 @@ final class Libraries {
         for (Library library : added) {
             for (Library.Member member : library.members()) {
                 Bytes name = lowerCase(member.routine().name());
-                if (byLowerCaseName.containsKey(name) && !freed.contains(name)) {
+                if ((byLowerCaseName.containsKey(name) && !freed.contains(name)) || !functionNames.add(name)) {
                     throw Errors.of("Function " + member.routine().name() + " already exists");
                 }
             }

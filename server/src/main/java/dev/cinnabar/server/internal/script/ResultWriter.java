@@ -36,7 +36,8 @@ final class ResultWriter {
 
     /** Writes the error {@code text}, and counts it unless {@code error} came from a command. */
     static void writeError(Dispatcher dispatcher, @Nullable Object error, String text, Reply reply) {
-        String line = text.startsWith("-") ? text.substring(1) : text;
+        String line =
+                text.substring(text.startsWith("-") ? 1 : 0).replace('\r', ' ').replace('\n', ' ');
         if (error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED))) {
             reply.error(line);
         } else {

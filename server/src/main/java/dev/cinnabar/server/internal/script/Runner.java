@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.script;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.lua.LuaError;
 import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaTable;
@@ -115,7 +113,10 @@ final class Runner {
 
     /** The interpreter calls this every few microseconds of a script's work. */
     void interrupt(LuaFrame frame) {
-        Run run = requireNonNull(running);
+        Run run = running;
+        if (run == null) {
+            return; // a source is being compiled, which takes time in proportion to its length
+        }
         long elapsed = run.elapsedMillis();
         if (!run.busy && busyMillis.get() > 0 && elapsed >= busyMillis.get()) {
             engine.log()

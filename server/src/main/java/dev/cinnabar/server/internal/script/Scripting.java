@@ -6,20 +6,23 @@ import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.rdb.Rdb;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The scripting feature: its settings, its state, and what the rest of the server may ask of it. */
-public final class Scripting {
+public final class Scripting implements Rdb.Libraries {
     private final Engine engine;
+    private final Rdb rdb;
     private final Setting<Long> busyMillis;
     private final Setting<Boolean> insecureApi;
     private @Nullable Runner runner;
     private @Nullable ScriptCache cache;
     private @Nullable Libraries libraries;
-    long evictedScripts;
+    private long evictedScripts;
 
-    public Scripting(Engine engine) {
+    public Scripting(Engine engine, Rdb rdb) {
+        this.rdb = rdb;
         this.engine = engine;
         Config config = engine.config();
         busyMillis = config.number("busy-reply-threshold lua-time-limit", 5000, 0, Long.MAX_VALUE);
@@ -29,26 +32,30 @@ public final class Scripting {
         engine.info().add(Info.Section.MEMORY, this::describeMemory);
         engine.info().add(Info.Section.STATS, fields -> fields.add("evicted_scripts", evictedScripts));
         engine.stats().onReset(() -> evictedScripts = 0);
+        rdb.setLibraries(this);
     }
 
     public void includeIn(CommandTable table) {
         table.include(new ScriptCommands(this));
-        table.include(new FunctionCommands(this));
+        table.include(new FunctionCommands(this, rdb));
     }
 
-    /** The source of each function library, which is all that a snapshot keeps of it. The arrays never change. */
-    public List<Bytes> librarySources() {
+    @Override
+    public List<Bytes> sources() {
         return libraries == null ? List.of() : libraries.sources();
     }
 
-    /** Loads a library from a snapshot, in place of any of its name. Throws {@link CommandException} if it is faulty. */
-    public void loadLibrary(Bytes source) {
-        libraries().add(List.of(libraries().compile(source, false)), true);
+    @Override
+    public void replace(List<Bytes> sources) {
+        replace(sources, false);
     }
 
-    /** Removes all function libraries. */
-    public void flushLibraries() {
-        libraries = null;
+    void replace(List<Bytes> sources, boolean timed) {
+        Libraries replacement = sources.isEmpty() ? null : newLibraries();
+        if (replacement != null) {
+            replacement.add(replacement.compileAll(sources, timed), false);
+        }
+        libraries = replacement;
     }
 
     void flushScripts() {
@@ -76,21 +83,17 @@ public final class Scripting {
         return libraries;
     }
 
-    Libraries newLibraries() {
+    private Libraries newLibraries() {
         return new Libraries(new LibraryCompiler(new Sandbox(runner(), insecureApi.get())));
-    }
-
-    void replaceLibraries(Libraries replacement) {
-        libraries = replacement;
     }
 
     private void describeMemory(Info.Fields fields) {
         long scriptBytes = cache == null ? 0 : cache.sourceBytes();
-        long libraryBytes = librarySources().stream().mapToLong(Bytes::length).sum();
+        long libraryBytes = sources().stream().mapToLong(Bytes::length).sum();
         fields.add("used_memory_scripts_eval", scriptBytes);
         fields.add("number_of_cached_scripts", cache == null ? 0 : cache.size());
         fields.add("number_of_functions", libraries == null ? 0 : libraries.functionCount());
-        fields.add("number_of_libraries", librarySources().size());
+        fields.add("number_of_libraries", sources().size());
         fields.add("used_memory_functions", libraryBytes);
         fields.add("used_memory_scripts", scriptBytes + libraryBytes);
     }
