@@ -113,7 +113,7 @@ final class Features {
         table.include(new LatencyMonitor(engine));
         table.include(new Monitor(engine));
         table.include(new MemoryCommands());
-        DebugCommand debug = new DebugCommand(engine);
+        DebugCommand debug = new DebugCommand(engine, rdb::dump);
         table.include(debug);
 
         PidFile.install(engine);

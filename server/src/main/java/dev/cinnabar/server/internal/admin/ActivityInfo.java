@@ -21,6 +21,8 @@ final class ActivityInfo {
     private final Rate commands;
     private final Rate input;
     private final Rate output;
+    private final Rate turns;
+    private final Rate busyNanos;
 
     ActivityInfo(Engine engine) {
         Stats counts = engine.stats();
@@ -29,6 +31,8 @@ final class ActivityInfo {
         this.commands = new Rate(engine, () -> counts.commandsProcessed);
         this.input = new Rate(engine, () -> counts.bytesIn);
         this.output = new Rate(engine, () -> counts.bytesOut);
+        this.turns = new Rate(engine, () -> counts.loop.turns());
+        this.busyNanos = new Rate(engine, () -> counts.loop.totalNanos());
     }
 
     void clients(Info.Fields fields) {
@@ -83,6 +87,11 @@ final class ActivityInfo {
         fields.add("total_writes_processed", stats.writes);
         fields.add("client_query_buffer_limit_disconnections", stats.queryLimitDisconnections);
         fields.add("client_output_buffer_limit_disconnections", stats.outputLimitDisconnections);
+        stats.loop.describe(fields);
+        fields.add("instantaneous_eventloop_cycles_per_sec", Math.round(turns.perSecond()));
+        fields.add(
+                "instantaneous_eventloop_duration_usec",
+                Math.round(busyNanos.perSecond() / 1000 / Math.max(1, turns.perSecond())));
     }
 
     private static <T> long count(Collection<T> all, Predicate<T> test) {

@@ -60,7 +60,7 @@ final class CommandDescription {
 
     private static List<String> flags(Command command) {
         List<String> flags = new ArrayList<>();
-        for (Flag flag : EnumSet.range(Flag.WRITE, Flag.ALL_DBS)) {
+        for (Flag flag : EnumSet.range(Flag.WRITE, Flag.ALLOW_BUSY)) {
             if (command.has(flag)) {
                 flags.add(flag.name().toLowerCase(Locale.ROOT));
             }

@@ -25,16 +25,22 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** DEBUG, which is off unless {@code enable-debug-command} allows it. Features {@link #add} their own subcommands. */
 public final class DebugCommand implements CommandFamily {
+    /** A DUMP payload's type, version and checksum. */
+    private static final int DUMP_FRAME_BYTES = 11;
+
     private record Subcommand(int arity, String usage, String summary, Handler handler) {}
 
     private final Setting<ConfigCommands.Permission> permission;
+    private final Function<Entry, Bytes> dump;
     private final Map<String, Subcommand> subcommands = new TreeMap<>();
 
-    public DebugCommand(Engine engine) {
+    public DebugCommand(Engine engine, Function<Entry, Bytes> dump) {
+        this.dump = dump;
         permission = engine.config()
                 .choice("enable-debug-command", ConfigCommands.Permission.NO)
                 .with(Setting.Trait.IMMUTABLE);
@@ -69,17 +75,17 @@ public final class DebugCommand implements CommandFamily {
                 "<count> [<prefix> [<size>]]",
                 "Creates the strings <prefix>:0 and on",
                 DebugCommand::populate);
-        add("object", 3, "<key>", "Describes how a key is stored", DebugCommand::object);
+        add("object", 3, "<key>", "Describes how a key is stored", this::object);
         add(
                 "digest",
                 2,
                 "",
                 "Returns a hash of all data",
-                (client, args, reply) -> reply.simple(Digest.of(client.keyspace())));
+                (client, args, reply) -> reply.simple(new Digest(dump).of(client.keyspace())));
         add("digest-value", -2, "<key> ...", "Returns a hash of each value", (client, args, reply) -> {
             reply.array(args.count() - 2);
             for (int i = 2; i < args.count(); i++) {
-                reply.simple(Digest.of(client.db().inspect(args.at(i))));
+                reply.simple(new Digest(dump).of(client.db().inspect(args.at(i))));
             }
         });
         add("log", 3, "<message>", "Writes to the server's log", (client, args, reply) -> {
@@ -193,12 +199,13 @@ public final class DebugCommand implements CommandFamily {
         reply.ok();
     }
 
-    private static void object(Session client, Args args, Reply reply) {
+    private void object(Session client, Args args, Reply reply) {
         Entry entry = client.db().inspect(args.at(2));
         if (entry == null) {
             throw Errors.NO_SUCH_KEY;
         }
-        reply.simple("Value refcount:1 encoding:" + ObjectCommands.encoding(entry) + " bytes:" + entry.footprint()
-                + " lru:" + entry.access());
+        reply.simple("Value refcount:1 encoding:" + ObjectCommands.encoding(entry) + " serializedlength:"
+                + (dump.apply(entry).length() - DUMP_FRAME_BYTES) + " bytes:" + entry.footprint() + " lru:"
+                + entry.access());
     }
 }

@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A hash of data that depends on neither its layout nor the order of writes. No data gives all zeros. */
@@ -22,8 +23,11 @@ final class Digest {
     private static final int KEYS_PER_STEP = 1024;
 
     private final MessageDigest sha;
+    private final Function<Entry, Bytes> dump;
 
-    private Digest() {
+    /** {@code dump} serializes the types that have no cursor. */
+    Digest(Function<Entry, Bytes> dump) {
+        this.dump = dump;
         try {
             sha = MessageDigest.getInstance("SHA-1");
         } catch (NoSuchAlgorithmException e) {
@@ -31,8 +35,7 @@ final class Digest {
         }
     }
 
-    static String of(Keyspace keyspace) {
-        Digest digest = new Digest();
+    String of(Keyspace keyspace) {
         byte[] all = new byte[BYTES];
         for (int i = 0; i < keyspace.databaseCount(); i++) {
             Database database = keyspace.database(i);
@@ -41,15 +44,14 @@ final class Digest {
                 cursor = database.scan(
                         cursor,
                         KEYS_PER_STEP,
-                        entry -> digest.mix(
-                                all, Bytes.of(database.index()), entry.key(), new Bytes(digest.value(entry))));
+                        entry -> mix(all, Bytes.of(database.index()), entry.key(), new Bytes(value(entry))));
             } while (cursor != Table.END);
         }
         return HexFormat.of().formatHex(all);
     }
 
-    static String of(@Nullable Entry entry) {
-        return HexFormat.of().formatHex(entry == null ? new byte[BYTES] : new Digest().value(entry));
+    String of(@Nullable Entry entry) {
+        return HexFormat.of().formatHex(entry == null ? new byte[BYTES] : value(entry));
     }
 
     private byte[] value(Entry entry) {
@@ -72,7 +74,7 @@ final class Digest {
                             entry.is(ValueType.HASH) ? cursor.value() : Doubles.toBytes(cursor.score()));
                 }
             }
-            default -> mix(sum, Bytes.of(entry.size()));
+            default -> mix(sum, dump.apply(entry));
         }
         return sum;
     }

@@ -30,6 +30,7 @@ public final class InfoCommand implements CommandFamily {
         info.add(Section.SERVER, server::server);
         info.add(Section.CLIENTS, activity::clients);
         info.add(Section.STATS, activity::stats);
+        info.add(Section.DEBUG, fields -> engine.stats().loop.describeInDetail(fields));
         info.add(Section.CPU, ServerInfo::cpu);
         info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", 0));
         info.add(Section.REPLICATION, fields -> {
@@ -54,11 +55,12 @@ public final class InfoCommand implements CommandFamily {
     }
 
     private static Set<Section> sections(Args args) {
-        Set<Section> usual = EnumSet.complementOf(EnumSet.of(Section.COMMANDSTATS, Section.LATENCYSTATS));
+        Set<Section> usual =
+                EnumSet.complementOf(EnumSet.of(Section.COMMANDSTATS, Section.LATENCYSTATS, Section.DEBUG));
         Set<Section> chosen = EnumSet.noneOf(Section.class);
         for (int i = 1; i < args.count(); i++) {
             for (Section section : Section.values()) {
-                if (args.is(i, "all")
+                if ((args.is(i, "all") && section != Section.DEBUG)
                         || args.is(i, "everything")
                         || args.is(i, Config.spell(section))
                         || (args.is(i, "default") && usual.contains(section))) {

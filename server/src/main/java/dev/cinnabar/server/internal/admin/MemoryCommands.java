@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.admin;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.resp.Args;
@@ -23,12 +24,15 @@ public final class MemoryCommands implements CommandFamily {
         table.add("memory|stats", 2, "Says what the memory is used for").run(MemoryCommands::stats);
         table.add("memory|doctor", 2, "Points out memory problems")
                 .run((client, args, reply) -> reply.text(diagnose(client.engine())));
-        table.add("memory|malloc-stats", 2, "Describes the JVM's heap").run((client, args, reply) -> {
-            Runtime jvm = Runtime.getRuntime();
-            reply.text("JVM heap in bytes: " + (jvm.totalMemory() - jvm.freeMemory()) + " used, " + jvm.totalMemory()
-                    + " committed, " + jvm.maxMemory() + " at most\n");
-        });
+        table.add("memory|malloc-stats", 2, "Describes the JVM's heap")
+                .flags(Flag.LOADING)
+                .run((client, args, reply) -> {
+                    Runtime jvm = Runtime.getRuntime();
+                    reply.text("JVM heap in bytes: " + (jvm.totalMemory() - jvm.freeMemory()) + " used, "
+                            + jvm.totalMemory() + " committed, " + jvm.maxMemory() + " at most\n");
+                });
         table.add("memory|purge", 2, "Asks the JVM to collect garbage and give memory back")
+                .flags(Flag.LOADING)
                 .run((client, args, reply) -> {
                     System.gc();
                     reply.ok();

@@ -4,7 +4,6 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.command.StringCommands;
 import dev.cinnabar.server.internal.engine.KeyAccess;
-import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -75,12 +74,12 @@ final class BitFields {
     private BitFields() {}
 
     /** A request that only has GETs needs only the right to read. */
-    static void findKey(Args args, KeySpec.Visitor visitor) {
+    static KeyAccess access(Args args) {
         int at = 2;
         while (args.is(at, "get") || args.is(at, "overflow")) {
             at += args.is(at, "get") ? 3 : 2;
         }
-        visitor.key(1, at == args.count() ? KeyAccess.READS : KeyAccess.READS_AND_UPDATES);
+        return at == args.count() ? KeyAccess.READS : KeyAccess.READS_AND_UPDATES;
     }
 
     static void run(Session client, Args args, Reply reply, boolean mayWrite) {

@@ -14,7 +14,6 @@ import dev.cinnabar.server.internal.command.StringCommands;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -62,7 +61,7 @@ public final class BitmapCommands implements CommandFamily {
                 .run(BitmapCommands::combine);
         table.add("bitfield", -2, "Reads and changes integers of any width in a string")
                 .flags(WRITE, DENYOOM)
-                .keys(new KeySpec.Searched(BitFields::findKey, READS_AND_UPDATES))
+                .key(READS_AND_UPDATES, BitFields::access)
                 .run((client, args, reply) -> BitFields.run(client, args, reply, true));
         table.add("bitfield_ro", -2, "Reads integers of any width in a string")
                 .flags(READONLY, FAST)

@@ -64,7 +64,7 @@ public final class ClientCommands implements CommandFamily {
     }
 
     private static Command own(Command command) {
-        return command.flags(Flag.NOSCRIPT, Flag.LOADING, Flag.STALE);
+        return command.flags(Flag.NOSCRIPT, Flag.LOADING, Flag.STALE, Flag.ALLOW_BUSY);
     }
 
     static String validName(Bytes name) {

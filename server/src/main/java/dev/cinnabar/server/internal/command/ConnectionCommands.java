@@ -19,6 +19,8 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Handler;
+import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -59,6 +61,18 @@ public final class ConnectionCommands implements CommandFamily {
                     reply.ok();
                     client.closeAfterReply();
                 });
+        table.group("cluster", Category.CONNECTION);
+        table.add("readonly", 1, "Lets a replica answer the connection's reads")
+                .flags(LOADING, STALE, FAST)
+                .run(markReadOnly(true));
+        table.add("readwrite", 1, "Undoes READONLY").flags(LOADING, STALE, FAST).run(markReadOnly(false));
+    }
+
+    private static Handler markReadOnly(boolean on) {
+        return (client, args, reply) -> {
+            client.details().mark(Mark.READ_ONLY, on);
+            reply.ok();
+        };
     }
 
     private static Command anyTime(Command command) {

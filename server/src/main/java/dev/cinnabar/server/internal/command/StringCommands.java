@@ -19,6 +19,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
@@ -52,7 +53,7 @@ public final class StringCommands implements CommandFamily {
                 .run((client, args, reply) -> value(client.db().read(args.at(1), ValueType.STRING), reply));
         table.add("set", -3, "Sets a string, with conditions and an expiry time")
                 .flags(WRITE, DENYOOM, QUICK)
-                .key(READS_AND_UPDATES)
+                .key(READS_AND_UPDATES, StringCommands::accessOfSet)
                 .run(StringCommands::set);
         table.add("setnx", 3, "Sets a string if the key is absent")
                 .flags(WRITE, DENYOOM, FAST)
@@ -133,6 +134,15 @@ public final class StringCommands implements CommandFamily {
         } else {
             reply.bulk(entry.array(), entry.offset(), entry.length());
         }
+    }
+
+    private static KeyAccess accessOfSet(Args args) {
+        for (int i = 3; i < args.count(); i++) {
+            if (args.is(i, "get") || args.is(i, "ifeq")) {
+                return READS_AND_UPDATES;
+            }
+        }
+        return KeyAccess.OVERWRITES;
     }
 
     private static void set(Session client, Args args, Reply reply) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class Command {
     private String usage = "";
     private int flags;
     private @Nullable Handler handler;
+    private @Nullable Function<Args, KeyAccess> accessByRequest;
     private @Nullable ToIntFunction<Args> flagsByRequest;
 
     @Nullable
@@ -83,6 +85,12 @@ public final class Command {
 
     public Command key(int index, KeyAccess access) {
         return keys(index, index, 1, access);
+    }
+
+    /** The first argument is a key, with which some requests do less than {@code most}. */
+    public Command key(KeyAccess most, Function<Args, KeyAccess> byRequest) {
+        accessByRequest = byRequest;
+        return key(most);
     }
 
     public Command keys(int first, int last, int step, KeyAccess access) {
@@ -171,6 +179,10 @@ public final class Command {
 
     /** Visits the keys, and the shard channels, among arguments of the right arity. */
     public void findKeys(Args args, KeySpec.Visitor visitor) {
+        if (accessByRequest != null) {
+            visitor.key(1, accessByRequest.apply(args));
+            return;
+        }
         for (int i = 0; i < keySpecs.size(); i++) {
             keySpecs.get(i).find(args, visitor);
         }

@@ -208,7 +208,13 @@ public final class Dispatcher {
             journal.append(session.databaseIndex(), args);
         }
         journal.setRewritten(true); // a transaction or script is recorded as the commands that it ran
-        account(session, command, args, start, reply.mark() - mark, stats.errorReplies != errorsBefore);
+        account(
+                session,
+                command,
+                args,
+                start,
+                reply.mark() - mark,
+                stats.errorReplies != errorsBefore && reply.isErrorAt(mark));
     }
 
     private void account(Session session, Command command, Args args, long start, int replyBytes, boolean failed) {
@@ -285,7 +291,8 @@ public final class Dispatcher {
         long errorsBefore = stats.errorReplies;
         answer.accept(session.output());
         if (command != null) {
-            count(session, command, stats.errorReplies != errorsBefore);
+            count(session, command, false);
+            command.stats().rejected += stats.errorReplies - errorsBefore;
         }
         finishReply(session, mark);
     }

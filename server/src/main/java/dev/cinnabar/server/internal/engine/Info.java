@@ -24,7 +24,9 @@ public final class Info {
         ERRORSTATS("Errorstats"),
         LATENCYSTATS("Latencystats"),
         CLUSTER("Cluster"),
-        KEYSPACE("Keyspace");
+        KEYSPACE("Keyspace"),
+        /** Shown only when asked for by name. */
+        DEBUG("Debug");
 
         private final String title;
 

@@ -20,6 +20,7 @@ public final class Stats {
     public long errorReplies;
     public long queryLimitDisconnections;
     public long outputLimitDisconnections;
+    public LoopStats loop = new LoopStats(this);
 
     private final Map<String, Long> errorsByCode = new TreeMap<>();
     private final List<Runnable> resetListeners = new ArrayList<>();
@@ -52,6 +53,7 @@ public final class Stats {
         errorReplies = 0;
         queryLimitDisconnections = 0;
         outputLimitDisconnections = 0;
+        loop = new LoopStats(this);
         errorsByCode.clear();
         resetListeners.forEach(Runnable::run);
     }

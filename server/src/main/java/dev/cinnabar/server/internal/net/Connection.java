@@ -81,7 +81,11 @@ final class Connection implements Link, EventLoop.Ready {
             for (int reads = 1; received > 0 && makeRoom(received); reads++) {
                 turn.transfer.get(0, pending, pendingEnd, received);
                 pendingEnd += received;
-                received = received == Turn.TRANSFER_BYTES && reads < TRANSFERS_PER_TURN ? receive(turn) : 0;
+                received = received == Turn.TRANSFER_BYTES
+                                && reads < TRANSFERS_PER_TURN
+                                && pendingInputBytes() <= maxQueryBytes()
+                        ? receive(turn)
+                        : 0;
             }
             runPending(turn);
         } else if (received < 0) {

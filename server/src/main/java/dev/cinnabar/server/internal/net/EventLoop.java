@@ -48,8 +48,13 @@ public final class EventLoop implements Scheduler.Loop {
         while (!engine.lifecycle().isStopping()) {
             turn.poll(selector, resumed.isEmpty() ? idleNanos : 0);
             runResumed(turn);
+            long ranRequests = System.nanoTime();
             idleNanos = engine.runDue();
+            long didOwnWork = System.nanoTime();
+            engine.commit();
+            long committed = System.nanoTime();
             flush(turn);
+            engine.stats().loop.count(turn.wokeAt, ranRequests, didOwnWork, committed, System.nanoTime());
         }
     }
 
@@ -60,6 +65,7 @@ public final class EventLoop implements Scheduler.Loop {
         try {
             turn.poll(selector, 0);
             runResumed(turn);
+            engine.commit();
             flush(turn);
         } finally {
             depth--;
@@ -94,7 +100,6 @@ public final class EventLoop implements Scheduler.Loop {
     }
 
     private void flush(Turn turn) {
-        engine.commit();
         while (!unflushed.isEmpty()) {
             unflushed.remove().flush(turn);
         }

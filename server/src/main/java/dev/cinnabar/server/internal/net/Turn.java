@@ -22,6 +22,7 @@ public final class Turn {
     final byte[] input = new byte[CARRIED_BYTES + TRANSFER_BYTES];
     final RequestRunner runner;
     boolean usedOtherBuffers;
+    long wokeAt;
 
     private final List<SelectionKey> ready = new ArrayList<>();
     private final Consumer<SelectionKey> collector = ready::add;
@@ -41,6 +42,7 @@ public final class Turn {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        wokeAt = System.nanoTime();
         for (int i = 0; i < ready.size(); i++) {
             SelectionKey key = ready.get(i);
             if (key.isValid()) {

@@ -55,6 +55,11 @@ public abstract class Reply {
     /** A position to which {@link #rollBack} can return. */
     public abstract int mark();
 
+    /** After errors were written: whether the value at {@code mark} is one, rather than an aggregate that holds them. */
+    public boolean isErrorAt(int mark) {
+        return true;
+    }
+
     /** Drops what was written since {@code mark}. */
     public abstract void rollBack(int mark);
 

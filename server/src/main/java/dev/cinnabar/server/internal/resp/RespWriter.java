@@ -207,6 +207,11 @@ public final class RespWriter extends Reply {
     }
 
     @Override
+    public boolean isErrorAt(int mark) {
+        return mark < size() && array()[offset() + mark] == '-';
+    }
+
+    @Override
     public void rollBack(int mark) {
         end = start + Math.min(mark, size());
     }

@@ -12,6 +12,7 @@ import dev.cinnabar.server.internal.command.Firsts;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
@@ -51,6 +52,8 @@ public final class SortCommands implements CommandFamily {
         table.add("sort_ro", -2, "Returns a list, set or sorted set in order")
                 .flags(READONLY)
                 .key(READS)
+                // The keys of BY and GET depend on the data, so none can be named.
+                .keys(new KeySpec.Searched((args, visitor) -> {}, KeyAccess.READS))
                 .run((client, args, reply) -> sort(client, args, reply, false));
     }
 

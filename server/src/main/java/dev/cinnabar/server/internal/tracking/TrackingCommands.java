@@ -12,6 +12,7 @@ import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
@@ -38,8 +39,10 @@ public final class TrackingCommands implements CommandFamily {
                 .run(this::track);
         add(table, "caching", 3, "Says whether the keys of the next command are tracked, under OPTIN or OPTOUT")
                 .usage("YES|NO")
+                .flags(Flag.ALLOW_BUSY)
                 .run(this::caching);
         add(table, "getredir", 2, "Returns the id of the connection that gets this one's invalidations")
+                .flags(Flag.ALLOW_BUSY)
                 .run((client, args, reply) -> reply.integer(client.details().trackingRedirect));
         add(table, "trackinginfo", 2, "Describes the connection's tracking").run(this::describe);
     }
