@@ -88,8 +88,8 @@ final class Features {
         table.include(new SortedAlgebraCommands());
         table.include(new BitmapCommands());
         table.include(new HyperLogLogCommands(engine.config()));
-        table.include(new StreamCommands(engine));
-        table.include(new FieldExpiryCommands(engine));
+        table.include(new StreamCommands(engine, rdb));
+        table.include(new FieldExpiryCommands(engine, rdb));
         table.include(new GeoCommands());
         table.include(new SortCommands());
         table.include(new BloomCommands(engine.config()));

@@ -20,15 +20,20 @@ import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.Keyspace;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.ExpiringTable;
 import dev.cinnabar.server.internal.value.HashValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Setting, reading and removing the deadlines of a hash's fields. */
@@ -43,13 +48,27 @@ public final class FieldExpiryCommands implements CommandFamily {
     private static final int DELETED = 2;
     private static final int FIELDS_PER_EFFECT = 1024;
 
-    public FieldExpiryCommands(Engine engine) {
+    public FieldExpiryCommands(Engine engine, Rdb rdb) {
+        ExpiringHashCodec codec = new ExpiringHashCodec();
+        rdb.addReader(
+                codec,
+                RdbCode.HASH_EXPIRING,
+                ExpiringHashCodec.EARLY_REDIS_LISTPACK,
+                RdbCode.REDIS_HASH_EXPIRING,
+                RdbCode.REDIS_HASH_EXPIRING_LISTPACK);
+        rdb.addWriter(ExpiringTable::isAt, codec);
+        rdb.useValkeyVersionIf(() -> anyFieldExpires(engine.keyspace()));
         engine.keyspace().onExpiredFields((database, key, fields) -> journalRemoval(engine, database, key, fields));
         engine.info()
                 .add(
                         Info.Section.STATS,
                         fields -> fields.add(
                                 "expired_fields", engine.keyspace().stats().expiredFields()));
+    }
+
+    private static boolean anyFieldExpires(Keyspace keyspace) {
+        return IntStream.range(0, keyspace.databaseCount())
+                .anyMatch(i -> keyspace.database(i).keysWithExpiringFields() > 0);
     }
 
     private static void journalRemoval(Engine engine, int database, Bytes key, List<Bytes> fields) {

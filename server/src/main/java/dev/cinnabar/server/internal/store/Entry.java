@@ -199,7 +199,8 @@ public final class Entry {
     /** The memory that the key and its value take. */
     public long footprint() {
         LargeValue large = large();
-        return table.footprint(reference) + (large == null ? 0 : large.bytes());
+        return table.footprint(reference)
+                + (large == null ? 0 : large.bytes() + (large.timer == null ? 0 : large.timer.bytes()));
     }
 
     /** Reports one change. A collection that is now empty is deleted, and views of its elements become invalid. */

@@ -10,6 +10,10 @@ final class FieldTimers {
 
     /** The value is looked at once {@code turn} has passed. That is {@code dueAt}, unless it has just had a turn. */
     record Timer(Bytes key, long dueAt, long turn, long serial) implements Comparable<Timer> {
+        long bytes() {
+            return (long) TIMER_BYTES + key.length();
+        }
+
         @Override
         public int compareTo(Timer other) {
             return turn != other.turn ? Long.compare(turn, other.turn) : Long.compare(serial, other.serial);
@@ -40,7 +44,7 @@ final class FieldTimers {
         if (value.dueAt != Table.NEVER) {
             Timer timer = new Timer(entry.key().copy(), value.dueAt, Math.max(value.dueAt, notBefore), serials++);
             timers.add(timer);
-            bytes += TIMER_BYTES + timer.key.length();
+            bytes += timer.bytes();
             value.timer = timer;
         }
     }
@@ -48,7 +52,7 @@ final class FieldTimers {
     void cancel(LargeValue value) {
         if (value.timer != null) {
             timers.remove(value.timer);
-            bytes -= TIMER_BYTES + value.timer.key.length();
+            bytes -= value.timer.bytes();
             value.timer = null;
         }
     }

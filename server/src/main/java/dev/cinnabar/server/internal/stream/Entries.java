@@ -2,7 +2,6 @@ package dev.cinnabar.server.internal.stream;
 
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.resp.Args;
-import org.jspecify.annotations.Nullable;
 
 /** A stream's entries, in order of ID. No node is without a live entry. */
 final class Entries {
@@ -68,18 +67,24 @@ final class Entries {
         if (tail != null
                 && !limits.isFull(tail, payloadBytes(words, from))
                 && (tail.isLive(tail.slots - 1) || tail.compare(tail.slots - 1, id) < 0)) {
-            long before = tail.bytes();
-            tail.append(id, words, from);
-            bytes += tail.bytes() - before;
+            extendTail(id, words, from, tail.hasFieldsOfFirstSlot(words, from));
         } else {
-            startNode(tail, id, words, from);
+            startNode(id, words, from);
         }
+    }
+
+    void extendTail(StreamId id, Args words, int from, boolean fieldsOfFirstSlot) {
+        Node tail = nodes.last();
+        long before = tail.bytes();
+        tail.append(id, words, from, fieldsOfFirstSlot);
+        bytes += tail.bytes() - before;
         size++;
     }
 
-    private void startNode(@Nullable Node tail, StreamId id, Args words, int from) {
+    void startNode(StreamId id, Args words, int from) {
+        Node tail = nodes.isEmpty() ? null : nodes.last();
         Node node = new Node(id.millis(), tail, LARGEST_FIRST_ALLOCATION);
-        node.append(id, words, from);
+        node.append(id, words, from, false);
         if (tail != null) {
             long before = tail.bytes();
             tail.seal();
@@ -87,6 +92,7 @@ final class Entries {
         }
         nodes.add(node);
         bytes += node.bytes();
+        size++;
     }
 
     static long payloadBytes(Args words, int from) {

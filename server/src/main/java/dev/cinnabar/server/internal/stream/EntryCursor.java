@@ -4,11 +4,6 @@ import dev.cinnabar.server.internal.resp.Reply;
 
 /** Steps through a stream's entries in either direction. It ends with any change to them. */
 final class EntryCursor {
-    /** Takes each field and each value in turn. */
-    interface WordSink {
-        void word(byte[] array, int offset, int length);
-    }
-
     private final Entries entries;
     private final byte[] idText = new byte[StreamId.MAX_TEXT_LENGTH];
     private int sequenceTextAt;
@@ -110,41 +105,8 @@ final class EntryCursor {
         }
         reply.array(2);
         reply.bulk(idText, 0, StreamId.writeUnsigned(node.sequence(slot), idText, sequenceTextAt));
-        reply.array(2L * fieldCount());
-        words(reply::bulk);
-    }
-
-    int fieldCount() {
-        Node node = node();
-        long stored = node.number(node.body(slot));
-        return (int) (stored != 0 ? stored : node.number(node.body(0)));
-    }
-
-    void words(WordSink sink) {
-        Node node = node();
-        int body = node.body(slot);
-        int at = node.skipNumber(body);
-        long pairs = node.number(body);
-        if (pairs != 0) {
-            for (long i = 2 * pairs; i > 0; i--) {
-                at = word(node, at, sink);
-            }
-            return;
-        }
-        int model = node.body(0);
-        int fieldAt = node.skipNumber(model);
-        for (long i = node.number(model); i > 0; i--) {
-            int modelValue = word(node, fieldAt, sink);
-            fieldAt = node.skipNumber(modelValue) + (int) node.number(modelValue);
-            at = word(node, at, sink);
-        }
-    }
-
-    private static int word(Node node, int at, WordSink sink) {
-        int length = (int) node.number(at);
-        int start = node.skipNumber(at);
-        sink.word(node.data, start, length);
-        return start + length;
+        reply.array(2L * node.fieldCount(slot));
+        node.words(slot, reply::bulk);
     }
 
     private Node node() {

@@ -16,11 +16,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Bytes that have been written never change: a deletion only marks the slot. So a {@link #copy} shares the arrays.
  */
 final class Node {
+    /** Takes each field and each value in turn. */
+    interface WordSink {
+        void word(byte[] array, int offset, int length);
+    }
+
     private static final int OBJECT_BYTES = 96;
     private static final int SPARE_PARTS = 8;
 
-    final long baseMillis;
-    byte[] data;
     /** The number of slots, deleted ones included. */
     int slots;
     /** The number of entries that are not deleted. */
@@ -28,6 +31,8 @@ final class Node {
     /** The first slot that is not deleted. */
     int first;
 
+    private final long baseMillis;
+    private byte[] data;
     private int[] starts;
     private int used;
     private @Nullable BitSet deleted;
@@ -68,8 +73,7 @@ final class Node {
     }
 
     /** Appends the fields and values that stand in {@code words} from {@code from} on. */
-    void append(StreamId id, Args words, int from) {
-        boolean valuesOnly = slots > 0 && hasFieldsOfFirstSlot(words, from);
+    void append(StreamId id, Args words, int from, boolean valuesOnly) {
         int pairs = valuesOnly ? 0 : (words.count() - from) / 2;
         int firstStored = valuesOnly ? from + 1 : from;
         int step = valuesOnly ? 2 : 1;
@@ -152,12 +156,51 @@ final class Node {
         return low;
     }
 
+    /** Whether an entry is known to have the fields of slot 0. */
+    boolean sharesFields(int slot) {
+        return slot == 0 || number(body(slot)) == 0;
+    }
+
+    int fieldCount(int slot) {
+        long stored = number(body(slot));
+        return (int) (stored != 0 ? stored : number(body(0)));
+    }
+
+    void words(int slot, WordSink sink) {
+        int body = body(slot);
+        int at = skipNumber(body);
+        long pairs = number(body);
+        if (pairs != 0) {
+            for (long i = 2 * pairs; i > 0; i--) {
+                at = word(at, sink);
+            }
+            return;
+        }
+        int model = body(0);
+        int fieldAt = skipNumber(model);
+        for (long i = number(model); i > 0; i--) {
+            fieldAt = skipWord(word(fieldAt, sink));
+            at = word(at, sink);
+        }
+    }
+
+    private int word(int at, WordSink sink) {
+        int length = (int) number(at);
+        int start = skipNumber(at);
+        sink.word(data, start, length);
+        return start + length;
+    }
+
+    private int skipWord(int at) {
+        return skipNumber(at) + (int) number(at);
+    }
+
     /** The position of an entry's number of fields. */
-    int body(int slot) {
+    private int body(int slot) {
         return skipNumber(skipNumber(starts[slot]));
     }
 
-    long number(int position) {
+    private long number(int position) {
         long value = data[position];
         if (value >= 0) {
             return value;
@@ -171,7 +214,7 @@ final class Node {
         }
     }
 
-    int skipNumber(int position) {
+    private int skipNumber(int position) {
         int at = position;
         while (data[at] < 0) {
             at++;
@@ -179,7 +222,7 @@ final class Node {
         return at + 1;
     }
 
-    private boolean hasFieldsOfFirstSlot(Args words, int from) {
+    boolean hasFieldsOfFirstSlot(Args words, int from) {
         int at = body(0);
         if (number(at) * 2 != words.count() - from) {
             return false;
@@ -190,8 +233,7 @@ final class Node {
             if (number(at) != field.length() || !field.isAt(data, skipNumber(at))) {
                 return false;
             }
-            int value = skipNumber(at) + field.length();
-            at = skipNumber(value) + (int) number(value);
+            at = skipWord(skipNumber(at) + field.length());
         }
         return true;
     }

@@ -16,6 +16,8 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.Entry;
@@ -34,7 +36,9 @@ public final class StreamCommands implements CommandFamily {
 
     private final Entries.NodeLimits nodeLimits;
 
-    public StreamCommands(Engine engine) {
+    public StreamCommands(Engine engine, Rdb rdb) {
+        rdb.addReader(StreamReader::read, RdbCode.STREAM_1, RdbCode.STREAM_2, RdbCode.STREAM_3);
+        rdb.addWriter(entry -> entry.is(ValueType.STREAM), new StreamWriter());
         nodeLimits = new Entries.NodeLimits(
                 engine.config().number("stream-node-max-entries", 100, 0, Long.MAX_VALUE),
                 engine.config().memory("stream-node-max-bytes", 4096, 0, Long.MAX_VALUE));

@@ -1,0 +1,75 @@
+package dev.cinnabar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class FieldExpiryTest extends ServerFixture {
+    @Test
+    void aFieldLivesThroughItsLastMillisecondAndTheKeyGoesWithItsLastField() {
+        expect("""
+                HSETEX h PX 100 FIELDS 1 a 1
+                HSETEX h PX 200 FIELDS 1 b 2
+                """);
+        clock.advance(Duration.ofMillis(100));
+        expect("HGET h a -> \"1\"");
+        clock.advance(Duration.ofMillis(1));
+        assertThat(client.call("HGETALL", "h").texts()).containsExactly("b", "2");
+        clock.advance(Duration.ofMillis(100));
+        assertThat(client.call("EXISTS", "h").number()).isZero();
+    }
+
+    @Test
+    void fieldsThatNobodyAsksForExpireEvenAfterTheKeyMovedOrWasCopied() {
+        var subscriber = connect();
+        subscriber.call("SUBSCRIBE", "__keyevent@1__:hexpired");
+        fill("h", 3000, 50);
+        expect("""
+                CONFIG SET notify-keyspace-events Ex
+                COPY h copy
+                RENAME h renamed
+                MOVE renamed 1
+                """);
+        assertThat(client.run("INFO keyspace")).containsPattern("db1:.*keys_with_volatile_items=1");
+        clock.advance(Duration.ofSeconds(1));
+
+        assertThat(subscriber.read().texts()).endsWith("renamed");
+        await().until(() -> !client.run("INFO keyspace").contains("keys="));
+        assertThat(client.run("INFO stats")).contains("expired_fields:6000");
+    }
+
+    @Test
+    void aLargeHashHidesExpiredFieldsThatAreStillStored() {
+        expect("CONFIG SET import-mode yes"); // nothing is removed in the background, as on a replica
+        fill("h", 500, 50);
+        expect("HSET h kept 1");
+        clock.advance(Duration.ofSeconds(1));
+
+        assertThat(client.call("HGETALL", "h").texts()).containsExactly("kept", "1");
+        assertThat(client.call("HRANDFIELD", "h", -3).texts()).containsExactly("kept", "kept", "kept");
+        assertThat(client.call("HRANDFIELD", "h", 3).texts()).containsExactly("kept");
+        assertThat(client.call("HSCAN", "h", 0, "COUNT", 9999).items().get(1).texts())
+                .containsExactly("kept", "1");
+        assertThat(client.call("HEXISTS", "h", "f1").number()).isZero();
+        assertThat(client.call("HDEL", "h", "f1").number()).isZero();
+        assertThat(client.call("HINCRBY", "h", "f2", 1).number()).isOne();
+        assertThat(client.call("HSETNX", "h", "f3", "new").number()).isOne();
+        assertThat(client.call("HTTL", "h", "FIELDS", 3, "f1", "f2", "f3").texts())
+                .containsExactly("-2", "-1", "-1");
+
+        expect("CONFIG SET import-mode no");
+        assertThat(client.call("HLEN", "h").number()).isEqualTo(3);
+    }
+
+    private void fill(String key, int fields, int millis) {
+        var words = new ArrayList<Object>(List.of("HSETEX", key, "PX", millis, "FIELDS", fields));
+        IntStream.range(0, fields).forEach(i -> Collections.addAll(words, "f" + i, 10));
+        assertThat(client.call(words.toArray()).number()).isOne();
+    }
+}
