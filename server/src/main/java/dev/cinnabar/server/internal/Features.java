@@ -46,6 +46,8 @@ import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.geo.GeoCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
+import dev.cinnabar.server.internal.memory.ClientEviction;
+import dev.cinnabar.server.internal.memory.MemoryLimit;
 import dev.cinnabar.server.internal.persistence.Persistence;
 import dev.cinnabar.server.internal.persistence.PersistenceCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
@@ -116,6 +118,8 @@ final class Features {
         DebugCommand debug = new DebugCommand(engine, rdb::dump);
         table.include(debug);
 
+        MemoryLimit.install(engine);
+        ClientEviction.install(engine);
         PidFile.install(engine);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
         table.include(new PersistenceCommands(persistence, debug));

@@ -12,6 +12,7 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.store.AccessClock;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.LargeValue;
 import dev.cinnabar.server.internal.store.ValueType;
@@ -33,14 +34,26 @@ public final class ObjectCommands implements CommandFamily {
                 (entry, reply) -> reply.integer(1));
         inspect(
                 table.add("object|idletime", 3, "Returns the seconds since a key was used"),
-                (entry, reply) ->
-                        reply.integer(entry.database().keyspace().accessClock().idleSeconds(entry.access())));
+                (entry, reply) -> reply.integer(clock(entry, false).idleSeconds(entry.access())));
+        inspect(
+                table.add("object|freq", 3, "Returns a key's logarithmic count of uses"),
+                (entry, reply) -> reply.integer(clock(entry, true).frequency(entry.access())));
         table.group("server");
         table.add("memory|usage", -3, "Returns the bytes that a key and its value take")
                 .usage("<key> [SAMPLES <count>]")
                 .flags(READONLY)
                 .key(2, KeyAccess.INSPECTS)
                 .run(ObjectCommands::usage);
+    }
+
+    private static AccessClock clock(Entry entry, boolean frequency) {
+        AccessClock clock = entry.database().keyspace().accessClock();
+        if (clock.countsUses() != frequency) {
+            throw Errors.of("An LFU maxmemory policy is "
+                    + (frequency ? "not selected, access frequency" : "selected, idle time")
+                    + " not tracked. After a change of policy, keys take some time to show the new measure.");
+        }
+        return clock;
     }
 
     static String encoding(Entry entry) {

@@ -18,10 +18,10 @@ final class Arena {
     static final long NONE = -1;
     static final int REFERENCE_BITS = 35;
 
-    private static final int PAGE_SHIFT = 19;
+    private static final int PAGE_SHIFT = 20;
     private static final int MAX_PAGES = 1 << (REFERENCE_BITS - PAGE_SHIFT);
     /** With the array's header a page fills a whole number of heap regions, or a whole fraction of one. */
-    private static final int PAGE_BYTES = (1 << 20) - 64;
+    private static final int PAGE_BYTES = (1 << PAGE_SHIFT) - 64;
 
     private static final int FIRST_PAGE_BYTES = 256;
     private static final int MAX_PACKED_BYTES = 8192;
@@ -52,7 +52,7 @@ final class Arena {
     }
 
     static int offset(long block) {
-        return isLarge(block) ? 0 : ((int) block << 1) & ((1 << 20) - 1);
+        return isLarge(block) ? 0 : (int) block & ((1 << PAGE_SHIFT) - 1);
     }
 
     long usedBytes() {
@@ -89,7 +89,7 @@ final class Arena {
             if (bytes > currentRoom) {
                 addPage(bytes);
             }
-            block = (long) currentPage << PAGE_SHIFT | currentOffset >>> 1;
+            block = (long) currentPage << PAGE_SHIFT | currentOffset;
             currentOffset += bytes;
             currentRoom -= bytes;
         } else {
@@ -199,17 +199,17 @@ final class Arena {
         return (int) (block >>> PAGE_SHIFT);
     }
 
-    /** Small sizes go in steps of four bytes, from the eight that a free block's link needs; others 16 to a doubling. */
+    /** Small sizes go in steps of two bytes, from the eight that a free block's link needs; others 16 to a doubling. */
     private static int rounded(int size) {
-        int step = size <= MAX_FINE_BYTES ? 4 : Integer.highestOneBit(size - 1) >>> 4;
+        int step = size <= MAX_FINE_BYTES ? 2 : Integer.highestOneBit(size - 1) >>> 4;
         return Math.max(Long.BYTES, (size + step - 1) & -step);
     }
 
     private static int sizeClass(int bytes) {
         if (bytes <= MAX_FINE_BYTES) {
-            return bytes >>> 2;
+            return bytes >>> 1;
         }
         int doublings = Integer.numberOfLeadingZeros(MAX_FINE_BYTES) - Integer.numberOfLeadingZeros(bytes);
-        return MAX_FINE_BYTES / 4 + doublings * 16 + ((bytes >>> (doublings + 4)) & 15);
+        return MAX_FINE_BYTES / 2 + doublings * 16 + ((bytes >>> (doublings + 4)) & 15);
     }
 }

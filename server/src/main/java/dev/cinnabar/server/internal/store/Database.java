@@ -68,6 +68,11 @@ public final class Database {
         return table.usedBytes() + largeBytes + fieldTimers.bytes();
     }
 
+    /** The memory held, with the free space between entries. */
+    public long reservedBytes() {
+        return table.reservedBytes() + largeBytes;
+    }
+
     /** Finds a key to read it, counting a hit or a miss. */
     public @Nullable Entry read(Bytes key) {
         return touched(peek(key));
@@ -114,7 +119,8 @@ public final class Database {
 
     /** Adds a key that {@link #write} did not find, with {@code length} bytes for the caller to fill in. */
     public Entry create(Bytes key, ValueType type, int length, long expiresAt) {
-        Entry entry = handle(table.insert(key, Entry.tag(type, expiresAt), Entry.metadataBytes(expiresAt) + length));
+        int tag = Entry.tag(type, expiresAt);
+        Entry entry = handle(table.insert(key, tag, Entry.metadataBytes(tag) + length));
         entry.initialize(expiresAt);
         announce(key, KeyEvent.NEW);
         return entry;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A handle to a key, good until the end of the command. Changing a key through one handle makes other handles to the
  * same key, and views of its bytes, invalid; a command whose keys may coincide has to mind that.
  *
- * <p>The table entry's value holds three bytes of {@link AccessClock} record, eight of expiry time if the key has one,
+ * <p>The table entry's value holds three bytes of {@link AccessClock} record, six of expiry time if the key has one,
  * and the payload: a string, a packed collection, or the number of a {@link LargeValue}. A packed collection starts with
  * its number of elements in two bytes.
  */
@@ -20,7 +20,11 @@ public final class Entry {
     private static final int LARGE = 0x08;
     private static final int EXPIRING = 0x10;
     private static final int INTEGERS = 0x20;
+    /** The expiry time is after the year 10889, and takes eight bytes instead of six. */
+    private static final int DISTANT = 0x40;
+
     private static final int ACCESS_BYTES = 3;
+    private static final int EXPIRY_BYTES = 6;
 
     private final Database database;
     private final Table table;
@@ -42,17 +46,23 @@ public final class Entry {
         reference = newReference;
         tag = table.tag(newReference);
         valueOffset = table.valueOffset(newReference);
-        int metadata = (tag & EXPIRING) == 0 ? ACCESS_BYTES : ACCESS_BYTES + Long.BYTES;
+        int metadata = metadataBytes(tag);
         payloadOffset = valueOffset + metadata;
         payloadLength = table.valueLength(newReference) - metadata;
     }
 
     static int tag(ValueType type, long expiresAt) {
-        return type.code() | (expiresAt == Table.NEVER ? 0 : EXPIRING);
+        return type.code() | expiryBits(expiresAt);
     }
 
-    static int metadataBytes(long expiresAt) {
-        return expiresAt == Table.NEVER ? ACCESS_BYTES : ACCESS_BYTES + Long.BYTES;
+    private static int expiryBits(long expiresAt) {
+        return expiresAt == Table.NEVER
+                ? 0
+                : expiresAt >>> (EXPIRY_BYTES * Byte.SIZE) == 0 ? EXPIRING : EXPIRING | DISTANT;
+    }
+
+    static int metadataBytes(int tag) {
+        return ACCESS_BYTES + ((tag & EXPIRING) == 0 ? 0 : (tag & DISTANT) == 0 ? EXPIRY_BYTES : Long.BYTES);
     }
 
     public Database database() {
@@ -156,7 +166,11 @@ public final class Entry {
 
     /** The last Unix millisecond in which the key lives, or {@link Table#NEVER}. */
     public long expiresAt() {
-        return (tag & EXPIRING) == 0 ? Table.NEVER : LittleEndian.getLong(array(), valueOffset + ACCESS_BYTES);
+        if ((tag & EXPIRING) == 0) {
+            return Table.NEVER;
+        }
+        long bytes = LittleEndian.getLong(array(), payloadOffset - Long.BYTES);
+        return (tag & DISTANT) == 0 ? bytes >>> (Long.SIZE - EXPIRY_BYTES * Byte.SIZE) : bytes;
     }
 
     public boolean expires() {
@@ -165,12 +179,10 @@ public final class Entry {
 
     public void setExpiry(long expiresAt) {
         long before = expiresAt();
-        point(table.splice(
-                reference,
-                ACCESS_BYTES,
-                metadataBytes(before) - ACCESS_BYTES,
-                metadataBytes(expiresAt) - ACCESS_BYTES));
-        table.setTag(reference, expiresAt == Table.NEVER ? tag & ~EXPIRING : tag | EXPIRING);
+        int newTag = (tag & ~(EXPIRING | DISTANT)) | expiryBits(expiresAt);
+        reference = table.splice(
+                reference, ACCESS_BYTES, metadataBytes(tag) - ACCESS_BYTES, metadataBytes(newTag) - ACCESS_BYTES);
+        table.setTag(reference, newTag);
         point(reference);
         recordExpiry(before, expiresAt);
     }
@@ -189,9 +201,10 @@ public final class Entry {
 
     /** Records a use of the key. */
     public void touch() {
-        int record = database.keyspace.accessClock.current();
+        int before = access();
+        int record = database.keyspace.accessClock.afterUse(before);
         // Writing the same value would still send the cache line back to memory.
-        if (access() != record) {
+        if (record != before) {
             setAccess(record);
         }
     }
@@ -325,7 +338,7 @@ public final class Entry {
     }
 
     void initialize(long expiresAt) {
-        setAccess(database.keyspace.accessClock.current());
+        setAccess(database.keyspace.accessClock.initial());
         recordExpiry(Table.NEVER, expiresAt);
     }
 
@@ -335,7 +348,7 @@ public final class Entry {
         if (newTag == tag && length == payloadLength) {
             table.beforeChange(reference);
         } else {
-            reshape(newTag, metadataBytes(expiresAt) + length);
+            reshape(newTag, metadataBytes(newTag) + length);
         }
         recordExpiry(before, expiresAt);
     }
@@ -358,10 +371,20 @@ public final class Entry {
         countExpiry(before, -1);
         countExpiry(after, 1);
         if (after != Table.NEVER) {
-            LittleEndian.putLong(array(), valueOffset + ACCESS_BYTES, after);
+            writeExpiry(after);
         }
         if (after < before || after == Table.NEVER) {
             table.setDeadline(reference, after);
+        }
+    }
+
+    private void writeExpiry(long expiresAt) {
+        int at = valueOffset + ACCESS_BYTES;
+        if ((tag & DISTANT) != 0) {
+            LittleEndian.putLong(array(), at, expiresAt);
+        } else {
+            LittleEndian.putInt(array(), at, (int) expiresAt);
+            LittleEndian.putShort(array(), at + Integer.BYTES, (int) (expiresAt >>> Integer.SIZE));
         }
     }
 

@@ -20,7 +20,7 @@ final class HashIndex {
     private static final int MIN_CAPACITY = 8;
     private static final int GROUP_SIZE = 4;
     private static final int MIN_CELLS_PER_SEGMENT = 16;
-    private static final double TARGET_LOAD = 0.75;
+    private static final double TARGET_LOAD = 0.78;
     private static final double SINGLE_SEGMENT_LOAD = 0.6;
     private static final int SEGMENT_OVERHEAD_BYTES = 80;
     private static final long[] NO_SLOTS = {Segment.EMPTY};

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Hooks;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -212,6 +213,11 @@ public final class Keyspace {
             total += database.usedBytes();
         }
         return total;
+    }
+
+    /** The memory that the data holds, with free space that compaction has not yet given back. */
+    public long reservedBytes() {
+        return Arrays.stream(databases).mapToLong(Database::reservedBytes).sum();
     }
 
     private void replaced(int index, Database before) {

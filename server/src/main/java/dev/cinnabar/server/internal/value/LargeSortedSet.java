@@ -9,8 +9,8 @@ import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
 
 /** A large sorted set: a table from members to scores, and a {@link ScoreTree} over its entries. */
 public final class LargeSortedSet extends LargeTable {
-    /** The tree's 32-bit references reach 8 GiB of pages. */
-    private static final long MAX_TABLE_BYTES = 7L << 30;
+    /** The tree's 32-bit references reach 4 GiB of pages, of which compaction needs a part. */
+    private static final long MAX_TABLE_BYTES = 3L << 30;
 
     private final ScoreTree tree = new ScoreTree(table);
 

@@ -1,0 +1,98 @@
+package dev.cinnabar.server.internal.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Mark;
+import dev.cinnabar.server.internal.engine.Session;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+
+/**
+ * Closes the clients with the largest buffers when all together hold more than {@code maxmemory-clients}, or whatever
+ * that says, more than a quarter of the heap.
+ */
+public final class ClientEviction {
+    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 4;
+    private static final long MIN_BYTES = 128 * 1024;
+
+    private final Engine engine;
+    /** Bytes, or if negative a percentage of {@code maxmemory}. */
+    private final Setting<Long> setting;
+
+    private long evictedClients;
+    private long checkedTraffic;
+
+    private ClientEviction(Engine engine) {
+        this.engine = engine;
+        setting = engine.config()
+                .declare(
+                        "maxmemory-clients",
+                        0L,
+                        ClientEviction::parse,
+                        value -> value < 0 ? -value + "%" : value.toString());
+    }
+
+    public static void install(Engine engine) {
+        ClientEviction eviction = new ClientEviction(engine);
+        engine.scheduler().everyTick(eviction::enforce);
+        engine.stats().onReset(() -> eviction.evictedClients = 0);
+        engine.info().add(Info.Section.STATS, fields -> fields.add("evicted_clients", eviction.evictedClients));
+    }
+
+    private static long parse(String text) {
+        if (!text.endsWith("%")) {
+            return Config.parseMemory(text);
+        }
+        long percent = Config.parseNumber(text.substring(0, text.length() - 1));
+        if (percent < 0 || percent > 100) {
+            throw new ConfigException("percentage argument must be less or equal to 100");
+        }
+        return -percent;
+    }
+
+    private long limit() {
+        long bytes = setting.get() >= 0
+                ? setting.get()
+                : Long.parseLong(requireNonNull(engine.config().find("maxmemory"))
+                                .text())
+                        / 100
+                        * -setting.get();
+        return bytes == 0 ? MAX_BYTES : Math.min(MAX_BYTES, Math.max(MIN_BYTES, bytes));
+    }
+
+    private void enforce() {
+        if (checkedTraffic == engine.stats().bytesIn) {
+            return;
+        }
+        checkedTraffic = engine.stats().bytesIn;
+        List<Session> clients = engine.sessions().all();
+        clients.removeIf(client -> client.details().marks.contains(Mark.NO_EVICT)
+                || client.kind() == Session.Kind.REPLICA
+                || client.kind() == Session.Kind.PRIMARY);
+        long excess = clients.stream().mapToLong(ClientEviction::bufferedBytes).sum() - limit();
+        if (excess <= 0) {
+            return;
+        }
+        clients.sort(Comparator.comparingLong(ClientEviction::bufferedBytes).reversed());
+        for (Iterator<Session> largest = clients.iterator(); excess > 0; evictedClients++) {
+            Session client = largest.next();
+            excess -= bufferedBytes(client);
+            engine.log()
+                    .warning("Closing " + client.link().remoteAddress()
+                            + ", the largest of clients whose buffers outgrew maxmemory-clients or the heap");
+            engine.sessions().close(client);
+        }
+    }
+
+    private static long bufferedBytes(Session client) {
+        return client.transaction().queuedBytes()
+                + client.link().pendingInputBytes()
+                + client.output().size();
+    }
+}

@@ -1,0 +1,90 @@
+package dev.cinnabar.server.internal.memory;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.KeyEvent;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Chooses keys to evict. Each choice samples a few keys of every database, and a small pool carries the best candidates
+ * over to the next choices, which comes close to a true ordering without keeping one.
+ */
+final class Evictor {
+    private static final int POOL_SIZE = 16;
+
+    private record Candidate(int database, Bytes key, long urgency) {}
+
+    private final Keyspace keyspace;
+    /** The least urgent first. */
+    private final List<Candidate> pool = new ArrayList<>();
+
+    private int nextDatabase;
+
+    Evictor(Keyspace keyspace) {
+        this.keyspace = keyspace;
+    }
+
+    /** Urgencies of different policies cannot be compared. */
+    void forget() {
+        pool.clear();
+    }
+
+    /** Returns false if the policy allows no key to go. */
+    boolean evictOne(Policy policy, int samples) {
+        while (true) {
+            boolean anyCandidates = false;
+            for (int i = 0; i < keyspace.databaseCount(); i++) {
+                nextDatabase = (nextDatabase + 1) % keyspace.databaseCount();
+                Database database = keyspace.database(nextDatabase);
+                if (policy.candidates(database) > 0) {
+                    anyCandidates = true;
+                    sample(database, policy, policy.order == Policy.Order.RANDOM ? 1 : samples);
+                }
+                if (policy.order == Policy.Order.RANDOM && !pool.isEmpty()) {
+                    break;
+                }
+            }
+            if (!anyCandidates || evictFromPool(policy)) {
+                return anyCandidates;
+            }
+        }
+    }
+
+    private void sample(Database database, Policy policy, int count) {
+        for (int i = 0; i < count; i++) {
+            Entry entry = database.sample(policy.onlyExpiring);
+            if (entry == null || (policy.onlyExpiring && !entry.expires())) {
+                continue; // a hash in which only fields expire
+            }
+            long urgency = policy.urgency(entry);
+            int place = 0;
+            while (place < pool.size() && pool.get(place).urgency < urgency) {
+                place++;
+            }
+            if (place > 0 || pool.size() < POOL_SIZE) {
+                pool.add(place, new Candidate(database.index(), entry.key().copy(), urgency));
+            }
+            if (pool.size() > POOL_SIZE) {
+                pool.remove(0);
+            }
+        }
+    }
+
+    private boolean evictFromPool(Policy policy) {
+        while (!pool.isEmpty()) {
+            Candidate candidate = pool.remove(pool.size() - 1);
+            Entry entry = keyspace.database(candidate.database).inspect(candidate.key);
+            // A key that was used since it was sampled has earned its place again.
+            if (entry != null
+                    && (entry.expires() || !policy.onlyExpiring)
+                    && policy.urgency(entry) >= candidate.urgency) {
+                entry.discard(KeyEvent.EVICTED);
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,199 @@
+package dev.cinnabar.server.internal.memory;
+
+import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Meter;
+import dev.cinnabar.server.internal.engine.Scheduler;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.util.Locale;
+import java.util.stream.IntStream;
+
+/**
+ * Applies the lower of {@code maxmemory} and the {@link HeapBudget}. Far from the limit there is no gate: the data's size
+ * is looked at once per turn of the loop, and after any command slow enough to have allocated much.
+ */
+public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
+    private static final long SLOW_NANOS = 100_000;
+    private static final long NANOS_PER_TENACITY = 50_000;
+    private static final int UNLIMITED_TENACITY = 100;
+
+    private final Engine engine;
+    private final Keyspace keyspace;
+    private final Evictor evictor;
+    private final HeapBudget heap = new HeapBudget();
+    private final Setting<Long> maxMemory;
+    private final Setting<Policy> policy;
+    private final Setting<Integer> samples;
+    private final Setting<Integer> tenacity;
+    private final Setting<Integer> logFactor;
+    private final Setting<Integer> decayMinutes;
+    private long heapLimit = Long.MAX_VALUE;
+    private long reviewedChanges;
+    private boolean gated;
+    private long evictedKeys;
+    private long peakBytes;
+
+    private MemoryLimit(Engine engine) {
+        this.engine = engine;
+        keyspace = engine.keyspace();
+        evictor = new Evictor(keyspace);
+        Config config = engine.config();
+        Runnable apply = this::apply;
+        maxMemory = config.memory("maxmemory", 0, 0, Long.MAX_VALUE).onChange(apply);
+        policy = config.choice("maxmemory-policy", Policy.NOEVICTION).onChange(apply);
+        samples = config.integer("maxmemory-samples", 5, 1, 64);
+        tenacity = config.integer("maxmemory-eviction-tenacity", 10, 0, UNLIMITED_TENACITY);
+        logFactor = config.integer("lfu-log-factor", 10, 0, Integer.MAX_VALUE).onChange(apply);
+        decayMinutes = config.integer("lfu-decay-time", 1, 0, Integer.MAX_VALUE).onChange(apply);
+        engine.lifecycle().onStart(apply);
+    }
+
+    public static void install(Engine engine) {
+        MemoryLimit limit = new MemoryLimit(engine);
+        engine.lifecycle().onClose(limit.heap::release);
+        engine.dispatcher().measure(limit, true);
+        engine.scheduler().everyTick(limit::review);
+        engine.scheduler().beforeReplies(limit::reviewAfterChanges);
+        engine.stats().onReset(() -> limit.evictedKeys = 0);
+        engine.info().add(Info.Section.STATS, fields -> fields.add("evicted_keys", limit.evictedKeys));
+        engine.info().add(Info.Section.MEMORY, limit::describe);
+    }
+
+    @Override
+    public void check(Session session, Command command, Args args) {
+        if (command.has(Flag.READONLY) || keyspace.expiry() == Keyspace.Expiry.IGNORE) {
+            return; // the primary and the log must be followed, whatever it costs
+        }
+        long used = keyspace.usedBytes();
+        if (used <= limit()) {
+            return;
+        }
+        boolean full;
+        if (keyspace.expiry() == Keyspace.Expiry.HIDE) {
+            full = used > heapLimit; // a replica or a paused server may not evict
+        } else if (engine.dispatcher().currentSession() != null) {
+            full = !canEvict(); // a script must not see keys vanish
+        } else {
+            full = !makeRoom(used > heapLimit + heapLimit / 16);
+        }
+        if (full
+                && (command.has(Flag.DENYOOM)
+                        || (command.name().equals("exec")
+                                && session.transaction().has(Flag.DENYOOM)))) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+    }
+
+    @Override
+    public void measured(Session session, Command command, Args args, long nanos, int replyBytes) {
+        if (nanos > SLOW_NANOS) {
+            reviewAfterChanges();
+        }
+    }
+
+    @Override
+    public boolean work(long stopAt) {
+        return keyspace.expiry() == Keyspace.Expiry.DELETE && evictUntil(stopAt) && keyspace.usedBytes() > limit();
+    }
+
+    private void apply() {
+        evictor.forget();
+        keyspace.accessClock()
+                .configure(policy.get().order == Policy.Order.LEAST_FREQUENT, logFactor.get(), decayMinutes.get());
+        review();
+        engine.scheduler().start(this);
+    }
+
+    private void reviewAfterChanges() {
+        if (keyspace.changes() != reviewedChanges) {
+            review();
+        }
+    }
+
+    private void review() {
+        reviewedChanges = keyspace.changes();
+        long used = keyspace.usedBytes();
+        peakBytes = Math.max(peakBytes, used);
+        heapLimit = heap.limit(used);
+        boolean needed = maxMemory.get() > 0 || used > heapLimit / 2;
+        if (needed != gated) {
+            gated = needed;
+            engine.dispatcher().setGate(Gate.Stage.MEMORY, needed ? this : null);
+        }
+    }
+
+    private long limit() {
+        return maxMemory.get() == 0 ? heapLimit : Math.min(maxMemory.get(), heapLimit);
+    }
+
+    private boolean canEvict() {
+        return IntStream.range(0, keyspace.databaseCount())
+                .anyMatch(i -> policy.get().candidates(keyspace.database(i)) > 0);
+    }
+
+    /** Evicts for as long as the tenacity allows, and leaves the rest to the time between requests. */
+    private boolean makeRoom(boolean urgent) {
+        long nanos = urgent || tenacity.get() == UNLIMITED_TENACITY
+                ? Long.MAX_VALUE / 2
+                : tenacity.get() * NANOS_PER_TENACITY;
+        boolean possible = evictUntil(System.nanoTime() + nanos);
+        if (possible && keyspace.usedBytes() > limit()) {
+            engine.scheduler().start(this);
+        }
+        return possible;
+    }
+
+    /** Returns false if the data is over the limit and nothing may be evicted. */
+    private boolean evictUntil(long stopAt) {
+        for (int evicted = 1; keyspace.usedBytes() > limit(); evicted++) {
+            if (!evictor.evictOne(policy.get(), samples.get())) {
+                return false;
+            }
+            evictedKeys++;
+            if (evicted % 16 == 0 && System.nanoTime() - stopAt >= 0) {
+                break;
+            }
+        }
+        return true;
+    }
+
+    private void describe(Info.Fields fields) {
+        review();
+        long used = keyspace.usedBytes();
+        long reserved = keyspace.reservedBytes();
+        withHumanForm(fields, "used_memory", used);
+        withHumanForm(fields, "used_memory_rss", Runtime.getRuntime().totalMemory());
+        withHumanForm(fields, "used_memory_peak", peakBytes);
+        fields.add("used_memory_dataset", used);
+        withHumanForm(fields, "maxmemory", maxMemory.get());
+        fields.add("maxmemory_policy", policy.text());
+        withHumanForm(fields, "maxmemory_heap", heapLimit);
+        fields.add("mem_fragmentation_ratio", String.format(Locale.ROOT, "%.2f", (double) reserved / (double) used));
+        fields.add("mem_fragmentation_bytes", reserved - used);
+        fields.add("mem_allocator", "cinnabar");
+        // A large value is dropped in constant time, so nothing ever waits to be freed.
+        fields.add("lazyfree_pending_objects", 0);
+    }
+
+    private static void withHumanForm(Info.Fields fields, String name, long bytes) {
+        int unit = Math.min(5, (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes | 1)) / 10);
+        fields.add(name, bytes);
+        fields.add(
+                name + "_human",
+                unit == 0
+                        ? bytes + "B"
+                        : String.format(
+                                Locale.ROOT,
+                                "%.2f%c",
+                                (double) bytes / (double) (1L << (10 * unit)),
+                                "BKMGTP".charAt(unit)));
+    }
+}

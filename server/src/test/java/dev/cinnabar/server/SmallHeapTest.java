@@ -1,0 +1,69 @@
+package dev.cinnabar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.testing.ServerProcess;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** With no {@code maxmemory}, the JVM's limit gives the OOM error and kills nobody. */
+class SmallHeapTest {
+    /** An application that fills half of its heap itself, and runs a server on the port that it is given. */
+    static final class Host {
+        public static void main(String[] arguments) throws InterruptedException {
+            var own = new ArrayDeque<>(
+                    Stream.generate(() -> new byte[64 * 1024]).limit(700).toList());
+            try (var server = CinnabarServer.builder()
+                    .option("port", arguments[List.of(arguments).indexOf("--port") + 1])
+                    .start()) {
+                while (server.port() > 0 && own.poll() != null) {
+                    own.add(new byte[64 * 1024]);
+                    Thread.sleep(5);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "false, SET key:# $, 100",
+        "false, SET key:# $, 600000",
+        "false, RPUSH list $, 1000",
+        "true, HSET hash field:# $, 200"
+    })
+    void writesAreRefusedAndComeBackAfterDeletes(boolean embedded, String template, int valueLength) {
+        var program = new ArrayList<>(CommandLineTest.PROGRAM);
+        program.add(1, "-Xmx96m");
+        program.set(program.size() - 1, (embedded ? Host.class : Main.class).getName());
+        String value = "v".repeat(valueLength);
+        try (var server = new ServerProcess(program, "--appendonly", "no");
+                var client = server.connect()) {
+            for (int round = 0; round < 2; round++) {
+                int written = 0;
+                String reply = "";
+                while (!reply.startsWith("-")) {
+                    int batch = Math.max(1, 50_000 / valueLength);
+                    for (int i = 0; i < batch; i++) {
+                        client.send((Object[]) template.replace("#", "" + written++)
+                                .replace("$", value)
+                                .split(" ", -1));
+                    }
+                    reply = Stream.generate(client::read)
+                            .limit(batch)
+                            .toList()
+                            .get(batch - 1)
+                            .toString();
+                }
+                assertThat(reply).startsWith("-OOM");
+                assertThat((long) written * valueLength).isGreaterThan(8 << 20);
+                assertThat(client.call("DBSIZE").number()).isPositive();
+                assertThat(client.run("FLUSHALL")).isEqualTo("+OK");
+            }
+            assertThat(server.output()).doesNotContain("OutOfMemoryError");
+        }
+    }
+}
