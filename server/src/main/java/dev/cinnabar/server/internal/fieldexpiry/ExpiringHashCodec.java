@@ -48,6 +48,26 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
         return fields(entry).freeze(cursor -> writeField(cursor, out));
     }
 
+    @Override
+    public Frozen freezeAsCommands(Entry entry, Commands out) {
+        Bytes key = entry.key().copy();
+        return fields(entry).freeze(field -> {
+            if (field.deadline() == Table.NEVER) {
+                out.add("HSET", key, field.member(), field.value());
+            } else {
+                out.add(
+                        "HSETEX",
+                        key,
+                        Bytes.of("PXAT"),
+                        Bytes.of(field.deadline()),
+                        Retiming.FIELDS,
+                        Bytes.of(1),
+                        field.member(),
+                        field.value());
+            }
+        });
+    }
+
     private static ExpiringTable fields(Entry entry) {
         return (ExpiringTable) requireNonNull(entry.large());
     }

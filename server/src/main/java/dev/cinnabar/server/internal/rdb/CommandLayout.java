@@ -12,7 +12,7 @@ import dev.cinnabar.server.internal.value.Frozen;
 import dev.cinnabar.server.internal.value.LargeCollection;
 import java.util.function.Consumer;
 
-/** The commands that rebuild the data set: plain ones for the five basic types, and RESTORE for the others. */
+/** The commands that rebuild the data set: plain ones where the type has them, and otherwise RESTORE. */
 final class CommandLayout extends Layout {
     private static final int ELEMENTS_PER_COMMAND = 64;
     private static final Bytes LINE_END = Bytes.of("\r\n");
@@ -39,16 +39,18 @@ final class CommandLayout extends Layout {
     void write(Entry entry, RdbOutput out) {
         if (entry.is(ValueType.STRING)) {
             command(out, "SET", entry.key(key), entry.value());
+            expire(out, key, entry.expiresAt());
         } else if (rdb.writerOf(entry) instanceof BasicWriter) {
             Consumer<Cursor> batches = new Batches(entry, out);
             for (Cursor cursor = BasicWriter.elements(entry); cursor.next(); ) {
                 batches.accept(cursor);
             }
-            return;
         } else {
-            command(out, "RESTORE", entry.key(key), Bytes.of(0), rdb.dump(entry));
+            Frozen steps = freeze(entry, out);
+            for (boolean complete = false; !complete; ) {
+                complete = steps.advance(ELEMENTS_PER_COMMAND);
+            }
         }
-        expire(out, entry.key(key), entry.expiresAt());
     }
 
     @Override
@@ -56,8 +58,21 @@ final class CommandLayout extends Layout {
         if (rdb.writerOf(entry) instanceof BasicWriter) {
             return ((LargeCollection) requireNonNull(entry.large())).freeze(new Batches(entry, out));
         }
-        write(entry, out);
-        return count -> true;
+        Frozen commands = rdb.writerOf(entry).freezeAsCommands(entry, (name, words) -> command(out, name, words));
+        if (commands == null) {
+            command(out, "RESTORE", entry.key(key), Bytes.of(0), rdb.dump(entry));
+            expire(out, key, entry.expiresAt());
+            return count -> true;
+        }
+        Bytes name = entry.key().copy();
+        long expiresAt = entry.expiresAt();
+        return count -> {
+            boolean complete = commands.advance(count);
+            if (complete) {
+                expire(out, name, expiresAt);
+            }
+            return complete;
+        };
     }
 
     @Override

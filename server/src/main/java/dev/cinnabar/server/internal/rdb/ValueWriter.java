@@ -1,10 +1,17 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.value.Frozen;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one kind of value. It only reads the entry. */
 public interface ValueWriter {
+    /** Takes commands. The arguments are good only during the call. */
+    interface Commands {
+        void add(String name, Bytes... arguments);
+    }
+
     /** The RDB type in which this writes the entry's value. */
     int type(Entry entry);
 
@@ -18,5 +25,10 @@ public interface ValueWriter {
     default Frozen freeze(Entry entry, RdbOutput out) {
         write(entry, out);
         return count -> true;
+    }
+
+    /** As {@link #freeze}, but gives the commands that rebuild the value; null if only RESTORE can. */
+    default @Nullable Frozen freezeAsCommands(Entry entry, Commands out) {
+        return null;
     }
 }

@@ -50,7 +50,8 @@ final class StreamReader {
         if (hasCounts) {
             readId(); // the first ID, which the entries tell
             stream.lastDeletedId = readId();
-            stream.entriesAdded = in.readLength();
+            stream.entriesAdded = Math.max(stream.size(), in.readLength());
+            check(!stream.lastDeletedId.isAfter(stream.lastId), "a stream has a deletion after its last ID");
         }
         for (int left = in.readCount(); left > 0; left--) {
             readGroup();
@@ -108,8 +109,10 @@ final class StreamReader {
         Bytes name = in.readString().copy();
         check(!stream.groups.containsKey(name), "a consumer group comes twice");
         StreamId lastDelivered = readId();
-        Group group =
-                stream.addGroup(name, lastDelivered, hasCounts ? in.readLength() : stream.addedUpTo(lastDelivered));
+        Group group = stream.addGroup(
+                name,
+                lastDelivered,
+                hasCounts ? Math.max(StreamValue.UNKNOWN, in.readLength()) : stream.addedUpTo(lastDelivered));
         IdTable unowned = new IdTable(2);
         for (int left = in.readCount(); left > 0; left--) {
             StreamId id = readRawId();

@@ -9,6 +9,7 @@ import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.value.Frozen;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a stream as Redis 7.2 and Valkey do: a listpack for each node, then the counts, then the groups. */
 final class StreamWriter implements ValueWriter {
@@ -34,6 +35,14 @@ final class StreamWriter implements ValueWriter {
     @Override
     public Frozen freeze(Entry entry, RdbOutput out) {
         return new Steps(StreamValue.of(entry).copy(), out);
+    }
+
+    @Override
+    public @Nullable Frozen freezeAsCommands(Entry entry, Commands out) {
+        StreamValue stream = StreamValue.of(entry);
+        return StreamRebuild.isPossible(stream)
+                ? new StreamRebuild(stream.copy(), entry.key().copy(), out)
+                : null;
     }
 
     private static final class Steps extends StreamWalk {
