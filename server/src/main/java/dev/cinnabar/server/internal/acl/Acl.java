@@ -52,8 +52,8 @@ public final class Acl implements Authentication.Policy, Gate {
         return new AclCommands(this, log, files);
     }
 
-    /** Whether a request that has passed the gate may also read keys that it does not name, as SORT's patterns do. */
-    public boolean mayReadAnyKey(Session session, Args args) {
+    @Override
+    public boolean permitsAnyKey(Session session, Args args) {
         if (engine.dispatcher().gate(Gate.Stage.ACL) == null || isTrusted(session)) {
             return true;
         }

@@ -20,6 +20,8 @@ public final class Authentication {
 
         /** Whether the session's user may run a request. Unlike the gate, it leaves no trace. */
         boolean permits(Session session, Command command, Args args);
+
+        boolean permitsAnyKey(Session session, Args args);
     }
 
     private @Nullable Policy policy;
@@ -54,7 +56,7 @@ public final class Authentication {
 
     /** Whether the session's user may read every key through a request, as the patterns of SORT do. */
     public boolean permitsAnyKey(Session session, Args args) {
-        return !blocks(session);
+        return policy().permitsAnyKey(session, args);
     }
 
     public void authenticate(Session session, Bytes user, Bytes attempt) {
