@@ -20,6 +20,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-server</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-toolkit</artifactId>
       <version>${project.version}</version>
     </dependency>
