@@ -57,6 +57,15 @@ public final class LuaTable {
         return new LuaTable(items);
     }
 
+    /** A table with one field. */
+    public static LuaTable of(LuaString key, Object value) {
+        LuaTable table = new LuaTable();
+        table.nodes = new Object[] {key, value};
+        table.links = new int[1];
+        table.freeBelow = 1;
+        return table;
+    }
+
     /** The value at an integer key, or null. */
     public @Nullable Object get(int index) {
         @Nullable Object[] items = array;

@@ -105,6 +105,9 @@ public final class Command {
     public Command keys(KeySpec spec) {
         if (prefetchedKeys == null && spec instanceof KeySpec.Range range && range.access() != KeyAccess.CHANNEL) {
             prefetchedKeys = range;
+        } else if (prefetchedKeys == null && spec instanceof KeySpec.Counted counted) {
+            int first = counted.countIndex() + 1;
+            prefetchedKeys = new KeySpec.Range(first, first, 1, counted.access());
         }
         keySpecs.add(spec);
         return this;

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.script;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.server.internal.bytes.Doubles;
@@ -13,6 +15,7 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.RespWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a script's calls through the checks that apply inside scripts, and to the dispatcher. */
@@ -20,6 +23,9 @@ final class CommandBridge {
     /** The interpreter's steps that a command counts as, so that a loop of slow commands is soon noticed. */
     private static final int STEPS_PER_COMMAND = 20;
 
+    private static final int WRITES_PER_HEAP_CHECK = 16;
+    private static final long MAX_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 4 * 3;
+    private static final int REMEMBERED_NAMES = 512;
     private static final int SCRATCH_BYTES = 4096;
     private static final int MAX_COPIED_BYTES = 128;
     private static final double MAX_EXACT_INTEGER = 0x1p62;
@@ -31,6 +37,8 @@ final class CommandBridge {
     /** Copying a short argument here is cheaper than the collector's barrier for pointing a view at a new array. */
     private final byte[] scratch = new byte[SCRATCH_BYTES];
 
+    private final @Nullable Object[] names = new Object[REMEMBERED_NAMES];
+    private final @Nullable Command[] commands = new Command[REMEMBERED_NAMES];
     private boolean holdsLargeArguments;
 
     CommandBridge(Engine engine, Session session) {
@@ -65,7 +73,7 @@ final class CommandBridge {
             return failed(frame, Tables.error(fault), raises);
         }
         LuaReply reply = new LuaReply(session.resp3());
-        Command command = engine.commands().find(args);
+        Command command = find(values[0]);
         try {
             execute(run, check(run, command), reply);
         } catch (CommandException refusal) {
@@ -87,6 +95,20 @@ final class CommandBridge {
             throw Tables.failure(frame, "Invalid command passed to server.acl_check_cmd()");
         }
         return engine.authentication().policy().permits(session, command, args);
+    }
+
+    /** A name is nearly always a constant of the script, so it can be known again by identity. */
+    private @Nullable Command find(@Nullable Object name) {
+        int slot = requireNonNull(name).hashCode() & (REMEMBERED_NAMES - 1);
+        if (names[slot] == name) {
+            return commands[slot];
+        }
+        Command command = engine.commands().find(args);
+        if (command != null && command.parent() == null && command.subcommands().isEmpty()) {
+            names[slot] = name;
+            commands[slot] = command;
+        }
+        return command;
     }
 
     private static @Nullable Object failed(LuaFrame frame, @Nullable Object error, boolean raises) {
@@ -124,8 +146,28 @@ final class CommandBridge {
         if (run.readOnly && (writes || command.has(Flag.MAY_REPLICATE))) {
             throw Errors.of("Write commands are not allowed from read-only scripts.");
         }
-        run.hasWritten |= writes;
+        if (writes) {
+            guardHeap(run, command);
+            run.hasWritten = true;
+        }
         return command;
+    }
+
+    /**
+     * A script that has written may pass {@code maxmemory}, but not exhaust the heap, with data or with effects that
+     * wait for the journal. A buffer needs three times its size while it grows.
+     */
+    private void guardHeap(Run run, Command command) {
+        run.uncheckedWrites += holdsLargeArguments ? WRITES_PER_HEAP_CHECK / 2 : 1;
+        if (run.uncheckedWrites >= WRITES_PER_HEAP_CHECK) {
+            long waiting = engine.journal().offset() - engine.journal().flushedOffset();
+            long data = command.has(Flag.DENYOOM) ? engine.keyspace().usedBytes() : 0;
+            if (data + 3 * waiting > MAX_HEAP_BYTES || waiting > RespWriter.MAX_BYTES / 2) {
+                run.uncheckedWrites = WRITES_PER_HEAP_CHECK;
+                throw new CommandException("OOM the script's writes do not fit in the heap.");
+            }
+            run.uncheckedWrites = 0;
+        }
     }
 
     private void askGates(Run run, Command command) {

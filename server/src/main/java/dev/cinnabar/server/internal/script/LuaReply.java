@@ -65,7 +65,7 @@ final class LuaReply extends Reply {
         for (int i = 0; i < header.size; i++) {
             entries.put(requireNonNull(next()), isMap ? next() : true);
         }
-        return Tables.of(isMap ? Tables.MAP : Tables.SET, entries);
+        return LuaTable.of(isMap ? Tables.MAP : Tables.SET, entries);
     }
 
     private @Nullable Object next() {
@@ -88,7 +88,7 @@ final class LuaReply extends Reply {
 
     private void addTagged(LuaString field, Object value) {
         bytes += Tables.TABLE_BYTES;
-        add(Tables.of(field, value));
+        add(LuaTable.of(field, value));
     }
 
     @Override
@@ -166,7 +166,7 @@ final class LuaReply extends Reply {
     @Override
     public void verbatim(String format, Bytes text) {
         if (resp3) {
-            LuaTable parts = Tables.of(Tables.STRING, Tables.string(text));
+            LuaTable parts = LuaTable.of(Tables.STRING, Tables.string(text));
             parts.put(Tables.FORMAT, LuaString.of(format));
             bytes += text.length();
             addTagged(Tables.VERBATIM, parts);

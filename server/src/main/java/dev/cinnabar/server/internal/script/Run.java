@@ -13,6 +13,7 @@ final class Run {
 
     boolean readOnly;
     boolean hasWritten;
+    int uncheckedWrites;
     /** Whether the script has asked that its effects be kept from the journal. */
     boolean unrecorded;
 

@@ -79,9 +79,12 @@ final class Runner {
         if (run.request.payloadBytes() > LARGE_REQUEST_BYTES) {
             run.routine.sandbox().forgetArguments();
         }
-        if (run.busy && engine.lifecycle().isStopping()) {
-            engine.sessions().close(caller); // and the gate stays, so that nobody sees half of the script's writes
-        } else if (run.busy) {
+        // A server that is stopping stays busy, so that nobody sees half of the script's writes.
+        boolean stopping = engine.lifecycle().isStopping();
+        if ((run.busy && stopping) || (run.killed && engine.lifecycle().isStopRequested())) {
+            engine.sessions().close(caller); // its next request may be the same script
+        }
+        if (run.busy && !stopping) {
             engine.dispatcher().setGate(Gate.Stage.BUSY, null);
         }
     }

@@ -155,7 +155,7 @@ final class ServerApi {
             return Tables.error("ERR wrong number or type of arguments");
         }
         if (!isError) {
-            return Tables.of(Tables.OK, text);
+            return LuaTable.of(Tables.OK, text);
         }
         frame.allocate(text.length());
         String error = text.toString();
@@ -165,6 +165,6 @@ final class ServerApi {
         while (hasCode && (error.charAt(end - 1) == '\n' || error.charAt(end - 1) == '\r')) {
             end--;
         }
-        return Tables.of(Tables.ERR, LuaString.of((hasCode ? "" : "ERR ") + error.substring(start, end)));
+        return LuaTable.of(Tables.ERR, LuaString.of((hasCode ? "" : "ERR ") + error.substring(start, end)));
     }
 }

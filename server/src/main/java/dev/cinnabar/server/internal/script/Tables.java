@@ -28,15 +28,9 @@ final class Tables {
 
     private Tables() {}
 
-    static LuaTable of(LuaString field, Object value) {
-        LuaTable table = new LuaTable(0, 1);
-        table.put(field, value);
-        return table;
-    }
-
     /** Takes the whole error, starting with its code. */
     static LuaTable error(String text) {
-        return of(ERR, string(text));
+        return LuaTable.of(ERR, string(text));
     }
 
     static LuaError failure(LuaFrame frame, String message) {
