@@ -98,7 +98,7 @@ final class Features {
         BloomCodec.register(rdb);
         table.include(new LcsCommand());
         table.include(new DumpCommands(rdb));
-        table.include(new MigrateCommand(rdb));
+        table.include(new MigrateCommand(rdb, engine.info()));
 
         table.include(new ConfigCommands(engine));
         table.include(new InfoCommand(engine, Server.version()));

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.engine.Info;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
@@ -27,8 +28,9 @@ public final class MigrateCommand implements CommandFamily {
 
     private final Rdb rdb;
 
-    public MigrateCommand(Rdb rdb) {
+    public MigrateCommand(Rdb rdb, Info info) {
         this.rdb = rdb;
+        info.add(Info.Section.STATS, fields -> fields.add("migrate_cached_sockets", 0));
     }
 
     @Override

@@ -1,0 +1,94 @@
+package dev.cinnabar.server.persistence;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import dev.cinnabar.server.CinnabarServer;
+import java.util.concurrent.CompletableFuture;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.Random;
+import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.ServerProcess;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import java.util.concurrent.TimeUnit;
+import static org.assertj.core.api.Assertions.assertThat;
+/** {@code -Dcrashes=200 -Dseed=7} runs a longer or another round. */
+class CrashTest {
+    private static final long SEED = Long.getLong("seed", 1);
+
+    static ServerProcess process(String... options) {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        String classPath = System.getProperty("java.class.path");
+        return new ServerProcess(
+                List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, "dev.cinnabar.server.Main"),
+                options);
+    }
+
+    @Test
+    void killingTheProcessLosesNoAcknowledgedWrite() {
+        Random random = new Random(SEED);
+        try (Ledger ledger = new Ledger(SEED);
+                ServerProcess server = process("--rdb-key-save-delay", "500")) {
+            for (int round = 0; round < Integer.getInteger("crashes", 5); round++) {
+                AtomicInteger writesLeft = new AtomicInteger(1 + random.nextInt(300));
+                var killer = CompletableFuture.delayedExecutor(random.nextInt(20_000), TimeUnit.MICROSECONDS);
+                ledger.writeUntilCrash(server.port(), () -> {
+                    if (writesLeft.decrementAndGet() == 0) {
+                        killer.execute(server::kill);
+                    }
+                });
+                assertThat(writesLeft.get()).as(server.output()).isNotPositive();
+                server.restart();
+                ledger.verify(server.port(), "crash " + round);
+            }
+        }
+    }
+
+    @Test
+    void cuttingThePowerLosesNoAcknowledgedWriteUnderAlways(@TempDir Path root) throws IOException {
+        Random random = new Random(SEED);
+        Path folder = Files.createDirectory(root.resolve("0"));
+        try (Ledger ledger = new Ledger(SEED)) {
+            for (int round = 1; round <= Integer.getInteger("crashes", 25); round++) {
+                SimulatedDisk disk = new SimulatedDisk(folder);
+                folder = root.resolve("" + round);
+                try (CinnabarServer server = CinnabarServer.builder()
+                        .dir(disk.root())
+                        .option("appendfsync", "always")
+                        .option("loglevel", "nothing")
+                        .start()) {
+                    ledger.verify(server.port(), "power cut " + (round - 1));
+                    disk.cutPowerAfter(random.nextInt(300), folder, random.nextLong());
+                    ledger.writeUntilCrash(server.port(), () -> {});
+                }
+                assertThat(folder).exists();
+            }
+            assertThat(ledger.acknowledged()).isPositive();
+        }
+    }
+
+    @Test
+    void aPowerCutDuringTheFirstStartLeavesTheRdbFileInCharge(@TempDir Path root) throws IOException {
+        for (int operations = 0; operations < 24; operations++) {
+            Path before = root.resolve("before" + operations);
+            Path after = root.resolve("after" + operations);
+            try (CinnabarServer server = CinnabarServer.builder().dir(before).option("appendonly", "no").start();
+                    RespClient client = new RespClient(server.port())) {
+                client.run("SET kept 1");
+            }
+            SimulatedDisk disk = new SimulatedDisk(before);
+            disk.cutPowerAfter(operations, after, operations);
+            try {
+                CinnabarServer.builder().dir(disk.root()).option("loglevel", "nothing").start().close();
+            } catch (IllegalArgumentException e) {
+                assertThat(e).hasMessageContaining("power");
+            }
+            try (CinnabarServer server = CinnabarServer.builder().dir(Files.exists(after) ? after : before).start();
+                    RespClient client = new RespClient(server.port())) {
+                assertThat(client.run("GET kept")).isEqualTo("\"1\"");
+            }
+        }
+    }
+}

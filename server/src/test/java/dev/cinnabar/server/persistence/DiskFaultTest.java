@@ -1,0 +1,103 @@
+package dev.cinnabar.server.persistence;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import dev.cinnabar.server.CinnabarServer;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Map;
+import java.nio.file.Path;
+import dev.cinnabar.testing.RespClient;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+class DiskFaultTest {
+    @TempDir
+    Path folder;
+
+    private SimulatedDisk disk;
+    private CinnabarServer server;
+    private RespClient client;
+
+    @BeforeEach
+    void start() throws IOException {
+        disk = new SimulatedDisk(folder);
+        server = CinnabarServer.builder().dir(disk.root()).option("loglevel", "nothing").start();
+        client = new RespClient(server.port());
+        client.run("SET kept 1");
+    }
+
+    @AfterEach
+    void stop() {
+        client.close();
+        server.close();
+    }
+
+    private void assertOnlyReadsWork(String reason) {
+        assertThat(client.run("INCR kept")).startsWith("-MISCONF").contains(reason);
+        assertThat(client.call("EVAL", "return redis.call('INCR', 'kept')", 0).text()).contains("MISCONF");
+        assertThat(client.run("GET kept")).isEqualTo("\"1\"");
+    }
+
+    private void assertRecovers() {
+        Contents.awaitInfo(client, "aof_last_write_status", "ok");
+        assertThat(client.run("INCR kept")).isEqualTo(":2");
+        Map<String, String> before = Contents.of(server.port());
+        client.send("SHUTDOWN", "NOSAVE");
+        server.close();
+        server = CinnabarServer.builder().dir(folder).start();
+        Contents.assertSame(Contents.of(server.port()), before, "after the restart");
+    }
+
+    @Test
+    void aDiskThatFillsUpRefusesWritesBeforeAnyIsLost() {
+        disk.setRoom(5 << 20, true);
+        client.run("SET large " + "x".repeat(2 << 20));
+        Contents.awaitInfo(client, "aof_last_write_status", "err");
+        assertOnlyReadsWork("No space left");
+        disk.setRoom(1 << 30, true);
+        assertRecovers();
+    }
+
+    @Test
+    void aWriteThatDoesNotReachTheLogIsNotAcknowledged() {
+        disk.setRoom(10, false);
+        try (RespClient writer = new RespClient(server.port())) {
+            assertThatThrownBy(() -> writer.run("SET unsure 1")).isInstanceOf(UncheckedIOException.class);
+        }
+        assertOnlyReadsWork("No space left");
+        assertThat(client.run("SHUTDOWN")).startsWith("-ERR Errors trying to SHUTDOWN");
+        disk.setRoom(1 << 30, false);
+        Contents.awaitInfo(client, "rdb_last_bgsave_status", "ok");
+        assertRecovers();
+    }
+
+    @Test
+    void aFailedSyncMakesTheLogStartAgain() {
+        client.run("CONFIG SET appendfsync always");
+        disk.setSyncFails(true);
+        try (RespClient writer = new RespClient(server.port())) {
+            assertThatThrownBy(() -> writer.run("SET unsure 1")).isInstanceOf(UncheckedIOException.class);
+        }
+        assertOnlyReadsWork("Input/output error");
+        disk.setSyncFails(false);
+        assertRecovers();
+    }
+
+    @Test
+    void aFailedSaveKeepsTheOldFileAndStopsWritesUntilOneSucceeds() throws IOException {
+        client.run("CONFIG SET appendonly no");
+        client.run("SAVE");
+        byte[] saved = Files.readAllBytes(folder.resolve("dump.rdb"));
+        disk.setRoom(20, false);
+        client.run("BGSAVE");
+        Contents.awaitInfo(client, "rdb_last_bgsave_status", "err");
+        assertOnlyReadsWork("RDB snapshots");
+        assertThat(folder.resolve("dump.rdb")).hasBinaryContent(saved);
+        disk.setRoom(1 << 30, false);
+        Contents.awaitInfo(client, "rdb_last_bgsave_status", "ok");
+        assertThat(client.run("INCR kept")).isEqualTo(":2");
+    }
+}

@@ -1,0 +1,254 @@
+package dev.cinnabar.server.persistence;
+
+import java.util.Arrays;
+import dev.cinnabar.server.CinnabarServer;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.cinnabar.server.ManualClock;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import dev.cinnabar.testing.RespClient;
+import java.nio.file.StandardOpenOption;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import java.io.UncheckedIOException;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** What a start makes of the files that it finds. */
+class RecoveryTest {
+    private static final String SET_A = "*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n1\r\n";
+    private static final String TRANSACTION =
+            "*1\r\n$5\r\nMULTI\r\n*2\r\n$4\r\nINCR\r\n$1\r\na\r\n*2\r\n$4\r\nINCR\r\n$1\r\na\r\n*1\r\n$4\r\nEXEC\r\n";
+
+    private final ManualClock clock = new ManualClock(Instant.ofEpochSecond(1_800_000_000));
+
+    @TempDir
+    Path folder;
+
+    private CinnabarServer start(String... options) {
+        CinnabarServer.Builder builder = CinnabarServer.builder().dir(folder).clock(clock).option("loglevel", "nothing");
+        for (int i = 0; i < options.length; i += 2) {
+            builder.option(options[i], options[i + 1]);
+        }
+        return builder.start();
+    }
+
+    /** Starts a server, runs commands, stops it without a last save, and returns the last reply. */
+    private String session(String commands, String... options) {
+        try (CinnabarServer server = start(options);
+                RespClient client = new RespClient(server.port())) {
+            String reply = "";
+            for (String command : commands.split("; ", -1)) {
+                reply = client.run(command);
+                Contents.awaitIdle(client);
+            }
+            assertThatThrownBy(() -> client.run("SHUTDOWN NOSAVE")).isInstanceOf(UncheckedIOException.class);
+            return reply;
+        }
+    }
+
+    private Path increment() {
+        return folder.resolve("appendonlydir/appendonly.aof.1.incr.aof");
+    }
+
+    @Test
+    void aFolderWithOnlyAnRdbFileIsLoadedAndThenLogged() {
+        session("SET a 1; SAVE", "appendonly", "no");
+        assertThat(session("INCR a")).isEqualTo(":2");
+        assertThat(session("INCR a")).isEqualTo(":3");
+    }
+
+    @Test
+    void turningTheLogOffAndOnNeverBringsBackOlderData() {
+        session("SET a 1; SAVE; INCR a");
+        assertThat(session("INCR a; SAVE", "appendonly", "no")).isEqualTo("+OK");
+        assertThat(session("INCR a")).isEqualTo(":4");
+        session("CONFIG SET appendonly no; INCR a; BGSAVE");
+        assertThat(session("INCR a")).isEqualTo(":6");
+        session("CONFIG SET appendonly no; INCR a; CONFIG SET appendonly yes; INCR a");
+        assertThat(session("INCR a")).isEqualTo(":9");
+        session("MULTI; INCR a; CONFIG SET appendonly no; CONFIG SET appendonly yes; INCR a; EXEC; INCR a");
+        assertThat(session("INCR a; BGREWRITEAOF; INCR a; SAVE; INCR a; BGREWRITEAOF", "appendonly", "no")).isNotEmpty();
+        assertThat(session("GET a")).isEqualTo("\"15\"");
+    }
+
+    @Test
+    void withTheLogOffABackupThatWasPutInPlaceIsLoaded() throws IOException {
+        session("SET a backup; SAVE; SET a later");
+        Files.setLastModifiedTime(folder.resolve("dump.rdb"), FileTime.from(Instant.now().plusSeconds(60)));
+        assertThat(session("GET a", "appendonly", "no")).isEqualTo("\"backup\"");
+    }
+
+    @Test
+    void withBothOffNothingIsWritten() {
+        session("SET a 1; FLUSHALL", "appendonly", "no", "save", "");
+        start("appendonly", "no", "save", "").close();
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void anEmbeddedServerWithoutAFolderStaysInMemory() {
+        try (CinnabarServer server = CinnabarServer.builder().option("loglevel", "nothing").start();
+                RespClient client = new RespClient(server.port())) {
+            for (String command : List.of("SAVE", "BGSAVE", "BGREWRITEAOF", "CONFIG SET appendonly yes")) {
+                assertThat(client.run(command)).contains("give it a folder");
+            }
+            assertThat(client.run("SET a 1")).isEqualTo("+OK");
+        }
+    }
+
+    @Test
+    void twoServersCannotShareAFolder() {
+        try (CinnabarServer first = start()) {
+            assertThatThrownBy(this::start).hasMessageContaining("another server is using the folder");
+            assertThatThrownBy(() -> CrashTest.process("--dir", folder.toString()))
+                    .hasMessageContaining("another server is using the folder");
+            assertThat(Contents.of(first.port())).isEmpty();
+        }
+        assertThat(session("PING")).isEqualTo("+PONG");
+    }
+
+    @Test
+    void aTornTailIsCutBackToTheLastWholeCommandOrTransaction() throws IOException {
+        session("PING");
+        for (int length = 0; length < TRANSACTION.length(); length++) {
+            Files.writeString(increment(), SET_A + TRANSACTION.substring(0, length) + "\0".repeat(length % 3));
+            assertThat(session("GET a")).isEqualTo("\"1\"");
+            assertThat(increment()).hasContent(SET_A);
+        }
+        Files.writeString(increment(), SET_A + "#TS:1\r\n" + TRANSACTION + "*2");
+        assertThatThrownBy(() -> start("aof-load-truncated", "no")).hasMessageContaining("cut short after offset");
+        assertThat(session("GET a")).isEqualTo("\"3\"");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"*3, x3", "SET, SUT", "$3, $2", "$3, $999", "MULTI, MULTJ", "EXEC, EXED", "INCR, LPOP"})
+    void damageElsewhereStopsTheStartAndChangesNothing(String sound, String damaged) throws IOException {
+        session("PING");
+        String log = SET_A + (SET_A + TRANSACTION).replace(sound, damaged) + SET_A;
+        Files.writeString(increment(), log);
+        assertThatThrownBy(this::start).hasMessageContaining(increment().toString()).hasMessageMatching("(?s).*offset [1-9].*");
+        assertThat(Files.readString(increment())).isEqualTo(log);
+    }
+
+    @Test
+    void aMissingPartOrManifestStopsTheStart() throws IOException {
+        session("SET a 1");
+        Path aside = Files.move(increment(), folder.resolve("aside"));
+        assertThatThrownBy(this::start).hasMessageContaining("incr.aof: no such file");
+        Files.move(aside, increment());
+        Files.delete(folder.resolve("appendonlydir/appendonly.aof.manifest"));
+        assertThatThrownBy(this::start).hasMessageContaining("manifest is missing");
+    }
+
+    @Test
+    void anOldSingleFileLogIsLoadedWithOrWithoutAnRdbPreamble(@TempDir Path other) throws IOException {
+        session("SET b 7; SAVE", "appendonly", "no");
+        Path single = Files.move(folder.resolve("dump.rdb"), folder.resolve("appendonly.aof"));
+        Files.writeString(single, SET_A + TRANSACTION, StandardOpenOption.APPEND);
+        assertThat(session("INCR b; MGET a b")).isEqualTo("[\"3\", \"8\"]");
+        assertThat(session("MGET a b")).isEqualTo("[\"3\", \"8\"]");
+        folder = other;
+        Files.writeString(folder.resolve("appendonly.aof"), SET_A);
+        assertThat(session("GET a")).isEqualTo("\"1\"");
+    }
+
+    @Test
+    void whatDependsOnTimeOrChanceIsReplayedAsItHappened() {
+        Map<String, String> expected;
+        try (CinnabarServer server = start("save", "");
+                RespClient client = new RespClient(server.port())) {
+            for (String command : ("SADD s a b c d e f g; SPOP s 3; SET t v EX 100; SET short 1 PX 10; INCR short;"
+                            + " XADD x * f v; XGROUP CREATE x g 0; XREADGROUP GROUP g c STREAMS x >; HSET h f v g w;"
+                            + " HEXPIRE h 100 FIELDS 1 f; INCRBYFLOAT n 0.1; SET gone 5 PX 10; PUBLISH channel hello")
+                    .split("; ", -1)) {
+                assertThat(client.run(command)).doesNotStartWith("-");
+            }
+            client.call("RESTORE", "copy", 50_000, client.call("DUMP", "s").text());
+            clock.advance(Duration.ofSeconds(1));
+            assertThat(client.run("INCR gone")).isEqualTo(":1");
+            expected = Contents.of(server.port());
+        }
+        clock.advance(Duration.ofSeconds(5));
+        try (CinnabarServer server = start()) {
+            Contents.assertSame(Contents.of(server.port()), expected, "replayed");
+        }
+    }
+
+    @Test
+    void saveRulesAndShutdownWriteTheRdbFile() {
+        try (CinnabarServer server = start("appendonly", "no", "save", "60 2");
+                RespClient client = new RespClient(server.port())) {
+            client.run("MSET a 1 b 2");
+            clock.advance(Duration.ofSeconds(61));
+            Contents.awaitInfo(client, "rdb_changes_since_last_save", "0");
+            assertThat(client.run("LASTSAVE")).isEqualTo(":1800000061");
+            client.run("SET c 3 PX 10");
+            client.run("SET d 4");
+        }
+        clock.advance(Duration.ofSeconds(1));
+        assertThat(session("DBSIZE", "appendonly", "no")).isEqualTo(":3");
+    }
+
+    @Test
+    void theLogIsRewrittenWhenItHasGrown() throws IOException {
+        try (CinnabarServer server = start("auto-aof-rewrite-min-size", "10kb", "save", "");
+                RespClient client = new RespClient(server.port())) {
+            IntStream.range(0, 1000).forEach(i -> client.run("INCR counter"));
+            org.awaitility.Awaitility.await()
+                    .atMost(Duration.ofSeconds(60))
+                    .until(() -> Files.notExists(increment()));
+        }
+        assertThat(session("GET counter")).isEqualTo("\"1000\"");
+    }
+
+    /** The fixtures were written by the first release, and must load in every later one. */
+    @ParameterizedTest
+    @ValueSource(strings = {"dump.rdb", "appendonlydir"})
+    void filesOfTheFirstFormatLoad(String name) throws Exception {
+        Path fixtures = Path.of(getClass().getResource("format-1").toURI());
+        try (Stream<Path> files = Files.walk(fixtures.resolve(name))) {
+            for (Path file : files.toList()) {
+                Files.copy(file, folder.resolve(fixtures.relativize(file).toString()));
+            }
+        }
+        try (CinnabarServer loaded = start();
+                CinnabarServer rebuilt = CinnabarServer.builder().clock(clock).start();
+                RespClient client = new RespClient(rebuilt.port())) {
+            for (String line : Files.readAllLines(fixtures.resolve("commands.txt"))) {
+                client.sendRaw(line + "\r\n");
+                assertThat(client.read().isError()).as(line).isFalse();
+            }
+            Contents.assertSame(Contents.of(loaded.port()), Contents.of(rebuilt.port()), name);
+        }
+    }
+
+    @Test
+    void anRdbFileThatIsCutOrChangedAtAnyByteIsRefused() throws Exception {
+        byte[] sound = Files.readAllBytes(Path.of(getClass().getResource("format-1/dump.rdb").toURI()));
+        Random random = new Random(1);
+        try (CinnabarServer server = start("appendonly", "no", "save", "", "enable-debug-command", "yes");
+                RespClient client = new RespClient(server.port())) {
+            client.run("SET a untouched");
+            for (int at = 0; at < sound.length; at++) {
+                byte[] changed = sound.clone();
+                changed[at] ^= (byte) (1 + random.nextInt(255));
+                for (byte[] bad : List.of(changed, Arrays.copyOf(sound, at))) {
+                    Files.write(folder.resolve("dump.rdb"), bad);
+                    assertThat(client.run("DEBUG RELOAD NOSAVE")).as("byte " + at).contains("dump.rdb does not load, at offset");
+                }
+            }
+            assertThat(client.run("GET a")).isEqualTo("\"untouched\"");
+        }
+    }
+}

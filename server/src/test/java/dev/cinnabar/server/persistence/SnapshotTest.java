@@ -1,0 +1,104 @@
+package dev.cinnabar.server.persistence;
+
+import dev.cinnabar.server.CinnabarServer;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import dev.cinnabar.testing.RespClient;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class SnapshotTest {
+    @TempDir
+    Path folder;
+
+    private CinnabarServer start() {
+        return CinnabarServer.builder()
+                .dir(folder)
+                .option("appendonly", "no")
+                .option("save", "")
+.option("enable-debug-command", "yes")
+.option("loglevel", "nothing")
+                .start();
+    }
+
+    /** Each round's snapshot is stalled, then crawls, then runs free, while writes of every kind go on. */
+    @ParameterizedTest
+    @CsvSource({"1, BGSAVE, yes", "2, BGSAVE, yes", "3, BGREWRITEAOF, no"})
+    void showsTheInstantAtWhichItBegan(long seed, String command, String rdbBase) {
+        Writes writes = new Writes(seed + Long.getLong("seed", 0)).withFieldExpiry().withBloomFilters();
+        Random random = new Random(seed);
+        try (CinnabarServer server = start();
+                RespClient client = new RespClient(server.port())) {
+            client.run("CONFIG SET aof-use-rdb-preamble " + rdbBase);
+            writes.applyTo(client, 1500);
+            for (int round = 0; round < Integer.getInteger("snapshots", 6); round++) {
+                if (round % 3 == 2) {
+                    client.run("CONFIG SET rdb-key-save-delay 10000000");
+                    client.run("BGSAVE");
+                    writes.applyTo(client, 30);
+                    assertThat(client.run("BGSAVE CANCEL")).isEqualTo("+Background saving cancelled");
+                    client.run("CONFIG SET rdb-key-save-delay 0");
+                    client.run(command);
+                    Contents.awaitIdle(client);
+                }
+                Map<String, String> atCut = Contents.of(server.port());
+                client.run("CONFIG SET rdb-key-save-delay 10000000");
+                assertThat(client.run(command)).endsWith("started");
+                writes.applyTo(client, random.nextInt(200));
+                client.run("CONFIG SET rdb-key-save-delay " + random.nextInt(100_000));
+                writes.applyTo(client, random.nextInt(400));
+                client.run(random.nextInt(6) == 0 ? "FLUSHALL" : "PING");
+                client.run("CONFIG SET rdb-key-save-delay 0");
+                writes.applyTo(client, 200);
+                Contents.awaitIdle(client);
+                try (CinnabarServer loaded = start()) {
+                    Contents.assertSame(Contents.of(loaded.port()), atCut, "round " + round);
+                }
+            }
+        }
+    }
+
+    @Test
+    void largeCollectionsCanBeEmptiedAndRefilledWhileTheyAreWritten() {
+        Random random = new Random(4);
+        try (CinnabarServer server = start();
+                RespClient client = new RespClient(server.port())) {
+            String churn = """
+                    for i = ARGV[1], ARGV[1] + 999 do
+                      local m = 'member:' .. (i * 7919) % 30000
+                      if ARGV[2] == 'add' then
+                        redis.call('SADD', 's', m) redis.call('HSET', 'h', m, ARGV[1] .. m)
+                        redis.call('ZADD', 'z', ARGV[1] + i, m) redis.call('LPUSH', 'l', m) redis.call('SET', m, i)
+                        redis.call('XADD', 'x', '*', m, i)
+                      else
+                        redis.call('SPOP', 's') redis.call('HDEL', 'h', m) redis.call('ZPOPMAX', 'z')
+                        redis.call('LPOP', 'l') redis.call('RPOP', 'l') redis.call('DEL', m)
+                        redis.call('XTRIM', 'x', 'MAXLEN', 30000 - i % 30000)
+                      end
+                    end""";
+            for (int i = 0; i < 30_000; i += 1000) {
+                client.call("EVAL", churn, 0, i, "add");
+            }
+            String expected = digest(client);
+            client.run("CONFIG SET rdb-key-save-delay 20");
+            client.run("BGSAVE");
+            for (int i = 0; i < 60; i++) {
+                assertThat(client.call("EVAL", churn, 0, random.nextInt(30_000), i < 40 ? "remove" : "add").isError())
+                        .isFalse();
+            }
+            client.run("CONFIG SET rdb-key-save-delay 0");
+            Contents.awaitIdle(client);
+            try (CinnabarServer loaded = start();
+                    RespClient other = new RespClient(loaded.port())) {
+                assertThat(digest(other)).isEqualTo(expected);
+            }
+        }
+    }
+
+    private static String digest(RespClient client) {
+        return client.run("DEBUG DIGEST") + client.run("XRANGE x - +").hashCode();
+    }
+}
