@@ -153,7 +153,7 @@ class DumpTest extends ServerFixture {
             if (reply.equals("+OK")) {
                 RespClient.Reply again = client.call("DUMP", "k");
                 assertThat(again.type() == '_' ? "+OK" : client.call("RESTORE", "k", 0, again.text(), "REPLACE").toString())
-                        .as("round " + round)
+                        .as(() -> HexFormat.of().formatHex(damaged.getBytes(ISO_8859_1)))
                         .isEqualTo("+OK");
             } else {
                 assertThat(reply).as("round " + round).startsWith("-ERR Bad data format");

@@ -77,7 +77,10 @@ class InterchangeTest {
                 expected = Contents.of(ours.port());
             }
             check(name + "-check-rdb", folder.resolve("dump.rdb"));
-            check(name + "-check-aof", folder.resolve("appendonlydir/appendonly.aof.manifest"));
+            // valkey-check-aof 9.1 does not know the signature of version 80, even in a base that Valkey wrote.
+            if (name.equals("redis") || preamble.equals("no")) {
+                check("valkey-check-aof", folder.resolve("appendonlydir/appendonly.aof.manifest"));
+            }
             peer.kill();
             copyFiles(folder, peer.folder(), files);
             peer.restart();

@@ -50,7 +50,9 @@ class RecoveryTest {
             String reply = "";
             for (String command : commands.split("; ", -1)) {
                 reply = client.run(command);
-                Contents.awaitIdle(client);
+                if (!reply.equals("+QUEUED") && !command.equals("MULTI")) {
+                    Contents.awaitIdle(client);
+                }
             }
             assertThatThrownBy(() -> client.run("SHUTDOWN NOSAVE")).isInstanceOf(UncheckedIOException.class);
             return reply;
@@ -198,6 +200,20 @@ class RecoveryTest {
         }
         clock.advance(Duration.ofSeconds(1));
         assertThat(session("DBSIZE", "appendonly", "no")).isEqualTo(":3");
+    }
+
+    @Test
+    void theRdbFileKeepsWhatEvictionGoesBy() {
+        String[] byUse = {"appendonly", "no", "maxmemory-policy", "allkeys-lfu", "lfu-log-factor", "0"};
+        session("SET a 1; GET a; GET a; SAVE", byUse);
+        assertThat(session("OBJECT FREQ a", byUse)).isEqualTo(":7");
+        String[] byAge = {"appendonly", "no", "maxmemory-policy", "allkeys-lru"};
+        try (CinnabarServer server = start(byAge);
+                RespClient client = new RespClient(server.port())) {
+            client.run("GET a");
+            clock.advance(Duration.ofSeconds(30));
+        }
+        assertThat(session("OBJECT IDLETIME a", byAge)).isEqualTo(":30");
     }
 
     @Test

@@ -79,7 +79,7 @@ final class Writes {
     }
 
     Writes withBloomFilters() {
-        common.add("BF.MADD filter$tiny $member $member");
+        common.add("BF.INSERT filter$tiny CAPACITY 8 SEED " + "s".repeat(32) + " ITEMS $member $member");
         return this;
     }
 

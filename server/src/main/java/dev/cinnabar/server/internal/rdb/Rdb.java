@@ -42,6 +42,7 @@ public final class Rdb {
 
     private record Claim(Predicate<Entry> applies, ValueWriter writer) {}
 
+    private final Config config;
     private final Keyspace keyspace;
     private final Setting<Boolean> compression;
     private final Setting<Boolean> checksums;
@@ -57,6 +58,7 @@ public final class Rdb {
     private @Nullable Lzf lzf;
 
     public Rdb(Config config, Keyspace keyspace) {
+        this.config = config;
         this.keyspace = keyspace;
         compression = config.flag("rdbcompression", true);
         checksums = config.flag("rdbchecksum", true).with(Setting.Trait.IMMUTABLE);
@@ -215,6 +217,11 @@ public final class Rdb {
 
     Keyspace keyspace() {
         return keyspace;
+    }
+
+    boolean evictsByAge() {
+        Setting<?> policy = config.find("maxmemory-policy");
+        return policy != null && policy.text().endsWith("lru");
     }
 
     boolean writesChecksums() {

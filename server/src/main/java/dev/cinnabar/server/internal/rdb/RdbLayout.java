@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.store.AccessClock;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -17,10 +18,14 @@ final class RdbLayout extends Layout {
     private final Map<Integer, int[]> sizes = new HashMap<>();
 
     private final boolean checksummed;
+    private final AccessClock accessClock;
+    private final boolean evictsByAge;
 
     RdbLayout(Rdb rdb) {
         super(rdb);
         checksummed = rdb.writesChecksums();
+        accessClock = rdb.keyspace().accessClock();
+        evictsByAge = rdb.evictsByAge();
     }
 
     @Override
@@ -76,6 +81,13 @@ final class RdbLayout extends Layout {
         if (entry.expires()) {
             out.writeByte(RdbCode.EXPIRY_MILLIS);
             out.writeLong(entry.expiresAt());
+        }
+        if (accessClock.countsUses()) {
+            out.writeByte(RdbCode.FREQUENCY);
+            out.writeByte(accessClock.frequency(entry.access()));
+        } else if (evictsByAge) {
+            out.writeByte(RdbCode.IDLE);
+            out.writeLength(accessClock.idleSeconds(entry.access()));
         }
         ValueWriter writer = rdb.writerOf(entry);
         out.writeByte(writer.type(entry));
