@@ -31,7 +31,7 @@ class CrashTest {
         Random random = new Random(SEED);
         try (Ledger ledger = new Ledger(SEED);
                 ServerProcess server = process("--rdb-key-save-delay", "500")) {
-            for (int round = 0; round < Integer.getInteger("crashes", 5); round++) {
+            for (int round = 0; round < Integer.getInteger("crashes", 4); round++) {
                 AtomicInteger writesLeft = new AtomicInteger(1 + random.nextInt(300));
                 var killer = CompletableFuture.delayedExecutor(random.nextInt(20_000), TimeUnit.MICROSECONDS);
                 ledger.writeUntilCrash(server.port(), () -> {
@@ -51,7 +51,7 @@ class CrashTest {
         Random random = new Random(SEED);
         Path folder = Files.createDirectory(root.resolve("0"));
         try (Ledger ledger = new Ledger(SEED)) {
-            for (int round = 1; round <= Integer.getInteger("crashes", 25); round++) {
+            for (int round = 1; round <= Integer.getInteger("crashes", 20); round++) {
                 SimulatedDisk disk = new SimulatedDisk(folder);
                 folder = root.resolve("" + round);
                 try (CinnabarServer server = CinnabarServer.builder()

@@ -60,7 +60,7 @@ class DumpTest extends ServerFixture {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "02 02 0161 0161", "04 02 0161 00 0161 00", "02 00", "05 01 0161 000000000000f87f", "00 0161 00",
+                "02 02 0161 0161", "04 02 0161 00 0161 00", "02 00", "03 03 0161 0131 0161 0132 0162 0130", "05 01 0161 000000000000f87f", "00 0161 00",
                 "00 807fff0000", "02 807fffffff 0161", "00 c3 01 807fff0000 00", "0b 0c 02000000 02000000 0700 0700"
             })
     void refusesWhatNoServerWritesAndKeepsTheOldValue(String hex) {

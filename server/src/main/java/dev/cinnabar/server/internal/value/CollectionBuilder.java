@@ -58,7 +58,7 @@ public final class CollectionBuilder {
         } else if (stages(limits().set(), element.length()) && (stagedCount > 0 || !Numbers.isLong(element))) {
             stage(element, null);
         } else {
-            duplicate |= !((SetValue) stored()).add(element);
+            expectNew(((SetValue) stored()).add(element));
         }
     }
 
@@ -67,7 +67,7 @@ public final class CollectionBuilder {
         if (stages(limits().hash(), Math.max(field.length(), value.length()))) {
             stage(field, value);
         } else {
-            duplicate |= !((HashValue) stored()).put(field, value);
+            expectNew(((HashValue) stored()).put(field, value));
         }
     }
 
@@ -77,7 +77,7 @@ public final class CollectionBuilder {
             LittleEndian.putDouble(scoreBytes.array(), 0, score);
             stage(member, scoreBytes);
         } else {
-            duplicate |= !Double.isNaN(((SortedSetValue) stored()).put(member, score));
+            expectNew(Double.isNaN(((SortedSetValue) stored()).put(member, score)));
         }
     }
 
@@ -93,6 +93,10 @@ public final class CollectionBuilder {
     /** Whether the finished collection was given a member twice, in which case it must be dropped. */
     public boolean sawDuplicate() {
         return duplicate;
+    }
+
+    private void expectNew(boolean isNew) {
+        duplicate |= !isNew;
     }
 
     private EncodingLimits limits() {
@@ -122,7 +126,7 @@ public final class CollectionBuilder {
     /** The collection in the database, with everything that was staged. */
     private KeyedValue stored() {
         if (keyed == null) {
-            duplicate = stagedTwice();
+            expectNew(!stagedTwice());
             Entry entry = requireNonNull(database).create(key, type, Packed.COUNT_BYTES + stagedBytes, Table.NEVER);
             LittleEndian.putShort(entry.array(), entry.offset(), stagedCount);
             System.arraycopy(staged, 0, entry.array(), Packed.first(entry), stagedBytes);
