@@ -1,15 +1,17 @@
 package dev.cinnabar.server.persistence;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.testing.RespClient;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.time.Duration;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import dev.cinnabar.testing.RespClient;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.IntStream;
+
 /** Reads all that a server holds with ordinary commands, so that any two servers can be compared. */
 final class Contents {
     private Contents() {}
@@ -93,7 +95,8 @@ final class Contents {
         }
         for (RespClient.Reply group : client.call("XINFO", "GROUPS", key).items()) {
             parts.add(group.texts().subList(0, 8));
-            for (RespClient.Reply pending : client.call("XPENDING", key, group.texts().get(1), "-", "+", 100_000)
+            for (RespClient.Reply pending : client.call(
+                            "XPENDING", key, group.texts().get(1), "-", "+", 100_000)
                     .items()) {
                 parts.add(pending.texts().subList(0, 2) + " " + pending.texts().get(3));
             }

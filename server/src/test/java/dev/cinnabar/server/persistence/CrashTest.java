@@ -1,19 +1,21 @@
 package dev.cinnabar.server.persistence;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cinnabar.server.CinnabarServer;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.Random;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** {@code -Dcrashes=200 -Dseed=7} runs a longer or another round. */
 class CrashTest {
     private static final long SEED = Long.getLong("seed", 1);
@@ -22,7 +24,13 @@ class CrashTest {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         String classPath = System.getProperty("java.class.path");
         return new ServerProcess(
-                List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, "dev.cinnabar.server.Main"),
+                List.of(
+                        java,
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-cp",
+                        classPath,
+                        "dev.cinnabar.server.Main"),
                 options);
     }
 
@@ -74,18 +82,27 @@ class CrashTest {
         for (int operations = 0; operations < 24; operations++) {
             Path before = root.resolve("before" + operations);
             Path after = root.resolve("after" + operations);
-            try (CinnabarServer server = CinnabarServer.builder().dir(before).option("appendonly", "no").start();
+            try (CinnabarServer server = CinnabarServer.builder()
+                            .dir(before)
+                            .option("appendonly", "no")
+                            .start();
                     RespClient client = new RespClient(server.port())) {
                 client.run("SET kept 1");
             }
             SimulatedDisk disk = new SimulatedDisk(before);
             disk.cutPowerAfter(operations, after, operations);
             try {
-                CinnabarServer.builder().dir(disk.root()).option("loglevel", "nothing").start().close();
+                CinnabarServer.builder()
+                        .dir(disk.root())
+                        .option("loglevel", "nothing")
+                        .start()
+                        .close();
             } catch (IllegalArgumentException e) {
                 assertThat(e).hasMessageContaining("power");
             }
-            try (CinnabarServer server = CinnabarServer.builder().dir(Files.exists(after) ? after : before).start();
+            try (CinnabarServer server = CinnabarServer.builder()
+                            .dir(Files.exists(after) ? after : before)
+                            .start();
                     RespClient client = new RespClient(server.port())) {
                 assertThat(client.run("GET kept")).isEqualTo("\"1\"");
             }

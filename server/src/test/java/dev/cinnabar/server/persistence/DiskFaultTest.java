@@ -1,18 +1,20 @@
 package dev.cinnabar.server.persistence;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import dev.cinnabar.server.CinnabarServer;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.cinnabar.testing.RespClient;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.RespClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class DiskFaultTest {
     @TempDir
     Path folder;
@@ -24,7 +26,10 @@ class DiskFaultTest {
     @BeforeEach
     void start() throws IOException {
         disk = new SimulatedDisk(folder);
-        server = CinnabarServer.builder().dir(disk.root()).option("loglevel", "nothing").start();
+        server = CinnabarServer.builder()
+                .dir(disk.root())
+                .option("loglevel", "nothing")
+                .start();
         client = new RespClient(server.port());
         client.run("SET kept 1");
     }
@@ -37,7 +42,8 @@ class DiskFaultTest {
 
     private void assertOnlyReadsWork(String reason) {
         assertThat(client.run("INCR kept")).startsWith("-MISCONF").contains(reason);
-        assertThat(client.call("EVAL", "return redis.call('INCR', 'kept')", 0).text()).contains("MISCONF");
+        assertThat(client.call("EVAL", "return redis.call('INCR', 'kept')", 0).text())
+                .contains("MISCONF");
         assertThat(client.run("GET kept")).isEqualTo("\"1\"");
     }
 

@@ -1,37 +1,45 @@
 package dev.cinnabar.server.persistence;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import dev.cinnabar.server.CinnabarServer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.cinnabar.testing.RespClient;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ServerFixture;
+import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class DumpTest extends ServerFixture {
     /** A payload, with a checksum worked out bit by bit. */
     private static String sealed(String body, int version) {
         String signed = body + (char) version + '\0';
         long crc = 0;
-        for (char next : signed.toCharArray()) {
-            crc ^= next;
+        for (int at = 0; at < signed.length(); at++) {
+            crc ^= signed.charAt(at);
             for (int bit = 0; bit < 8; bit++) {
                 crc = (crc & 1) == 0 ? crc >>> 1 : crc >>> 1 ^ 0x95AC9329AC4BC9B5L;
             }
         }
-        return signed + new String(ByteBuffer.allocate(8).putLong(Long.reverseBytes(crc)).array(), ISO_8859_1);
+        return signed
+                + new String(
+                        ByteBuffer.allocate(8).putLong(Long.reverseBytes(crc)).array(), ISO_8859_1);
     }
 
     private static String bytes(String hex) {
-        return new String(HexFormat.of().parseHex(hex.replace("ZIPLIST", "15 15000000 12000000 0400 000161 03f3 020162 03f4 ff").replace(" ", "")), ISO_8859_1);
+        return new String(
+                HexFormat.of()
+                        .parseHex(hex.replace("ZIPLIST", "15 15000000 12000000 0400 000161 03f3 020162 03f4 ff")
+                                .replace(" ", "")),
+                ISO_8859_1);
     }
 
     private String restore(String body) {
@@ -60,8 +68,16 @@ class DumpTest extends ServerFixture {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "02 02 0161 0161", "04 02 0161 00 0161 00", "02 00", "03 03 0161 0131 0161 0132 0162 0130", "05 01 0161 000000000000f87f", "00 0161 00",
-                "00 807fff0000", "02 807fffffff 0161", "00 c3 01 807fff0000 00", "0b 0c 02000000 02000000 0700 0700"
+                "02 02 0161 0161",
+                "04 02 0161 00 0161 00",
+                "02 00",
+                "03 03 0161 0131 0161 0132 0162 0130",
+                "05 01 0161 000000000000f87f",
+                "00 0161 00",
+                "00 807fff0000",
+                "02 807fffffff 0161",
+                "00 c3 01 807fff0000 00",
+                "0b 0c 02000000 02000000 0700 0700"
             })
     void refusesWhatNoServerWritesAndKeepsTheOldValue(String hex) {
         client.run("SET k old");
@@ -118,7 +134,8 @@ class DumpTest extends ServerFixture {
             client.run("MSET a 1 b 2 c 3");
             assertThat(client.run(migrate + " a 0 60000")).contains("NOAUTH");
             assertThat(client.run(migrate + " a 99 60000 AUTH secret")).contains("out of range");
-            assertThat(client.run(migrate + "  0 60000 AUTH2 default secret KEYS a b x")).contains("BUSYKEY");
+            assertThat(client.run(migrate + "  0 60000 AUTH2 default secret KEYS a b x"))
+                    .contains("BUSYKEY");
             expect(migrate + " c 0 60000 COPY AUTH secret -> +OK\nMGET a b c -> [nil, \"2\", \"3\"]");
             expect(target, "MGET a b c -> [\"1\", \"taken\", \"3\"]");
         }
@@ -133,7 +150,8 @@ class DumpTest extends ServerFixture {
         }
         collect(client, new Writes(1).withFieldExpiry().withBloomFilters(), payloads);
         for (Supplier<ServerProcess> start : List.<Supplier<ServerProcess>>of(
-                () -> ServerProcess.valkey("--rdbcompression", "no"), () -> ServerProcess.redis("--rdbcompression", "no"))) {
+                () -> ServerProcess.valkey("--rdbcompression", "no"),
+                () -> ServerProcess.redis("--rdbcompression", "no"))) {
             try (ServerProcess peer = start.get();
                     RespClient theirs = peer.connect()) {
                 collect(theirs, new Writes(2).withFieldExpiry(), payloads);
@@ -152,7 +170,11 @@ class DumpTest extends ServerFixture {
             String reply = client.call("RESTORE", "k", 0, damaged, "REPLACE").toString();
             if (reply.equals("+OK")) {
                 RespClient.Reply again = client.call("DUMP", "k");
-                assertThat(again.type() == '_' ? "+OK" : client.call("RESTORE", "k", 0, again.text(), "REPLACE").toString())
+                assertThat(
+                                again.type() == '_'
+                                        ? "+OK"
+                                        : client.call("RESTORE", "k", 0, again.text(), "REPLACE")
+                                                .toString())
                         .as(() -> HexFormat.of().formatHex(damaged.getBytes(ISO_8859_1)))
                         .isEqualTo("+OK");
             } else {

@@ -1,12 +1,13 @@
 package dev.cinnabar.server.persistence;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.io.IOException;
-import java.nio.MappedByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+
 /** Passes reads to a real file. The ways to write that a subclass does not see are closed. */
 abstract class ForwardingChannel extends FileChannel {
     private final FileChannel real;
@@ -51,40 +52,38 @@ abstract class ForwardingChannel extends FileChannel {
         real.close();
     }
 
-@Override
-public long read(ByteBuffer[] targets, int offset, int length) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public long read(ByteBuffer[] targets, int offset, int length) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public int write(ByteBuffer source) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public int write(ByteBuffer source) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public long write(ByteBuffer[] sources, int offset, int length) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public long write(ByteBuffer[] sources, int offset, int length) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public long transferTo(long position, long count, WritableByteChannel target) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public long transferTo(long position, long count, WritableByteChannel target) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public long transferFrom(ReadableByteChannel source, long position, long count) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public long transferFrom(ReadableByteChannel source, long position, long count) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public MappedByteBuffer map(MapMode mode, long position, long size) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public MappedByteBuffer map(MapMode mode, long position, long size) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public FileLock lock(long position, long size, boolean shared) {
-throw new UnsupportedOperationException();
-}
-
-
+    @Override
+    public FileLock lock(long position, long size, boolean shared) {
+        throw new UnsupportedOperationException();
+    }
 }

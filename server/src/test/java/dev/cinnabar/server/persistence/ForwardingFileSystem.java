@@ -1,35 +1,35 @@
 package dev.cinnabar.server.persistence;
 
-import java.nio.file.AccessMode;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.CopyOption;
-import java.nio.file.DirectoryStream;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.FileAttributeView;
-import java.nio.file.FileStore;
-import java.nio.file.attribute.FileStoreAttributeView;
-import java.nio.file.FileSystem;
-import java.nio.file.spi.FileSystemProvider;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.Iterator;
-import java.nio.file.LinkOption;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.OpenOption;
-import java.nio.file.Path;
-import java.nio.file.PathMatcher;
-import java.nio.channels.SeekableByteChannel;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.net.URI;
-import java.nio.file.attribute.UserPrincipalLookupService;
-import java.nio.file.WatchService;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.net.URI;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.AccessMode;
+import java.nio.file.CopyOption;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileStore;
+import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.nio.file.WatchService;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.FileAttributeView;
+import java.nio.file.attribute.FileStoreAttributeView;
+import java.nio.file.attribute.UserPrincipalLookupService;
+import java.nio.file.spi.FileSystemProvider;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Passes what the server does with files to the real file system, so that a subclass can step in. */
 abstract class ForwardingFileSystem extends FileSystemProvider {
@@ -40,7 +40,8 @@ abstract class ForwardingFileSystem extends FileSystemProvider {
     abstract long usableBytes();
 
     final Path wrap(Path real) {
-        return (Path) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Path.class}, new PathHandler(real));
+        return (Path)
+                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Path.class}, new PathHandler(real));
     }
 
     static Path unwrap(Path path) {
@@ -71,8 +72,8 @@ abstract class ForwardingFileSystem extends FileSystemProvider {
     }
 
     @Override
-    public SeekableByteChannel newByteChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
-            throws IOException {
+    public SeekableByteChannel newByteChannel(
+            Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes) throws IOException {
         return newFileChannel(path, options, attributes);
     }
 
@@ -114,51 +115,50 @@ abstract class ForwardingFileSystem extends FileSystemProvider {
         return new Store();
     }
 
-@Override
-public String getScheme() {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public String getScheme() {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public FileSystem newFileSystem(URI uri, Map<String, ?> environment) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public FileSystem newFileSystem(URI uri, Map<String, ?> environment) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public FileSystem getFileSystem(URI uri) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public FileSystem getFileSystem(URI uri) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public Path getPath(URI uri) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public Path getPath(URI uri) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public void copy(Path from, Path to, CopyOption... options) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public void copy(Path from, Path to, CopyOption... options) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public boolean isSameFile(Path first, Path second) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public boolean isSameFile(Path first, Path second) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public boolean isHidden(Path path) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public boolean isHidden(Path path) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public Map<String, Object> readAttributes(Path path, String names, LinkOption... options) {
-throw new UnsupportedOperationException();
-}
+    @Override
+    public Map<String, Object> readAttributes(Path path, String names, LinkOption... options) {
+        throw new UnsupportedOperationException();
+    }
 
-@Override
-public void setAttribute(Path path, String name, Object value, LinkOption... options) {
-throw new UnsupportedOperationException();
-}
-
+    @Override
+    public void setAttribute(Path path, String name, Object value, LinkOption... options) {
+        throw new UnsupportedOperationException();
+    }
 
     private final class View extends FileSystem {
         @Override
@@ -171,57 +171,55 @@ throw new UnsupportedOperationException();
             return FileSystems.getDefault().getSeparator();
         }
 
-@Override
-public void close() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public void close() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public boolean isOpen() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public boolean isOpen() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public boolean isReadOnly() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public boolean isReadOnly() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public Iterable<Path> getRootDirectories() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public Iterable<Path> getRootDirectories() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public Iterable<FileStore> getFileStores() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public Iterable<FileStore> getFileStores() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public Set<String> supportedFileAttributeViews() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public Set<String> supportedFileAttributeViews() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public Path getPath(String first, String... more) {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public Path getPath(String first, String... more) {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public PathMatcher getPathMatcher(String pattern) {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public PathMatcher getPathMatcher(String pattern) {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public UserPrincipalLookupService getUserPrincipalLookupService() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public UserPrincipalLookupService getUserPrincipalLookupService() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public WatchService newWatchService() {
-throw new UnsupportedOperationException();
-}
-
-
+        @Override
+        public WatchService newWatchService() {
+            throw new UnsupportedOperationException();
+        }
     }
 
     private final class Store extends FileStore {
@@ -235,46 +233,44 @@ throw new UnsupportedOperationException();
             return usableBytes();
         }
 
-@Override
-public String name() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public String name() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public String type() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public String type() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public boolean isReadOnly() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public boolean isReadOnly() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public long getUnallocatedSpace() {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public long getUnallocatedSpace() {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public boolean supportsFileAttributeView(Class<? extends FileAttributeView> type) {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public boolean supportsFileAttributeView(Class<? extends FileAttributeView> type) {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public boolean supportsFileAttributeView(String name) {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public boolean supportsFileAttributeView(String name) {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public <V extends FileStoreAttributeView> V getFileStoreAttributeView(Class<V> type) {
-throw new UnsupportedOperationException();
-}
+        @Override
+        public <V extends FileStoreAttributeView> V getFileStoreAttributeView(Class<V> type) {
+            throw new UnsupportedOperationException();
+        }
 
-@Override
-public Object getAttribute(String name) {
-throw new UnsupportedOperationException();
-}
-
-
+        @Override
+        public Object getAttribute(String name) {
+            throw new UnsupportedOperationException();
+        }
     }
 }

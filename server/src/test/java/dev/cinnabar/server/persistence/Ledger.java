@@ -1,15 +1,17 @@
 package dev.cinnabar.server.persistence;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.RespClient;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.cinnabar.server.CinnabarServer;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import dev.cinnabar.testing.RespClient;
-import java.net.SocketTimeoutException;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Keeps what a server has acknowledged in a second server, to judge what the first holds after a crash. */
 final class Ledger implements AutoCloseable {
     private static final int IN_FLIGHT = 4;

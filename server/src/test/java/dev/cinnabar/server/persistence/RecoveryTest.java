@@ -1,29 +1,31 @@
 package dev.cinnabar.server.persistence;
 
-import java.util.Arrays;
-import dev.cinnabar.server.CinnabarServer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import java.nio.file.attribute.FileTime;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.cinnabar.server.ManualClock;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import dev.cinnabar.testing.RespClient;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
+import dev.cinnabar.testing.RespClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** What a start makes of the files that it finds. */
 class RecoveryTest {
     private static final String SET_A = "*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n1\r\n";
@@ -36,7 +38,8 @@ class RecoveryTest {
     Path folder;
 
     private CinnabarServer start(String... options) {
-        CinnabarServer.Builder builder = CinnabarServer.builder().dir(folder).clock(clock).option("loglevel", "nothing");
+        CinnabarServer.Builder builder =
+                CinnabarServer.builder().dir(folder).clock(clock).option("loglevel", "nothing");
         for (int i = 0; i < options.length; i += 2) {
             builder.option(options[i], options[i + 1]);
         }
@@ -80,14 +83,16 @@ class RecoveryTest {
         session("CONFIG SET appendonly no; INCR a; CONFIG SET appendonly yes; INCR a");
         assertThat(session("INCR a")).isEqualTo(":9");
         session("MULTI; INCR a; CONFIG SET appendonly no; CONFIG SET appendonly yes; INCR a; EXEC; INCR a");
-        assertThat(session("INCR a; BGREWRITEAOF; INCR a; SAVE; INCR a; BGREWRITEAOF", "appendonly", "no")).isNotEmpty();
+        assertThat(session("INCR a; BGREWRITEAOF; INCR a; SAVE; INCR a; BGREWRITEAOF", "appendonly", "no"))
+                .isNotEmpty();
         assertThat(session("GET a")).isEqualTo("\"15\"");
     }
 
     @Test
     void withTheLogOffABackupThatWasPutInPlaceIsLoaded() throws IOException {
         session("SET a backup; SAVE; SET a later");
-        Files.setLastModifiedTime(folder.resolve("dump.rdb"), FileTime.from(Instant.now().plusSeconds(60)));
+        Files.setLastModifiedTime(
+                folder.resolve("dump.rdb"), FileTime.from(Instant.now().plusSeconds(60)));
         assertThat(session("GET a", "appendonly", "no")).isEqualTo("\"backup\"");
     }
 
@@ -100,7 +105,8 @@ class RecoveryTest {
 
     @Test
     void anEmbeddedServerWithoutAFolderStaysInMemory() {
-        try (CinnabarServer server = CinnabarServer.builder().option("loglevel", "nothing").start();
+        try (CinnabarServer server =
+                        CinnabarServer.builder().option("loglevel", "nothing").start();
                 RespClient client = new RespClient(server.port())) {
             for (String command : List.of("SAVE", "BGSAVE", "BGREWRITEAOF", "CONFIG SET appendonly yes")) {
                 assertThat(client.run(command)).contains("give it a folder");
@@ -139,7 +145,9 @@ class RecoveryTest {
         session("PING");
         String log = SET_A + (SET_A + TRANSACTION).replace(sound, damaged) + SET_A;
         Files.writeString(increment(), log);
-        assertThatThrownBy(this::start).hasMessageContaining(increment().toString()).hasMessageMatching("(?s).*offset [1-9].*");
+        assertThatThrownBy(this::start)
+                .hasMessageContaining(increment().toString())
+                .hasMessageMatching("(?s).*offset [1-9].*");
         assertThat(Files.readString(increment())).isEqualTo(log);
     }
 
@@ -221,9 +229,7 @@ class RecoveryTest {
         try (CinnabarServer server = start("auto-aof-rewrite-min-size", "10kb", "save", "");
                 RespClient client = new RespClient(server.port())) {
             IntStream.range(0, 1000).forEach(i -> client.run("INCR counter"));
-            org.awaitility.Awaitility.await()
-                    .atMost(Duration.ofSeconds(60))
-                    .until(() -> Files.notExists(increment()));
+            org.awaitility.Awaitility.await().atMost(Duration.ofSeconds(60)).until(() -> Files.notExists(increment()));
         }
         assertThat(session("GET counter")).isEqualTo("\"1000\"");
     }
@@ -251,7 +257,8 @@ class RecoveryTest {
 
     @Test
     void anRdbFileThatIsCutOrChangedAtAnyByteIsRefused() throws Exception {
-        byte[] sound = Files.readAllBytes(Path.of(getClass().getResource("format-1/dump.rdb").toURI()));
+        byte[] sound = Files.readAllBytes(
+                Path.of(getClass().getResource("format-1/dump.rdb").toURI()));
         Random random = new Random(1);
         try (CinnabarServer server = start("appendonly", "no", "save", "", "enable-debug-command", "yes");
                 RespClient client = new RespClient(server.port())) {
@@ -261,7 +268,9 @@ class RecoveryTest {
                 changed[at] ^= (byte) (1 + random.nextInt(255));
                 for (byte[] bad : List.of(changed, Arrays.copyOf(sound, at))) {
                     Files.write(folder.resolve("dump.rdb"), bad);
-                    assertThat(client.run("DEBUG RELOAD NOSAVE")).as("byte " + at).contains("dump.rdb does not load, at offset");
+                    assertThat(client.run("DEBUG RELOAD NOSAVE"))
+                            .as("byte " + at)
+                            .contains("dump.rdb does not load, at offset");
                 }
             }
             assertThat(client.run("GET a")).isEqualTo("\"untouched\"");

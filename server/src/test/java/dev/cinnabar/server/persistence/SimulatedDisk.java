@@ -1,20 +1,21 @@
 package dev.cinnabar.server.persistence;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.file.CopyOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.Map;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.CopyOption;
+import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+
 /**
  * A view of a real folder that knows what has been synced. It can fill up, fail to sync, and lose power, which leaves a
  * copy of the folder with all that was synced and a random share of the rest.
@@ -69,8 +70,8 @@ final class SimulatedDisk extends ForwardingFileSystem {
     }
 
     @Override
-    public synchronized FileChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... unused)
-            throws IOException {
+    public synchronized FileChannel newFileChannel(
+            Path path, Set<? extends OpenOption> options, FileAttribute<?>... unused) throws IOException {
         if (options.contains(StandardOpenOption.CREATE)) {
             operate();
         }

@@ -1,15 +1,17 @@
 package dev.cinnabar.server.persistence;
 
-import dev.cinnabar.server.CinnabarServer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import dev.cinnabar.testing.RespClient;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.RespClient;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class SnapshotTest {
     @TempDir
     Path folder;
@@ -19,8 +21,8 @@ class SnapshotTest {
                 .dir(folder)
                 .option("appendonly", "no")
                 .option("save", "")
-.option("enable-debug-command", "yes")
-.option("loglevel", "nothing")
+                .option("enable-debug-command", "yes")
+                .option("loglevel", "nothing")
                 .start();
     }
 
@@ -28,7 +30,8 @@ class SnapshotTest {
     @ParameterizedTest
     @CsvSource({"1, BGSAVE, yes", "2, BGSAVE, yes", "3, BGREWRITEAOF, no"})
     void showsTheInstantAtWhichItBegan(long seed, String command, String rdbBase) {
-        Writes writes = new Writes(seed + Long.getLong("seed", 0)).withFieldExpiry().withBloomFilters();
+        Writes writes =
+                new Writes(seed + Long.getLong("seed", 0)).withFieldExpiry().withBloomFilters();
         Random random = new Random(seed);
         try (CinnabarServer server = start();
                 RespClient client = new RespClient(server.port())) {
@@ -86,7 +89,8 @@ class SnapshotTest {
             client.run("CONFIG SET rdb-key-save-delay 20");
             client.run("BGSAVE");
             for (int i = 0; i < 60; i++) {
-                assertThat(client.call("EVAL", churn, 0, random.nextInt(30_000), i < 40 ? "remove" : "add").isError())
+                assertThat(client.call("EVAL", churn, 0, random.nextInt(30_000), i < 40 ? "remove" : "add")
+                                .isError())
                         .isFalse();
             }
             client.run("CONFIG SET rdb-key-save-delay 0");

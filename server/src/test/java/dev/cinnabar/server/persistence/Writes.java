@@ -1,17 +1,20 @@
 package dev.cinnabar.server.persistence;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.testing.RespClient;
 import java.util.ArrayList;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Random;
-import dev.cinnabar.testing.RespClient;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.IntStream;
+
 /** Seeded writes of every type, whose effect depends on neither the time nor chance. */
 final class Writes {
     static final int DATABASES = 3;
 
     private static final long FAR_FUTURE = 4_000_000_000_000L;
-    private static final String SCRIPT = "redis.call('INCRBY', KEYS[1], ARGV[1]) return redis.call('RPUSH', KEYS[2], ARGV[1])";
+    private static final String SCRIPT =
+            "redis.call('INCRBY', KEYS[1], ARGV[1]) return redis.call('RPUSH', KEYS[2], ARGV[1])";
     private static final List<String> COMMON = List.of(
             "SET $string $value",
             "SET $string $value PXAT $time",

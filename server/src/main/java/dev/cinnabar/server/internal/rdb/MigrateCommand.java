@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.engine.Info;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
@@ -8,6 +7,7 @@ import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;

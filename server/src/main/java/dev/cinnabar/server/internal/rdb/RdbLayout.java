@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.store.AccessClock;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.store.AccessClock;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.Keyspace;
