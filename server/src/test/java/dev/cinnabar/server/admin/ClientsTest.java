@@ -71,6 +71,8 @@ class ClientsTest extends ServerFixture {
         clock.advance(Duration.ofSeconds(1));
         expect("EXISTS k -> :0");
         expect(source, "CLIENT IMPORT-SOURCE ON\nGET k -> \"v\"");
+        expect("CONFIG SET maxmemory 1");
+        assertThat(source.run("SET more v")).startsWith("-OOM");
         expect("CONFIG SET import-mode no\nEXISTS k -> :0\nDBSIZE -> :0");
     }
 

@@ -77,6 +77,8 @@ final class CommandDescription {
         for (KeySpec spec : command.keySpecs()) {
             if (spec instanceof KeySpec.Range range) {
                 all = all.first() == 0 ? range : new KeySpec.Range(all.first(), range.last(), 1, all.access());
+            } else if (spec instanceof KeySpec.Searched searched && searched.usualIndex() > 0) {
+                all = new KeySpec.Range(searched.usualIndex(), searched.usualIndex(), 1, searched.access());
             }
         }
         return all;

@@ -39,7 +39,7 @@ final class CommandLog {
 
     void add(Session session, Command command, Args args, long amount) {
         Engine engine = session.engine();
-        Session origin = engine.dispatcher().origin(session);
+        Session origin = session.origin();
         if (command.has(Flag.SKIP_COMMANDLOG) || origin.link() == Link.NONE) {
             return;
         }

@@ -89,10 +89,13 @@ public final class ConfigCommands implements CommandFamily {
         Map<String, String> found = new TreeMap<>();
         for (int i = 2; i < args.count(); i++) {
             String pattern = args.text(i);
+            Setting<?> named = config.find(pattern);
+            if (named != null) {
+                found.put(args.keyword(i), named.text());
+                continue;
+            }
             config.all().forEach((name, setting) -> {
-                if (setting.has(Setting.Trait.HIDDEN)
-                        ? name.equalsIgnoreCase(pattern)
-                        : Glob.matchesName(pattern, name)) {
+                if (!setting.has(Setting.Trait.HIDDEN) && Glob.matchesName(pattern, name)) {
                     found.put(name, setting.text());
                 }
             });

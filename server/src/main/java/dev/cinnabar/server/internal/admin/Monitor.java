@@ -21,13 +21,11 @@ import dev.cinnabar.server.internal.resp.Args;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** MONITOR: shows each command once it has run, but a script before the calls that it makes. */
 public final class Monitor implements CommandFamily, CommandObserver {
     private final Engine engine;
     private final Set<Session> monitors = new LinkedHashSet<>();
-    private @Nullable Session scriptCaller;
     private boolean retrying;
 
     public Monitor(Engine engine) {
@@ -35,7 +33,6 @@ public final class Monitor implements CommandFamily, CommandObserver {
         engine.sessions().onRelease(session -> {
             if (monitors.remove(session) && monitors.isEmpty()) {
                 engine.dispatcher().observe(this, false);
-                scriptCaller = null;
             }
         });
     }
@@ -62,15 +59,12 @@ public final class Monitor implements CommandFamily, CommandObserver {
         retrying = session.currentWait() != null;
         if (runsScript(command)) {
             show(session, command, args);
-            scriptCaller = engine.dispatcher().origin(session);
         }
     }
 
     @Override
     public void ran(Session session, Command command, Args args, long nanos) {
-        if (runsScript(command)) {
-            scriptCaller = null;
-        } else if (!retrying && !command.has(Flag.ADMIN) && !command.has(Flag.SKIP_MONITOR)) {
+        if (!retrying && !command.has(Flag.ADMIN) && !command.has(Flag.SKIP_MONITOR)) {
             show(session, command, args);
         }
     }
@@ -80,7 +74,7 @@ public final class Monitor implements CommandFamily, CommandObserver {
     }
 
     private void show(Session session, Command command, Args args) {
-        Session origin = engine.dispatcher().origin(session);
+        Session origin = session.origin();
         if (origin.link() == Link.NONE) {
             return; // the server is reading its own files
         }
@@ -92,7 +86,7 @@ public final class Monitor implements CommandFamily, CommandObserver {
                 .append(" [")
                 .append(session.databaseIndex())
                 .append(' ')
-                .append(origin == scriptCaller ? "lua" : origin.link().remoteAddress())
+                .append(origin != session ? "lua" : origin.link().remoteAddress())
                 .append(']');
         for (Bytes word : Secrets.redact(engine.config(), command, args, args.count())) {
             line.append(' ').append(Words.quote(word));

@@ -61,11 +61,6 @@ public final class Dispatcher {
         meters = Hooks.with(meters, meter, on);
     }
 
-    /** For an observer or a meter: the session whose request made {@code session} run a command. */
-    public Session origin(Session session) {
-        return depth == 0 || current == null ? session : current;
-    }
-
     /** The session whose request is running; null for what the server does by itself. */
     public @Nullable Session currentSession() {
         return depth == 0 ? null : current;
@@ -245,7 +240,7 @@ public final class Dispatcher {
         command.stats().calls++;
         command.stats().failed += failed ? 1 : 0;
         stats.commandsProcessed++;
-        session.details().commands++;
+        session.origin().details().commands++;
     }
 
     private String failure(Command command, Throwable cause) {
@@ -258,7 +253,13 @@ public final class Dispatcher {
 
     /** Writes an error reply, and counts it. */
     public void error(Reply reply, String text) {
-        stats.countError(text);
+        stats.countError(text, false);
+        reply.error(text);
+    }
+
+    /** As {@link #error}, for an error that a script has worded. */
+    public void inventedError(Reply reply, String text) {
+        stats.countError(text, true);
         reply.error(text);
     }
 

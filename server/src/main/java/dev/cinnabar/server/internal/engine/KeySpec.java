@@ -44,7 +44,12 @@ public sealed interface KeySpec {
     }
 
     /** Keys that only code can find. {@code access} is the most that the command does with them. */
-    record Searched(BiConsumer<Args, Visitor> finder, KeyAccess access) implements KeySpec {
+    record Searched(BiConsumer<Args, Visitor> finder, KeyAccess access, int usualIndex) implements KeySpec {
+        /** For keys that have no usual place to report to older clients. */
+        public Searched(BiConsumer<Args, Visitor> finder, KeyAccess access) {
+            this(finder, access, 0);
+        }
+
         @Override
         public void find(Args args, Visitor visitor) {
             finder.accept(args, visitor);

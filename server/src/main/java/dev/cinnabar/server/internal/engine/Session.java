@@ -101,6 +101,11 @@ public final class Session {
         return caller;
     }
 
+    /** The session whose request made this one run a command: a script's caller, or this one. */
+    public Session origin() {
+        return caller == null ? this : caller;
+    }
+
     /** See {@link Keyspace#now}. */
     public long now() {
         return keyspace.now();

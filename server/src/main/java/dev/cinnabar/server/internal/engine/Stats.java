@@ -25,11 +25,11 @@ public final class Stats {
     private final Map<String, Long> errorsByCode = new TreeMap<>();
     private final List<Runnable> resetListeners = new ArrayList<>();
 
-    public void countError(String reply) {
+    public void countError(String reply, boolean invented) {
         errorReplies++;
         int space = reply.indexOf(' ');
         String code = space < 0 || space > 32 ? "ERR" : reply.substring(0, space);
-        boolean known = errorsByCode.containsKey(code) || errorsByCode.size() < MAX_ERROR_CODES;
+        boolean known = !invented || errorsByCode.containsKey(code) || errorsByCode.size() < MAX_ERROR_CODES;
         errorsByCode.merge(known ? code : "ERRORSTATS_OVERFLOW", 1L, Long::sum);
     }
 

@@ -69,7 +69,7 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
 
     @Override
     public void check(Session session, Command command, Args args) {
-        if (command.has(Flag.READONLY) || keyspace.expiry() == Keyspace.Expiry.IGNORE) {
+        if (command.has(Flag.READONLY) || keyspace.isReplaying()) {
             return; // the primary and the log must be followed, whatever it costs
         }
         long used = keyspace.usedBytes();
@@ -77,8 +77,9 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
             return;
         }
         boolean full;
-        if (keyspace.expiry() == Keyspace.Expiry.HIDE) {
-            full = used > heapLimit; // a replica or a paused server may not evict
+        if (keyspace.expiry() != Keyspace.Expiry.DELETE) {
+            // A replica, a paused server and one that imports may not evict. Only the last is held to maxmemory.
+            full = used > heapLimit || engine.dispatcher().gate(Gate.Stage.IMPORT) != null;
         } else if (engine.dispatcher().currentSession() != null) {
             full = !canEvict(); // a script must not see keys vanish
         } else {

@@ -108,7 +108,9 @@ final class Connection implements Link, EventLoop.Ready {
 
     /** A client that has only stopped sending still gets its replies. One that is blocked must take nothing more. */
     private void endOfStream() {
-        if (session.takesRequests() && session.kind() == Session.Kind.NORMAL) {
+        if (session.takesRequests()
+                && session.kind() == Session.Kind.NORMAL
+                && session.output().size() > 0) {
             session.closeAfterReply();
         } else {
             engine.sessions().close(session);

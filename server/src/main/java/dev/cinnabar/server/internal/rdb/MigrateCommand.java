@@ -39,7 +39,7 @@ public final class MigrateCommand implements CommandFamily {
         table.add("migrate", -6, "Moves keys to another server")
                 .flags(Flag.WRITE)
                 .categories(Category.DANGEROUS)
-                .keys(new KeySpec.Searched(MigrateCommand::findKeys, KeyAccess.TAKES))
+                .keys(new KeySpec.Searched(MigrateCommand::findKeys, KeyAccess.TAKES, 3))
                 .run(this::migrate);
     }
 

@@ -41,7 +41,7 @@ final class ResultWriter {
         if (error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED))) {
             reply.error(line);
         } else {
-            dispatcher.error(reply, line);
+            dispatcher.inventedError(reply, line);
         }
     }
 

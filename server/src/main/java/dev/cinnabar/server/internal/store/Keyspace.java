@@ -115,6 +115,11 @@ public final class Keyspace {
         return expiry;
     }
 
+    /** Whether commands come from the primary or the log. */
+    public boolean isReplaying() {
+        return ownExpiry == Expiry.IGNORE;
+    }
+
     public void setExpiry(Expiry mode) {
         ownExpiry = mode;
         expiry = mode;

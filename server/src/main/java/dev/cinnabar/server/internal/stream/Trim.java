@@ -4,7 +4,6 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.store.Keyspace;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +59,7 @@ final class Trim {
             throw Errors.of("syntax error, XTRIM must be called with a trimming strategy");
         }
         // Valkey's log keeps the LIMIT of a trim that it has made exact.
-        boolean replayed = client.keyspace().expiry() == Keyspace.Expiry.IGNORE;
+        boolean replayed = client.keyspace().isReplaying();
         if (!approximate && limit != DEFAULT_LIMIT && !replayed) {
             throw Errors.of("syntax error, LIMIT cannot be used without the special ~ option");
         }
