@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.Server;
 import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.fault.Faults;
 import dev.cinnabar.server.internal.persistence.Folder;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -25,10 +26,21 @@ import java.util.function.Consumer;
  * <p>Servers share nothing, so any number can run side by side. Instances are safe for use by several threads.
  */
 public final class CinnabarServer implements AutoCloseable {
-    private final Server server;
+    private final InstantSource clock;
+    private final List<Consumer<ConfigSource>> settings;
+    private volatile Server server;
 
-    private CinnabarServer(Server server) {
-        this.server = server;
+    private CinnabarServer(InstantSource clock, List<Consumer<ConfigSource>> settings) {
+        this.clock = clock;
+        this.settings = List.copyOf(settings);
+        server = launch(clock, this.settings);
+    }
+
+    private static Server launch(InstantSource clock, List<Consumer<ConfigSource>> settings) {
+        return new Server(clock, true, config -> {
+            ConfigSource source = new ConfigSource(config);
+            settings.forEach(setting -> setting.accept(source));
+        });
     }
 
     /** Starts a server on a free loopback port, with its data in memory. It accepts connections on return. */
@@ -57,9 +69,44 @@ public final class CinnabarServer implements AutoCloseable {
         return "redis://" + (host().contains(":") ? "[" + host() + "]" : host()) + ":" + port();
     }
 
+    /**
+     * Stops the server, unless it is closed already, and starts it again on the same port with the builder's settings.
+     * As with a real restart, faults end and only data that was persisted comes back.
+     *
+     * @throws IllegalArgumentException if something else has taken the port meanwhile
+     */
+    public synchronized void restart() {
+        List<Consumer<ConfigSource>> samePort = new ArrayList<>(settings);
+        samePort.addAll(builder().port(port()).settings);
+        server.stop();
+        server = launch(clock, samePort);
+    }
+
+    /** Closes every client's connection, dropping replies not yet sent. The data stays, and clients can connect again. */
+    public void dropConnections() {
+        server.dropConnections();
+    }
+
+    /**
+     * Causes a fault from now on. Where several match a command, the one injected first strikes.
+     *
+     * @throws IllegalArgumentException if the fault names no command of this server
+     * @throws IllegalStateException if the server is closed
+     */
+    public void inject(Fault fault) {
+        if (!server.changeFaults(faults -> faults.add(fault.rule()))) {
+            throw new IllegalStateException("The server is closed");
+        }
+    }
+
+    /** Removes all faults, and lets the commands and replies that they delay go on. */
+    public void clearFaults() {
+        server.changeFaults(Faults::clear);
+    }
+
     /** Stops the server, and returns once its thread, sockets and data are gone. Closing again does nothing. */
     @Override
-    public void close() {
+    public synchronized void close() {
         server.stop();
     }
 
@@ -118,10 +165,7 @@ public final class CinnabarServer implements AutoCloseable {
          *     file in the folder is damaged
          */
         public CinnabarServer start() {
-            return new CinnabarServer(new Server(clock, true, config -> {
-                ConfigSource source = new ConfigSource(config);
-                settings.forEach(setting -> setting.accept(source));
-            }));
+            return new CinnabarServer(clock, settings);
         }
     }
 }

@@ -1,10 +1,13 @@
 package dev.cinnabar.server.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.lua.LuaState;
 import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
+import dev.cinnabar.server.internal.fault.Faults;
 import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;
 import java.net.InetSocketAddress;
@@ -25,7 +28,9 @@ public final class Server {
     private final CompletableFuture<@Nullable Void> started = new CompletableFuture<>();
     private final Supplier<Set<Lifecycle.ShutdownOption>> stopOptions;
     private final Thread thread;
+    private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private volatile boolean failed;
+    private @Nullable Faults faults;
 
     /** Puts a server together, lets {@code configuration} load its settings, and starts it. */
     public Server(InstantSource clock, boolean embedded, Consumer<Config> configuration) {
@@ -59,6 +64,31 @@ public final class Server {
         return listeners.address();
     }
 
+    /** Changes the injected faults. Returns false if the server has stopped. */
+    public boolean changeFaults(Consumer<Faults> change) {
+        return runAndWait(() -> {
+            if (faults == null) {
+                faults = new Faults(engine);
+            }
+            change.accept(faults);
+        });
+    }
+
+    public void dropConnections() {
+        runAndWait(() -> engine.sessions().all().forEach(engine.sessions()::close));
+    }
+
+    /** Runs a task on the engine thread, unless the server stops first, and throws what it throws. */
+    private boolean runAndWait(Runnable task) {
+        CompletableFuture<Void> done = CompletableFuture.runAsync(task, engine.scheduler()::post);
+        try {
+            CompletableFuture.anyOf(done, ended).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+        return done.isDone();
+    }
+
     /** Shuts down as SHUTDOWN FORCE does, and waits for the end. */
     public void stop() {
         engine.lifecycle().requestStop();
@@ -85,10 +115,9 @@ public final class Server {
     private void run() {
         try {
             engine.lifecycle().start();
-            thread.setName("cinnabar-" + address().getPort());
-            engine.log()
-                    .notice("Cinnabar " + version() + " is ready to accept connections on port "
-                            + address().getPort());
+            thread.setName(
+                    "cinnabar-" + requireNonNull(engine.config().find("port")).text());
+            engine.log().notice("Cinnabar " + version() + " is ready to accept connections on " + listeners.describe());
             started.complete(null);
             loop.run();
             engine.log().notice("Cinnabar has shut down");
@@ -98,6 +127,7 @@ public final class Server {
                 engine.log().failure("The server has stopped", e);
             }
         } finally {
+            ended.complete(null);
             engine.lifecycle().close(engine.log());
         }
     }

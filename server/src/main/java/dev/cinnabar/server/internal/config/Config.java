@@ -172,7 +172,7 @@ public final class Config {
                 Setting<?> setting = requireNonNull(find(current));
                 String before = setting.text();
                 undo.push(setting.parse(change.getValue()));
-                if (!setting.text().equals(before)) {
+                if (!setting.text().equals(before) || setting.has(Setting.Trait.REAPPLIED)) {
                     setting.appliers().forEach(applier -> appliers.putIfAbsent(applier, change.getKey()));
                 }
             }

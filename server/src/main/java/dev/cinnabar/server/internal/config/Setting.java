@@ -24,6 +24,8 @@ public final class Setting<T> {
         WORDS,
         /** Lines of a file add to each other, and an empty value starts again. */
         ACCUMULATES,
+        /** Names a file, so CONFIG SET applies it even if the value is the same. */
+        REAPPLIED,
         /** Accepted so that existing files work, but means nothing here. */
         INERT
     }

@@ -12,6 +12,7 @@ import dev.cinnabar.server.internal.store.Keyspace;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a request through its checks, runs it, and does the bookkeeping that every command shares. */
@@ -308,5 +309,10 @@ public final class Dispatcher {
             };
         }
         session.releasePushes();
+        IntConsumer listener = session.replyListener;
+        if (listener != null && (session.wait == null || session.output().mark() > mark)) {
+            session.replyListener = null;
+            listener.accept(mark);
+        }
     }
 }

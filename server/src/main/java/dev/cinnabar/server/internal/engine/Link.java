@@ -27,6 +27,9 @@ public interface Link {
     /** There is output to send, or the session wants to close. Acted on at the end of this turn of the loop. */
     default void needsFlush() {}
 
+    /** Stops sending output, or takes back one such stop. */
+    default void holdOutput(boolean hold) {}
+
     /** The session can take requests again. */
     default void resume() {}
 }

@@ -8,6 +8,7 @@ import dev.cinnabar.server.internal.store.Keyspace;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One client's state, and a handler's way to the rest of the server. Only the engine thread uses it. */
@@ -57,6 +58,9 @@ public final class Session {
 
     @Nullable
     Wait wait;
+
+    @Nullable
+    IntConsumer replyListener;
 
     Session(Engine engine, long id, Link link) {
         this.engine = engine;
@@ -250,6 +254,11 @@ public final class Session {
     void trimBuffers() {
         output.trim();
         deferredPushes.trim();
+    }
+
+    /** Tells {@code listener} where the current request's reply starts in the output, once it has been written. */
+    public void onNextReply(IntConsumer listener) {
+        replyListener = listener;
     }
 
     /** Takes no more requests, and closes once the output is sent. */

@@ -1,27 +1,30 @@
 package dev.cinnabar.server.internal.net;
 
+import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Link;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.resp.RespWriter;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.SocketChannel;
 
 /** One client's socket: moves bytes between it and the client's {@link Session}. */
-final class Connection implements Link, EventLoop.Ready {
+public final class Connection implements Link, EventLoop.Ready {
     private static final byte[] NOTHING = {};
     private static final int MAX_QUERY_BYTES_BEFORE_AUTH = 1 << 20;
     /** So that one client with much to send or receive does not starve the others. */
     private static final int TRANSFERS_PER_TURN = 16;
 
+    private static final int HANDSHAKE_SECONDS = 30;
+
     private final Engine engine;
     private final EventLoop loop;
-    private final SocketChannel channel;
+    private final Transport transport;
     private final SelectionKey key;
-    private final InetSocketAddress remote;
-    private final InetSocketAddress local;
+    private final SocketAddress remote;
+    private final SocketAddress local;
     private final Session session;
 
     private byte[] pending = NOTHING;
@@ -31,19 +34,23 @@ final class Connection implements Link, EventLoop.Ready {
     private boolean flushQueued;
     private boolean resumeQueued;
     private boolean running;
+    private int outputHolds;
+    private int handshakeSeconds;
     private int interest = SelectionKey.OP_READ;
 
-    Connection(Engine engine, EventLoop loop, SocketChannel channel) throws IOException {
+    /** Gives a session to a connected, non-blocking socket, whichever side opened it. */
+    public Connection(Engine engine, EventLoop loop, Transport transport) throws IOException {
         this.engine = engine;
         this.loop = loop;
-        this.channel = channel;
-        this.remote = (InetSocketAddress) channel.getRemoteAddress();
-        this.local = (InetSocketAddress) channel.getLocalAddress();
-        this.key = channel.register(loop.selector(), interest, this);
+        this.transport = transport;
+        this.local = transport.channel.getLocalAddress();
+        // The client of a Unix socket has no name of its own.
+        this.remote = local instanceof InetSocketAddress ? transport.channel.getRemoteAddress() : local;
+        this.key = transport.channel.register(loop.selector(), interest, this);
         this.session = engine.sessions().open(this);
     }
 
-    Session session() {
+    public Session session() {
         return session;
     }
 
@@ -54,13 +61,19 @@ final class Connection implements Link, EventLoop.Ready {
             needsFlush();
         }
         // Requests that are already here come first, lest the end of the stream overtake them.
-        if ((ready & SelectionKey.OP_READ) != 0 && !running && !resumeQueued && !session.isClosing()) {
+        if ((ready & SelectionKey.OP_READ) != 0 && !running && !resumeQueued && wantsInput()) {
             try {
                 read(turn);
             } catch (IOException e) {
+                engine.log().log(Log.Level.VERBOSE, "Closing " + remoteAddress() + ": " + e.getMessage());
                 engine.sessions().close(session);
             }
         }
+    }
+
+    /** A session that is refused at once still needs the handshake, to be told why. */
+    private boolean wantsInput() {
+        return !session.isClosing() || !transport.isEstablished();
     }
 
     private void read(Turn turn) throws IOException {
@@ -90,6 +103,8 @@ final class Connection implements Link, EventLoop.Ready {
             runPending(turn);
         } else if (received < 0) {
             endOfStream();
+        } else {
+            needsFlush(); // the transport may have an answer of its own
         }
         if (pendingInputBytes() + session.transaction().queuedBytes() > maxQueryBytes()) {
             dropForQueryLimit();
@@ -97,7 +112,7 @@ final class Connection implements Link, EventLoop.Ready {
     }
 
     private int receive(Turn turn) throws IOException {
-        int received = channel.read(turn.transfer.clear());
+        int received = transport.read(turn.transfer.clear());
         if (received > 0) {
             engine.stats().reads++;
             engine.stats().bytesIn += received;
@@ -194,13 +209,17 @@ final class Connection implements Link, EventLoop.Ready {
             engine.sessions().close(session);
         }
         try {
-            send(turn);
-            if (session.isClosing() && session.output().size() == 0) {
+            boolean sending = outputHolds == 0 && transport.isEstablished();
+            if (sending) {
+                send(turn);
+            }
+            boolean flushed = session.isClosed() || transport.flush();
+            if (session.isClosing() && session.output().size() == 0 && flushed) {
                 close();
                 return;
             }
-            int wanted = (session.isClosing() ? 0 : SelectionKey.OP_READ)
-                    | (session.output().size() > 0 ? SelectionKey.OP_WRITE : 0);
+            int wanted = (wantsInput() ? SelectionKey.OP_READ : 0)
+                    | (!flushed || (sending && session.output().size() > 0) ? SelectionKey.OP_WRITE : 0);
             if (wanted != interest) {
                 interest = wanted;
                 key.interestOps(wanted);
@@ -214,7 +233,7 @@ final class Connection implements Link, EventLoop.Ready {
         RespWriter output = session.output();
         for (int writes = 0; output.size() > 0 && writes < TRANSFERS_PER_TURN; writes++) {
             int length = Math.min(output.size(), Turn.TRANSFER_BYTES);
-            int sent = channel.write(turn.transfer
+            int sent = transport.write(turn.transfer
                     .clear()
                     .put(0, output.array(), output.offset(), length)
                     .limit(length));
@@ -234,13 +253,16 @@ final class Connection implements Link, EventLoop.Ready {
         pendingStart = 0;
         pendingEnd = 0;
         try {
-            channel.close();
+            transport.close();
         } catch (IOException e) {
             engine.log().warning("Error closing " + remoteAddress() + ": " + e.getMessage());
         }
     }
 
-    void trim() {
+    void everySecond() {
+        if (!transport.isEstablished() && ++handshakeSeconds > HANDSHAKE_SECONDS) {
+            engine.sessions().close(session);
+        }
         if (!pendingWasUsed && pendingInputBytes() == 0) {
             pending = NOTHING;
             pendingStart = 0;
@@ -261,7 +283,8 @@ final class Connection implements Link, EventLoop.Ready {
 
     @Override
     public boolean isLocal() {
-        return remote.getAddress().isLoopbackAddress();
+        return !(remote instanceof InetSocketAddress address)
+                || address.getAddress().isLoopbackAddress();
     }
 
     @Override
@@ -278,6 +301,12 @@ final class Connection implements Link, EventLoop.Ready {
     }
 
     @Override
+    public void holdOutput(boolean hold) {
+        outputHolds += hold ? 1 : -1;
+        needsFlush();
+    }
+
+    @Override
     public void resume() {
         if (!resumeQueued) {
             resumeQueued = true;
@@ -285,7 +314,10 @@ final class Connection implements Link, EventLoop.Ready {
         }
     }
 
-    private static String format(InetSocketAddress address) {
+    private static String format(SocketAddress any) {
+        if (!(any instanceof InetSocketAddress address)) {
+            return any + ":0";
+        }
         String host = address.getAddress().getHostAddress();
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }

@@ -108,7 +108,7 @@ public final class EventLoop implements Scheduler.Loop {
     private void trimBuffers() {
         for (SelectionKey key : selector.keys()) {
             if (key.attachment() instanceof Connection connection) {
-                connection.trim();
+                connection.everySecond();
             }
         }
         turns.forEach(Turn::releaseBuffers);

@@ -17,27 +17,38 @@ import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the checks on a new connection. */
-public final class Listeners implements EventLoop.Ready {
+public final class Listeners {
     private static final int ACCEPTS_PER_TURN = 256;
     private static final String DENIED =
             "DENIED Running in protected mode because protected mode is enabled and no password is"
                     + " set for the default user. In this mode connections are only accepted from the loopback interface. To accept"
                     + " others, set a password with requirepass, or set protected-mode to no.";
 
+    /** Gives an accepted socket its transport. */
+    private interface Wrapper {
+        Transport wrap(SocketChannel channel) throws IOException;
+    }
+
     private final Engine engine;
     private final EventLoop loop;
     private final Setting<Integer> port;
+    private final Setting<Integer> tlsPort;
+    private final Tls tls;
+    private final UnixSocket unixSocket;
     private final Setting<String> bind;
     private final Setting<Integer> backlog;
     private final Setting<Integer> keepAliveSeconds;
     private final Setting<Boolean> protectedMode;
     private final List<SelectionKey> listening = new ArrayList<>();
+    private @Nullable SelectionKey listeningOnFile;
     private volatile @Nullable InetSocketAddress address;
 
     public Listeners(Engine engine, EventLoop loop) {
@@ -46,44 +57,85 @@ public final class Listeners implements EventLoop.Ready {
         Config config = engine.config();
         Runnable listenAgain = this::listenAgain;
         port = config.integer("port", engine.isEmbedded() ? 0 : 6379, 0, 65_535).onChange(listenAgain);
+        tls = new Tls(config);
+        tlsPort = config.integer("tls-port", 0, 0, 65_535).onChange(listenAgain);
+        unixSocket = new UnixSocket(config);
         bind = config.text("bind", "127.0.0.1 -::1").with(Setting.Trait.WORDS).onChange(listenAgain);
         backlog = config.integer("tcp-backlog", 511, 0, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
         keepAliveSeconds = config.integer("tcp-keepalive", 300, 0, Integer.MAX_VALUE);
         protectedMode = config.flag("protected-mode", true);
         engine.lifecycle().onStart(this::listen);
-        engine.scheduler().everySecond(() -> listening.forEach(key -> key.interestOps(SelectionKey.OP_ACCEPT)));
+        engine.lifecycle().onStart(this::listenOnFile);
+        engine.lifecycle().onClose(unixSocket::remove);
+        engine.scheduler().everySecond(this::acceptAgain);
     }
 
-    /** The first address listened on. Any thread may ask, once the server has started. */
+    /** The first address listened on without TLS, which an embedded server always has. Any thread may ask. */
     public InetSocketAddress address() {
         return requireNonNull(address);
     }
 
+    /** For connections to other servers. */
+    public Tls tls() {
+        return tls;
+    }
+
+    /** Where the server listens, in words. */
+    public String describe() {
+        StringJoiner places = new StringJoiner(" and ");
+        if (port.get() != 0) {
+            places.add("port " + port.get());
+        }
+        if (tlsPort.get() != 0) {
+            places.add("TLS port " + tlsPort.get());
+        }
+        return (unixSocket.path().isEmpty() ? places : places.add(unixSocket.path())).toString();
+    }
+
     private void listen() {
         List<String> hosts = new ArrayList<>(Config.words(bind.get()));
-        if ((port.get() == 0 && !engine.isEmbedded()) || hosts.isEmpty()) {
-            throw new ConfigException("configured to not listen anywhere");
-        }
         // Java's IPv6 wildcard takes IPv4 too, and would collide with a separate IPv4 socket.
         if ((hosts.contains("*") || hosts.contains("0.0.0.0")) && hosts.removeIf(host -> host.matches("-?::\\*?"))) {
             hosts = List.of("");
         }
-        for (String host : hosts) {
-            boolean optional = host.startsWith("-");
-            try {
-                listen(optional ? host.substring(1) : host);
-            } catch (IOException | UnsupportedOperationException e) {
-                if (!optional) {
-                    throw new ConfigException("can't listen on " + host + ":" + port.get() + ": " + e.getMessage(), e);
-                }
-            }
+        if (tlsPort.get() != 0 && !hosts.isEmpty()) {
+            tls.load();
+            listen(hosts, tlsPort, tls::accept);
         }
-        if (listening.isEmpty()) {
-            throw new ConfigException("can't listen on any of " + bind.get() + " at port " + port.get());
+        if (engine.isEmbedded() || (port.get() != 0 && !hosts.isEmpty())) {
+            address = listen(hosts, port, Transport::new);
+        }
+        if (listening.isEmpty() && unixSocket.path().isEmpty()) {
+            throw new ConfigException("configured to not listen anywhere");
         }
     }
 
-    private void listen(String host) throws IOException {
+    /** Returns the first address. */
+    private InetSocketAddress listen(List<String> hosts, Setting<Integer> number, Wrapper wrapper) {
+        InetSocketAddress first = null;
+        for (String host : hosts) {
+            boolean optional = host.startsWith("-");
+            try {
+                ServerSocketChannel channel = open(optional ? host.substring(1) : host, number.get());
+                listening.add(register(channel, wrapper));
+                if (first == null) {
+                    first = (InetSocketAddress) channel.getLocalAddress();
+                    number.set(first.getPort());
+                }
+            } catch (IOException | UnsupportedOperationException e) {
+                if (!optional) {
+                    throw new ConfigException(
+                            "can't listen on " + host + ":" + number.get() + ": " + e.getMessage(), e);
+                }
+            }
+        }
+        if (first == null) {
+            throw new ConfigException("can't listen on any of '" + bind.get() + "' at port " + number.get());
+        }
+        return first;
+    }
+
+    private ServerSocketChannel open(String host, int number) throws IOException {
         InetAddress local = host.isEmpty()
                 ? null
                 : InetAddress.getByName(host.equals("*") ? "0.0.0.0" : host.equals("::*") ? "::" : host);
@@ -91,17 +143,34 @@ public final class Listeners implements EventLoop.Ready {
                 ? ServerSocketChannel.open(StandardProtocolFamily.INET)
                 : ServerSocketChannel.open();
         try {
-            channel.bind(new InetSocketAddress(local, port.get()), backlog.get())
-                    .configureBlocking(false);
+            channel.bind(new InetSocketAddress(local, number), backlog.get()).configureBlocking(false);
+            return channel;
         } catch (IOException | RuntimeException e) {
             channel.close();
             throw new IOException(e.getMessage(), e);
         }
-        if (listening.isEmpty()) {
-            address = (InetSocketAddress) channel.getLocalAddress();
-            port.set(address().getPort());
+    }
+
+    private void listenOnFile() {
+        try {
+            if (!unixSocket.path().isEmpty()) {
+                listeningOnFile = register(unixSocket.open(backlog.get()), Transport::new);
+            }
+        } catch (IOException | UnsupportedOperationException | InvalidPathException e) {
+            throw new ConfigException("can't listen on " + unixSocket.path() + ": " + e.getMessage(), e);
         }
-        listening.add(channel.register(loop.selector(), SelectionKey.OP_ACCEPT, this));
+    }
+
+    private SelectionKey register(ServerSocketChannel channel, Wrapper wrapper) throws IOException {
+        EventLoop.Ready acceptor = (key, turn) -> accept(key, wrapper);
+        return channel.register(loop.selector(), SelectionKey.OP_ACCEPT, acceptor);
+    }
+
+    private void acceptAgain() {
+        listening.forEach(key -> key.interestOps(SelectionKey.OP_ACCEPT));
+        if (listeningOnFile != null) {
+            listeningOnFile.interestOps(SelectionKey.OP_ACCEPT);
+        }
     }
 
     private void listenAgain() {
@@ -121,15 +190,14 @@ public final class Listeners implements EventLoop.Ready {
         }
     }
 
-    @Override
-    public void onReady(SelectionKey key, Turn turn) {
+    private void accept(SelectionKey key, Wrapper wrapper) {
         try {
             for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
                 SocketChannel channel = ((ServerSocketChannel) key.channel()).accept();
                 if (channel == null) {
                     return;
                 }
-                welcome(channel);
+                welcome(channel, wrapper);
             }
         } catch (IOException e) {
             // Most likely no file descriptor is left. Trying again at once would spin.
@@ -138,19 +206,26 @@ public final class Listeners implements EventLoop.Ready {
         }
     }
 
-    private void welcome(SocketChannel channel) throws IOException {
+    private void welcome(SocketChannel channel, Wrapper wrapper) throws IOException {
+        Transport transport;
         Connection connection;
         try {
             channel.configureBlocking(false);
-            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-            keepAlive(channel);
-            connection = new Connection(engine, loop, channel);
+            if (channel.getLocalAddress() instanceof InetSocketAddress) {
+                channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+                keepAlive(channel);
+            }
+            transport = wrapper.wrap(channel);
+            connection = new Connection(engine, loop, transport);
         } catch (IOException alreadyGone) {
             channel.close();
             return;
         }
         if (engine.sessions().count() > engine.sessions().maxClients()) {
             refuse(connection.session(), "ERR max number of clients reached");
+            if (!transport.isEstablished()) {
+                engine.sessions().close(connection.session()); // a handshake is too much work for a full server
+            }
         } else if (protectedMode.get() && !engine.authentication().isRequired() && !connection.isLocal()) {
             refuse(connection.session(), DENIED);
         } else {

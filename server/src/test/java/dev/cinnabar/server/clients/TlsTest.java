@@ -1,0 +1,226 @@
+package dev.cinnabar.server.clients;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.net.EventLoop;
+import dev.cinnabar.server.internal.net.Listeners;
+import dev.cinnabar.testing.Programs;
+import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.ServerProcess;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.io.File;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** TLS with certificates from OpenSSL, against clients on OpenSSL and on the JDK. */
+class TlsTest {
+    @TempDir
+    static Path folder;
+
+    private final int port = ServerProcess.freePort();
+
+    @BeforeAll
+    static void issueCertificates() throws Exception {
+        String ec = "ec -pkeyopt ec_paramgen_curve:P-256";
+        String signed =
+                " -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+        Map<String, String> kinds = new LinkedHashMap<>();
+        kinds.put("ca", ec);
+        kinds.put("stranger", ec);
+        kinds.put("ec", ec + signed);
+        kinds.put("rsa", "rsa:2048" + signed);
+        kinds.put("edwards", "ed25519" + signed);
+        for (var kind : kinds.entrySet()) {
+            run("openssl req -x509 -nodes -subj /CN=@ -keyout @.key -out @.crt -newkey ".replace("@", kind.getKey())
+                    + kind.getValue());
+        }
+        run("openssl rsa -traditional -in rsa.key -out rsa-bare.key");
+        run("openssl ec -in ec.key -out ec-bare.key");
+        run("openssl pkcs8 -topk8 -passout pass:secret -in ec.key -out ec-locked.key");
+        String both = Files.readString(folder.resolve("ec.key")) + Files.readString(folder.resolve("ec.crt"));
+        Files.writeString(folder.resolve("notepad.pem"), "\uFEFF" + both.replace("\n", "\r\n"));
+    }
+
+    private static String run(String line) throws Exception {
+        String[] words = line.split(" ", -1);
+        words[0] = Programs.require(words[0]).toString();
+        var process = new ProcessBuilder(words)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        process.waitFor();
+        return output.strip();
+    }
+
+    private static String file(String name) {
+        return folder.resolve(name).toString();
+    }
+
+    private CinnabarServer.Builder builder(String certificate, String key) {
+        return CinnabarServer.builder()
+                .option("tls-port", Integer.toString(port))
+                .option("tls-cert-file", file(certificate))
+                .option("tls-key-file", file(key))
+                .option("tls-ca-cert-file", file("ca.crt"));
+    }
+
+    private String ping(String options) throws Exception {
+        return run("valkey-cli --tls --cacert ca.crt -p " + port + options + " PING");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "rsa.crt, rsa.key",
+        "rsa.crt, rsa-bare.key",
+        "ec.crt, ec-bare.key",
+        "ec.crt, ec-locked.key",
+        "edwards.crt, edwards.key",
+        "notepad.pem, notepad.pem"
+    })
+    void readsTheUsualKindsOfKey(String certificate, String key) throws Exception {
+        try (var unused =
+                builder(certificate, key).option("tls-key-file-pass", "secret").start()) {
+            assertThat(ping(" --cert ec.crt --key ec.key")).isEqualTo("PONG");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "ec.crt, stranger.key, does not belong",
+        "ec.crt, ec-locked.key, tls-key-file-pass",
+        "ec.key, ec.key, no PEM certificate",
+        "ec.crt, ec.crt, no PEM private key",
+        "ec.crt, rsa.key, rsa.key",
+        "ec.crt, missing.key, missing.key"
+    })
+    void badFilesStopTheStartAndNameTheCause(String certificate, String key, String cause) {
+        assertThatThrownBy(builder(certificate, key)::start)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining(cause);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void clientsNeedATrustedCertificateUnlessThatIsTurnedOff(String protocol) throws Exception {
+        try (var server = builder("ec.crt", "ec.key")
+                        .option("tls-protocols", protocol)
+                        .start();
+                var admin = new RespClient(server.port())) {
+            assertThat(ping("")).doesNotContain("PONG");
+            assertThat(ping(" --cert stranger.crt --key stranger.key")).doesNotContain("PONG");
+            admin.run("CONFIG SET tls-auth-clients optional");
+            assertThat(ping("")).isEqualTo("PONG");
+            assertThat(ping(" --cert stranger.crt --key stranger.key")).doesNotContain("PONG");
+        }
+    }
+
+    @Test
+    void certificatesCanBeRenewedInPlaceAndABadOneChangesNothing() throws Exception {
+        Path live = Files.copy(folder.resolve("notepad.pem"), folder.resolve("live.pem"));
+        try (var server = builder("live.pem", "live.pem")
+                        .option("tls-auth-clients", "no")
+                        .start();
+                var admin = new RespClient(server.port())) {
+            assertThat(admin.call("CONFIG", "SET", "tls-key-file", file("stranger.key"))
+                            .isError())
+                    .isTrue();
+            assertThat(ping("")).isEqualTo("PONG");
+            Files.writeString(
+                    live,
+                    Files.readString(folder.resolve("stranger.key"))
+                            + Files.readString(folder.resolve("stranger.crt")));
+            assertThat(admin.call("CONFIG", "SET", "tls-cert-file", live.toString()))
+                    .hasToString("+OK");
+            assertThat(ping("")).contains("certificate verify failed");
+        }
+    }
+
+    @Test
+    void carriesLargeValuesAndPipelinesAndShrugsOffGarbage() throws Exception {
+        var random = new Random(1);
+        try (var unused = builder("ec.crt", "ec.key").start();
+                var lettuce = RedisClient.create("rediss://127.0.0.1:" + port)) {
+            for (int round = 0; round < 50; round++) {
+                byte[] garbage = new byte[5 + random.nextInt(300)];
+                random.nextBytes(garbage);
+                System.arraycopy(new byte[] {22, 3, 3, 0, (byte) (garbage.length - 5)}, 0, garbage, 0, round % 6);
+                try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                    socket.getOutputStream().write(garbage);
+                }
+            }
+            var ssl = SslOptions.builder()
+                    .trustManager(new File(file("ca.crt")))
+                    .keyManager(new File(file("ec.crt")), new File(file("ec.key")), null);
+            lettuce.setOptions(ClientOptions.builder().sslOptions(ssl.build()).build());
+            var commands = lettuce.connect(ByteArrayCodec.INSTANCE).async();
+            byte[] key = {1};
+            List<byte[]> values = new ArrayList<>();
+            List<Future<byte[]>> replies = new ArrayList<>();
+            for (int i = 0; i < 200; i++) {
+                values.add(new byte[random.nextInt(i % 100 == 0 ? 3_000_000 : 20_000)]);
+                random.nextBytes(values.get(i));
+                replies.add(commands.setGet(key, values.get(i)));
+            }
+            for (int i = 1; i < values.size(); i++) {
+                assertThat(replies.get(i).get(60, TimeUnit.SECONDS)).isEqualTo(values.get(i - 1));
+            }
+        }
+    }
+
+    @Test
+    void opensOutgoingConnectionsToRealValkey() throws Exception {
+        List<String> files = List.of(
+                "tls-cert-file", file("ec.crt"), "tls-key-file", file("ec.key"), "tls-ca-cert-file", file("ca.crt"));
+        var engine = new Engine(InstantSource.system(), true);
+        var tls = new Listeners(engine, new EventLoop(engine)).tls();
+        List<String> options = new ArrayList<>(List.of("--tls-port", Integer.toString(port)));
+        for (int i = 0; i < files.size(); i += 2) {
+            engine.config().load(files.get(i), List.of(files.get(i + 1)));
+            Collections.addAll(options, "--" + files.get(i), files.get(i + 1));
+        }
+        try (var unused = ServerProcess.valkey(options.toArray(new String[0]));
+                var channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))) {
+            channel.configureBlocking(false);
+            var transport = tls.connect(channel, "127.0.0.1", port);
+            var request = ByteBuffer.wrap("PING\r\n".getBytes(UTF_8));
+            var reply = ByteBuffer.allocate(1 << 16);
+            await().pollInSameThread().pollInterval(Duration.ofMillis(5)).until(() -> {
+                transport.write(request);
+                return transport.read(reply) > 0;
+            });
+            assertThat(UTF_8.decode(reply.flip()).toString()).isEqualTo("+PONG\r\n");
+        } finally {
+            engine.lifecycle().close(engine.log());
+        }
+    }
+}
