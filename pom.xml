@@ -20,6 +20,7 @@
     <module>test-support</module>
     <module>lua</module>
     <module>server</module>
+    <module>junit</module>
     <module>toolkit</module>
     <module>binlog</module>
     <module>bench</module>

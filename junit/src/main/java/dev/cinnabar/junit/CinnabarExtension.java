@@ -1,0 +1,100 @@
+package dev.cinnabar.junit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
+import java.net.InetSocketAddress;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+
+/**
+ * Fills parameters of type {@link CinnabarServer}, {@link InetSocketAddress} (its address) and {@link ManualClock} (its
+ * clock, which stands still until the test advances it).
+ *
+ * <pre>
+ * &#64;ExtendWith(CinnabarExtension.class)
+ * class LoginCodeTest {
+ *     &#64;Test
+ *     void expires(CinnabarServer server, ManualClock clock) { ... }
+ * }
+ * </pre>
+ *
+ * <p>A test has a server of its own, which it shares with its {@code BeforeEach} and {@code AfterEach} methods. If a
+ * {@code BeforeAll} method or the constructor asks first, one server lasts for the whole class: its data carries over
+ * from test to test, and its faults do not.
+ */
+public final class CinnabarExtension implements ParameterResolver, AfterEachCallback, AfterAllCallback {
+    private static final ExtensionContext.Namespace NAMESPACE =
+            ExtensionContext.Namespace.create(CinnabarExtension.class);
+    private static final Set<Class<?>> TYPES = Set.of(CinnabarServer.class, InetSocketAddress.class, ManualClock.class);
+
+    private record Running(CinnabarServer server, ManualClock clock) {}
+
+    private final Consumer<CinnabarServer.Builder> settings;
+
+    /** Starts servers with the default settings. */
+    public CinnabarExtension() {
+        this(builder -> {});
+    }
+
+    /** For a {@code RegisterExtension} field: {@code settings} can set any option, or put in a clock that runs. */
+    public CinnabarExtension(Consumer<CinnabarServer.Builder> settings) {
+        this.settings = requireNonNull(settings);
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return TYPES.contains(parameter.getParameter().getType());
+    }
+
+    @Override
+    public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        Running running = findOrStart(context.getStore(NAMESPACE));
+        Class<?> type = parameter.getParameter().getType();
+        if (type == InetSocketAddress.class) {
+            return new InetSocketAddress(running.server.host(), running.server.port());
+        }
+        return type == ManualClock.class ? running.clock : running.server;
+    }
+
+    /** A store also finds what the enclosing classes have put in theirs. */
+    private synchronized Running findOrStart(ExtensionContext.Store store) {
+        Running running = store.get(this, Running.class);
+        if (running == null) {
+            ManualClock clock = new ManualClock();
+            CinnabarServer.Builder builder = CinnabarServer.builder().clock(clock);
+            settings.accept(builder);
+            running = new Running(builder.start(), clock);
+            store.put(this, running);
+        }
+        return running;
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        closeOwn(context);
+        Running shared = context.getStore(NAMESPACE).get(this, Running.class);
+        if (shared != null) {
+            shared.server.clearFaults();
+        }
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        closeOwn(context);
+    }
+
+    /** JUnit could close it for us, but through an interface that differs between its versions. */
+    private void closeOwn(ExtensionContext context) {
+        Running own = context.getStore(NAMESPACE).remove(this, Running.class);
+        if (own != null) {
+            own.server.close();
+        }
+    }
+}
