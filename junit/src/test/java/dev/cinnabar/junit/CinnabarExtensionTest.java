@@ -55,7 +55,7 @@ class CinnabarExtensionTest {
 
         @Test
         void addressIsTheServers(CinnabarServer server, InetSocketAddress address) {
-            assertThat(address).isEqualTo(new InetSocketAddress("127.0.0.1", server.port()));
+            assertThat(address.getHostString() + ":" + address.getPort()).isEqualTo("127.0.0.1:" + server.port());
         }
 
         @Test
