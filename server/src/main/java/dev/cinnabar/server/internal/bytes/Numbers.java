@@ -8,7 +8,12 @@ public final class Numbers {
     private static final String SMALLEST = "-9223372036854775808";
     private static final long[] POWERS_OF_TEN = new long[19];
 
+    private static final char[] DIGIT_PAIRS = new char[100];
+
     static {
+        for (int i = 0; i < DIGIT_PAIRS.length; i++) {
+            DIGIT_PAIRS[i] = (char) (('0' + i % 10) << 8 | ('0' + i / 10));
+        }
         POWERS_OF_TEN[0] = 1;
         for (int i = 1; i < POWERS_OF_TEN.length; i++) {
             POWERS_OF_TEN[i] = POWERS_OF_TEN[i - 1] * 10;
@@ -69,19 +74,22 @@ public final class Numbers {
             target[at] = (byte) ('0' + value);
             return at + 1;
         }
-        int end = at + length(value);
-        int position = end;
-        long rest = value < 0 ? value : -value; // negative, because the smallest long has no positive twin
-        for (; rest <= -10; rest /= 100) {
-            int pair = (int) -(rest % 100);
-            target[--position] = (byte) ('0' + pair % 10);
-            target[--position] = (byte) ('0' + pair / 10);
-        }
-        if (rest != 0) {
-            target[--position] = (byte) ('0' - rest);
-        }
         if (value < 0) {
             target[at] = '-';
+            // The smallest long has no positive twin.
+            return value == Long.MIN_VALUE ? Bytes.of(SMALLEST).copyTo(target, at) : write(-value, target, at + 1);
+        }
+        int end = at + length(value);
+        int position = end;
+        long rest = value;
+        while (rest >= 10) {
+            long higher = rest / 100;
+            position -= 2;
+            LittleEndian.putShort(target, position, DIGIT_PAIRS[(int) (rest - higher * 100)]);
+            rest = higher;
+        }
+        if (position > at) {
+            target[at] = (byte) ('0' + rest);
         }
         return end;
     }

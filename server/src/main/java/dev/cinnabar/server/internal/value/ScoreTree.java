@@ -57,16 +57,19 @@ final class ScoreTree {
     Leaf seekRank(int rank) {
         ScoreNode node = root;
         int level = 0;
-        int rest = rank;
+        // Counting from the nearer end makes the top of a leaderboard as quick as its bottom.
+        boolean fromTop = rank > table.size() / 2;
+        int rest = fromTop ? table.size() - 1 - rank : rank;
         while (node instanceof Branch branch) {
-            int child = 0;
+            int child = fromTop ? branch.size - 1 : 0;
             while (rest >= branch.counts[child]) {
-                rest -= branch.counts[child++];
+                rest -= branch.counts[child];
+                child += fromTop ? -1 : 1;
             }
             path[level++] = child;
             node = branch.children[child];
         }
-        path[level] = rest;
+        path[level] = fromTop ? node.size - 1 - rest : rest;
         return (Leaf) node;
     }
 
