@@ -18,6 +18,11 @@ public abstract class LuaFunction {
         };
     }
 
+    /** An estimate of the memory that the compiled chunk of this function takes; 0 if it is not written in Lua. */
+    public long chunkBytes() {
+        return this instanceof Closure closure ? closure.code.chunk().estimatedBytes : 0;
+    }
+
     /** Returns one value, or an {@code Object[]} of any number of them. Nobody changes that array or {@code args}. */
     abstract @Nullable Object call(LuaFrame frame, @Nullable Object[] args);
 }

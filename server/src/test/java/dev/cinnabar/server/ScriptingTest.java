@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -90,6 +91,26 @@ class ScriptingTest extends ServerFixture {
                 for i, item in ipairs(redis.call('LRANGE', 'list', 0, -1)) do assert(item == tostring(items[i])) end
                 return redis.call('LLEN', 'list')
                 """)).isEqualTo(":5000");
+    }
+
+    @Test
+    void noScriptExhaustsASmallHeap() {
+        var program = new ArrayList<>(CommandLineTest.PROGRAM);
+        program.add(1, "-Xmx64m");
+        try (var small = new ServerProcess(program, "--appendonly", "yes");
+                var user = small.connect()) {
+            Map.of(
+                            "local t = {1} for i = 1, 60 do t = {t, t} end return t", "reply is too large",
+                            "local t = {} for i = 1, 1e9 do t[i] = string.rep('x', 1000) .. i end", "not enough memory",
+                            "redis.call('SADD', 's', 1) redis.call('SRANDMEMBER', 's', -1e9)", "not enough memory",
+                            "local s = string.rep('x', 1e5) for i = 1, 1e9 do redis.call('SET', i, s) end",
+                                    "do not fit in the heap")
+                    .forEach((script, error) -> {
+                        assertThat(user.call("EVAL", script, 0).text()).contains(error);
+                        expect(user, "FLUSHALL -> +OK");
+                    });
+            assertThat(small.output()).doesNotContain("OutOfMemoryError");
+        }
     }
 
     @Test

@@ -216,9 +216,9 @@ public final class Dispatcher {
     private void account(Session session, Command command, Args args, long start, int replyBytes, boolean failed) {
         long measured = stopwatch.stop(command, start, args, replyBytes);
         long nanos = measured == Stopwatch.UNMEASURED ? stopwatch.typicalNanos() : measured;
-        command.stats().nanos += nanos;
         Wait wait = session.wait;
         if (wait == null || wait.retrying) {
+            command.stats().nanos += nanos;
             count(session, command, failed);
             if (measured != Stopwatch.UNMEASURED) {
                 tellMeters(session, command, args, nanos, replyBytes);

@@ -123,9 +123,12 @@ final class CommandBridge {
         if (hidden) {
             engine.journal().suspend(true);
         }
-        dispatcher.call(session, command, args, reply);
-        if (hidden) {
-            engine.journal().suspend(false);
+        try {
+            dispatcher.call(session, command, args, reply);
+        } finally {
+            if (hidden) {
+                engine.journal().suspend(false);
+            }
         }
     }
 

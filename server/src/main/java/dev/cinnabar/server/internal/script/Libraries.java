@@ -51,6 +51,13 @@ final class Libraries {
         return all().stream().map(Library::source).toList();
     }
 
+    /** The functions of a library share one chunk. */
+    long compiledBytes() {
+        return all().stream()
+                .mapToLong(library -> library.members().get(0).routine().code().chunkBytes())
+                .sum();
+    }
+
     int functionCount() {
         return byExactName.size();
     }

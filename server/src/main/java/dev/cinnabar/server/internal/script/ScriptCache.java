@@ -21,16 +21,19 @@ final class ScriptCache {
     private static final long MAX_EVICTABLE_BYTES = Runtime.getRuntime().maxMemory() / 256;
 
     private static final int SHA_LENGTH = 40;
+    private static final int RECENT_SCRIPTS = 256;
 
     /** A cached script. */
     static final class Script {
         final Bytes source;
         final Routine routine;
+        private final Bytes sha;
         private long lastUse;
 
         private Script(Bytes source, Routine routine) {
             this.source = source;
             this.routine = routine;
+            this.sha = Bytes.of(routine.name());
         }
     }
 
@@ -40,6 +43,7 @@ final class ScriptCache {
     /** Spares EVAL the SHA-1, which costs more than a short script's run. */
     private final Map<Bytes, Script> bySource = new HashMap<>();
 
+    private final @Nullable Script[] recent = new Script[RECENT_SCRIPTS];
     private final List<Script> evictable = new ArrayList<>();
     private long evictableBytes;
     private long sourceBytes;
@@ -58,13 +62,32 @@ final class ScriptCache {
         return sourceBytes;
     }
 
+    long compiledBytes() {
+        return bySha.values().stream()
+                .mapToLong(script -> script.routine.code().chunkBytes())
+                .sum();
+    }
+
     /** Takes the SHA-1 in any letter case. */
     @Nullable
     Script find(Bytes sha) {
-        Script script = bySha.get(sha);
-        return script != null || sha.length() != SHA_LENGTH
-                ? script
-                : bySha.get(Bytes.of(sha.toString().toLowerCase(Locale.ROOT)));
+        if (sha.length() != SHA_LENGTH) {
+            return null;
+        }
+        Script script = recent[slot(sha)];
+        if (script == null || !script.sha.equals(sha)) {
+            script = bySha.get(sha);
+            script = script != null ? script : bySha.get(Bytes.of(sha.toString().toLowerCase(Locale.ROOT)));
+            if (script != null) {
+                recent[slot(script.sha)] = script;
+            }
+        }
+        return script;
+    }
+
+    /** A SHA-1 is its own hash. */
+    private static int slot(Bytes sha) {
+        return (sha.at(0) * 31 + sha.at(1)) & (RECENT_SCRIPTS - 1);
     }
 
     Routine use(Script script) {
@@ -123,7 +146,7 @@ final class ScriptCache {
                 "Error compiling script (new function): ");
         String sha = ServerApi.sha1(kept.array());
         Script script = new Script(kept, new Routine(sha, Routine.Kind.SCRIPT, sandbox, code, flags));
-        bySha.put(Bytes.of(sha), script);
+        bySha.put(script.sha, script);
         bySource.put(kept, script);
         sourceBytes += kept.length();
         return script;
@@ -131,7 +154,8 @@ final class ScriptCache {
 
     private void evict(Script script) {
         unlist(script);
-        bySha.remove(Bytes.of(script.routine.name()));
+        bySha.remove(script.sha);
+        recent[slot(script.sha)] = null;
         bySource.remove(script.source);
         sourceBytes -= script.source.length();
         onEviction.run();
