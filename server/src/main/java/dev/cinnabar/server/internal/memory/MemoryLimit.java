@@ -38,6 +38,9 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
     private long heapLimit = Long.MAX_VALUE;
     private long reviewedChanges;
     private boolean gated;
+    /** The last write went past the limit, so the next command makes room even if it only reads. */
+    private boolean leftOverLimit;
+
     private long evictedKeys;
     private long peakBytes;
 
@@ -69,9 +72,10 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
 
     @Override
     public void check(Session session, Command command, Args args) {
-        if (command.has(Flag.READONLY) || keyspace.isReplaying()) {
+        if ((command.has(Flag.READONLY) && !leftOverLimit) || keyspace.isReplaying()) {
             return; // the primary and the log must be followed, whatever it costs
         }
+        leftOverLimit = false;
         long used = keyspace.usedBytes();
         if (used <= limit()) {
             return;
@@ -124,6 +128,7 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
         long used = keyspace.usedBytes();
         peakBytes = Math.max(peakBytes, used);
         heapLimit = heap.limit(used);
+        leftOverLimit = used > limit();
         boolean needed = maxMemory.get() > 0 || used > heapLimit / 2;
         if (needed != gated) {
             gated = needed;
@@ -179,6 +184,7 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
         withHumanForm(fields, "maxmemory_heap", heapLimit);
         fields.add("mem_fragmentation_ratio", String.format(Locale.ROOT, "%.2f", (double) reserved / (double) used));
         fields.add("mem_fragmentation_bytes", reserved - used);
+        fields.add("mem_not_counted_for_evict", 0);
         fields.add("mem_allocator", "cinnabar");
         // A large value is dropped in constant time, so nothing ever waits to be freed.
         fields.add("lazyfree_pending_objects", 0);
