@@ -2,11 +2,22 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.testing.RespClient;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 class BloomFilterTest extends ServerFixture {
     private long countOnes(String command, String key, int from, int to) {
@@ -82,6 +93,63 @@ class BloomFilterTest extends ServerFixture {
             jedis.restore("g", 0, jedis.dump("f"));
             assertThat(countOnes("BF.MADD", "g", 0, 60_000)).isEqualTo(countOnes("BF.MADD", "f", 0, 60_000));
             assertThat(jedis.dump("g")).isEqualTo(jedis.dump("f"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void comesBackTheSameUnderOtherSettings(String appendOnly, @TempDir Path folder) {
+        var builder = CinnabarServer.builder()
+                .option("dir", folder.toString())
+                .option("appendonly", appendOnly)
+                .option("save", "3600", "1")
+                .option("bf.bloom-memory-usage-limit", "100");
+        try (var durable = builder.start()) {
+            String before;
+            try (var writer = new RespClient(durable.port())) {
+                expect(writer, """
+                        CONFIG SET bf.bloom-memory-usage-limit 1mb bf.bloom-capacity 1 bf.bloom-fp-rate 1e-7
+                        BF.MADD f a b c d
+                        BF.ADD f e
+                        BF.RESERVE large 0.01 100000
+                        BF.INSERT large ITEMS a
+                        BF.RESERVE full 1e-9 1 NONSCALING
+                        BF.MADD full a b -> [:1, -ERR non scaling filter is full]""");
+                before = dumps(writer);
+            }
+            durable.restart();
+            try (var reader = new RespClient(durable.port())) {
+                assertThat(dumps(reader)).isEqualTo(before);
+            }
+        }
+    }
+
+    private static String dumps(RespClient from) {
+        return from.run("DUMP f") + from.run("DUMP large") + from.run("DUMP full");
+    }
+
+    @Test
+    void aDamagedPayloadIsRefusedOrGivesAWorkingFilter() {
+        expect("BF.INSERT f CAPACITY 2 ITEMS a b c");
+        var engine = new Engine(clock, true);
+        var rdb = new Rdb(engine.config(), engine.keyspace());
+        var random = new Random(1);
+        try (var jedis = new Jedis(server.host(), server.port())) {
+            byte[] payload = jedis.dump("f");
+            for (int round = 0; round < 1000; round++) {
+                byte[] body = Arrays.copyOf(payload, payload.length - 10);
+                body[10 + random.nextInt(body.length - 10)] = (byte) random.nextInt();
+                var out = rdb.newOutput();
+                out.writeRaw(new Bytes(body));
+                try {
+                    jedis.restore("g", 0, Rdb.seal(out, 11).toArray());
+                    assertThat(client.run("BF.MADD g w x y z") + client.run("BF.INFO g"))
+                            .doesNotContain("internal");
+                    jedis.del("g");
+                } catch (JedisDataException refusal) {
+                    assertThat(refusal).hasMessageContaining("Bad data format");
+                }
+            }
         }
     }
 

@@ -72,9 +72,7 @@ public final class BitmapCommands implements CommandFamily {
     /** The position of a bit: {@code text} counts in steps of {@code stride} bits. */
     static long position(Session client, Bytes text, int stride) {
         long steps = Numbers.parse(text, BAD_POSITION);
-        if (steps < 0
-                || steps > Long.MAX_VALUE / (2 * Long.SIZE)
-                || (steps * stride) >> 3 >= client.engine().sessions().maxBulkBytes()) {
+        if (steps < 0 || steps > Long.MAX_VALUE / (2 * Long.SIZE) || (steps * stride) >> 3 >= client.maxStringBytes()) {
             throw BAD_POSITION;
         }
         return steps * stride;

@@ -328,7 +328,7 @@ public final class StringCommands implements CommandFamily {
 
     /** The string that {@link Database#write} found, or a new one, padded with zeros to at least {@code length}. */
     public static Entry extended(Session client, @Nullable Entry existing, Bytes key, long length) {
-        if (length > Math.min(client.engine().sessions().maxBulkBytes(), Integer.MAX_VALUE - 1024)) {
+        if (length > Math.min(client.maxStringBytes(), Integer.MAX_VALUE - 1024)) {
             throw Errors.STRING_TOO_LONG;
         }
         if (existing != null) {

@@ -172,6 +172,11 @@ public final class Session {
         engine.sessions().applyOutputLimit(this);
     }
 
+    /** The longest string that a command may build. What a primary or the log has accepted is not refused. */
+    public long maxStringBytes() {
+        return role == Kind.PRIMARY ? Long.MAX_VALUE : engine.sessions().maxBulkBytes();
+    }
+
     public boolean isAuthenticated() {
         return authenticated;
     }

@@ -53,6 +53,7 @@ final class Replay {
     Replay(Engine engine, InputStream source, long startOffset, long endOffset) {
         this.engine = engine;
         this.session = engine.sessions().internal();
+        session.setRole(Session.Kind.PRIMARY); // what the log holds was accepted once, under the limits of that time
         this.source = source;
         this.bufferOffset = startOffset;
         this.endOffset = endOffset;
