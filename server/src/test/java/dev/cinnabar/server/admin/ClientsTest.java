@@ -32,6 +32,14 @@ class ClientsTest extends ServerFixture {
     }
 
     @Test
+    void aNameBelongsToOneConnectionAndIsOneWord() {
+        expect("CLIENT SETNAME shop-1\nCLIENT SETINFO LIB-VER 2.0");
+        assertThat(client.call("CLIENT", "SETNAME", "shop 2").text()).contains("cannot contain spaces");
+        assertThat(client.run("CLIENT INFO")).contains(" name=shop-1 ", " lib-ver=2.0 ");
+        assertThat(connect().call("CLIENT", "GETNAME").type()).isEqualTo('_');
+    }
+
+    @Test
     void unblockEndsAWaitAsATimeOutOrAnError() {
         var first = blockedOn("BLPOP jobs 0");
         var second = blockedOn("BLPOP jobs 0");

@@ -98,6 +98,8 @@ class ObservingTest extends ServerFixture {
                 .anyMatch(line -> line.matches("cmdstat_incr:calls=1,.*failed_calls=1"))
                 .anyMatch(line -> line.matches("cmdstat_exec:calls=1,.*failed_calls=0"))
                 .anyMatch(line -> line.startsWith("db0:keys=1,expires=1,avg_ttl=60000"));
+        assertThat(client.call("INFO", "Replication").text()).startsWith("# Replication\r\nrole:master\r\n");
+        assertThat(client.call("INFO", "unheard-of").text()).isEmpty();
         expect("OBJECT IDLETIME a -> :40\nOBJECT IDLETIME a -> :40\nGET a\nOBJECT IDLETIME a -> :0");
     }
 

@@ -20,6 +20,7 @@ public final class InertSettings {
         files(inert);
         memoryLayout(inert);
         tuning(inert);
+        tls(inert);
         diagnostics(inert);
         process(inert);
         config.directive("loadmodule", words -> {
@@ -54,6 +55,20 @@ public final class InertSettings {
         inert.flag("rdb-save-incremental-fsync", true);
         inert.flag("no-appendfsync-on-rewrite", false);
         inert.only("aof-disable-auto-gc", "no", "the log's obsolete files are always deleted", HIDDEN);
+    }
+
+    /** The JDK chooses the ciphers and keeps the sessions. */
+    private static void tls(InertDeclarations inert) {
+        for (String name : List.of("tls-ciphers", "tls-ciphersuites")) {
+            inert.only(name, "", "restrict the JDK's ciphers with -Djdk.tls.server.cipherSuites");
+        }
+        inert.flag("tls-prefer-server-ciphers", false);
+        inert.text("tls-dh-params-file", "");
+        inert.flag("tls-session-caching", true);
+        inert.number("tls-session-cache-size", 20_480, 0, MAX);
+        inert.number("tls-session-cache-timeout", 300, 0, MAX);
+        inert.only("tls-auth-clients-user", "off", "a certificate does not log a user in; clients must send AUTH");
+        inert.only("tls-auto-reload-interval", "0", "certificates are read again when CONFIG SET changes their files");
     }
 
     private static void tuning(InertDeclarations inert) {

@@ -51,6 +51,9 @@ public final class StandaloneSettings {
         inert.choice("propagation-error-behavior", "ignore panic panic-on-replicas");
         inert.number("shutdown-timeout", 10, 0, MAX);
         inert.flag("tls-replication", false);
+        inert.text("tls-client-cert-file", "");
+        inert.text("tls-client-key-file", "");
+        inert.text("tls-client-key-file-pass", "", SECRET);
     }
 
     private static void cluster(InertDeclarations inert) {
