@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 
 /** Reads all that a server holds with ordinary commands, so that any two servers can be compared. */
 final class Contents {
@@ -49,12 +51,16 @@ final class Contents {
     }
 
     static void awaitInfo(RespClient client, String field, String value) {
-        org.awaitility.Awaitility.await(field)
+        await(field + " is " + value, () -> info(client, field).equals(value));
+    }
+
+    static void await(String what, Callable<Boolean> condition) {
+        Awaitility.await(what)
                 .atMost(Duration.ofSeconds(60))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(5))
-                .until(() -> info(client, field).equals(value));
+                .until(condition);
     }
 
     static void awaitIdle(RespClient client) {

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.persistence;
 
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -90,6 +91,32 @@ class DiskFaultTest {
         assertOnlyReadsWork("Input/output error");
         disk.setSyncFails(false);
         assertRecovers();
+    }
+
+    @Test
+    void writesWaitForADiskThatFallsFarBehindASnapshot() {
+        int keys = 20;
+        client.run("CONFIG SET appendonly no rdbcompression no rdb-key-save-delay 100000000");
+        IntStream.range(0, keys).forEach(i -> client.run("SETRANGE large" + i + " 1048576 x"));
+        client.run("BGSAVE");
+        try (RespClient writer = new RespClient(server.port())) {
+            synchronized (disk) {
+                IntStream.range(0, keys).forEach(i -> writer.send("DEL", "large" + i));
+                Contents.await("the writer is held", () -> client.run("INFO clients").contains("\nblocked_clients:1"));
+                assertThat(client.call("DBSIZE").number()).isBetween(2L, 10L);
+            }
+            IntStream.range(0, keys).forEach(i -> assertThat(writer.read().number()).isOne());
+        }
+        client.run("CONFIG SET rdb-key-save-delay 0");
+        Contents.awaitIdle(client);
+        try (CinnabarServer copy = CinnabarServer.builder()
+                        .dir(folder)
+                        .option("appendonly", "no")
+                        .option("save", "")
+                        .start();
+                RespClient reader = new RespClient(copy.port())) {
+            assertThat(reader.call("DBSIZE").number()).isEqualTo(keys + 1);
+        }
     }
 
     @Test

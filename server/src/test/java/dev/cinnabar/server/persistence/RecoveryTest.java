@@ -225,11 +225,28 @@ class RecoveryTest {
     }
 
     @Test
+    void otherClientsAreToldThatTheServerIsLoading() throws IOException {
+        try (CinnabarServer server = start("enable-debug-command", "yes", "save", "");
+                RespClient loader = new RespClient(server.port());
+                RespClient other = new RespClient(server.port())) {
+            String pause = "*3\r\n$5\r\nDEBUG\r\n$5\r\nSLEEP\r\n$4\r\n0.03\r\n";
+            Files.writeString(increment(), (pause + SET_A.repeat(10_000)).repeat(4));
+            Contents.await("a request meets the load", () -> {
+                loader.send("DEBUG", "LOADAOF");
+                String reply = other.run("GET a");
+                assertThat(loader.read().text()).isEqualTo("OK");
+                return reply.startsWith("-LOADING");
+            });
+            assertThat(other.run("GET a")).isEqualTo("\"1\"");
+        }
+    }
+
+    @Test
     void theLogIsRewrittenWhenItHasGrown() throws IOException {
         try (CinnabarServer server = start("auto-aof-rewrite-min-size", "10kb", "save", "");
                 RespClient client = new RespClient(server.port())) {
             IntStream.range(0, 1000).forEach(i -> client.run("INCR counter"));
-            org.awaitility.Awaitility.await().atMost(Duration.ofSeconds(60)).until(() -> Files.notExists(increment()));
+            Contents.await("the old files are gone", () -> Files.notExists(increment()));
         }
         assertThat(session("GET counter")).isEqualTo("\"1000\"");
     }

@@ -1,4 +1,7 @@
 package dev.cinnabar.server.internal.persistence;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.AccessDeniedException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -136,7 +139,7 @@ public final class Folder {
                     Files.delete(file);
                 }
             }
-        } catch (IOException | java.nio.channels.OverlappingFileLockException e) {
+        } catch (IOException | OverlappingFileLockException e) {
             release(real);
             throw e instanceof IOException failure ? failure : taken;
         }
@@ -199,11 +202,11 @@ public final class Folder {
 
     /** The JDK leaves the reason out of the messages of the commonest failures. */
     static String describe(IOException failure) {
-        if (failure instanceof java.nio.file.AccessDeniedException) {
+        if (failure instanceof AccessDeniedException) {
             return failure.getMessage() + ": permission denied";
         } else if (failure instanceof NoSuchFileException) {
             return failure.getMessage() + ": no such file or folder";
-        } else if (failure instanceof java.nio.file.FileAlreadyExistsException) {
+        } else if (failure instanceof FileAlreadyExistsException) {
             return failure.getMessage() + ": a file is in the way";
         }
         return Objects.requireNonNullElse(failure.getMessage(), failure.toString());

@@ -1,4 +1,5 @@
 package dev.cinnabar.server.internal.persistence;
+import java.io.FilterInputStream;
 
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -59,7 +60,7 @@ public final class Loading implements Gate {
      * other clients; if one of them shuts the server down it throws {@link InterruptedIOException}.
      */
     public InputStream watch(InputStream source) {
-        return new java.io.FilterInputStream(source) {
+        return new FilterInputStream(source) {
             @Override
             public int read(byte[] target, int at, int length) throws IOException {
                 serveOthersIfDue();

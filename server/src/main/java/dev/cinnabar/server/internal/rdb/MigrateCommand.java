@@ -1,4 +1,5 @@
 package dev.cinnabar.server.internal.rdb;
+import java.util.LinkedHashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -61,7 +62,7 @@ public final class MigrateCommand implements CommandFamily {
         Options options = new Options(args);
         long timeout = args.longAt(5);
         Args select = Args.of("SELECT", Long.toString(args.longAt(4)));
-        Set<Bytes> keys = new java.util.LinkedHashSet<>();
+        Set<Bytes> keys = new LinkedHashSet<>();
         findKeys(args, (index, access) -> keys.add(args.at(index)));
         keys.removeIf(key -> client.db().read(key) == null);
         if (keys.isEmpty()) {

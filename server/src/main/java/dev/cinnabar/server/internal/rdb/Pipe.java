@@ -1,4 +1,5 @@
 package dev.cinnabar.server.internal.rdb;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Scheduler;
@@ -45,7 +46,7 @@ final class Pipe implements RdbOutput.Drain {
 
     /** Both callbacks run on the engine thread; {@code onRoom} only after {@link #isFull} has said yes. */
     Pipe(List<Receiver> receivers, Scheduler scheduler, Runnable onGrowth, Runnable onRoom) {
-        this.receivers = new java.util.concurrent.CopyOnWriteArrayList<>(receivers);
+        this.receivers = new CopyOnWriteArrayList<>(receivers);
         this.scheduler = scheduler;
         this.onGrowth = onGrowth;
         this.onRoom = onRoom;
