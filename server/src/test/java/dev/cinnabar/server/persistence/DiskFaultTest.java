@@ -1,6 +1,5 @@
 package dev.cinnabar.server.persistence;
 
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -102,10 +102,12 @@ class DiskFaultTest {
         try (RespClient writer = new RespClient(server.port())) {
             synchronized (disk) {
                 IntStream.range(0, keys).forEach(i -> writer.send("DEL", "large" + i));
-                Contents.await("the writer is held", () -> client.run("INFO clients").contains("\nblocked_clients:1"));
+                Contents.await(
+                        "the writer is held", () -> client.run("INFO clients").contains("\nblocked_clients:1"));
                 assertThat(client.call("DBSIZE").number()).isBetween(2L, 10L);
             }
-            IntStream.range(0, keys).forEach(i -> assertThat(writer.read().number()).isOne());
+            IntStream.range(0, keys)
+                    .forEach(i -> assertThat(writer.read().number()).isOne());
         }
         client.run("CONFIG SET rdb-key-save-delay 0");
         Contents.awaitIdle(client);

@@ -84,6 +84,10 @@ final class AppendLog implements LogWriter.Owner {
         return rewrite != null;
     }
 
+    boolean hasBegunRewrite() {
+        return attempts.isRunning();
+    }
+
     /** Why writes must be refused, or null. */
     @Nullable
     String obstacle() {
@@ -357,7 +361,9 @@ final class AppendLog implements LogWriter.Owner {
                 }
                 commit();
                 attempts.end(true);
-                engine.log().notice("Background AOF rewrite finished successfully");
+                engine.log()
+                        .notice("The append-only log has a new base, "
+                                + files.base(sequence, format).name());
             } catch (IOException e) {
                 discard(engine.log());
                 failed(e);

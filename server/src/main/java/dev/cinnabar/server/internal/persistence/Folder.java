@@ -1,7 +1,4 @@
 package dev.cinnabar.server.internal.persistence;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.AccessDeniedException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +8,9 @@ import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;

@@ -65,31 +65,25 @@ public final class PersistenceCommands implements CommandFamily {
         } else if (saves.isRunning()) {
             throw ALREADY_SAVING;
         }
-        boolean waits = mustWait(client);
         if (!saves.isRequested()) {
             attempt(saves::saveInBackground);
         }
         if (!saves.isRequested()) {
             throw Errors.of("Can't start saving. Check logs.");
         }
-        reply.simple(waits ? "Background saving scheduled" : "Background saving started");
+        reply.simple(saves.isRunning() ? "Background saving started" : "Background saving scheduled");
     }
 
     private void rewrite(Session client, Args args, Reply reply) {
         if (log.isRewriting()) {
             throw Errors.of("Background append only file rewriting already in progress");
         }
-        boolean waits = mustWait(client);
         attempt(log::rewriteInBackground);
         if (!log.isRewriting()) {
             throw Errors.of(
                     "Can't execute an AOF background rewriting. Please check the server logs for more information.");
         }
-        reply.simple("Background append only file rewriting " + (waits ? "scheduled" : "started"));
-    }
-
-    private boolean mustWait(Session client) {
-        return persistence.snapshots().isBusy() || client.engine().dispatcher().isNested();
+        reply.simple("Background append only file rewriting " + (log.hasBegunRewrite() ? "started" : "scheduled"));
     }
 
     private void reload(Session client, Args args, Reply reply) {

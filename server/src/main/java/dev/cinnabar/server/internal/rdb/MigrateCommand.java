@@ -1,5 +1,4 @@
 package dev.cinnabar.server.internal.rdb;
-import java.util.LinkedHashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,6 +18,7 @@ import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.Entry;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 

@@ -1,5 +1,4 @@
 package dev.cinnabar.server.internal.rdb;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Scheduler;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -56,8 +56,12 @@ final class Pipe implements RdbOutput.Drain {
     void start(Layout layout, boolean compresses, Runnable onEnd) {
         thread = new Thread(
                 () -> {
-                    run(layout, compresses);
-                    scheduler.post(onEnd);
+                    List<Receiver> complete = run(layout, compresses);
+                    // In one task, so that whoever hears of the success can have the next snapshot at once.
+                    scheduler.post(() -> {
+                        complete.forEach(receiver -> tell(receiver, null));
+                        onEnd.run();
+                    });
                 },
                 "cinnabar-snapshot");
         thread.setDaemon(true);
@@ -128,7 +132,8 @@ final class Pipe implements RdbOutput.Drain {
         put(new Block(text.copy(), true));
     }
 
-    private void run(Layout layout, boolean compresses) {
+    /** Returns the receivers that got everything. */
+    private List<Receiver> run(Layout layout, boolean compresses) {
         List<Receiver> sound = new ArrayList<>(receivers);
         Encoder encoder = new Encoder(compresses, bytes -> sound.removeIf(receiver -> !deliver(receiver, bytes)));
         try {
@@ -146,14 +151,11 @@ final class Pipe implements RdbOutput.Drain {
                 release(block);
             }
         } catch (InterruptedException closing) {
-            return;
+            return List.of();
         }
         encoder.finish(layout);
-        for (Receiver receiver : sound) {
-            if (deliver(receiver, null)) {
-                report(receiver, null);
-            }
-        }
+        sound.removeIf(receiver -> !deliver(receiver, null));
+        return sound;
     }
 
     /** Hands over bytes, or with null the end. Returns whether the receiver is still to be served. */
@@ -174,12 +176,14 @@ final class Pipe implements RdbOutput.Drain {
         }
     }
 
-    private void report(Receiver receiver, @Nullable IOException failure) {
-        scheduler.post(() -> {
-            if (receivers.remove(receiver)) {
-                receiver.ended(failure);
-            }
-        });
+    private void report(Receiver receiver, IOException failure) {
+        scheduler.post(() -> tell(receiver, failure));
+    }
+
+    private void tell(Receiver receiver, @Nullable IOException failure) {
+        if (receivers.remove(receiver)) {
+            receiver.ended(failure);
+        }
     }
 
     private void release(Block block) {
