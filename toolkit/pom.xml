@@ -68,6 +68,12 @@
     </dependency>
     <dependency>
       <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-server</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-test-support</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

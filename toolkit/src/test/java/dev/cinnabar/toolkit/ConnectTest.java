@@ -56,7 +56,7 @@ class ConnectTest {
     @Test
     void leavesTheUsersClientsAlone() {
         try (RedisClient client =
-                RedisClient.create(Deployment.VALKEY.topology().uri())) {
+                RedisClient.create(Deployment.EMBEDDED.topology().uri())) {
             ClientOptions options = client.getOptions();
             assertWorks(Cinnabar.builder(client));
             assertThat(client.getOptions()).isSameAs(options);
@@ -153,7 +153,7 @@ class ConnectTest {
     @Test
     void closingStopsRecipesFirstAndLeavesNoThread() {
         Set<Thread> before = Thread.getAllStackTraces().keySet();
-        Cinnabar cinnabar = Deployment.VALKEY.connect();
+        Cinnabar cinnabar = Deployment.EMBEDDED.connect();
         Redis redis = cinnabar.internal();
         Key key = redis.keys("test").key("a");
         assertThat(redis.subscribe(key, message -> {}).awaitLive(Deployment.PATIENCE))
@@ -174,7 +174,7 @@ class ConnectTest {
 
     @Test
     void publishesMetersToMicrometer() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             SimpleMeterRegistry registry = new SimpleMeterRegistry();
             new CinnabarMetrics(cinnabar).bindTo(registry);
             Redis redis = cinnabar.internal();

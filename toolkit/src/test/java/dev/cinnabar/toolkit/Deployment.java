@@ -2,6 +2,7 @@ package dev.cinnabar.toolkit;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.SentinelTopology;
@@ -28,6 +29,7 @@ import org.awaitility.core.ConditionFactory;
  * keeps to its own key prefix and undoes any CONFIG SET. A test that kills servers starts its own.
  */
 public enum Deployment {
+    EMBEDDED(Deployment::embedded),
     VALKEY(StandaloneTopology::valkey),
     SENTINEL(SentinelTopology::new),
     CLUSTER(ClusterTopology::new);
@@ -52,6 +54,11 @@ public enum Deployment {
                 return topology;
             });
         }
+    }
+
+    private static Topology embedded() {
+        CinnabarServer server = CinnabarServer.start();
+        return new StandaloneTopology(server.port(), server::close);
     }
 
     public static SentinelTopology sentinel() {

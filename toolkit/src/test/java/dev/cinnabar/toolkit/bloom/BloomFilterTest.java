@@ -44,7 +44,7 @@ class BloomFilterTest {
     @Test
     void tenMillionIdsTakeTwelveMegabytes() {
         String prefix = Deployment.newPrefix();
-        try (Cinnabar client = Deployment.VALKEY.builder(prefix).connect()) {
+        try (Cinnabar client = Deployment.EMBEDDED.builder(prefix).connect()) {
             BloomFilter filter = client.bloomFilter("ids", 10_000_000).build();
             filter.rebuild(range(0, 2000)::stream);
             assertThat(filter.mightContainAll(range(0, 4000))).isEqualTo(range(0, 2000));
@@ -119,7 +119,7 @@ class BloomFilterTest {
     void withASourceItComesBackAfterLosingItsBitsAndPassesAllWithoutRedis() {
         String prefix = Deployment.newPrefix();
         try (FaultProxy proxy = new FaultProxy();
-                Cinnabar client = Deployment.VALKEY.builder(prefix, proxy).connect()) {
+                Cinnabar client = Deployment.EMBEDDED.builder(prefix, proxy).connect()) {
             BloomFilter filter =
                     client.bloomFilter("ids", 100).source(() -> Stream.of(1, 2)).build();
             eventually().until(filter::isReady);

@@ -105,7 +105,7 @@ class CacheFaultsTest {
 
     @Test
     void aLongOutageCollapsesIntoAClear() {
-        Cache<Long, String> cache = impatient(Deployment.VALKEY).build();
+        Cache<Long, String> cache = impatient(Deployment.EMBEDDED).build();
         fleet.insert(1);
         fleet.holdLocally(cache, 0);
         proxy.refuse();
@@ -118,7 +118,7 @@ class CacheFaultsTest {
 
     @Test
     void whileRedisIsSilentReadsGoToTheLoaderOrTheFallback() {
-        Cinnabar client = fleet.impatient(Deployment.VALKEY, proxy);
+        Cinnabar client = fleet.impatient(Deployment.EMBEDDED, proxy);
         Cache<Long, String> cache =
                 client.<Long, String>cache("rows", String.class).build();
         Cache<Long, String> sheltered = client.<Long, String>cache("other", String.class)
@@ -146,7 +146,7 @@ class CacheFaultsTest {
     @Test
     void aCacheStartsWhileRedisIsDown() {
         proxy.refuse();
-        Cinnabar client = fleet.closing(Deployment.VALKEY
+        Cinnabar client = fleet.closing(Deployment.EMBEDDED
                 .builder(fleet.prefix, proxy)
                 .startWhileDown(true)
                 .connect());

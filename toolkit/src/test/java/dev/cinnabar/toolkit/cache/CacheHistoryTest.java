@@ -94,7 +94,7 @@ class CacheHistoryTest {
     void theSameHistoryCatchesPlainCacheAside() {
         List<Subject> plain = IntStream.range(0, INSTANCES)
                 .mapToObj(instance ->
-                        cacheAside(client(Deployment.VALKEY, instance).internal()))
+                        cacheAside(client(Deployment.EMBEDDED, instance).internal()))
                 .toList();
         eventually().pollInSameThread().until(() -> {
             run(plain);

@@ -59,12 +59,12 @@ class CacheLoadsTest {
 
     @Test
     void anotherInstanceTakesOverFromOneThatDied() {
-        Cinnabar doomed = fleet.client(Deployment.VALKEY);
+        Cinnabar doomed = fleet.client(Deployment.EMBEDDED);
         Cache<Long, String> dying = doomed.<Long, String>cache("rows", String.class)
                 .loadLease(Duration.ofMillis(400))
                 .build();
         var others = Stream.generate(
-                        () -> fleet.builder(Deployment.VALKEY).loadLease(LONG).build())
+                        () -> fleet.builder(Deployment.EMBEDDED).loadLease(LONG).build())
                 .limit(2)
                 .toList();
         fleet.insert(1);
@@ -77,7 +77,7 @@ class CacheLoadsTest {
     @Test
     void overlappingBatchesLoadEachKeyOnce() {
         var caches = Stream.generate(
-                        () -> fleet.builder(Deployment.VALKEY).loadLease(LONG).build())
+                        () -> fleet.builder(Deployment.EMBEDDED).loadLease(LONG).build())
                 .limit(2)
                 .toList();
         List<Long> ids = fleet.insert(200);
@@ -122,7 +122,7 @@ class CacheLoadsTest {
 
     @Test
     void aForgottenLookupEndsWithItsLeaseAndASlowOneStillFills() {
-        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
                 .loadLease(Duration.ofMillis(100))
                 .maxConcurrentLoads(1, Deployment.PATIENCE)
                 .build();
@@ -135,7 +135,7 @@ class CacheLoadsTest {
 
     @Test
     void loadsBeyondTheBoundAreRefused() {
-        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
                 .loadLease(LONG)
                 .maxConcurrentLoads(2, Duration.ofMillis(20))
                 .build();
@@ -173,7 +173,7 @@ class CacheLoadsTest {
 
     @Test
     void anExpiredValueOutlivesTheDatabaseButNotAnInvalidation() {
-        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
                 .expireAfterWrite(Duration.ofMillis(20))
                 .staleIfError(LONG)
                 .build();

@@ -86,8 +86,8 @@ class CacheRacesTest {
     @Test
     void aNoticeThatOvertakesAReplyVoidsIt() {
         FaultProxy proxy = fleet.closing(new FaultProxy());
-        Cache<Long, String> a = fleet.cache(Deployment.VALKEY);
-        Cache<Long, String> b = fleet.builder(Deployment.VALKEY, proxy).build();
+        Cache<Long, String> a = fleet.cache(Deployment.EMBEDDED);
+        Cache<Long, String> b = fleet.builder(Deployment.EMBEDDED, proxy).build();
         fleet.insert(2);
         fleet.read(a, 0);
         fleet.holdLocally(b, 1);
@@ -107,7 +107,7 @@ class CacheRacesTest {
     }
 
     private static long mgetCalls() {
-        String stats = Deployment.VALKEY
+        String stats = Deployment.EMBEDDED
                 .topology()
                 .onEveryPrimary("INFO", "commandstats")
                 .get(0)
@@ -155,7 +155,7 @@ class CacheRacesTest {
 
     @Test
     void aJournalThatOverflowsForgetsSafely() {
-        Cache<String, String> cache = fleet.client(Deployment.VALKEY)
+        Cache<String, String> cache = fleet.client(Deployment.EMBEDDED)
                 .<String, String>cache("rows", String.class)
                 .build();
         List<String> oneBucket = IntStream.range(0, 1 << 12) // "Aa" and "BB" have the same hash.
@@ -173,10 +173,10 @@ class CacheRacesTest {
 
     @Test
     void aSecondInvalidationRemovesWhatALaggingReplicaGave() {
-        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
                 .invalidateAgainAfter(Duration.ofSeconds(2))
                 .build();
-        Cache<Long, String> other = fleet.cache(Deployment.VALKEY);
+        Cache<Long, String> other = fleet.cache(Deployment.EMBEDDED);
         cache.invalidate(1L);
         other.get(1L, id -> "lagging");
         eventually().until(() -> other.getIfPresent(1L) == null);

@@ -145,7 +145,7 @@ class CacheTest {
 
     @Test
     void everyWayOfWritingGivesASpreadExpiry() {
-        Deployment deployment = Deployment.VALKEY;
+        Deployment deployment = Deployment.EMBEDDED;
         Cache<Long, String> cache = fleet.builder(deployment)
                 .expireAfterWrite(Duration.ofHours(10))
                 .refreshAfterWrite(Duration.ofMillis(1))
@@ -174,9 +174,9 @@ class CacheTest {
     @Test
     void ordinaryTypesTravelAndUnreadableOnesAreReplaced() {
         Cache<Object, String> a =
-                fleet.client(Deployment.VALKEY).cache("mixed", String.class).build();
+                fleet.client(Deployment.EMBEDDED).cache("mixed", String.class).build();
         Cache<Object, String> b =
-                fleet.client(Deployment.VALKEY).cache("mixed", String.class).build();
+                fleet.client(Deployment.EMBEDDED).cache("mixed", String.class).build();
         Order order = new Order(
                 1,
                 Instant.now(),
@@ -198,7 +198,7 @@ class CacheTest {
 
     @Test
     void aValueThatCannotBeWrittenStillRemovesTheOldOne() {
-        Cache<Long, Object> cache = fleet.client(Deployment.VALKEY)
+        Cache<Long, Object> cache = fleet.client(Deployment.EMBEDDED)
                 .<Long, Object>cache("any", Object.class)
                 .build();
         cache.put(1L, "old");
@@ -242,7 +242,7 @@ class CacheTest {
 
     @Test
     void theLocalLevelKeepsBothLimitsAndEntriesExpire() {
-        Cinnabar client = fleet.client(Deployment.VALKEY);
+        Cinnabar client = fleet.client(Deployment.EMBEDDED);
         Cache<Long, String> few = client.<Long, String>cache("few", String.class)
                 .localMaximumSize(10)
                 .build();
@@ -265,7 +265,7 @@ class CacheTest {
 
     @Test
     void hitsFromManyThreadsAreAllCounted() {
-        Cache<Long, String> cache = fleet.builder(Deployment.VALKEY)
+        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
                 .localExpireAfterWrite(Duration.ofHours(1))
                 .build();
         cache.put(1L, "v1");
@@ -280,7 +280,7 @@ class CacheTest {
 
     @Test
     void badSettingsAreNamed() {
-        CacheBuilder<Long, String> builder = fleet.builder(Deployment.VALKEY);
+        CacheBuilder<Long, String> builder = fleet.builder(Deployment.EMBEDDED);
         assertThatThrownBy(() -> builder.expireAfterWrite(Duration.ZERO)).hasMessageContaining("expireAfterWrite");
         assertThatThrownBy(() -> builder.jitter(Double.NaN)).hasMessageContaining("jitter");
         Cache<Long, String> cache = builder.build();

@@ -34,7 +34,7 @@ class CartsTest {
 
     @Test
     void aFullCartRefusesOnlyNewItems() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             Carts carts = cinnabar.carts("web");
             Crowd.run(1000, n -> carts.add("ann", "item" + n, 1));
             assertThatThrownBy(() -> carts.add("ann", "another", 1)).hasMessageContaining("1000 different items");

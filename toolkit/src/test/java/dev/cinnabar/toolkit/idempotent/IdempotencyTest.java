@@ -91,8 +91,8 @@ class IdempotencyTest {
     @Test
     void theLeaseIsRenewedUntilItsProcessEndsAndResultsExpire() throws Exception {
         String prefix = Deployment.newPrefix();
-        try (Cinnabar dying = Deployment.VALKEY.builder(prefix).connect();
-                Cinnabar survivor = Deployment.VALKEY.builder(prefix).connect()) {
+        try (Cinnabar dying = Deployment.EMBEDDED.builder(prefix).connect();
+                Cinnabar survivor = Deployment.EMBEDDED.builder(prefix).connect()) {
             IdempotentOperation<String> retry =
                     survivor.idempotency().withRetention(Duration.ofMillis(100)).operation("pay", String.class);
             String late = dying.idempotency()
@@ -109,7 +109,8 @@ class IdempotencyTest {
                     });
             assertThat(late).isEqualTo("first");
             eventually()
-                    .until(() -> Deployment.VALKEY.topology().keys(prefix + "*").isEmpty());
+                    .until(() ->
+                            Deployment.EMBEDDED.topology().keys(prefix + "*").isEmpty());
         }
     }
 }

@@ -78,7 +78,7 @@ class CallsTest {
 
     @Test
     void anInterruptLosesNeitherTheResultNorTheFlag() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             Redis redis = cinnabar.internal();
             for (int round = 1; round <= 100; round++) {
                 Thread.currentThread().interrupt();

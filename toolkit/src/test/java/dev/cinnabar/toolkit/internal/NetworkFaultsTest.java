@@ -64,7 +64,7 @@ class NetworkFaultsTest {
 
     @Test
     void aWriteThatTimedOutBehindAHandshakeIsNeverApplied() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.builder(prefix, proxy).connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.builder(prefix, proxy).connect()) {
             Redis redis = cinnabar.internal();
             proxy.holdReplies(Traffic.ALL);
             proxy.cut(Traffic.ALL);
@@ -80,7 +80,7 @@ class NetworkFaultsTest {
     @Test
     void aLateReplyGoesToNobodyElseAndTheQueueIsBounded() {
         try (Cinnabar cinnabar =
-                Deployment.VALKEY.builder(prefix, proxy).maxPendingCalls(20).connect()) {
+                Deployment.EMBEDDED.builder(prefix, proxy).maxPendingCalls(20).connect()) {
             Redis redis = cinnabar.internal();
             proxy.holdReplies(Traffic.ALL);
             assertThatThrownBy(() -> Redis.await(redis.withTimeout(SHORT).callAsync("SET", key, 0)))
@@ -158,7 +158,7 @@ class NetworkFaultsTest {
 
     @Test
     void flappingLeavesNoConnectionsOrThreadsBehind() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.builder(prefix, proxy).connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.builder(prefix, proxy).connect()) {
             Redis redis = cinnabar.internal();
             for (int round = 0; round < 10; round++) {
                 proxy.refuse();

@@ -95,7 +95,7 @@ class SubscriptionTest {
 
     @Test
     void aSlowListenerLosesMessagesAndIsTold() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             Redis redis = cinnabar.internal();
             Key channel = redis.keys("test").key("a");
             CompletableFuture<Void> unblock = new CompletableFuture<>();

@@ -310,7 +310,7 @@ class LockTest extends LockFixture {
 
     @Test
     void refusesBadSettings() {
-        Locks locks = instance(Deployment.VALKEY);
+        Locks locks = instance(Deployment.EMBEDDED);
         assertThatThrownBy(() -> locks.withFixedLease(Duration.ZERO)).hasMessageContaining("100 ms");
         assertThatThrownBy(() -> locks.lockAll(List.of())).isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> locks.semaphore("a", 0)).isInstanceOf(IllegalArgumentException.class);

@@ -196,7 +196,7 @@ class QueueTest {
 
     @Test
     void aLivingWorkerKeepsItsMessagePastTheTimeout() throws InterruptedException {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             jobs(cinnabar).send("a", "x");
             jobs(cinnabar)
                     .worker()
@@ -215,7 +215,7 @@ class QueueTest {
 
     @Test
     void messagesTakenAheadAreNotStuckBehindASlowOne() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             jobs(cinnabar)
                     .sendAll(IntStream.range(0, 2000)
                             .mapToObj(n -> n == 1900 ? "slow" : "quick")
@@ -254,7 +254,7 @@ class QueueTest {
 
     @Test
     void aHandlerThatOutlastsTheGraceIsInterruptedAndCountsAsAnAttempt() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             jobs(cinnabar).send("x");
             Worker stuck = jobs(cinnabar)
                     .worker()

@@ -59,7 +59,7 @@ class TopicTest {
 
     @Test
     void aSlowListenerLosesTheNewerValuesAndIsTold() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
             Topic<byte[]> topic = cinnabar.topic("news", Codec.bytes());
             CompletableFuture<Boolean> release = new CompletableFuture<>();
             AtomicInteger heard = new AtomicInteger();

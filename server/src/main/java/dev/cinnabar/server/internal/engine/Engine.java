@@ -39,7 +39,7 @@ public final class Engine {
         this.embedded = embedded;
         log = new Log(config, embedded);
         stopwatch = new Stopwatch(clock, keyspace);
-        scheduler = new Scheduler(stopwatch);
+        scheduler = new Scheduler(stopwatch, log);
         dispatcher = new Dispatcher(this, stopwatch);
 
         KeyspaceNotifications notifications = new KeyspaceNotifications(config, keyspace, pubSub);

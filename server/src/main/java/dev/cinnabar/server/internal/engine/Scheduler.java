@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.config.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -36,11 +37,13 @@ public final class Scheduler {
     private final List<Runnable> flushTasks = new ArrayList<>();
     private final List<Chore> chores = new ArrayList<>();
     private final Stopwatch stopwatch;
+    private final Log log;
     private volatile @Nullable Loop loop;
     private long nextTick = System.nanoTime();
     private int ticks;
 
-    Scheduler(Stopwatch stopwatch) {
+    Scheduler(Stopwatch stopwatch, Log log) {
+        this.log = log;
         this.stopwatch = stopwatch;
     }
 
@@ -99,9 +102,9 @@ public final class Scheduler {
         long now = System.nanoTime();
         if (now - nextTick >= 0) {
             nextTick = now + TICK_NANOS;
-            tickTasks.forEach(Runnable::run);
+            tickTasks.forEach(this::runRecurring);
             if (++ticks % TICKS_PER_SECOND == 0) {
-                secondTasks.forEach(Runnable::run);
+                secondTasks.forEach(this::runRecurring);
             }
         }
         for (int i = chores.size() - 1; i >= 0; i--) {
@@ -110,6 +113,15 @@ public final class Scheduler {
             }
         }
         return chores.isEmpty() ? nextTick - now : 0;
+    }
+
+    /** The task gets its next turn anyway, so its failure is no reason to end the server. */
+    private void runRecurring(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            log.failure("Error in recurring work", e);
+        }
     }
 
     void runBeforeReplies() {

@@ -5,10 +5,10 @@ import dev.cinnabar.server.internal.config.Setting;
 
 /** The sizes up to which a collection stays packed in its key's entry. */
 public final class EncodingLimits {
-    /** A packed collection counts its elements in 16 bits. */
+    /** A packed collection counts its elements, and the bytes of each, in 16 bits. */
     private static final int MAX_PACKED_ELEMENTS = 0xFFFF;
 
-    private static final int MAX_PACKED_ELEMENT_BYTES = 8192;
+    private static final int MAX_PACKED_ELEMENT_BYTES = 0xFFFF;
 
     /** The limits for one type. */
     public record Limit(Setting<Long> elements, Setting<Long> elementBytes) {

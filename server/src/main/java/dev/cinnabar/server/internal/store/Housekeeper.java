@@ -25,7 +25,11 @@ public final class Housekeeper {
     /** Works until {@link System#nanoTime} reaches {@code stopAt}. Returns whether it is worth going on at once. */
     public boolean work(long stopAt) {
         boolean manyAreDue = keyspace.activeExpiry && expire(stopAt);
-        return compact(stopAt) || manyAreDue;
+        try {
+            return compact(stopAt) || manyAreDue;
+        } catch (OutOfMemoryError noRoomToMoveTo) {
+            return manyAreDue; // each move is whole or not begun, so compaction can go on later
+        }
     }
 
     private boolean expire(long stopAt) {
