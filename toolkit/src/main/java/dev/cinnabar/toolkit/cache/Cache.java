@@ -62,6 +62,14 @@ public interface Cache<K, V> extends AutoCloseable {
     Lookup<V> peek(K key);
 
     /**
+     * Caches a value that was loaded without a lease, from the database as it was at {@code since} or later. It never
+     * waits, and does nothing if the key is cached, is being loaded, or was written after that moment.
+     *
+     * @return whether the value was cached
+     */
+    boolean offer(K key, @Nullable V value, Moment since);
+
+    /**
      * Caches a value that was just committed. If another thread or instance wrote the key within the last
      * {@linkplain CacheBuilder#putWindow window}, their order is unknown and the key is invalidated instead.
      *

@@ -28,6 +28,7 @@ final class Read {
     boolean stale;
 
     boolean degraded;
+    boolean counted = true;
     int waits;
 
     /** With an answer, this is the right to refresh it. */
@@ -47,6 +48,12 @@ final class Read {
         value = answer;
         stale = false;
         state = State.ANSWERED;
-        counter.increment();
+        count(counter);
+    }
+
+    void count(LongAdder counter) {
+        if (counted) {
+            counter.increment();
+        }
     }
 }

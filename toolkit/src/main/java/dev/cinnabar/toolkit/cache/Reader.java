@@ -59,6 +59,15 @@ final class Reader {
         return read;
     }
 
+    /** Gets the key's lease if it is free now. The caller already has a value, so this is not counted as a read. */
+    Read claim(Object key, Moment since) {
+        Read read = new Read(key);
+        read.waits = MAX_WAITS;
+        read.counted = false;
+        advance(List.of(read), true, since);
+        return read;
+    }
+
     /** Readers of a hot key share one trip. With no notice since it began, its value is as good as a local hit. */
     private void fetchTogether(Read read, @Nullable Moment since) {
         Fetch own = new Fetch(core.local.ticket(read.id), Thread.currentThread(), new CompletableFuture<>());
@@ -283,7 +292,7 @@ final class Reader {
 
     private void miss(Read read) {
         read.state = Read.State.MISSED;
-        counters.misses.increment();
+        read.count(counters.misses);
     }
 
     /** Waits for the read's flight, and leaves the read answered or open. */

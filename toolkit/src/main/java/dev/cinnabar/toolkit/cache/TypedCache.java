@@ -92,6 +92,16 @@ final class TypedCache<K, V> implements Cache<K, V> {
         return entry != null ? new Lookups.Settled<>(true, (V) entry.value) : peekInRedis(key);
     }
 
+    @Override
+    public boolean offer(K key, @Nullable V value, Moment since) {
+        Read read = reader.claim(key, requireNonNull(since, "since"));
+        try {
+            return writer.beginFill(read, value).await();
+        } finally {
+            writer.release(read, Flights.Landing.LOOK_AGAIN);
+        }
+    }
+
     private Lookup<V> peekInRedis(K key) {
         Read read = new Read(key);
         reader.advance(List.of(read), false, null);

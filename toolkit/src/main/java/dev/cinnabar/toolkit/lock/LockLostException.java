@@ -6,7 +6,7 @@ import dev.cinnabar.toolkit.CinnabarException;
 public final class LockLostException extends CinnabarException {
     private static final long serialVersionUID = 1;
 
-    LockLostException(String name) {
+    public LockLostException(String name) {
         super("The hold on '" + name + "' was lost: its lease ran out, Redis forgot it, or the client was closed");
     }
 }
