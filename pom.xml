@@ -23,6 +23,7 @@
     <module>junit</module>
     <module>toolkit</module>
     <module>binlog</module>
+    <module>starter</module>
     <module>bench</module>
   </modules>
 

@@ -1,0 +1,30 @@
+package dev.cinnabar.spring;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs the method once per key, and gives its result to those who repeat the key. If it throws, or its transaction rolls
+ * back, the key is free again. A repeat while it runs gets {@link dev.cinnabar.toolkit.idempotent.InProgressException}.
+ *
+ * <pre>{@code @Idempotent(key = "{#user, #requestId}", fingerprint = "#order")}</pre>
+ */
+@Documented
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+public @interface Idempotent {
+    /** The operation's name. The default is the class and method, so renaming those forgets the results. */
+    String name() default "";
+
+    /** A SpEL expression. Include the caller's identity if callers choose the key. */
+    String key();
+
+    /** A SpEL expression for the request's content. A known key with other content is refused. */
+    String fingerprint() default "";
+
+    /** How long a result is remembered. By default, that of the Idempotency bean: 24 hours. */
+    String retention() default "";
+}

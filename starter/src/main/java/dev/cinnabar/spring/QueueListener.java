@@ -1,0 +1,37 @@
+package dev.cinnabar.spring;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Hands a queue's messages to the method, at least once. Returning acknowledges a message, and throwing has it tried
+ * again. The one parameter is a {@code T} or a {@code Message<T>}, or a {@code List} of either with {@link #batchSize}.
+ * All attributes may be placeholders.
+ */
+@Documented
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+public @interface QueueListener {
+    /** The queue's name, as in {@link dev.cinnabar.toolkit.Cinnabar#queue}. */
+    String value();
+
+    /** How many threads call the method. */
+    String concurrency() default "1";
+
+    /** The most messages in one call. If it is set, the parameter is a list. */
+    String batchSize() default "";
+
+    /** Deliveries before a message becomes a dead letter. */
+    String maxAttempts() default "10";
+
+    /** The pause after a first failure, which doubles up to {@link #maxBackoff}. */
+    String backoff() default "1s";
+
+    String maxBackoff() default "5m";
+
+    /** How long after this instance dies its messages go to others. */
+    String visibilityTimeout() default "30s";
+}

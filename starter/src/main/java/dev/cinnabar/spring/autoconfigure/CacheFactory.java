@@ -1,0 +1,194 @@
+package dev.cinnabar.spring.autoconfigure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.cinnabar.spring.CacheCustomizer;
+import dev.cinnabar.spring.CinnabarCacheManager;
+import dev.cinnabar.spring.internal.Expressions;
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.bloom.BloomFilterBuilder;
+import dev.cinnabar.toolkit.cache.Cache;
+import dev.cinnabar.toolkit.cache.CacheBuilder;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+
+/** Builds and warms up caches as the properties say. */
+final class CacheFactory {
+    private static final Logger LOG = LoggerFactory.getLogger(CacheFactory.class);
+    private static final Section DEFAULTS = new Section("cinnabar.cache.defaults");
+
+    private final Cinnabar cinnabar;
+    private final CinnabarProperties.Caches properties;
+    private final Expressions expressions;
+    private final List<CacheCustomizer> customizers;
+    private final @Nullable Duration springsLifetime;
+
+    CacheFactory(
+            Cinnabar cinnabar,
+            CinnabarProperties.Caches properties,
+            Expressions expressions,
+            List<CacheCustomizer> customizers,
+            @Nullable Duration springsLifetime) {
+        this.cinnabar = cinnabar;
+        this.properties = properties;
+        this.expressions = expressions;
+        this.customizers = customizers;
+        this.springsLifetime = springsLifetime;
+        CacheProperties defaults = properties.defaults();
+        if (defaults.bloomFilter() != null || defaults.warmUp() != null) {
+            throw DEFAULTS.invalid(
+                    defaults.warmUp() != null ? "warm-up" : "bloom-filter",
+                    null,
+                    "It belongs to one cache, under cinnabar.cache.caches");
+        }
+        var unused = builder("", defaults, DEFAULTS); // A bad default must not wait for the first cache.
+    }
+
+    private static Section sectionOf(String name) {
+        return new Section("cinnabar.cache.caches." + name);
+    }
+
+    @Nullable
+    Type typeOf(String name) {
+        return setting(properties.caches().getOrDefault(name, properties.defaults()), CacheProperties::type);
+    }
+
+    private <T> @Nullable T setting(CacheProperties own, Function<CacheProperties, @Nullable T> getter) {
+        T value = getter.apply(own);
+        return value != null ? value : getter.apply(properties.defaults());
+    }
+
+    Cache<Object, Object> build(String name) {
+        CacheProperties own = properties.caches().getOrDefault(name, properties.defaults());
+        CacheBuilder<Object, Object> builder = builder(name, own, sectionOf(name));
+        CacheProperties.Bloom bloom = own.bloomFilter();
+        if (bloom != null) {
+            Section section = new Section(sectionOf(name).prefix() + ".bloom-filter");
+            Expressions.Formula ids = section.read("ids", bloom.ids(), expressions::parse);
+            BloomFilterBuilder filter = section.read(
+                    "expected-ids", bloom.expectedIds(), count -> cinnabar.bloomFilter("cache:" + name, count));
+            section.apply("false-positive-rate", bloom.falsePositiveRate(), filter::falsePositiveRate);
+            builder.bloomFilter(filter.source(() -> stream(ids.evaluate())).build());
+        }
+        customizers.forEach(customizer -> customizer.customize(name, builder));
+        return builder.build();
+    }
+
+    private CacheBuilder<Object, Object> builder(String name, CacheProperties own, Section section) {
+        CacheBuilder<Object, Object> builder = cinnabar.cache(name, Object.class);
+        new Section("spring.cache.redis").apply("time-to-live", springsLifetime, builder::expireAfterWrite);
+        Duration lifetime = setting(own, CacheProperties::expireAfterWrite);
+        Duration refresh = setting(own, CacheProperties::refreshAfterWrite);
+        section.apply("expire-after-write", lifetime, builder::expireAfterWrite);
+        section.apply("refresh-after-write", refresh, builder::refreshAfterWrite);
+        if (refresh != null
+                && refresh.compareTo(requireNonNullElse(
+                                lifetime, requireNonNullElse(springsLifetime, Duration.ofMinutes(10))))
+                        >= 0) {
+            throw section.invalid("refresh-after-write", refresh, "It must be shorter than expire-after-write");
+        }
+        section.apply(
+                "expire-absence-after", setting(own, CacheProperties::expireAbsenceAfter), builder::expireAbsenceAfter);
+        section.apply("jitter", setting(own, CacheProperties::jitter), builder::jitter);
+        section.apply("stale-if-error", setting(own, CacheProperties::staleIfError), builder::staleIfError);
+        section.apply("local-maximum-size", setting(own, CacheProperties::localMaximumSize), builder::localMaximumSize);
+        section.apply(
+                "local-maximum-bytes",
+                setting(own, CacheProperties::localMaximumBytes),
+                size -> builder.localMaximumBytes(size.toBytes()));
+        section.apply(
+                "local-expire-after-write",
+                setting(own, CacheProperties::localExpireAfterWrite),
+                builder::localExpireAfterWrite);
+        section.apply("load-lease", setting(own, CacheProperties::loadLease), builder::loadLease);
+        section.apply("put-window", setting(own, CacheProperties::putWindow), builder::putWindow);
+        section.apply(
+                "invalidate-again-after",
+                setting(own, CacheProperties::invalidateAgainAfter),
+                builder::invalidateAgainAfter);
+        int loads = requireNonNullElse(setting(own, CacheProperties::maxConcurrentLoads), 64);
+        section.apply(
+                "max-concurrent-loads", loads, count -> builder.maxConcurrentLoads(count, Duration.ofSeconds(10)));
+        section.apply(
+                "max-load-wait",
+                setting(own, CacheProperties::maxLoadWait),
+                wait -> builder.maxConcurrentLoads(loads, wait));
+        section.apply("tags", setting(own, CacheProperties::tags), text -> {
+            Expressions.Formula tags = expressions.parse(text, "key", "value");
+            builder.tags((key, value) ->
+                    stream(tags.evaluate(key, value)).map(String::valueOf).toList());
+        });
+        return builder;
+    }
+
+    /** A wrong expression fails the start. A failure of what it calls does not, since a cold cache still works. */
+    void warmUp(CinnabarCacheManager manager) {
+        properties.caches().forEach((name, own) -> {
+            CacheProperties.WarmUp warmUp = own.warmUp();
+            if (warmUp != null) {
+                try {
+                    warmUp(manager, name, warmUp, setting(own, CacheProperties::type));
+                } catch (InvalidConfigurationPropertyValueException e) {
+                    throw e;
+                } catch (RuntimeException e) {
+                    LOG.warn("Could not warm up the cache {}", name, e);
+                }
+            }
+        });
+    }
+
+    private void warmUp(
+            CinnabarCacheManager manager, String name, CacheProperties.WarmUp warmUp, @Nullable Class<?> type) {
+        Section section = new Section(sectionOf(name).prefix() + ".warm-up");
+        if ((warmUp.load() == null) == (warmUp.loadAll() == null)) {
+            throw section.invalid("load", warmUp.load(), "Give either load or load-all");
+        }
+        try (Stream<?> keys = section.read(
+                "keys", warmUp.keys(), text -> stream(expressions.parse(text).evaluate()))) {
+            section.apply("load", warmUp.load(), text -> {
+                Expressions.Formula load = expressions.parse(text, "key");
+                keys.forEach(key -> load.evaluate(key));
+            });
+            section.apply("load-all", warmUp.loadAll(), text -> {
+                Expressions.Formula loadAll = expressions.parse(text, "keys");
+                Cache<Object, Object> cache = manager.cache(name, Object.class)
+                        .withValueType(sectionOf(name).required("type", type));
+                section.apply(
+                        "batch-size", warmUp.batchSize(), size -> cache.warmUp(List.of(), size, batch -> Map.of()));
+                cache.warmUp(iterable(keys), warmUp.batchSize(), batch -> map(loadAll.evaluate(batch)));
+            });
+        }
+    }
+
+    private static Iterable<Object> iterable(Stream<?> keys) {
+        Iterator<Object> rest = keys.map(Object.class::cast).iterator();
+        return () -> rest;
+    }
+
+    @SuppressWarnings("unchecked") // It is only read.
+    private static Map<Object, Object> map(@Nullable Object values) {
+        if (values instanceof Map<?, ?> map) {
+            return (Map<Object, Object>) map;
+        }
+        throw new IllegalArgumentException("It must give a map from keys to values");
+    }
+
+    private static Stream<?> stream(@Nullable Object items) {
+        if (items instanceof Stream<?> stream) {
+            return stream;
+        }
+        return items instanceof Iterable<?> iterable
+                ? StreamSupport.stream(iterable.spliterator(), false)
+                : Stream.ofNullable(items);
+    }
+}

@@ -1,0 +1,106 @@
+package dev.cinnabar.spring.autoconfigure;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The starter's settings. The address of Redis comes from {@code spring.data.redis.*}.
+ *
+ * @param keyPrefix Start of every key and channel.
+ * @param timeout Deadline of each call to Redis.
+ * @param connectTimeout Limit on opening a connection.
+ * @param heartbeat How often each connection is probed.
+ * @param maxPendingCalls Calls that may await replies on one connection.
+ * @param startWhileDown Whether the application starts while Redis is unreachable.
+ * @param readFromReplicas Whether reads that tolerate lag go to replicas.
+ * @param allowEviction Whether locks, stock and queues may use a server that could evict their keys.
+ */
+@ConfigurationProperties(prefix = "cinnabar", ignoreUnknownFields = false)
+public record CinnabarProperties(
+        @DefaultValue("cinnabar:") String keyPrefix,
+        @DefaultValue("2s") Duration timeout,
+        @DefaultValue("5s") Duration connectTimeout,
+        @DefaultValue("1s") Duration heartbeat,
+        @DefaultValue("50000") int maxPendingCalls,
+        @DefaultValue("true") boolean startWhileDown,
+        boolean readFromReplicas,
+        boolean allowEviction,
+        @DefaultValue Embedded embedded,
+        @DefaultValue Template template,
+        @DefaultValue Caches cache,
+        @DefaultValue Binlog binlog) {
+
+    /**
+     * The server inside the application.
+     *
+     * @param enabled Whether to start it and use it in place of any configured address. If unset, it starts only in tests
+     *     that configure no address.
+     * @param port Its port; 0 takes a free one.
+     * @param dir Folder in which it keeps its data. If unset, the data is in memory only.
+     * @param options Further options, as in redis.conf.
+     */
+    public record Embedded(
+            @Nullable Boolean enabled,
+            int port,
+            @Nullable String dir,
+            @DefaultValue Map<String, String> options) {}
+
+    /**
+     * The JSON template.
+     *
+     * @param enabled Whether to define jsonRedisTemplate, a RedisTemplate with string keys and JSON values.
+     */
+    public record Template(boolean enabled) {}
+
+    /**
+     * The cache manager.
+     *
+     * @param defaults Settings of every cache.
+     * @param caches Settings by cache name, which override the defaults.
+     */
+    public record Caches(
+            @DefaultValue @NestedConfigurationProperty CacheProperties defaults,
+            @DefaultValue Map<String, CacheProperties> caches) {}
+
+    /**
+     * Invalidation from the binlog of MySQL or MariaDB.
+     *
+     * @param enabled Whether the mappings are used.
+     * @param url JDBC URL of the primary. The default is spring.datasource.url.
+     * @param username User with replication privileges. The default is spring.datasource.username.
+     * @param password That user's password. The default is spring.datasource.password.
+     * @param lease How long after a reader dies another takes over.
+     * @param repeatAfter Delay of the second invalidation of each change.
+     * @param mappings Which tables invalidate which caches.
+     */
+    public record Binlog(
+            @DefaultValue("true") boolean enabled,
+            @Nullable String url,
+            @Nullable String username,
+            @Nullable String password,
+            @DefaultValue("3s") Duration lease,
+            @DefaultValue("500ms") Duration repeatAfter,
+            @DefaultValue List<Mapping> mappings) {
+        @Override
+        public String toString() {
+            return "Binlog" + mappings; // The rest holds credentials.
+        }
+    }
+
+    /**
+     * A table and a cache of its rows.
+     *
+     * @param table Name of the table, or database.name.
+     * @param cache Name of the cache.
+     * @param keyColumns Columns that make the cache's key. With none, any change clears the cache.
+     */
+    public record Mapping(
+            @Nullable String table,
+            @Nullable String cache,
+            @DefaultValue List<String> keyColumns) {}
+}

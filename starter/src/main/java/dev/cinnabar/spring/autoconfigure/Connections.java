@@ -1,0 +1,104 @@
+package dev.cinnabar.spring.autoconfigure;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.CinnabarBuilder;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisNode;
+import org.springframework.data.redis.connection.RedisPassword;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.ClassUtils;
+
+/** Finds the servers in Spring's connection factory, where properties, connection details and customizers have all arrived. */
+final class Connections {
+    private Connections() {}
+
+    static CinnabarBuilder builder(RedisConnectionFactory factory, ConfigurableListableBeanFactory beans) {
+        if (factory instanceof LettuceConnectionFactory lettuce) {
+            return Cinnabar.builder(lettuce.getRequiredNativeClient());
+        } else if (ClassUtils.isPresent("redis.clients.jedis.Jedis", beans.getBeanClassLoader())
+                && factory instanceof JedisConnectionFactory) {
+            return Jedis.builder(factory, Generations.sslBundle(beans));
+        }
+        throw new IllegalStateException(
+                "Cinnabar cannot tell which servers a " + factory.getClass().getName()
+                        + " uses. Define a Cinnabar bean, such as Cinnabar.connect(\"redis://host:6379\")");
+    }
+
+    /** It is loaded only if Jedis is present. */
+    private static final class Jedis {
+        static CinnabarBuilder builder(RedisConnectionFactory factory, @Nullable SslBundle bundle) {
+            JedisConnectionFactory jedis = (JedisConnectionFactory) factory;
+            List<RedisURI> uris = addresses(jedis);
+            for (RedisURI uri : uris) {
+                uri.setSsl(jedis.isUseSsl());
+                jedis.getClientConfiguration().getClientName().ifPresent(uri::setClientName);
+            }
+            CinnabarBuilder builder = Cinnabar.builder(uris);
+            return jedis.isUseSsl() && bundle != null ? builder.tls(options(bundle)) : builder;
+        }
+
+        private static List<RedisURI> addresses(JedisConnectionFactory jedis) {
+            RedisSentinelConfiguration sentinel = jedis.getSentinelConfiguration();
+            RedisClusterConfiguration cluster = jedis.getClusterConfiguration();
+            if (sentinel != null) {
+                RedisURI.Builder uri = RedisURI.builder()
+                        .withSentinelMasterId(
+                                requireNonNull(sentinel.getMaster()).getName())
+                        .withDatabase(sentinel.getDatabase());
+                for (RedisNode node : sentinel.getSentinels()) {
+                    uri.withSentinel(login(
+                            at(node).withSsl(jedis.isUseSsl()),
+                            sentinel.getSentinelUsername(),
+                            sentinel.getSentinelPassword()));
+                }
+                return List.of(login(uri, sentinel.getUsername(), sentinel.getPassword()));
+            } else if (cluster != null) {
+                return cluster.getClusterNodes().stream()
+                        .map(node -> login(at(node), cluster.getUsername(), cluster.getPassword()))
+                        .toList();
+            }
+            RedisStandaloneConfiguration one = requireNonNull(jedis.getStandaloneConfiguration());
+            return List.of(login(
+                    RedisURI.Builder.redis(one.getHostName(), one.getPort()).withDatabase(one.getDatabase()),
+                    one.getUsername(),
+                    one.getPassword()));
+        }
+
+        private static RedisURI.Builder at(RedisNode node) {
+            return RedisURI.Builder.redis(node.getHost(), requireNonNull(node.getPort()));
+        }
+
+        private static RedisURI login(RedisURI.Builder uri, @Nullable String user, RedisPassword password) {
+            password.toOptional().ifPresent(secret -> {
+                if (user == null || user.isEmpty()) {
+                    uri.withPassword(secret);
+                } else {
+                    uri.withAuthentication(user, secret);
+                }
+            });
+            return uri.build();
+        }
+
+        private static SslOptions options(SslBundle bundle) {
+            SslOptions.Builder options = SslOptions.builder()
+                    .keyManager(bundle.getManagers().getKeyManagerFactory())
+                    .trustManager(bundle.getManagers().getTrustManagerFactory());
+            Optional.ofNullable(bundle.getOptions().getCiphers()).ifPresent(options::cipherSuites);
+            Optional.ofNullable(bundle.getOptions().getEnabledProtocols()).ifPresent(options::protocols);
+            return options.build();
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.cinnabar.spring.internal;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/**
+ * What the caches need to know of an annotated method.
+ *
+ * @param valueType what Spring caches of the result, which is the content of an Optional, a future or a publisher
+ * @param puts whether it has {@code @CachePut}
+ */
+record CachedMethod(Type valueType, boolean optional, boolean async, boolean puts) {
+    static CachedMethod of(Method method, Class<?> targetClass, @Nullable CacheOperationSource source) {
+        Collection<CacheOperation> operations = source == null ? null : source.getCacheOperations(method, targetClass);
+        boolean puts = operations != null && operations.stream().anyMatch(CachePutOperation.class::isInstance);
+        ResolvableType result = ResolvableType.forType(Methods.resultType(method, targetClass));
+        Class<?> raw = result.toClass();
+        ReactiveAdapter reactive = ReactiveAdapterRegistry.getSharedInstance().getAdapter(raw);
+        boolean async = reactive != null || CompletableFuture.class.isAssignableFrom(raw);
+        ResolvableType value = async || raw == Optional.class ? result.getGeneric() : result;
+        if (reactive != null && reactive.isMultiValue()) {
+            value = ResolvableType.forClassWithGenerics(List.class, value);
+        }
+        Type type = value.resolve() == null ? Object.class : value.getType();
+        return new CachedMethod(
+                type instanceof Class<?> plain ? ClassUtils.resolvePrimitiveIfNecessary(plain) : type,
+                raw == Optional.class,
+                async,
+                puts);
+    }
+}

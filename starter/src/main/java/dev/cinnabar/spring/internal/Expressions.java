@@ -1,0 +1,205 @@
+package dev.cinnabar.spring.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.expression.BeanResolver;
+import org.springframework.expression.ConstructorResolver;
+import org.springframework.expression.EvaluationContext;
+import org.springframework.expression.MethodResolver;
+import org.springframework.expression.OperatorOverloader;
+import org.springframework.expression.PropertyAccessor;
+import org.springframework.expression.TypeComparator;
+import org.springframework.expression.TypeConverter;
+import org.springframework.expression.TypeLocator;
+import org.springframework.expression.TypedValue;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.expression.spel.support.StandardTypeLocator;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+
+/** Reads the text of annotations and properties: placeholders, durations and SpEL. */
+public final class Expressions {
+    private static final SpelExpressionParser PARSER = new SpelExpressionParser();
+
+    private final ConfigurableBeanFactory beans;
+
+    /** Its resolvers remember their reflection, which a context for each call would repeat. */
+    private final StandardEvaluationContext shared = new StandardEvaluationContext();
+
+    /** A parsed expression. It takes the values of its variables in the order of their names. */
+    public interface Formula {
+        @Nullable
+        Object evaluate(@Nullable Object... values);
+    }
+
+    /** The root object of every expression. */
+    public static final class Root {
+        /** The current HttpServletRequest. */
+        public @Nullable Object getRequest() {
+            return RequestContextHolder.currentRequestAttributes()
+                    .resolveReference(RequestAttributes.REFERENCE_REQUEST);
+        }
+    }
+
+    public Expressions(ConfigurableBeanFactory beans) {
+        this.beans = beans;
+        shared.setRootObject(new Root());
+        shared.setBeanResolver(new BeanFactoryResolver(beans));
+        shared.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
+    }
+
+    String text(String attribute) {
+        return requireNonNullElse(beans.resolveEmbeddedValue(attribute), "").strip();
+    }
+
+    Duration duration(String attribute) {
+        return DurationStyle.detectAndParse(text(attribute));
+    }
+
+    int number(String attribute) {
+        return Integer.parseInt(text(attribute));
+    }
+
+    public Formula parse(String expression, String... variables) {
+        Map<String, Integer> positions = new LinkedHashMap<>();
+        for (String variable : variables) {
+            positions.put(variable, positions.size());
+        }
+        return parse(expression, positions);
+    }
+
+    /** An expression over a method's arguments: by name, or as {@code #p0} or {@code #a0}. */
+    Formula parse(String expression, Method method) {
+        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        Map<String, Integer> positions = new LinkedHashMap<>();
+        for (int index = 0; index < method.getParameterCount(); index++) {
+            positions.putIfAbsent("p" + index, index);
+            positions.putIfAbsent("a" + index, index);
+            if (names != null) {
+                positions.put(names[index], index);
+            }
+        }
+        return parse(expression, positions);
+    }
+
+    /** The text of a key. A missing one is refused, since all such calls would share a lock, a limit or a result. */
+    Function<Object[], String> key(String expression, Method method) {
+        Formula formula = parse(expression, method);
+        return arguments -> {
+            Object key = formula.evaluate(arguments);
+            if (key == null) {
+                throw new IllegalArgumentException(
+                        "The key " + expression + " of " + ClassUtils.getQualifiedMethodName(method) + " is null");
+            }
+            return CacheKeys.text(key);
+        };
+    }
+
+    private Formula parse(String expression, Map<String, Integer> positions) {
+        SpelExpression parsed = PARSER.parseRaw(expression);
+        requireKnownVariables(parsed.getAST(), positions.keySet());
+        Integer position = parsed.getAST() instanceof VariableReference variable
+                ? positions.get(variable.toStringAST().substring(1))
+                : null;
+        if (position != null) {
+            return values -> values[position];
+        }
+        return values -> parsed.getValue(new Scope(positions, values));
+    }
+
+    /** SpEL would take a misspelt variable for null. */
+    private static void requireKnownVariables(SpelNode node, Set<String> known) {
+        if (node instanceof VariableReference) {
+            String name = node.toStringAST().substring(1);
+            if (!known.contains(name) && !name.equals("this") && !name.equals("root")) {
+                throw new IllegalArgumentException("#" + name + " is none of the variables " + known);
+            }
+        }
+        for (int index = 0; index < node.getChildCount(); index++) {
+            requireKnownVariables(node.getChild(index), known);
+        }
+    }
+
+    private final class Scope implements EvaluationContext {
+        private final Map<String, Integer> positions;
+        private final @Nullable Object[] values;
+
+        Scope(Map<String, Integer> positions, @Nullable Object[] values) {
+            this.positions = positions;
+            this.values = values;
+        }
+
+        @Override
+        public @Nullable Object lookupVariable(String name) {
+            Integer position = positions.get(name);
+            return position == null ? null : values[position];
+        }
+
+        @Override
+        public void setVariable(String name, @Nullable Object value) {
+            throw new UnsupportedOperationException("An expression cannot assign to #" + name);
+        }
+
+        @Override
+        public TypedValue getRootObject() {
+            return shared.getRootObject();
+        }
+
+        @Override
+        public List<PropertyAccessor> getPropertyAccessors() {
+            return shared.getPropertyAccessors();
+        }
+
+        @Override
+        public List<ConstructorResolver> getConstructorResolvers() {
+            return shared.getConstructorResolvers();
+        }
+
+        @Override
+        public List<MethodResolver> getMethodResolvers() {
+            return shared.getMethodResolvers();
+        }
+
+        @Override
+        public @Nullable BeanResolver getBeanResolver() {
+            return shared.getBeanResolver();
+        }
+
+        @Override
+        public TypeLocator getTypeLocator() {
+            return shared.getTypeLocator();
+        }
+
+        @Override
+        public TypeConverter getTypeConverter() {
+            return shared.getTypeConverter();
+        }
+
+        @Override
+        public TypeComparator getTypeComparator() {
+            return shared.getTypeComparator();
+        }
+
+        @Override
+        public OperatorOverloader getOperatorOverloader() {
+            return shared.getOperatorOverloader();
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package dev.cinnabar.spring.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.spring.Locked;
+import dev.cinnabar.toolkit.lock.DistributedLock;
+import dev.cinnabar.toolkit.lock.Hold;
+import dev.cinnabar.toolkit.lock.LockLostException;
+import dev.cinnabar.toolkit.lock.Locks;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Applies {@link Locked}. */
+final class LockGuard implements MethodInterceptor {
+    private static final Logger LOG = LoggerFactory.getLogger(LockGuard.class);
+
+    /** The locks of the annotated methods that the thread is in. */
+    private static final ThreadLocal<List<Held>> HELD = ThreadLocal.withInitial(ArrayList::new);
+
+    private final Function<Object[], Optional<DistributedLock>> locks;
+    private final Duration wait;
+
+    private record Held(Hold hold) implements TransactionSynchronization {
+        @Override
+        public void beforeCommit(boolean readOnly) {
+            if (!hold.isHeld()) {
+                throw new LockLostException(
+                        String.join(", ", hold.fencingTokens().keySet()));
+            }
+        }
+    }
+
+    private record Release(Hold hold) implements TransactionSynchronization {
+        @Override
+        public void afterCompletion(int status) {
+            try {
+                hold.close();
+            } catch (LockLostException e) {
+                LOG.warn("A lock was lost before its transaction ended", e);
+            }
+        }
+    }
+
+    LockGuard(Locked settings, Method method, String defaultName, Locks defaults, Expressions expressions) {
+        Methods.requireSynchronous(method);
+        wait = expressions.duration(settings.waitFor());
+        if (wait.isNegative()) {
+            throw new IllegalArgumentException("waitFor must not be negative");
+        }
+        Locks source = settings.lease().isEmpty()
+                ? defaults
+                : defaults.withRenewedLease(expressions.duration(settings.lease()));
+        String name = expressions.text(settings.name());
+        String prefix = name.isEmpty() ? "" : name + ":";
+        if (!settings.key().isEmpty() && !settings.keys().isEmpty()) {
+            throw new IllegalArgumentException("give key or keys, not both");
+        } else if (!settings.key().isEmpty()) {
+            Function<Object[], String> key = expressions.key(settings.key(), method);
+            locks = arguments -> Optional.of(source.lock(prefix + key.apply(arguments)));
+        } else if (!settings.keys().isEmpty()) {
+            Expressions.Formula keys = expressions.parse(settings.keys(), method);
+            locks = arguments -> {
+                if (!(keys.evaluate(arguments) instanceof Collection<?> all)) {
+                    throw new IllegalArgumentException(
+                            "The keys " + settings.keys() + " of " + defaultName + " are not a collection");
+                }
+                List<String> names =
+                        all.stream().map(key -> prefix + CacheKeys.text(key)).toList();
+                return names.isEmpty() ? Optional.empty() : Optional.of(source.lockAll(names));
+            };
+        } else {
+            Optional<DistributedLock> only = Optional.of(source.lock(name.isEmpty() ? defaultName : name));
+            locks = arguments -> only;
+        }
+    }
+
+    /** Has the transaction that just began roll back if a lock around it is lost. */
+    static void requireHeldAtCommit() {
+        HELD.get().forEach(TransactionSynchronizationManager::registerSynchronization);
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        Optional<DistributedLock> lock = locks.apply(call.getArguments());
+        if (lock.isEmpty()) {
+            return call.proceed();
+        }
+        Hold hold = acquire(lock.get());
+        if (TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive()
+                && !requireNonNull(Transaction.current()).hasEnded()) {
+            // The caller's transaction commits this method's changes, so the lock has to last until then.
+            TransactionSynchronizationManager.registerSynchronization(new Held(hold));
+            TransactionSynchronizationManager.registerSynchronization(new Release(hold));
+            return proceed(call, hold);
+        }
+        try (hold) {
+            return proceed(call, hold);
+        }
+    }
+
+    private static @Nullable Object proceed(MethodInvocation call, Hold hold) throws Throwable {
+        List<Held> held = HELD.get();
+        held.add(new Held(hold));
+        try {
+            return call.proceed();
+        } finally {
+            held.remove(held.size() - 1);
+        }
+    }
+
+    private Hold acquire(DistributedLock lock) {
+        try {
+            return lock.acquire(wait);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException("Interrupted while waiting for a lock", e);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.cinnabar.spring.internal;
+
+import dev.cinnabar.toolkit.cache.Lookup;
+import dev.cinnabar.toolkit.cache.Moment;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A read that found nothing, with what it takes to cache the value that is loaded next. */
+final class Miss implements Lookup<Object> {
+    private static final Logger LOG = LoggerFactory.getLogger(Miss.class);
+
+    /** Others wait for the lease, perhaps with row locks that this transaction needs, so it is kept only briefly. */
+    private static final long LEASE_KEPT_MILLIS = 250;
+
+    private final Views views;
+    private final @Nullable View view;
+    private final Object key;
+    private final @Nullable Lookup<Object> lease;
+    private final @Nullable Moment since;
+    private final @Nullable Transaction transaction;
+    private volatile boolean awaitsCommit;
+
+    /** @param since how old the loader's view of the database can be; null if what it loads must not be cached */
+    Miss(
+            Views views,
+            @Nullable View view,
+            Object key,
+            @Nullable Lookup<Object> lease,
+            @Nullable Moment since,
+            @Nullable Transaction transaction) {
+        this.views = views;
+        this.view = view;
+        this.key = key;
+        this.lease = lease;
+        this.since = since;
+        this.transaction = transaction;
+    }
+
+    @Override
+    public boolean isHit() {
+        return false;
+    }
+
+    @Override
+    public @Nullable Object value() {
+        return lease == null ? null : lease.value();
+    }
+
+    @Override
+    public boolean hasStaleValue() {
+        return lease != null && lease.hasStaleValue();
+    }
+
+    @Nullable
+    Object staleValueAfter(Exception failure) {
+        LOG.warn("The cache {} serves an old value, because loading failed: {}", views.cacheName(), failure.toString());
+        return value();
+    }
+
+    @Override
+    public boolean fill(@Nullable Object value) {
+        View target = view != null ? view : views.toWrite(value);
+        Moment moment = since;
+        if (moment == null || target == null || !target.canStore(value)) {
+            close();
+            return false;
+        } else if (transaction == null || transaction.isReadOnly()) {
+            return lease != null ? lease.fill(value) : target.cache().offer(key, value, moment);
+        }
+        // The loader may have read this transaction's own changes, which can still be rolled back.
+        awaitsCommit = transaction.fillAtCommit(this::release, () -> {
+            if (lease == null || !lease.fill(value)) {
+                target.cache().offer(key, value, moment);
+            }
+        });
+        if (awaitsCommit && lease != null) {
+            var unused = views.scheduler().schedule(this::release, LEASE_KEPT_MILLIS, TimeUnit.MILLISECONDS);
+        }
+        close();
+        return false;
+    }
+
+    @Override
+    public void close() {
+        if (!awaitsCommit) {
+            release();
+        }
+    }
+
+    private void release() {
+        if (lease != null) {
+            lease.close();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.cinnabar.spring.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.core.MethodClassKey;
+
+/** Something that is worked out once for each method of each target class. */
+final class PerMethod<T> {
+    private final Map<MethodClassKey, T> known = new ConcurrentHashMap<>();
+    private final BiFunction<Method, Class<?>, T> factory;
+
+    PerMethod(BiFunction<Method, Class<?>, T> factory) {
+        this.factory = factory;
+    }
+
+    T of(MethodInvocation call) {
+        Object target = requireNonNull(call.getThis());
+        MethodClassKey key = new MethodClassKey(call.getMethod(), target.getClass());
+        T value = known.get(key);
+        if (value == null) {
+            // The factory may create beans that call other methods, which computeIfAbsent forbids.
+            T made = factory.apply(call.getMethod(), AopProxyUtils.ultimateTargetClass(target));
+            value = requireNonNullElse(known.putIfAbsent(key, made), made);
+        }
+        return value;
+    }
+}

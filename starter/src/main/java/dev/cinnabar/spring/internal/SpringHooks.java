@@ -1,0 +1,58 @@
+package dev.cinnabar.spring.internal;
+
+import dev.cinnabar.toolkit.cache.Moment;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Lets the starter see where cached calls and transactions begin and end. */
+public final class SpringHooks implements BeanPostProcessor, PriorityOrdered {
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof BeanFactoryCacheOperationSourceAdvisor advisor
+                && advisor.getAdvice() instanceof CacheInterceptor spring) {
+            PerMethod<CachedMethod> methods =
+                    new PerMethod<>((method, type) -> CachedMethod.of(method, type, spring.getCacheOperationSource()));
+            advisor.setAdvice((MethodInterceptor) call -> new CachedCall(call, methods.of(call)).run(spring));
+            if (advisor.getOrder() == LOWEST_PRECEDENCE) {
+                // Spring leaves the order to chance. Outside the transaction, a hit takes no database connection.
+                advisor.setOrder(LOWEST_PRECEDENCE - 1);
+            }
+        } else if (bean instanceof AbstractPlatformTransactionManager manager) {
+            manager.addListener(new Beginnings());
+        }
+        return bean;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    private static final class Beginnings implements TransactionExecutionListener {
+        private static final ThreadLocal<Moment> BEGINNING = new ThreadLocal<>();
+
+        @Override
+        public void beforeBegin(TransactionExecution transaction) {
+            BEGINNING.set(Moment.now());
+        }
+
+        @Override
+        public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+            if (failure == null
+                    && transaction.isNewTransaction()
+                    && TransactionSynchronizationManager.isSynchronizationActive()) {
+                Transaction.begin(BEGINNING.get());
+                LockGuard.requireHeldAtCommit();
+            }
+            BEGINNING.remove();
+        }
+    }
+}
