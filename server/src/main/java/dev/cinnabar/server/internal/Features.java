@@ -48,11 +48,14 @@ import dev.cinnabar.server.internal.geo.GeoCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.memory.ClientEviction;
 import dev.cinnabar.server.internal.memory.MemoryLimit;
+import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.persistence.Persistence;
 import dev.cinnabar.server.internal.persistence.PersistenceCommands;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.MigrateCommand;
 import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.replication.Replication;
+import dev.cinnabar.server.internal.replication.ReplicationCommands;
 import dev.cinnabar.server.internal.script.Scripting;
 import dev.cinnabar.server.internal.sort.SortCommands;
 import dev.cinnabar.server.internal.stream.StreamCommands;
@@ -63,7 +66,7 @@ final class Features {
     private Features() {}
 
     /** Families are defined on demand in this order, so the commonest come first. */
-    static void install(Engine engine) {
+    static void install(Engine engine, Dialer dialer) {
         CommandTable table = engine.commands();
         Acl acl = new Acl(engine); // first, so that the users exist before anything that starts can serve a client
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
@@ -106,7 +109,8 @@ final class Features {
         table.include(new ClientAdminCommands());
         table.include(acl.commands());
         table.include(new ObjectCommands());
-        table.include(new Pause(engine));
+        Pause pause = new Pause(engine);
+        table.include(pause);
         table.include(new ImportMode(engine));
         table.include(new TrackingCommands(engine));
         table.include(new CommandCommands(table));
@@ -123,6 +127,7 @@ final class Features {
         PidFile.install(engine);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
         table.include(new PersistenceCommands(persistence, debug));
+        table.include(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));
         StandaloneSettings.declare(engine.config());
         InertSettings.declare(engine.config());
     }

@@ -8,6 +8,7 @@ import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.fault.Faults;
+import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;
 import java.net.InetSocketAddress;
@@ -39,7 +40,7 @@ public final class Server {
         listeners = new Listeners(engine, loop);
         stopOptions = ServerCommands.optionsOnSignal(engine.config());
         try {
-            Features.install(engine);
+            Features.install(engine, new Dialer(engine, loop, listeners.tls()));
             configuration.accept(engine.config());
         } catch (RuntimeException e) {
             engine.lifecycle().close(engine.log());

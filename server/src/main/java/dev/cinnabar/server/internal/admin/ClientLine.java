@@ -17,7 +17,7 @@ public final class ClientLine {
     public static String of(Session session) {
         SessionDetails details = session.details();
         Transaction transaction = session.transaction();
-        int unsent = session.output().size();
+        long unsent = session.output().size() + session.details().withheldBytes;
         int capacity = session.output().array().length;
         StringJoiner line = new StringJoiner(" ");
         Info.Fields fields = (name, value) -> line.add(name + "=" + value);

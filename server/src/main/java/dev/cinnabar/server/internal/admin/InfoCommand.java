@@ -33,13 +33,6 @@ public final class InfoCommand implements CommandFamily {
         info.add(Section.DEBUG, fields -> engine.stats().loop.describeInDetail(fields));
         info.add(Section.CPU, ServerInfo::cpu);
         info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", 0));
-        info.add(Section.REPLICATION, fields -> {
-            fields.add("role", "master");
-            fields.add("connected_slaves", 0);
-            fields.add("master_failover_state", "no-failover");
-            fields.add("master_repl_offset", 0);
-            fields.add("repl_backlog_active", 0);
-        });
         info.add(Section.COMMANDSTATS, this::commandStats);
         info.add(
                 Section.ERRORSTATS,

@@ -151,7 +151,8 @@ public final class ConnectionCommands implements CommandFamily {
         reply.integer(protocol);
         reply.bulk("id");
         reply.integer(client.id());
-        List.of("mode", "standalone", "role", "master", "modules").forEach(reply::bulk);
+        List.of("mode", "standalone", "role", client.engine().isReplica() ? "replica" : "master", "modules")
+                .forEach(reply::bulk);
         reply.array(0);
         if (!zone.isEmpty()) {
             reply.bulk("availability_zone");

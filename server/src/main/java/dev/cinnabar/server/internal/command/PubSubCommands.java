@@ -30,13 +30,17 @@ public final class PubSubCommands implements CommandFamily {
         subscription(table, ChannelKind.SHARD, "shard channels");
         pubSub(table.add("publish", 3, "Sends a message to a channel"))
                 .flags(FAST, MAY_REPLICATE)
-                .run((client, args, reply) ->
-                        reply.integer(client.engine().pubSub().publish(args.at(1), args.at(2))));
+                .run((client, args, reply) -> {
+                    reply.integer(client.engine().pubSub().publish(args.at(1), args.at(2)));
+                    client.engine().journal().replicas().append(client.databaseIndex(), args);
+                });
         pubSub(table.add("spublish", 3, "Sends a message to a shard channel"))
                 .flags(FAST, MAY_REPLICATE)
                 .key(CHANNEL)
-                .run((client, args, reply) ->
-                        reply.integer(client.engine().pubSub().publishToShard(args.at(1), args.at(2))));
+                .run((client, args, reply) -> {
+                    reply.integer(client.engine().pubSub().publishToShard(args.at(1), args.at(2)));
+                    client.engine().journal().replicas().append(client.databaseIndex(), args);
+                });
         listings(table, ChannelKind.CHANNEL, "pubsub|", "channels");
         listings(table, ChannelKind.SHARD, "pubsub|shard", "shard channels");
         pubSub(table.add("pubsub|numpat", 2, "Counts the patterns that have subscribers"))

@@ -2,11 +2,10 @@ package dev.cinnabar.server.internal.config;
 
 import static dev.cinnabar.server.internal.config.Setting.Trait.IMMUTABLE;
 import static dev.cinnabar.server.internal.config.Setting.Trait.SECRET;
-import static dev.cinnabar.server.internal.config.Setting.Trait.WORDS;
 
 import java.util.List;
 
-/** The settings of replication and of a cluster, as a server that stands alone takes them: it refuses to be anything else. */
+/** The settings of a cluster, which this server does not join, and those of replication that mean nothing here. */
 public final class StandaloneSettings {
     private static final int MAX = Integer.MAX_VALUE;
     private static final int MAX_PORT = 65_535;
@@ -20,37 +19,14 @@ public final class StandaloneSettings {
     }
 
     private static void replication(InertDeclarations inert) {
-        inert.only("replicaof slaveof", "", "this server can't be a replica", IMMUTABLE, WORDS);
-        inert.only("min-replicas-to-write min-slaves-to-write", "0", "this server has no replicas");
-        inert.number("min-replicas-max-lag min-slaves-max-lag", 10, 0, MAX);
-        inert.text("primaryauth masterauth", "", SECRET);
-        inert.text("primaryuser masteruser", "", SECRET);
-        inert.text("bind-source-addr", "");
-        inert.flag("replica-serve-stale-data slave-serve-stale-data", true);
-        inert.flag("replica-read-only slave-read-only", true);
         inert.flag("replica-ignore-maxmemory slave-ignore-maxmemory", true);
         inert.flag("replica-lazy-flush slave-lazy-flush", true);
         inert.flag("replica-ignore-disk-write-errors", false);
-        inert.flag("replica-announced", true);
-        inert.text("replica-announce-ip slave-announce-ip", "");
-        inert.number("replica-announce-port slave-announce-port", 0, 0, MAX_PORT);
-        inert.number("replica-priority slave-priority", 100, 0, MAX);
         inert.memory("replica-full-sync-buffer-limit", 0, 0);
-        inert.memory("repl-backlog-size", 10 << 20, 1);
-        inert.number("repl-backlog-ttl", 3600, 0, Long.MAX_VALUE);
-        inert.number("repl-ping-replica-period repl-ping-slave-period", 10, 1, MAX);
-        inert.number("repl-timeout", 60, 1, MAX);
         inert.flag("repl-disable-tcp-nodelay", false);
-        inert.flag("repl-diskless-sync", true);
-        inert.number("repl-diskless-sync-delay", 5, 0, MAX);
-        inert.number("repl-diskless-sync-max-replicas", 0, 0, MAX);
-        inert.choice("repl-diskless-load", "disabled on-empty-db swapdb flush-before-load");
         inert.flag("dual-channel-replication-enabled", false);
         inert.only("repl-mptcp", "no", "Multipath TCP is not supported", IMMUTABLE);
         inert.flag("rdb-del-sync-files", false);
-        inert.choice("propagation-error-behavior", "ignore panic panic-on-replicas");
-        inert.number("shutdown-timeout", 10, 0, MAX);
-        inert.flag("tls-replication", false);
         inert.text("tls-client-cert-file", "");
         inert.text("tls-client-key-file", "");
         inert.text("tls-client-key-file-pass", "", SECRET);

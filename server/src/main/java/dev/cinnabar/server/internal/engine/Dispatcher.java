@@ -167,6 +167,9 @@ public final class Dispatcher {
             if (journal.isActive() && keyspace.changes() != changesBefore) {
                 session.journalOffset = journal.offset();
             }
+            if (journal.replicas().unitHasEffects()) {
+                session.streamOffset = journal.replicas().offset();
+            }
             session.executing = false;
             if (depth > 0) {
                 current = outer; // this request was answered in the middle of a busy one

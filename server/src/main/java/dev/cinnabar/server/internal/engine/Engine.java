@@ -33,6 +33,7 @@ public final class Engine {
     private final Stopwatch stopwatch;
     private final Scheduler scheduler;
     private final Dispatcher dispatcher;
+    private boolean replica;
 
     public Engine(InstantSource clock, boolean embedded) {
         this.clock = clock;
@@ -131,6 +132,15 @@ public final class Engine {
     /** Whether the server runs inside another application. */
     public boolean isEmbedded() {
         return embedded;
+    }
+
+    /** Whether the server follows a primary. */
+    public boolean isReplica() {
+        return replica;
+    }
+
+    public void setReplica(boolean value) {
+        replica = value;
     }
 
     public Log log() {

@@ -30,6 +30,9 @@ public interface Link {
     /** Stops sending output, or takes back one such stop. */
     default void holdOutput(boolean hold) {}
 
+    /** Has {@code refill} add to the session's output whenever all of it has been sent. */
+    default void feedFrom(Runnable refill) {}
+
     /** The session can take requests again. */
     default void resume() {}
 }

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
+import dev.cinnabar.server.internal.resp.RespWriter;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Table;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,20 @@ public final class RequestRunner {
 
     /** Runs the whole requests that the session can take now, and returns the position of the first byte not used. */
     public int run(Session session, byte[] input, int start, int limit) {
+        Relay relay = session.relay;
+        if (relay != null && !(session.takesRequests() && relay.begin())) {
+            return start;
+        }
+        try {
+            return run(session, relay, input, start, limit);
+        } finally {
+            if (relay != null) {
+                relay.end();
+            }
+        }
+    }
+
+    private int run(Session session, @Nullable Relay relay, byte[] input, int start, int limit) {
         Stopwatch stopwatch = engine.stopwatch();
         Dispatcher dispatcher = engine.dispatcher();
         long outputLimit = (long) session.output().size() + OUTPUT_PER_TURN;
@@ -50,9 +65,13 @@ public final class RequestRunner {
             }
             stopwatch.refresh();
             for (int i = 0; i < count; i++) {
+                int replyMark = session.output().mark();
                 if (batch[i].count() > 0) {
                     dispatcher.process(session, commands[i], batch[i]);
                     stopwatch.betweenRequests();
+                }
+                if (relay != null && !session.postponed) {
+                    relay.ran(input, at, ends[i], replyMark);
                 }
                 at = session.postponed ? at : ends[i];
                 boolean yields = session.output().size() > outputLimit && at < limit;
@@ -77,7 +96,8 @@ public final class RequestRunner {
 
     private int parseBatch(Session session, byte[] input, int start, int limit) {
         boolean authenticated = !engine.authentication().blocks(session);
-        session.parser.limit(engine.sessions().maxBulkBytes(), authenticated);
+        session.parser.limit(
+                session.relay == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES, authenticated);
         keysInBatch = 0;
         membersInBatch = 0;
         int count = 0;

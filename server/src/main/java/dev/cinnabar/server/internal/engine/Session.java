@@ -55,6 +55,10 @@ public final class Session {
     boolean closed;
     long overSoftLimitSince;
     long journalOffset;
+    long streamOffset;
+
+    @Nullable
+    Relay relay;
 
     @Nullable
     Wait wait;
@@ -123,6 +127,15 @@ public final class Session {
     /** The journal's offset after this session's last change. */
     public long journalOffset() {
         return journalOffset;
+    }
+
+    /** The offset of the replicas' stream after this session's last effect. */
+    public long streamOffset() {
+        return streamOffset;
+    }
+
+    public void setRelay(Relay follower) {
+        relay = follower;
     }
 
     /** Records this in the journal in place of the running command. */

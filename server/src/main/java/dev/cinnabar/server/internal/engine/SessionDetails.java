@@ -14,6 +14,9 @@ public final class SessionDetails {
     public long commands;
     public long bytesIn;
     public long bytesOut;
+    /** Output that waits elsewhere than in the session's buffer, and counts against its limit. */
+    public long withheldBytes;
+
     public @Nullable Command lastCommand;
     public final Set<Mark> marks = EnumSet.noneOf(Mark.class);
     /** Whether the client understands a REDIRECT error. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The connected clients, and the limits on them. */
 public final class Sessions {
     /** Whatever the settings say, one client's unsent output may take no more of the heap than this. */
-    private static final long MAX_OUTPUT_BYTES = Runtime.getRuntime().maxMemory() / 4;
+    public static final long MAX_OUTPUT_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
     private final Engine engine;
     private final Map<Long, Session> open = new LinkedHashMap<>();
@@ -113,8 +113,10 @@ public final class Sessions {
     /** Whether the session's unsent output is over its hard limit, or has been over its soft limit for too long. */
     public boolean exceedsOutputLimit(Session session) {
         OutputLimits.Limit limit = outputLimits.of(session.kind());
-        int size = session.output().size();
-        if (session.output().isAbandoned() || (limit.hardBytes() > 0 && size >= limit.hardBytes())) {
+        long size = session.output().size() + session.details().withheldBytes;
+        if (session.output().isAbandoned()
+                || size > MAX_OUTPUT_BYTES
+                || (limit.hardBytes() > 0 && size >= limit.hardBytes())) {
             return true;
         }
         if (limit.softBytes() == 0 || size < limit.softBytes()) {
@@ -138,7 +140,7 @@ public final class Sessions {
                     && !session.details().marks.contains(Mark.MONITOR)
                     && session.takesRequests()) {
                 close(session);
-            } else if (session.output().size() > 0) {
+            } else if (session.output().size() > 0 || session.details().withheldBytes > 0) {
                 session.link().needsFlush(); // which checks the soft limit
             }
         }

@@ -1,9 +1,7 @@
 package dev.cinnabar.server.internal.journal;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Hooks;
 import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.RespWriter;
 import java.util.Arrays;
 import java.util.List;
 
@@ -16,10 +14,7 @@ import java.util.List;
  * whose effect depends on the time or on chance.
  */
 public final class Journal {
-    private static final Bytes MULTI = Bytes.of("*1\r\n$5\r\nMULTI\r\n");
-    private static final Bytes EXEC = Bytes.of("*1\r\n$4\r\nEXEC\r\n");
     private static final Bytes UNLINK = Bytes.of("UNLINK");
-    private static final Bytes SELECT = Bytes.of("SELECT");
 
     /** The database of an effect that belongs to none. */
     public static final int NO_DATABASE = -1;
@@ -29,70 +24,68 @@ public final class Journal {
         void write(Bytes effects);
     }
 
-    private final RespWriter buffer = new RespWriter();
-    private Sink[] sinks = {};
-    private boolean suspended;
+    private final Track log = new Track(this::noteActivity);
+    private final Track replicas = new Track(this::noteActivity);
     private boolean active;
-    private int selected = NO_DATABASE;
     private int depth;
-    private int unitStart;
-    private int effectsInUnit;
     private boolean rewritten;
-    private long flushedBytes;
 
     /** Whether effects are recorded. A handler checks this before it spends time on a {@link #rewrite}. */
     public boolean isActive() {
         return active;
     }
 
-    /** Adds or removes a sink. It gets exactly the units that end after this call. */
+    /** Adds or removes a sink of the log's track. It gets exactly the units that end after this call. */
     public void connect(Sink sink, boolean on) {
         flush();
-        sinks = Hooks.with(sinks, sink, on);
-        forgetSelection();
-        suspend(suspended);
+        log.connect(sink, on);
+    }
+
+    /** The track for replicas, which also carries what no log keeps, such as PUBLISH. */
+    public Track replicas() {
+        return replicas;
     }
 
     /** Stops or resumes recording, for changes that are themselves read from a log. */
     public void suspend(boolean on) {
-        suspended = on;
-        active = sinks.length > 0 && !on;
+        recordFor(!on, !on);
     }
 
-    /** Makes the next effect name its database, so that a reader can start there. */
-    public void forgetSelection() {
-        selected = NO_DATABASE;
+    /** Chooses who gets the effects from now on. */
+    public void recordFor(boolean theLog, boolean theReplicas) {
+        log.mute(!theLog);
+        replicas.mute(!theReplicas);
     }
 
-    /** The number of bytes recorded so far. */
+    /** The number of bytes recorded for the log so far. */
     public long offset() {
-        return flushedBytes + buffer.size();
+        return log.offset();
     }
 
-    /** The number of bytes that have been, or are just being, handed to the sinks. */
+    /** The number of bytes that have been, or are just being, handed to the log's sinks. */
     public long flushedOffset() {
-        return flushedBytes;
+        return log.flushedOffset();
     }
 
     /** Starts a unit. Units nest, and only the outermost counts. */
     public void beginUnit() {
         if (depth++ == 0) {
-            unitStart = buffer.size();
-            effectsInUnit = 0;
+            log.beginUnit();
+            replicas.beginUnit();
         }
     }
 
     public void endUnit() {
-        if (--depth == 0 && effectsInUnit > 1) {
-            buffer.insert(unitStart, MULTI);
-            buffer.raw(EXEC);
+        if (--depth == 0) {
+            log.endUnit();
+            replicas.endUnit();
         }
     }
 
     /** Drops the open unit and records nothing more, for a server that stops in the middle of a script. */
     public void abandonUnit() {
-        buffer.rollBack(unitStart);
-        effectsInUnit = 0;
+        log.abandonUnit();
+        replicas.abandonUnit();
         suspend(true);
     }
 
@@ -124,52 +117,29 @@ public final class Journal {
 
     /** Records an effect beside the running command's own. */
     public void append(int database, List<Bytes> words) {
-        if (active) {
-            beginEffect(database);
-            write(words);
-        }
+        log.append(database, words);
+        replicas.append(database, words);
     }
 
     public void append(int database, Args command) {
         if (active) {
-            beginEffect(database);
-            buffer.request(command);
+            log.append(database, command);
+            replicas.append(database, command);
         }
     }
 
     /** Hands the finished units to the sinks. */
     public void flush() {
-        if (buffer.isAbandoned()) {
-            throw new IllegalStateException("the effects of one request did not fit in memory");
-        }
-        int finished = depth == 0 ? buffer.size() : unitStart;
-        if (finished > 0) {
-            Bytes effects = new Bytes(buffer.array(), buffer.offset(), finished);
-            flushedBytes += finished;
-            buffer.consume(finished);
-            unitStart = 0;
-            for (Sink sink : sinks) {
-                sink.write(effects);
-            }
-        }
+        log.flush(depth > 0);
+        replicas.flush(depth > 0);
     }
 
     public void trim() {
-        buffer.trim();
+        log.trim();
+        replicas.trim();
     }
 
-    private void beginEffect(int database) {
-        effectsInUnit++;
-        if (database != selected && database != NO_DATABASE) {
-            selected = database;
-            write(List.of(SELECT, Bytes.of(database)));
-        }
-    }
-
-    private void write(List<Bytes> words) {
-        buffer.array(words.size());
-        for (int i = 0; i < words.size(); i++) {
-            buffer.bulk(words.get(i));
-        }
+    private void noteActivity() {
+        active = log.isActive() || replicas.isActive();
     }
 }

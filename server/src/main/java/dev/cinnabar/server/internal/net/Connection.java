@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.net;
 
+import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Link;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.SelectionKey;
+import org.jspecify.annotations.Nullable;
 
 /** One client's socket: moves bytes between it and the client's {@link Session}. */
 public final class Connection implements Link, EventLoop.Ready {
@@ -35,6 +37,7 @@ public final class Connection implements Link, EventLoop.Ready {
     private boolean resumeQueued;
     private boolean running;
     private int outputHolds;
+    private @Nullable Runnable refill;
     private int handshakeSeconds;
     private int interest = SelectionKey.OP_READ;
 
@@ -231,7 +234,7 @@ public final class Connection implements Link, EventLoop.Ready {
 
     private void send(Turn turn) throws IOException {
         RespWriter output = session.output();
-        for (int writes = 0; output.size() > 0 && writes < TRANSFERS_PER_TURN; writes++) {
+        for (int writes = 0; hasOutput() && writes < TRANSFERS_PER_TURN; writes++) {
             int length = Math.min(output.size(), Turn.TRANSFER_BYTES);
             int sent = transport.write(turn.transfer
                     .clear()
@@ -245,6 +248,26 @@ public final class Connection implements Link, EventLoop.Ready {
                 return;
             }
         }
+    }
+
+    private boolean hasOutput() {
+        if (refill != null && session.output().size() == 0 && !session.isClosing()) {
+            refill.run();
+        }
+        return session.output().size() > 0;
+    }
+
+    /** Takes requests that were read from the socket before it had a session. */
+    void unread(Bytes requests) {
+        if (makeRoom(requests.length())) {
+            pendingEnd = requests.copyTo(pending, pendingEnd);
+            resume();
+        }
+    }
+
+    @Override
+    public void feedFrom(Runnable source) {
+        refill = source;
     }
 
     private void close() {

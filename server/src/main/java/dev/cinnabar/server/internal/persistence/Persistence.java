@@ -112,6 +112,11 @@ public final class Persistence implements Gate {
         recovery.keepExpiredIf(condition);
     }
 
+    /** Whether the server keeps its data in a folder. */
+    public boolean hasFolder() {
+        return log.isEnabled() || saves.hasRules();
+    }
+
     /** Locks the folder, and returns a place in it for a file that the caller deletes. */
     public Path temporaryFile(String purpose) throws IOException {
         return folder.temporary(purpose);

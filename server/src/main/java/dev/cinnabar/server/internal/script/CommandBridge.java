@@ -119,9 +119,9 @@ final class CommandBridge {
     }
 
     private void execute(Run run, Command command, LuaReply reply) {
-        boolean hidden = run.unrecorded && engine.journal().isActive();
+        boolean hidden = !(run.logged && run.replicated) && engine.journal().isActive();
         if (hidden) {
-            engine.journal().suspend(true);
+            engine.journal().recordFor(run.logged, run.replicated);
         }
         try {
             dispatcher.call(session, command, args, reply);

@@ -14,8 +14,10 @@ final class Run {
     boolean readOnly;
     boolean hasWritten;
     int uncheckedWrites;
-    /** Whether the script has asked that its effects be kept from the journal. */
-    boolean unrecorded;
+    /** Whether its effects go to the log, and to replicas. The script can turn either off. */
+    boolean logged = true;
+
+    boolean replicated = true;
 
     boolean killed;
     boolean busy;

@@ -126,7 +126,8 @@ final class ServerApi {
             throw Tables.failure(
                     frame, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
         }
-        run(frame).unrecorded = targets == 0;
+        run(frame).logged = (targets & REPL_AOF) != 0;
+        run(frame).replicated = (targets & REPL_REPLICA) != 0;
         return LuaValues.noValues();
     }
 

@@ -1,0 +1,146 @@
+package dev.cinnabar.server.internal.journal;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Hooks;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.RespWriter;
+import java.util.List;
+
+/** The effects as one audience gets them: the log, or the replicas. Each has its own offset and selected database. */
+public final class Track {
+    private static final Bytes MULTI = Bytes.of("*1\r\n$5\r\nMULTI\r\n");
+    private static final Bytes EXEC = Bytes.of("*1\r\n$4\r\nEXEC\r\n");
+    private static final Bytes SELECT = Bytes.of("SELECT");
+
+    private final RespWriter buffer = new RespWriter();
+    private final Runnable onChange;
+    private Journal.Sink[] sinks = {};
+    private boolean muted;
+    private boolean active;
+    private int selected = Journal.NO_DATABASE;
+    private int unitStart;
+    private int effectsInUnit;
+    private long flushedBytes;
+
+    Track(Runnable onChange) {
+        this.onChange = onChange;
+    }
+
+    /** Adds or removes a sink, once the journal has been flushed. */
+    public void connect(Journal.Sink sink, boolean on) {
+        sinks = Hooks.with(sinks, sink, on);
+        forgetSelection();
+        mute(muted);
+    }
+
+    public boolean isConnected() {
+        return sinks.length > 0;
+    }
+
+    /** Drops what has not been flushed, and counts on from {@code offset}. */
+    public void restartAt(long offset) {
+        buffer.rollBack(0);
+        flushedBytes = offset;
+        beginUnit();
+    }
+
+    /** Makes the next effect name its database, so that a reader can start there. */
+    public void forgetSelection() {
+        selected = Journal.NO_DATABASE;
+    }
+
+    public int selected() {
+        return selected;
+    }
+
+    /** The number of bytes recorded so far. */
+    public long offset() {
+        return flushedBytes + buffer.size();
+    }
+
+    /** Records an effect for this audience alone. */
+    public void append(int database, Args command) {
+        if (active) {
+            beginEffect(database);
+            buffer.request(command);
+        }
+    }
+
+    /** Whether the open unit, or else the last one, has an effect. */
+    public boolean unitHasEffects() {
+        return effectsInUnit > 0;
+    }
+
+    void append(int database, List<Bytes> words) {
+        if (active) {
+            beginEffect(database);
+            write(words);
+        }
+    }
+
+    boolean isActive() {
+        return active;
+    }
+
+    void mute(boolean on) {
+        muted = on;
+        active = isConnected() && !on;
+        onChange.run();
+    }
+
+    long flushedOffset() {
+        return flushedBytes;
+    }
+
+    void beginUnit() {
+        unitStart = buffer.size();
+        effectsInUnit = 0;
+    }
+
+    void endUnit() {
+        if (effectsInUnit > 1) {
+            buffer.insert(unitStart, MULTI);
+            buffer.raw(EXEC);
+        }
+    }
+
+    void abandonUnit() {
+        buffer.rollBack(unitStart);
+        effectsInUnit = 0;
+    }
+
+    void flush(boolean unitIsOpen) {
+        if (buffer.isAbandoned()) {
+            throw new IllegalStateException("the effects of one request did not fit in memory");
+        }
+        int finished = unitIsOpen ? unitStart : buffer.size();
+        if (finished > 0) {
+            Bytes effects = new Bytes(buffer.array(), buffer.offset(), finished);
+            flushedBytes += finished;
+            buffer.consume(finished);
+            unitStart = 0;
+            for (Journal.Sink sink : sinks) {
+                sink.write(effects);
+            }
+        }
+    }
+
+    void trim() {
+        buffer.trim();
+    }
+
+    private void beginEffect(int database) {
+        effectsInUnit++;
+        if (database != selected && database != Journal.NO_DATABASE) {
+            selected = database;
+            write(List.of(SELECT, Bytes.of(database)));
+        }
+    }
+
+    private void write(List<Bytes> words) {
+        buffer.array(words.size());
+        for (int i = 0; i < words.size(); i++) {
+            buffer.bulk(words.get(i));
+        }
+    }
+}

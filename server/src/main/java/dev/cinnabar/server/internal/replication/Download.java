@@ -1,0 +1,158 @@
+package dev.cinnabar.server.internal.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Scheduler;
+import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.rdb.RdbException;
+import dev.cinnabar.server.internal.rdb.RdbInput;
+import dev.cinnabar.server.internal.rdb.RdbLoader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A primary's snapshot on its way in. It is received whole, and then loaded between requests into databases of its own,
+ * which take the place of the old ones in one step. Until then the old data is served, and a failure changes nothing.
+ */
+final class Download implements Scheduler.Chore {
+    private static final String MARKED = "$EOF:";
+    private static final int STEPS_PER_CLOCK_READING = 32;
+    private static final long EXTRA_NANOS = TimeUnit.MICROSECONDS.toNanos(1500);
+    /** Data that takes more of the heap than this leaves no room for a second copy. */
+    private static final double MAX_HEAP_SHARE = 0.3;
+
+    private final Replication replication;
+    private final Engine engine;
+    private final String id;
+    private final long offset;
+    private final byte[] tail = new byte[History.ID_LENGTH];
+    private @Nullable Spool spool;
+    private byte @Nullable [] mark;
+    private long length = -1;
+    private boolean complete;
+    private @Nullable RdbLoader loader;
+    private Runnable onLoaded = () -> {};
+    private Consumer<String> onFailure = reason -> {};
+
+    /** The snapshot shows the stream {@code id} at {@code offset}. */
+    Download(Replication replication, String id, long offset) {
+        this.replication = replication;
+        this.engine = replication.engine;
+        this.id = id;
+        this.offset = offset;
+    }
+
+    boolean hasBegun() {
+        return spool != null;
+    }
+
+    boolean isComplete() {
+        return complete;
+    }
+
+    /** Takes the line before the payload, which gives its length or the mark that will follow it. */
+    void begin(String header) throws IOException {
+        if (header.startsWith(MARKED) && header.length() == MARKED.length() + tail.length) {
+            mark = Bytes.of(header.substring(MARKED.length())).toArray();
+        } else if (header.matches("\\$\\d{1,18}")) {
+            length = Long.parseLong(header.substring(1));
+        } else {
+            throw new IOException("in place of a snapshot it sent " + header);
+        }
+        boolean diskless = switch (replication.settings.disklessLoad.get()) {
+            case DISABLED -> false;
+            case ON_EMPTY_DB ->
+                java.util.stream.IntStream.range(0, engine.keyspace().databaseCount())
+                        .allMatch(index -> engine.keyspace().database(index).size() == 0);
+            case SWAPDB, FLUSH_BEFORE_LOAD -> true;
+        };
+        spool = diskless ? Spool.inMemory() : Spool.onDisk(replication.persistence);
+    }
+
+    /** Returns the bytes that follow the snapshot. A closing mark is stored too, but the loader stops before it. */
+    Bytes take(Bytes bytes) throws IOException {
+        Spool open = requireNonNull(spool);
+        int taken = mark != null ? bytes.length() : (int) Math.min(bytes.length(), length - open.size());
+        open.append(bytes.slice(0, taken));
+        int fresh = Math.min(taken, tail.length);
+        System.arraycopy(tail, fresh, tail, 0, tail.length - fresh);
+        bytes.slice(taken - fresh, taken).copyTo(tail, tail.length - fresh);
+        complete = mark != null ? Arrays.equals(tail, mark) : open.size() == length;
+        return bytes.slice(taken, bytes.length());
+    }
+
+    void load(Runnable whenLoaded, Consumer<String> whenFailed) {
+        onLoaded = whenLoaded;
+        onFailure = whenFailed;
+        loader = new RdbLoader(replication.rdb, engine.log(), new RdbInput(requireNonNull(spool)), false);
+        engine.scheduler().post(this::start); // not here, where a long script may be using the data
+    }
+
+    private void start() {
+        if (loader == null) {
+            return;
+        }
+        if (replication.settings.disklessLoad.get() == Settings.DisklessLoad.FLUSH_BEFORE_LOAD
+                || (double) engine.keyspace().usedBytes()
+                        > (double) Runtime.getRuntime().maxMemory() * MAX_HEAP_SHARE) {
+            engine.log().notice("Dropping the old data to make room for the primary's");
+            replication.replaceData(
+                    new RdbLoader(replication.rdb, engine.log(), new RdbInput(new Bytes()), false), null, 0);
+        }
+        engine.scheduler().start(this);
+    }
+
+    @Override
+    public boolean work(long stopAt) {
+        try {
+            return loader != null && advance(loader, stopAt + EXTRA_NANOS);
+        } catch (RdbException | CommandException | UncheckedIOException e) {
+            onFailure.accept("its snapshot does not load: " + e.getMessage());
+        } catch (OutOfMemoryError e) {
+            close();
+            onFailure.accept("its snapshot does not fit in the JVM's heap: raise -Xmx");
+        }
+        return false;
+    }
+
+    private boolean advance(RdbLoader running, long stopAt) {
+        for (int steps = 1; running.step(); steps++) {
+            if (steps % STEPS_PER_CLOCK_READING == 0 && System.nanoTime() - stopAt >= 0) {
+                return true;
+            }
+        }
+        replication.replaceData(running, id, offset);
+        close();
+        onLoaded.run();
+        return false;
+    }
+
+    void close() {
+        loader = null;
+        try {
+            if (spool != null) {
+                spool.close();
+            }
+        } catch (IOException e) {
+            engine.log().warning("Can't close the primary's snapshot: " + e);
+        }
+    }
+
+    void describe(Info.Fields fields) {
+        long received = spool == null ? 0 : spool.size();
+        fields.add("master_sync_total_bytes", length);
+        fields.add("master_sync_read_bytes", received);
+        fields.add("master_sync_left_bytes", length < 0 ? -1 : length - received);
+        fields.add(
+                "master_sync_perc",
+                String.format(Locale.ROOT, "%.2f", length <= 0 ? 0 : 100.0 * (double) received / (double) length));
+    }
+}

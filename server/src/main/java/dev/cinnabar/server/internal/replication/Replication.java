@@ -1,0 +1,225 @@
+package dev.cinnabar.server.internal.replication;
+
+import dev.cinnabar.server.internal.admin.Pause;
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.journal.Track;
+import dev.cinnabar.server.internal.net.Dialer;
+import dev.cinnabar.server.internal.persistence.Persistence;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.rdb.RdbLoader;
+import dev.cinnabar.server.internal.store.Keyspace;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A server's role, and what joins the parts. A primary's {@link History} grows by its journal, a replica's by the very
+ * bytes that its primary sent; either way {@link Replicas} are served from it.
+ */
+public final class Replication {
+    final Engine engine;
+    final Persistence persistence;
+    final Rdb rdb;
+    final Pause pause;
+    final Dialer dialer;
+    final Settings settings;
+    final History history = new History();
+    final Replicas replicas;
+    final Confirmations confirmations;
+    final Failover failover = new Failover(this);
+    Counts counts = new Counts();
+    /** The database that a replica's stream has selected at its end. */
+    int streamDatabase;
+
+    private @Nullable Upstream upstream;
+    private boolean emptied;
+
+    public Replication(Engine engine, Dialer dialer, Rdb rdb, Persistence persistence, Pause pause) {
+        this.engine = engine;
+        this.dialer = dialer;
+        this.rdb = rdb;
+        this.persistence = persistence;
+        this.pause = pause;
+        settings = new Settings(engine.config());
+        replicas = new Replicas(this);
+        confirmations = new Confirmations(this);
+        Runnable apply = this::applyRole;
+        settings.minReplicas.onChange(apply);
+        settings.maxLagSeconds.onChange(apply);
+        persistence.keepExpiredKeysIf(() -> !settings.primary.get().isEmpty());
+        persistence.onSynced(() -> withUpstream(Upstream::logHasSynced));
+        rdb.addAuxFields(this::describePosition);
+        engine.lifecycle().onStart(this::start);
+        engine.lifecycle().beforeShutdown(confirmations::beforeShutdown);
+        engine.lifecycle().onClose(this::close);
+        engine.sessions().onClose(session -> withUpstream(link -> link.sessionHasClosed(session)));
+        engine.scheduler().everyTick(this::everyTick);
+        engine.scheduler().everySecond(this::everySecond);
+        engine.stats().onReset(() -> counts = new Counts());
+        engine.info().add(Info.Section.REPLICATION, this::describe);
+        engine.info().add(Info.Section.STATS, fields -> counts.describe(fields));
+        engine.info().add(Info.Section.MEMORY, fields -> fields.add("mem_replication_backlog", history.heldBytes()));
+    }
+
+    /** The link to this server's primary; null if it is one itself. */
+    @Nullable
+    Upstream upstream() {
+        return upstream;
+    }
+
+    /** Whether the data was dropped to make room for a snapshot that has not been loaded. */
+    boolean isEmptied() {
+        return emptied;
+    }
+
+    /** Becomes a replica. The data and its history stay, so the primary may only have to send what is missing. */
+    void follow(Address primary) {
+        if (upstream == null) {
+            replicas.record(false);
+            streamDatabase = 0; // a new primary names the database before its first effect
+            unblockClients();
+        } else {
+            upstream.close();
+        }
+        if (!history.isRecording()) {
+            replicas.disconnectAll();
+        }
+        upstream = new Upstream(this, primary);
+        settings.primary.set(String.join(" ", primary.words()));
+        applyRole();
+        engine.log().notice("Now a replica of " + primary);
+        upstream.connect();
+    }
+
+    /** Becomes a primary, whose stream goes on from the present offset under a new id. */
+    void lead() {
+        if (upstream == null) {
+            return;
+        }
+        upstream.close();
+        upstream = null;
+        emptied = false;
+        settings.primary.set("");
+        replicas.disconnectAll();
+        if (history.isRecording()) {
+            history.continueAs(History.randomId());
+            replicas.record(true);
+        }
+        applyRole();
+        engine.log().notice("Now a primary");
+    }
+
+    /** Puts a primary's snapshot, or with a null id nothing, in the place of the data. */
+    void replaceData(RdbLoader loaded, @Nullable String id, long offset) {
+        loaded.install();
+        replicas.disconnectAll();
+        emptied = id == null;
+        if (id == null) {
+            history.forget();
+        } else {
+            history.restart(id, offset);
+            streamDatabase = streamDatabaseIn(loaded.auxFields());
+        }
+        persistence.dataReplaced();
+    }
+
+    /** Makes the expiry of keys and the checks on requests those of the present role. */
+    void applyRole() {
+        boolean follows = !settings.primary.get().isEmpty();
+        engine.setReplica(follows);
+        engine.keyspace().setExpiry(follows ? Keyspace.Expiry.HIDE : Keyspace.Expiry.DELETE);
+        engine.dispatcher()
+                .setGate(Gate.Stage.REPLICATION, follows || settings.needsReplicas() ? new RoleGate(this) : null);
+    }
+
+    private void start() {
+        Address primary = Address.parse(settings.primary.get());
+        if (primary == null) {
+            applyRole();
+            return;
+        }
+        Map<String, String> saved = persistence.loadedAuxFields();
+        String id = saved.getOrDefault("repl-id", "");
+        long offset = number(saved, "repl-offset");
+        if (id.length() == History.ID_LENGTH && offset >= 0 && saved.containsKey("repl-stream-db")) {
+            history.restart(id, offset);
+        }
+        follow(primary);
+        streamDatabase = streamDatabaseIn(saved);
+    }
+
+    private void close() {
+        withUpstream(Upstream::close);
+        replicas.all().forEach(Replica::endTransfer);
+    }
+
+    private void everyTick() {
+        failover.everyTick();
+        withUpstream(Upstream::everyTick);
+    }
+
+    private void everySecond() {
+        replicas.everySecond();
+        confirmations.mayHaveChanged();
+        withUpstream(Upstream::everySecond);
+    }
+
+    private void withUpstream(Consumer<Upstream> action) {
+        if (upstream != null) {
+            action.accept(upstream);
+        }
+    }
+
+    /** They would pop from a replica's data, or wait for confirmations that no longer come. */
+    private void unblockClients() {
+        for (Session session : engine.sessions().all()) {
+            if (session.currentWait() != null) {
+                String error =
+                        "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)";
+                engine.waits().answer(session, reply -> engine.dispatcher().error(reply, error));
+                session.closeAfterReply();
+            }
+        }
+    }
+
+    /** Says in a snapshot where in the stream it stands. */
+    private void describePosition(BiConsumer<String, Object> fields) {
+        if (history.isRecording()) {
+            Track own = engine.journal().replicas();
+            fields.accept("repl-stream-db", upstream == null ? Math.max(0, own.selected()) : streamDatabase);
+            fields.accept("repl-id", history.id());
+            fields.accept("repl-offset", upstream == null ? own.offset() : history.offset());
+        }
+    }
+
+    private int streamDatabaseIn(Map<String, String> auxFields) {
+        long index = number(auxFields, "repl-stream-db");
+        return index >= 0 && index < engine.keyspace().databaseCount() ? (int) index : 0;
+    }
+
+    private static long number(Map<String, String> fields, String name) {
+        Bytes text = Bytes.of(fields.getOrDefault(name, ""));
+        return Numbers.parseOrSmallest(text.array(), text.offset(), text.length());
+    }
+
+    private void describe(Info.Fields fields) {
+        engine.journal().flush();
+        fields.add("role", engine.isReplica() ? "slave" : "master");
+        withUpstream(link -> link.describe(fields));
+        fields.add("connected_slaves", replicas.all().size());
+        if (settings.needsReplicas()) {
+            fields.add("min_slaves_good_slaves", replicas.countGood());
+        }
+        for (int i = 0; i < replicas.all().size(); i++) {
+            fields.add("slave" + i, replicas.all().get(i).describe());
+        }
+        fields.add("master_failover_state", failover.describe());
+        history.describe(fields, settings.backlogBytes.get());
+    }
+}
