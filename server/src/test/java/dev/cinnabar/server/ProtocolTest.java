@@ -12,6 +12,7 @@ import java.net.Socket;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ProtocolTest extends ServerFixture {
@@ -117,6 +118,21 @@ class ProtocolTest extends ServerFixture {
             socket.getOutputStream().write("GET k\r\n".repeat(100).getBytes(UTF_8));
             socket.shutdownOutput();
             assertThat(socket.getInputStream().readAllBytes().length).isEqualTo(100 * 100_011);
+        }
+    }
+
+    @Test
+    void requestsThatArriveTogetherFromManyClientsKeepEachClientsOrder() {
+        IntStream.range(0, 5000).forEach(i -> client.send("SET", "filler:" + i, "x"));
+        IntStream.range(0, 5000).forEach(i -> client.read());
+        var crowd = Stream.generate(this::connect).limit(20).toList();
+        for (int round = 1; round <= 100; round++) {
+            crowd.forEach(member -> member.send("INCR", "count:" + crowd.indexOf(member)));
+            crowd.forEach(member -> member.send("GET", "count:" + crowd.indexOf(member)));
+            for (var member : crowd) {
+                assertThat(List.of(member.read().number(), member.read().number()))
+                        .containsOnly((long) round);
+            }
         }
     }
 

@@ -83,15 +83,12 @@ public final class Connection implements Link, EventLoop.Ready {
         int received = receive(turn);
         int carried = pendingInputBytes();
         if (received > 0 && carried <= Turn.CARRIED_BYTES && received < Turn.TRANSFER_BYTES) {
-            System.arraycopy(pending, pendingStart, turn.input, 0, carried);
             turn.transfer.get(0, turn.input, carried, received);
-            pendingStart = 0;
-            pendingEnd = 0;
-            int used = run(turn, turn.input, 0, carried + received);
-            int rest = carried + received - used;
-            if (rest > 0 && makeRoom(rest)) {
-                System.arraycopy(turn.input, used, pending, pendingEnd, rest);
-                pendingEnd += rest;
+            if (carried == 0 && turn.isCrowded() && turn.lookahead.note(session, turn.input, received)) {
+                keep(turn, 0, received);
+                resume();
+            } else {
+                runInSharedBuffer(turn, received);
             }
         } else if (received > 0) {
             for (int reads = 1; received > 0 && makeRoom(received); reads++) {
@@ -111,6 +108,22 @@ public final class Connection implements Link, EventLoop.Ready {
         }
         if (pendingInputBytes() + session.transaction().queuedBytes() > maxQueryBytes()) {
             dropForQueryLimit();
+        }
+    }
+
+    /** Runs the pending input followed by {@code received} bytes, which already stand behind its place in the buffer. */
+    private void runInSharedBuffer(Turn turn, int received) {
+        int carried = pendingInputBytes();
+        System.arraycopy(pending, pendingStart, turn.input, 0, carried);
+        pendingStart = 0;
+        pendingEnd = 0;
+        keep(turn, run(turn, turn.input, 0, carried + received), carried + received);
+    }
+
+    private void keep(Turn turn, int from, int to) {
+        if (to > from && makeRoom(to - from)) {
+            System.arraycopy(turn.input, from, pending, pendingEnd, to - from);
+            pendingEnd += to - from;
         }
     }
 
@@ -137,7 +150,12 @@ public final class Connection implements Link, EventLoop.Ready {
 
     void runPending(Turn turn) {
         resumeQueued = false;
-        if (pendingInputBytes() > 0 && !running) {
+        if (pendingInputBytes() == 0 || running) {
+            return;
+        }
+        if (pendingInputBytes() <= Turn.CARRIED_BYTES) {
+            runInSharedBuffer(turn, 0);
+        } else {
             turn.usedOtherBuffers = true;
             pendingStart = run(turn, pending, pendingStart, pendingEnd);
         }
@@ -179,7 +197,9 @@ public final class Connection implements Link, EventLoop.Ready {
                     ? pending
                     : new byte[Math.toIntExact(needed + Math.min(needed, 256 << 20))];
             System.arraycopy(pending, pendingStart, target, 0, size);
-            pending = target;
+            if (pending != target) {
+                pending = target;
+            }
             pendingStart = 0;
             pendingEnd = size;
             return true;

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Lookahead;
 import dev.cinnabar.server.internal.engine.RequestRunner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,9 +19,12 @@ public final class Turn {
     /** The start of a request that is no longer than this is moved in front of the next read. */
     static final int CARRIED_BYTES = 16 * 1024;
 
+    private static final int CROWD = 3;
+
     final ByteBuffer transfer = ByteBuffer.allocateDirect(TRANSFER_BYTES);
     final byte[] input = new byte[CARRIED_BYTES + TRANSFER_BYTES];
     final RequestRunner runner;
+    final Lookahead lookahead;
     boolean usedOtherBuffers;
     long wokeAt;
 
@@ -29,6 +33,7 @@ public final class Turn {
 
     Turn(Engine engine) {
         runner = new RequestRunner(engine);
+        lookahead = new Lookahead(engine);
     }
 
     /** Keys are handled after the selection has ended, because a handler may poll again. */
@@ -50,6 +55,12 @@ public final class Turn {
             }
         }
         ready.clear();
+        lookahead.prefetch();
+    }
+
+    /** Whether enough connections are ready for their cache misses to overlap. */
+    boolean isCrowded() {
+        return ready.size() >= CROWD;
     }
 
     void releaseBuffers() {

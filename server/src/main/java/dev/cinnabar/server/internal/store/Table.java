@@ -103,7 +103,7 @@ public final class Table {
      * overwrites. Java has no prefetch instruction, but plain loads overlap too if the loops around them are short.
      */
     public void prefetch(long[] hashes, int count) {
-        if (size < MIN_PREFETCHED_SIZE) {
+        if (!outgrowsCache()) {
             return;
         }
         long loaded = 0;
@@ -123,6 +123,10 @@ public final class Table {
             loaded += touch(hashes[i]);
         }
         prefetched = loaded;
+    }
+
+    public boolean outgrowsCache() {
+        return size >= MIN_PREFETCHED_SIZE;
     }
 
     private int touch(long entry) {
