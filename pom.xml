@@ -25,6 +25,7 @@
     <module>binlog</module>
     <module>starter</module>
     <module>bench</module>
+    <module>examples/shop</module>
   </modules>
 
   <properties>

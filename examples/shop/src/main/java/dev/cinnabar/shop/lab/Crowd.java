@@ -1,0 +1,59 @@
+package dev.cinnabar.shop.lab;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/** Many callers at once. A call that fails fails the experiment, so no figure hides an error. */
+final class Crowd {
+    static final int THREADS = 64;
+
+    private Crowd() {}
+
+    /** Makes the calls numbered from 0, on threads that start together. */
+    static void call(int calls, LongConsumer call) {
+        AtomicLong next = new AtomicLong();
+        together(() -> {
+            for (long number = next.getAndIncrement(); number < calls; number = next.getAndIncrement()) {
+                call.accept(number);
+            }
+        });
+    }
+
+    /** Keeps calling for a time, with a short pause after each of a thread's calls. */
+    static void callFor(Duration time, LongConsumer call) {
+        AtomicLong next = new AtomicLong();
+        long end = System.nanoTime() + time.toNanos();
+        together(() -> {
+            while (System.nanoTime() - end < 0) {
+                call.accept(next.getAndIncrement());
+                pause(Duration.ofMillis(20));
+            }
+        });
+    }
+
+    private static void together(Runnable work) {
+        Phaser start = new Phaser(THREADS);
+        CompletableFuture<?>[] callers = new CompletableFuture<?>[THREADS];
+        for (int i = 0; i < THREADS; i++) {
+            callers[i] = CompletableFuture.runAsync(
+                    () -> {
+                        start.arriveAndAwaitAdvance();
+                        work.run();
+                    },
+                    task -> new Thread(task, "lab-crowd").start());
+        }
+        CompletableFuture.allOf(callers).join();
+    }
+
+    static void pause(Duration time) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException("The experiment was interrupted", e);
+        }
+    }
+}

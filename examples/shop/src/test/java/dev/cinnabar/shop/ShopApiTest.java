@@ -1,0 +1,147 @@
+package dev.cinnabar.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.board.Standing;
+import dev.cinnabar.toolkit.sale.FlashSale;
+import dev.cinnabar.toolkit.sale.Offer;
+import dev.cinnabar.toolkit.sale.Reservation.State;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.web.server.LocalServerPort;
+import tools.jackson.databind.JsonNode;
+
+/** The shop on H2 and the embedded server, through its API. */
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
+class ShopApiTest {
+    @LocalServerPort
+    int port;
+
+    @Autowired
+    Cinnabar cinnabar;
+
+    @Autowired
+    Orders orders;
+
+    @Autowired
+    SaleController.Terms terms;
+
+    private Visitor customer(String name) {
+        Visitor visitor = new Visitor(port);
+        assertThat(visitor.logIn(name, "secret").status()).isEqualTo(204);
+        return visitor;
+    }
+
+    @Test
+    void loginNeedsThePasswordAndLimitsGuesses() {
+        Visitor ann = customer(" Ann ");
+        assertThat(ann.get("session").get("name").asString()).isEqualTo("ann");
+        ann.ok("DELETE", "session", Map.of());
+        assertThat(ann.send("GET", "cart", Map.of()).status()).isEqualTo(401);
+        assertThat(ann.logIn("ANN", "wrong").status()).isEqualTo(401);
+
+        Visitor.Answer refusal = Visitor.eventually().until(() -> ann.logIn("ann", "wrong"), it -> it.status() != 401);
+        assertThat(refusal.status()).isEqualTo(429);
+        assertThat(refusal.response().headers().firstValue("Retry-After")).isPresent();
+    }
+
+    @Test
+    void badInputIsRefused() {
+        Visitor bob = customer("bob");
+        assertThat(bob.logIn(" ", "secret").status()).isEqualTo(400);
+        assertThat(bob.logIn("long", "é".repeat(37)).status()).isEqualTo(400);
+        assertThat(bob.send("PUT", "products/2/price", Map.of("cents", -1)).status())
+                .isEqualTo(400);
+        assertThat(bob.send("PUT", "cart/2", Map.of("quantity", 100)).status()).isEqualTo(400);
+        assertThat(bob.send("PUT", "cart/999", Map.of("quantity", 1)).status()).isEqualTo(404);
+        assertThat(bob.send("PUT", "products/999/like", Map.of()).status()).isEqualTo(404);
+        assertThat(bob.send("PUT", "sellers/nobody/follow", Map.of()).status()).isEqualTo(404);
+        assertThat(bob.send("POST", "checkout", Map.of()).status()).isEqualTo(400);
+        assertThat(bob.send("POST", "checkout", Visitor.newAttempt()).status()).isEqualTo(409);
+        assertThat(new Visitor(port)
+                        .send("PUT", "products/2/price", Map.of("cents", 1))
+                        .status())
+                .isEqualTo(401);
+    }
+
+    @Test
+    void productsComeFromTheCacheUntilTheirPriceChanges() {
+        Visitor cat = customer("cat");
+        Visitor.eventually().untilAsserted(() -> {
+            JsonNode before = cat.get("lab/traffic");
+            cat.get("products");
+            JsonNode after = cat.get("lab/traffic");
+            assertThat(after.get("queries")).isEqualTo(before.get("queries"));
+            assertThat(after.get("localHits").asLong() - before.get("localHits").asLong())
+                    .isEqualTo(7);
+        });
+        cat.ok("PUT", "products/6/price", Map.of("cents", 1300));
+        assertThat(cat.get("products/6").get("cents").asInt()).isEqualTo(1300);
+    }
+
+    @Test
+    void repeatedCheckoutBuysOnce() {
+        Visitor dan = customer("dan");
+        dan.ok("PUT", "cart/4", Map.of("quantity", 3));
+        var attempt = Visitor.newAttempt();
+        JsonNode receipt = dan.ok("POST", "checkout", attempt);
+
+        assertThat(dan.ok("POST", "checkout", attempt)).isEqualTo(receipt);
+        assertThat(dan.get("orders")).isEqualTo(receipt).hasSize(1);
+        assertThat(receipt.at("/0/cents").asInt()).isEqualTo(3 * 1650);
+        assertThat(dan.get("cart")).isEmpty();
+    }
+
+    @Test
+    void reservationIsItsBuyersAlone() {
+        Visitor eve = customer("eve");
+        String path = "sale/reservations/"
+                + eve.ok("POST", "sale/reservations", Visitor.newAttempt())
+                        .get("id")
+                        .asString();
+        assertThat(eve.send("POST", "sale/reservations", Visitor.newAttempt()).status())
+                .isEqualTo(409);
+        assertThat(customer("fay").send("DELETE", path, Map.of()).status()).isEqualTo(404);
+
+        eve.ok("DELETE", path, Map.of());
+        Visitor.eventually()
+                .until(() -> eve.get("orders").at("/0/state").asString("").equals("CANCELLED"));
+    }
+
+    @Test
+    void unpaidOrderExpiresAndItsStockReturns() {
+        Visitor gus = customer("gus");
+        int left = gus.get("sale").get("left").asInt();
+        FlashSale sale = cinnabar.flashSale(SaleController.SALE);
+        Offer offer = Offer.of(terms.stock()).limitPerBuyer(1);
+        sale.offer("1", offer.timeToPay(Duration.ofMillis(200)));
+        String id = gus.ok("POST", "sale/reservations", Visitor.newAttempt())
+                .get("id")
+                .asString();
+        sale.offer("1", offer.timeToPay(terms.timeToPay()));
+
+        Visitor.eventually()
+                .until(() -> gus.get("orders").at("/0/state").asString("").equals("EXPIRED"));
+        assertThat(gus.get("sale").get("left").asInt()).isEqualTo(left);
+        assertThat(gus.send("PUT", "sale/reservations/" + id + "/payment", Map.of())
+                        .status())
+                .isEqualTo(409);
+    }
+
+    @Test
+    void eventsMayRepeatAndComeInAnyOrder() {
+        for (State state : List.of(State.CONFIRMED, State.RESERVED, State.CONFIRMED, State.RESERVED)) {
+            orders.save(new Order("late", "hal", 5, 1, 100, state, 0L));
+        }
+        assertThat(orders.latest(new Customer("hal"))).extracting(Order::state).containsExactly(State.CONFIRMED);
+        assertThat(orders.bestSellers())
+                .filteredOn(it -> it.member().equals("5"))
+                .extracting(Standing::score)
+                .containsExactly(1L);
+    }
+}

@@ -1,0 +1,187 @@
+package dev.cinnabar.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cinnabar.testing.DatabaseProcess;
+import dev.cinnabar.testing.ServerProcess;
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.queue.MessageQueue;
+import dev.cinnabar.toolkit.sale.Reservation;
+import dev.cinnabar.toolkit.sale.Reservation.State;
+import dev.cinnabar.toolkit.session.Sessions;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** Two shop processes on one MariaDB and one Valkey, moved there by properties alone. */
+class TwoShopsTest {
+    private static final int BUYERS = 10_000;
+    private static final int STOCK = 300;
+
+    @Test
+    void plainSqlReachesBothAndKillingOneLosesNoOrder() throws Exception {
+        try (ServerProcess valkey = ServerProcess.valkey();
+                DatabaseProcess mariadb = new DatabaseProcess()) {
+            List<String> properties = List.of(
+                    "--spring.profiles.active=mariadb,valkey",
+                    "--spring.datasource.url=" + mariadb.jdbcUrl(),
+                    "--spring.datasource.username=root",
+                    "--spring.data.redis.port=" + valkey.port(),
+                    "--cinnabar.timeout=20s",
+                    "--shop.sale.stock=" + STOCK,
+                    "--shop.sale.time-to-pay=1h");
+            try (ShopProcess first = new ShopProcess("first-shop", properties);
+                    ShopProcess second = new ShopProcess("second-shop", properties);
+                    Cinnabar cinnabar = Cinnabar.builder("redis://127.0.0.1:" + valkey.port())
+                            .keyPrefix("shop:")
+                            .timeout(Duration.ofSeconds(20))
+                            .connect()) {
+                DataSource database = new DriverManagerDataSource(mariadb.jdbcUrl(), "root", "");
+                assertThat(new Visitor(first.port()).logIn("mei", "oolong").status())
+                        .isEqualTo(204);
+                assertThat(new Visitor(second.port()).logIn("mei", "sencha").status())
+                        .isEqualTo(401);
+                assertThat(new Visitor(second.port()).logIn("méi", "sencha").status())
+                        .isEqualTo(204);
+                changePrices(
+                        JdbcClient.create(database), List.of(new Visitor(first.port()), new Visitor(second.port())));
+                rush(database, cinnabar, first, second.port());
+
+                valkey.kill();
+                Visitor visitor = new Visitor(second.port());
+                assertThat(visitor.send("GET", "sale", Map.of()).status()).isEqualTo(503);
+                assertThat(visitor.get("products/3").get("name").asString()).isEqualTo("Roasted oolong");
+            }
+        }
+    }
+
+    private static void changePrices(JdbcClient database, List<Visitor> shops) {
+        List<Duration> delays = new ArrayList<>();
+        for (int round = 1; round <= 5; round++) {
+            int cents = 1000 + round;
+            shops.forEach(TwoShopsTest::cacheLocally);
+            long start = System.nanoTime();
+            database.sql("UPDATE products SET cents = ? WHERE id = 2")
+                    .param(cents)
+                    .update();
+            Visitor.eventually()
+                    .atMost(Duration.ofSeconds(30)) // Less than any expiry.
+                    .pollInterval(Duration.ofMillis(10))
+                    .until(() -> shops.stream()
+                            .allMatch(
+                                    shop -> shop.get("products/2").get("cents").asInt() == cents));
+            delays.add(Duration.ofNanos(System.nanoTime() - start));
+        }
+        System.out.println("From UPDATE to the new price on both shops: " + delays);
+        // The median, so that a busy machine's stall does not fail the test.
+        assertThat(delays.stream().sorted().toList().get(2)).isLessThan(Duration.ofSeconds(1));
+
+        database.sql("INSERT INTO products VALUES (7, 'Spare cup', 'Kiln Lane', 'cup', 900)")
+                .update();
+        Visitor.eventually()
+                .until(() ->
+                        shops.stream().allMatch(shop -> shop.get("products").size() == 7));
+    }
+
+    private static void cacheLocally(Visitor shop) {
+        long hits = shop.get("lab/traffic").get("localHits").asLong();
+        Visitor.eventually().until(() -> {
+            shop.get("products/2");
+            return shop.get("lab/traffic").get("localHits").asLong() > hits;
+        });
+    }
+
+    private static void rush(DataSource source, Cinnabar cinnabar, ShopProcess doomed, int survivor) throws Exception {
+        Sessions<Customer> sessions = cinnabar.sessions("customers", Customer.class);
+        MessageQueue<Reservation> queue = cinnabar.queue(SaleController.SALE, Reservation.class);
+        int doomedPort = doomed.port();
+        Set<String> paid = ConcurrentHashMap.newKeySet();
+        CountDownLatch underWay = new CountDownLatch(STOCK / 3);
+        ExecutorService crowd = Executors.newFixedThreadPool(32);
+        try {
+            List<Future<?>> buyers = new ArrayList<>();
+            // The lock stalls the workers, so that the process dies with events that it has taken and not stored.
+            try (Connection connection = source.getConnection();
+                    Statement statement = connection.createStatement()) {
+                statement.execute("LOCK TABLES orders WRITE");
+                for (int number = 0; number < BUYERS; number++) {
+                    String name = "buyer-" + number;
+                    int port = number % 2 == 0 ? doomedPort : survivor;
+                    buyers.add(crowd.submit(() -> {
+                        // Straight into Redis, as hashing so many passwords would take minutes.
+                        String token = sessions.login(name, new Customer(name));
+                        if (buy(new Visitor(port, token), new Visitor(survivor, token))) {
+                            paid.add(name);
+                            underWay.countDown();
+                        }
+                    }));
+                }
+                assertThat(underWay.await(2, TimeUnit.MINUTES)).isTrue();
+                Visitor.eventually().until(() -> stalledWorkers(statement) == 4);
+                doomed.kill();
+            }
+            for (Future<?> buyer : buyers) {
+                buyer.get(5, TimeUnit.MINUTES);
+            }
+        } finally {
+            crowd.shutdownNow();
+        }
+
+        Visitor.eventually().untilAsserted(() -> assertThat(queue.size()).isEqualTo(new MessageQueue.Size(0, 0, 0, 0)));
+        List<Order> orders = JdbcClient.create(source)
+                .sql("SELECT * FROM orders")
+                .query(Order.class)
+                .list();
+        assertThat(orders).hasSize(STOCK).allMatch(order -> order.state() == State.CONFIRMED);
+        assertThat(orders).extracting(Order::customer).containsExactlyInAnyOrderElementsOf(paid);
+        assertThat(new Visitor(survivor).get("best-sellers").at("/0/score").asInt())
+                .isEqualTo(STOCK);
+    }
+
+    /** Each shop has two. */
+    private static int stalledWorkers(Statement statement) throws SQLException {
+        try (var rows = statement.executeQuery(
+                "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT INTO orders%'")) {
+            rows.next();
+            return rows.getInt(1);
+        }
+    }
+
+    /** As behind a load balancer: a buyer whose shop does not answer repeats the same attempt on the other. */
+    private static boolean buy(Visitor shop, Visitor otherShop) {
+        var attempt = Visitor.newAttempt();
+        try {
+            return reserveAndPay(shop, attempt);
+        } catch (UncheckedIOException shopIsDead) {
+            return reserveAndPay(otherShop, attempt);
+        }
+    }
+
+    private static boolean reserveAndPay(Visitor shop, Map<String, Object> attempt) {
+        Visitor.Answer answer = shop.send("POST", "sale/reservations", attempt);
+        if (answer.status() != 200) {
+            assertThat(answer.body().path("detail").asString(""))
+                    .as("%s", answer.body())
+                    .isEqualTo("Sold out.");
+            return false;
+        }
+        shop.ok("PUT", "sale/reservations/" + answer.body().get("id").asString() + "/payment", Map.of());
+        return true;
+    }
+}
