@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.CollectionBuilder;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class BasicReader implements ValueReader {
 
     private final CollectionBuilder builder = new CollectionBuilder();
     private final Scratch member = new Scratch();
+    private final Lookahead lookahead = new Lookahead();
 
     /** What an RDB type holds, if this class reads it. */
     static @Nullable ValueType holds(int type) {
@@ -45,6 +47,10 @@ final class BasicReader implements ValueReader {
                 addAll(held, new ListpackReader(in.readString()));
             default -> {
                 for (int left = in.readCount(); left > 0; left--) {
+                    Table members = builder.members();
+                    if (members != null) {
+                        lookahead.beforeElement(in, type, members);
+                    }
                     readItem(in, type);
                 }
             }

@@ -31,6 +31,7 @@ public final class RdbLoader {
     private final Map<String, String> auxFields = new HashMap<>();
     private final List<Bytes> libraries = new ArrayList<>();
     private final Scratch key = new Scratch();
+    private final Lookahead lookahead = new Lookahead();
     private Database database;
     private long expiresAt = Table.NEVER;
     private long idleSeconds = -1;
@@ -134,6 +135,7 @@ public final class RdbLoader {
     }
 
     private void readKey(int type) {
+        lookahead.beforeKey(in, type, database.keys());
         Bytes name = key.keep(in.readString());
         RdbException.check(database.keys().find(name) == Table.NONE, "a key comes twice");
         keyspace.beginCommand(false);
