@@ -9,6 +9,7 @@ import java.util.function.Supplier;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
 import org.springframework.expression.ExpressionException;
 import org.springframework.util.ClassUtils;
 
@@ -17,8 +18,12 @@ final class Methods {
     private Methods() {}
 
     static Type resultType(Method method, Class<?> targetClass) {
-        return GenericTypeResolver.resolveType(
+        Type specific = GenericTypeResolver.resolveType(
                 AopUtils.getMostSpecificMethod(method, targetClass).getGenericReturnType(), targetClass);
+        // A repository's interface names the types that Spring's shared implementation leaves open.
+        ResolvableType resolved = ResolvableType.forType(specific);
+        boolean open = resolved.resolve() == null || resolved.hasUnresolvableGenerics();
+        return open && method.getDeclaringClass().isInterface() ? method.getGenericReturnType() : specific;
     }
 
     static String name(Method method, Class<?> targetClass) {

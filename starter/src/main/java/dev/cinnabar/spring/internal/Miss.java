@@ -70,7 +70,7 @@ final class Miss implements Lookup<Object> {
             return lease != null ? lease.fill(value) : target.cache().offer(key, value, moment);
         }
         // The loader may have read this transaction's own changes, which can still be rolled back.
-        awaitsCommit = transaction.fillAtCommit(this::release, () -> {
+        awaitsCommit = transaction.fillAtCommit(views.cacheName(), key, this::release, () -> {
             if (lease == null || !lease.fill(value)) {
                 target.cache().offer(key, value, moment);
             }

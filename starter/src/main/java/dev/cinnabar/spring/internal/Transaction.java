@@ -4,7 +4,6 @@ import dev.cinnabar.toolkit.cache.Cache;
 import dev.cinnabar.toolkit.cache.Lookup;
 import dev.cinnabar.toolkit.cache.Moment;
 import dev.cinnabar.toolkit.internal.KeyText;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +29,7 @@ final class Transaction implements TransactionSynchronization {
     private final boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
     private final @Nullable Moment begun;
     private final Map<Cache<Object, Object>, Writes> writes = new LinkedHashMap<>();
-    private final List<Runnable> fills = new ArrayList<>();
+    private final Map<List<String>, Runnable> fills = new LinkedHashMap<>();
     private Runnable releaseLease = () -> {};
     private boolean ended;
 
@@ -143,13 +142,14 @@ final class Transaction implements TransactionSynchronization {
     }
 
     /** Returns false if the fill is dropped. Only the latest fill keeps its lease, so that transactions hold up few readers. */
-    boolean fillAtCommit(Runnable release, Runnable fill) {
+    boolean fillAtCommit(String cacheName, Object key, Runnable release, Runnable fill) {
         if (!thread.equals(Thread.currentThread()) || ended || fills.size() >= MAX_FILLS) {
             return false;
         }
         releaseLease.run();
         releaseLease = release;
-        return fills.add(fill);
+        fills.put(List.of(cacheName, KeyText.of(key)), fill);
+        return true;
     }
 
     private Writes writesTo(Cache<Object, Object> cache) {
@@ -180,7 +180,7 @@ final class Transaction implements TransactionSynchronization {
             }
         });
         writes.clear();
-        fills.forEach(Transaction::attempt);
+        fills.values().forEach(Transaction::attempt);
         fills.clear();
     }
 
