@@ -22,7 +22,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
-@SpringBootTest
+@SpringBootTest(properties = {"cinnabar.timeout=20s", "cinnabar.connect-timeout=20s"})
 class EmbeddedInTestsTest {
     @SpringBootConfiguration
     @EnableAutoConfiguration

@@ -6,7 +6,9 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.TestConfiguration;
 import org.springframework.context.annotation.Bean;
 
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.NONE)
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.NONE,
+        properties = "cinnabar.cache.caches.products.refresh-after-write=25m") // Longer than all the runs take.
 class ConnectionDetailsTest extends SharedServerChecks {
     @TestConfiguration
     static class Address {

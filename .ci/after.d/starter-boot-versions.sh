@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Builds the starter's example application outside the reactor, on each Spring Boot generation, with and without Actuator
+# and Jedis. All runs share one server: the first caches a value, and the others must find it there.
+set -euo pipefail
+
+port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+folder=$(mktemp -d)
+java -jar server/target/cinnabar.jar --bind 127.0.0.1 --port "$port" --dir "$folder" >"$folder/log" &
+server=$!
+trap 'kill $server; wait $server || true; rm -rf "$folder"' EXIT
+
+run() {
+  echo "-- $1"
+  mvn -B -q -f starter/src/it/pom.xml -Dshared.port="$port" -P "$@"
+}
+
+run boot-4,actuator -Dshared.first=true test
+run boot-3.5,actuator,jedis test
+run boot-4,jedis surefire:test -Dtest=ConnectionDetailsTest
+run boot-3.5 surefire:test -Dtest=ConnectionDetailsTest
