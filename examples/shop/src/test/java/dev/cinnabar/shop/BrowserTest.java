@@ -24,7 +24,7 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 
 /** The page in Chromium. It leaves screenshots in {@code target/screenshots}. */
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "cinnabar.timeout=20s")
 class BrowserTest {
     @LocalServerPort
     int port;
@@ -117,7 +117,8 @@ class BrowserTest {
         assertThat(figures("#penetration .with").get(0)).isLessThan(100);
 
         run("breakdown");
-        assertThat(figures("#breakdown .with").get(1)).isLessThanOrEqualTo(1);
+        assertThat(figures("#breakdown .without").get(0)).isPositive();
+        assertThat(figures("#breakdown .with").get(1)).isEqualTo(1);
 
         run("avalanche");
         assertThat(figures("#avalanche .with").get(1)).isLessThanOrEqualTo(8);

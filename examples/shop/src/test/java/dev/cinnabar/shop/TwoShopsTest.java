@@ -9,7 +9,10 @@ import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.Reservation;
 import dev.cinnabar.toolkit.sale.Reservation.State;
 import dev.cinnabar.toolkit.session.Sessions;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -38,10 +41,12 @@ class TwoShopsTest {
     void plainSqlReachesBothAndKillingOneLosesNoOrder() throws Exception {
         try (ServerProcess valkey = ServerProcess.valkey();
                 DatabaseProcess mariadb = new DatabaseProcess()) {
+            DataSource database = new DriverManagerDataSource(mariadb.jdbcUrl(), "root", "");
+            createUserAsInTheReadme(JdbcClient.create(database));
             List<String> properties = List.of(
                     "--spring.profiles.active=mariadb,valkey",
                     "--spring.datasource.url=" + mariadb.jdbcUrl(),
-                    "--spring.datasource.username=root",
+                    "--spring.datasource.password=...",
                     "--spring.data.redis.port=" + valkey.port(),
                     "--cinnabar.timeout=20s",
                     "--shop.sale.stock=" + STOCK,
@@ -52,7 +57,6 @@ class TwoShopsTest {
                             .keyPrefix("shop:")
                             .timeout(Duration.ofSeconds(20))
                             .connect()) {
-                DataSource database = new DriverManagerDataSource(mariadb.jdbcUrl(), "root", "");
                 assertThat(new Visitor(first.port()).logIn("mei", "oolong").status())
                         .isEqualTo(204);
                 assertThat(new Visitor(second.port()).logIn("mei", "sencha").status())
@@ -63,12 +67,23 @@ class TwoShopsTest {
                         JdbcClient.create(database), List.of(new Visitor(first.port()), new Visitor(second.port())));
                 rush(database, cinnabar, first, second.port());
 
-                valkey.kill();
                 Visitor visitor = new Visitor(second.port());
+                assertThat(visitor.ok("POST", "lab/experiments/rush", Map.of())
+                                .at("/with/Orders in the database")
+                                .asInt())
+                        .isEqualTo(100);
+
+                valkey.kill();
                 assertThat(visitor.send("GET", "sale", Map.of()).status()).isEqualTo(503);
                 assertThat(visitor.get("products/3").get("name").asString()).isEqualTo("Roasted oolong");
             }
         }
+    }
+
+    private static void createUserAsInTheReadme(JdbcClient database) throws IOException {
+        Files.readAllLines(Path.of("README.md")).stream()
+                .filter(line -> line.startsWith("CREATE USER ") || line.startsWith("GRANT "))
+                .forEach(statement -> database.sql(statement).update());
     }
 
     private static void changePrices(JdbcClient database, List<Visitor> shops) {

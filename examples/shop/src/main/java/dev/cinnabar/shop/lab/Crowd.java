@@ -25,12 +25,13 @@ final class Crowd {
     /** Keeps calling for a time, with a short pause after each of a thread's calls. */
     static void callFor(Duration time, LongConsumer call) {
         AtomicLong next = new AtomicLong();
-        long end = System.nanoTime() + time.toNanos();
         together(() -> {
+            long end = System.nanoTime() + time.toNanos();
             while (System.nanoTime() - end < 0) {
                 call.accept(next.getAndIncrement());
                 pause(Duration.ofMillis(20));
             }
+            call.accept(next.getAndIncrement()); // However long this thread was stalled, it calls after the end.
         });
     }
 
