@@ -27,9 +27,20 @@ final class SetOptions {
 
     long deadline = Table.NEVER;
 
-    SetOptions() {}
+    /** Goes back to no options. One instance serves all commands, so that SET allocates nothing. */
+    SetOptions none() {
+        ifAbsent = false;
+        ifPresent = false;
+        get = false;
+        keepExpiry = false;
+        persist = false;
+        ifEqual = null;
+        deadline = Table.NEVER;
+        return this;
+    }
 
-    SetOptions(Of command, Args args, int first, long now) {
+    SetOptions parse(Of command, Args args, int first, long now) {
+        none();
         Deadlines.Form form = null;
         int amountIndex = 0;
         for (int i = first; i < args.count(); i++) {
@@ -62,6 +73,7 @@ final class SetOptions {
             String name = command == Of.SET ? "set" : command == Of.GETEX ? "getex" : "msetex";
             deadline = form.positiveDeadline(args.longAt(amountIndex), now, name);
         }
+        return this;
     }
 
     boolean allow(@Nullable Entry existing) {

@@ -44,6 +44,8 @@ public final class StringCommands implements CommandFamily {
     private static final Bytes PXAT = Bytes.of("PXAT");
     private static final Bytes KEEPTTL = Bytes.of("KEEPTTL");
 
+    private final SetOptions reusedOptions = new SetOptions();
+
     @Override
     public void define(CommandTable table) {
         table.group("string", Category.STRING);
@@ -54,7 +56,7 @@ public final class StringCommands implements CommandFamily {
         table.add("set", -3, "Sets a string, with conditions and an expiry time")
                 .flags(WRITE, DENYOOM, QUICK)
                 .key(READS_AND_UPDATES, StringCommands::accessOfSet)
-                .run(StringCommands::set);
+                .run(this::set);
         table.add("setnx", 3, "Sets a string if the key is absent")
                 .flags(WRITE, DENYOOM, FAST)
                 .key(CREATES)
@@ -70,7 +72,7 @@ public final class StringCommands implements CommandFamily {
         table.add("getset", 3, "Sets a string and returns the old one")
                 .flags(WRITE, DENYOOM, FAST)
                 .key(READS_AND_UPDATES)
-                .run(StringCommands::getSet);
+                .run(this::getSet);
         table.add("getdel", 2, "Returns a string and deletes it")
                 .flags(WRITE, FAST)
                 .key(TAKES)
@@ -78,7 +80,7 @@ public final class StringCommands implements CommandFamily {
         table.add("getex", -2, "Returns a string and changes its expiry")
                 .flags(WRITE, FAST)
                 .key(READS_AND_UPDATES)
-                .run(StringCommands::getEx);
+                .run(this::getEx);
         table.add("delifeq", 3, "Deletes a string if it has the given value")
                 .flags(WRITE, FAST)
                 .key(REMOVES)
@@ -91,7 +93,7 @@ public final class StringCommands implements CommandFamily {
                 .flags(WRITE, DENYOOM)
                 .keys(1, -1, 2, OVERWRITES)
                 .run((client, args, reply) -> {
-                    setAll(client, args, 1, pairsEnd(args, "mset"), new SetOptions());
+                    setAll(client, args, 1, pairsEnd(args, "mset"), reusedOptions.none());
                     reply.ok();
                 });
         table.add("msetnx", -3, "Sets several strings if all keys are absent")
@@ -102,7 +104,7 @@ public final class StringCommands implements CommandFamily {
         table.add("msetex", -4, "Sets several strings with one expiry time")
                 .flags(WRITE, DENYOOM)
                 .keys(new KeySpec.Counted(1, 2, OVERWRITES))
-                .run(StringCommands::multiSetExpiring);
+                .run(this::multiSetExpiring);
         table.add("strlen", 2, "Returns a string's length")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
@@ -145,7 +147,7 @@ public final class StringCommands implements CommandFamily {
         return KeyAccess.OVERWRITES;
     }
 
-    private static void set(Session client, Args args, Reply reply) {
+    private void set(Session client, Args args, Reply reply) {
         if (args.count() > 3) {
             setWithOptions(client, args, reply);
             return;
@@ -155,8 +157,8 @@ public final class StringCommands implements CommandFamily {
         reply.ok();
     }
 
-    private static void setWithOptions(Session client, Args args, Reply reply) {
-        SetOptions options = new SetOptions(SetOptions.Of.SET, args, 3, client.now());
+    private void setWithOptions(Session client, Args args, Reply reply) {
+        SetOptions options = reusedOptions.parse(SetOptions.Of.SET, args, 3, client.now());
         Bytes key = args.at(1);
         if (options.get) {
             value(client.db().read(key, ValueType.STRING), reply);
@@ -174,8 +176,8 @@ public final class StringCommands implements CommandFamily {
         }
     }
 
-    private static void setExpiring(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
-        SetOptions options = new SetOptions();
+    private void setExpiring(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
+        SetOptions options = reusedOptions.none();
         options.deadline = form.positiveDeadline(args.longAt(2), client.now(), name);
         store(client, client.db().write(args.at(1)), args.at(1), args.at(3), options);
         reply.ok();
@@ -207,10 +209,10 @@ public final class StringCommands implements CommandFamily {
         }
     }
 
-    private static void getSet(Session client, Args args, Reply reply) {
+    private void getSet(Session client, Args args, Reply reply) {
         Entry existing = client.db().read(args.at(1), ValueType.STRING);
         value(existing, reply);
-        put(client.db(), client.db().write(args.at(1)), args.at(1), args.at(2), new SetOptions());
+        put(client.db(), client.db().write(args.at(1)), args.at(1), args.at(2), reusedOptions.none());
         client.journalAs("SET", args.at(1), args.at(2));
     }
 
@@ -236,8 +238,8 @@ public final class StringCommands implements CommandFamily {
         client.journalAs("DEL", key);
     }
 
-    private static void getEx(Session client, Args args, Reply reply) {
-        SetOptions options = new SetOptions(SetOptions.Of.GETEX, args, 2, client.now());
+    private void getEx(Session client, Args args, Reply reply) {
+        SetOptions options = reusedOptions.parse(SetOptions.Of.GETEX, args, 2, client.now());
         Entry entry = client.db().read(args.at(1), ValueType.STRING);
         value(entry, reply);
         if (entry != null && (options.deadline != Table.NEVER || (options.persist && entry.expires()))) {
@@ -253,8 +255,8 @@ public final class StringCommands implements CommandFamily {
         }
     }
 
-    private static SetOptions onlyIfAbsent() {
-        SetOptions options = new SetOptions();
+    private SetOptions onlyIfAbsent() {
+        SetOptions options = reusedOptions.none();
         options.ifAbsent = true;
         return options;
     }
@@ -279,14 +281,14 @@ public final class StringCommands implements CommandFamily {
         return true;
     }
 
-    private static void multiSetExpiring(Session client, Args args, Reply reply) {
+    private void multiSetExpiring(Session client, Args args, Reply reply) {
         CommandException badCount = Errors.of("invalid numkeys value or out of range");
         long keys = args.longAtLeast(1, 1, badCount);
         if (keys > (args.count() - 2) / 2) {
             throw keys > Integer.MAX_VALUE ? badCount : Errors.SYNTAX;
         }
         int end = 2 + (int) keys * 2;
-        SetOptions options = new SetOptions(SetOptions.Of.MSETEX, args, end, client.now());
+        SetOptions options = reusedOptions.parse(SetOptions.Of.MSETEX, args, end, client.now());
         boolean stored = setAll(client, args, 2, end, options);
         if (stored && options.deadline != Table.NEVER && client.isJournalled()) {
             List<Bytes> words = new ArrayList<>();

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.geo;
 
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.QUICK;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
@@ -38,7 +39,7 @@ public final class GeoCommands implements CommandFamily {
     public void define(CommandTable table) {
         table.group("geo", Category.GEO);
         table.add("geoadd", -5, "Adds places to a sorted set")
-                .flags(WRITE, DENYOOM)
+                .flags(WRITE, DENYOOM, QUICK)
                 .key(UPDATES)
                 .member(4)
                 .run(GeoCommands::add);

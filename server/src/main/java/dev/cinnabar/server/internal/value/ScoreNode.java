@@ -115,6 +115,14 @@ class ScoreNode {
         truncate(from);
     }
 
+    /** Moves the first {@code count} places to the end of {@code target}. */
+    final void moveHead(int count, ScoreNode target) {
+        copy(0, target, target.size, count);
+        target.size += count;
+        copy(count, this, 0, size - count);
+        truncate(size - count);
+    }
+
     void copy(int from, ScoreNode target, int to, int count) {
         System.arraycopy(keys, from, target.keys, to, count);
         System.arraycopy(entries, from, target.entries, to, count);

@@ -207,6 +207,9 @@ final class ScoreTree {
         int index = path[level];
         ScoreNode newChild = null;
         if (node instanceof Branch branch) {
+            if (index > 0 && branch.children[index] instanceof Leaf leaf && leaf.size == ScoreNode.CAPACITY) {
+                spillLeft(branch, level);
+            }
             newChild = insert(branch.children[index], level + 1, key, entry);
             branch.counts[index]++;
             branch.refresh(index);
@@ -229,6 +232,19 @@ final class ScoreTree {
             target.entries[index] = entry;
         }
         return sibling;
+    }
+
+    /** Fills the leaf before a full one instead of splitting, so that scores that mostly rise leave full leaves. */
+    private void spillLeft(Branch branch, int level) {
+        int index = path[level];
+        ScoreNode left = branch.children[index - 1];
+        int moved = Math.min(ScoreNode.CAPACITY - left.size, path[level + 1] - 1);
+        if (moved >= ScoreNode.CAPACITY / 8) {
+            branch.children[index].moveHead(moved, left);
+            branch.counts[index - 1] += moved;
+            branch.counts[index] -= moved;
+            path[level + 1] -= moved;
+        }
     }
 
     private ScoreNode split(ScoreNode node, int insertedAt) {
