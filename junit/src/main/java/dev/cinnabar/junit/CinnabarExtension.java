@@ -2,6 +2,8 @@ package dev.cinnabar.junit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.CinnabarCluster;
+import dev.cinnabar.server.CinnabarSentinel;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ManualClock;
 import java.net.InetSocketAddress;
@@ -15,7 +17,8 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
  * Fills parameters of type {@link CinnabarServer}, {@link InetSocketAddress} (its address) and {@link ManualClock} (its
- * clock, which stands still until the test advances it).
+ * clock, which stands still until the test advances it). {@link CinnabarCluster} and {@link CinnabarSentinel} parameters get
+ * the default topologies, with the same settings, clock and lifetime.
  *
  * <pre>
  * &#64;ExtendWith(CinnabarExtension.class)
@@ -32,9 +35,12 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 public final class CinnabarExtension implements ParameterResolver, AfterEachCallback, AfterAllCallback {
     private static final ExtensionContext.Namespace NAMESPACE =
             ExtensionContext.Namespace.create(CinnabarExtension.class);
-    private static final Set<Class<?>> TYPES = Set.of(CinnabarServer.class, InetSocketAddress.class, ManualClock.class);
-
-    private record Running(CinnabarServer server, ManualClock clock) {}
+    private static final Set<Class<?>> TYPES = Set.of(
+            CinnabarServer.class,
+            CinnabarCluster.class,
+            CinnabarSentinel.class,
+            InetSocketAddress.class,
+            ManualClock.class);
 
     private final Consumer<CinnabarServer.Builder> settings;
 
@@ -55,22 +61,27 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        Running running = findOrStart(context.getStore(NAMESPACE));
+        Running running = findOrCreate(context.getStore(NAMESPACE));
         Class<?> type = parameter.getParameter().getType();
         if (type == InetSocketAddress.class) {
-            return new InetSocketAddress(running.server.host(), running.server.port());
+            return new InetSocketAddress(
+                    running.server().host(), running.server().port());
+        } else if (type == CinnabarCluster.class) {
+            return running.cluster();
+        } else if (type == CinnabarSentinel.class) {
+            return running.sentinel();
         }
-        return type == ManualClock.class ? running.clock : running.server;
+        return type == ManualClock.class ? running.clock() : running.server();
     }
 
     /** A store also finds what the enclosing classes have put in theirs. */
-    private synchronized Running findOrStart(ExtensionContext.Store store) {
+    private synchronized Running findOrCreate(ExtensionContext.Store store) {
         Running running = store.get(this, Running.class);
         if (running == null) {
             ManualClock clock = new ManualClock();
             CinnabarServer.Builder builder = CinnabarServer.builder().clock(clock);
             settings.accept(builder);
-            running = new Running(builder.start(), clock);
+            running = new Running(builder, clock);
             store.put(this, running);
         }
         return running;
@@ -81,7 +92,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
         closeOwn(context);
         Running shared = context.getStore(NAMESPACE).get(this, Running.class);
         if (shared != null) {
-            shared.server.clearFaults();
+            shared.clearFaults();
         }
     }
 
@@ -94,7 +105,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
     private void closeOwn(ExtensionContext context) {
         Running own = context.getStore(NAMESPACE).remove(this, Running.class);
         if (own != null) {
-            own.server.close();
+            own.close();
         }
     }
 }

@@ -3,7 +3,9 @@ package dev.cinnabar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.Server;
+import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.fault.Faults;
 import dev.cinnabar.server.internal.persistence.Folder;
 import java.net.InetAddress;
@@ -28,18 +30,20 @@ import java.util.function.Consumer;
 public final class CinnabarServer implements AutoCloseable {
     private final InstantSource clock;
     private final List<Consumer<ConfigSource>> settings;
+    private final Consumer<Engine> role;
     private volatile Server server;
 
-    private CinnabarServer(InstantSource clock, List<Consumer<ConfigSource>> settings) {
+    private CinnabarServer(InstantSource clock, List<Consumer<ConfigSource>> settings, Consumer<Engine> role) {
         this.clock = clock;
+        this.role = role;
         this.settings = List.copyOf(settings);
-        server = launch(clock, this.settings);
+        server = launch(this.settings);
     }
 
-    private static Server launch(InstantSource clock, List<Consumer<ConfigSource>> settings) {
-        return new Server(clock, true, config -> {
+    private Server launch(List<Consumer<ConfigSource>> chosen) {
+        return new Server(clock, true, role, config -> {
             ConfigSource source = new ConfigSource(config);
-            settings.forEach(setting -> setting.accept(source));
+            chosen.forEach(setting -> setting.accept(source));
         });
     }
 
@@ -79,7 +83,7 @@ public final class CinnabarServer implements AutoCloseable {
         List<Consumer<ConfigSource>> samePort = new ArrayList<>(settings);
         samePort.addAll(builder().port(port()).settings);
         server.stop();
-        server = launch(clock, samePort);
+        server = launch(samePort);
     }
 
     /** Closes every client's connection, dropping replies not yet sent. The data stays, and clients can connect again. */
@@ -102,6 +106,11 @@ public final class CinnabarServer implements AutoCloseable {
     /** Removes all faults, and lets the commands and replies that they delay go on. */
     public void clearFaults() {
         server.changeFaults(Faults::clear);
+    }
+
+    /** Runs a task on the server's thread and waits for it; false if the server is closed. */
+    boolean runOnEngine(Consumer<Engine> task) {
+        return server.runOnEngine(task);
     }
 
     /** Stops the server, and returns once its thread, sockets and data are gone. Closing again does nothing. */
@@ -165,7 +174,19 @@ public final class CinnabarServer implements AutoCloseable {
          *     file in the folder is damaged
          */
         public CinnabarServer start() {
-            return new CinnabarServer(clock, settings);
+            return start(engine -> {});
+        }
+
+        CinnabarServer start(Consumer<Engine> role) {
+            return new CinnabarServer(clock, settings, role);
+        }
+
+        /** A copy that has one more step. */
+        Builder and(Consumer<Config> step) {
+            Builder copy = new Builder().clock(clock);
+            copy.settings.addAll(settings);
+            copy.settings.add(source -> step.accept(source.config()));
+            return copy;
         }
     }
 }

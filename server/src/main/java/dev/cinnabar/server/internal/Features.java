@@ -19,6 +19,7 @@ import dev.cinnabar.server.internal.admin.ServerCommands;
 import dev.cinnabar.server.internal.bitmap.BitmapCommands;
 import dev.cinnabar.server.internal.bloom.BloomCodec;
 import dev.cinnabar.server.internal.bloom.BloomCommands;
+import dev.cinnabar.server.internal.cluster.ClusterCommands;
 import dev.cinnabar.server.internal.command.ClientCommands;
 import dev.cinnabar.server.internal.command.ConnectionCommands;
 import dev.cinnabar.server.internal.command.CounterCommands;
@@ -119,6 +120,7 @@ final class Features {
         table.include(new LatencyMonitor(engine));
         table.include(new Monitor(engine));
         table.include(new MemoryCommands());
+        table.include(new ClusterCommands());
         DebugCommand debug = new DebugCommand(engine, rdb::dump);
         table.include(debug);
 

@@ -35,11 +35,17 @@ public final class Server {
 
     /** Puts a server together, lets {@code configuration} load its settings, and starts it. */
     public Server(InstantSource clock, boolean embedded, Consumer<Config> configuration) {
+        this(clock, embedded, engine -> {}, configuration);
+    }
+
+    /** For a server of a test topology: {@code role} sees the engine before the features do. */
+    public Server(InstantSource clock, boolean embedded, Consumer<Engine> role, Consumer<Config> configuration) {
         engine = new Engine(clock, embedded);
         loop = new EventLoop(engine);
         listeners = new Listeners(engine, loop);
         stopOptions = ServerCommands.optionsOnSignal(engine.config());
         try {
+            role.accept(engine);
             Features.install(engine, new Dialer(engine, loop, listeners.tls()));
             configuration.accept(engine.config());
         } catch (RuntimeException e) {
@@ -77,6 +83,11 @@ public final class Server {
 
     public void dropConnections() {
         runAndWait(() -> engine.sessions().all().forEach(engine.sessions()::close));
+    }
+
+    /** As {@link #runAndWait}. Returns false if the server has stopped. */
+    public boolean runOnEngine(Consumer<Engine> task) {
+        return runAndWait(() -> task.accept(engine));
     }
 
     /** Runs a task on the engine thread, unless the server stops first, and throws what it throws. */

@@ -12,6 +12,7 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Info.Section;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.store.Database;
 import java.util.EnumSet;
@@ -32,7 +33,7 @@ public final class InfoCommand implements CommandFamily {
         info.add(Section.STATS, activity::stats);
         info.add(Section.DEBUG, fields -> engine.stats().loop.describeInDetail(fields));
         info.add(Section.CPU, ServerInfo::cpu);
-        info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", 0));
+        info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", engine.mode() == Mode.CLUSTER ? 1 : 0));
         info.add(Section.COMMANDSTATS, this::commandStats);
         info.add(
                 Section.ERRORSTATS,

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.admin;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
@@ -51,8 +52,8 @@ final class ServerInfo {
         fields.add("redis_git_sha1", "00000000");
         fields.add("redis_git_dirty", 0);
         fields.add("redis_build_id", version);
-        fields.add("redis_mode", "standalone");
-        fields.add("server_mode", "standalone");
+        fields.add("redis_mode", Config.spell(engine.mode()));
+        fields.add("server_mode", Config.spell(engine.mode()));
         fields.add(
                 "os",
                 Stream.of("os.name", "os.version", "os.arch")

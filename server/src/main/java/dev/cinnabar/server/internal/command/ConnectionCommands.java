@@ -21,6 +21,7 @@ import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Mark;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -144,15 +145,19 @@ public final class ConnectionCommands implements CommandFamily {
     private void describe(Session client, long protocol, Reply reply) {
         String zone = requireNonNull(client.engine().config().find("availability-zone"))
                 .text();
-        reply.map(zone.isEmpty() ? 7 : 8);
+        boolean hasRole = client.engine().mode() != Mode.SENTINEL;
+        reply.map(6L + (hasRole ? 1 : 0) + (zone.isEmpty() ? 0 : 1));
         String version = answersAsRedis.get() ? Engine.REDIS_VERSION : Engine.VALKEY_VERSION;
         List.of("server", answersAsRedis.get() ? "redis" : "valkey", "version", version, "proto")
                 .forEach(reply::bulk);
         reply.integer(protocol);
         reply.bulk("id");
         reply.integer(client.id());
-        List.of("mode", "standalone", "role", client.engine().isReplica() ? "replica" : "master", "modules")
-                .forEach(reply::bulk);
+        List.of("mode", Config.spell(client.engine().mode())).forEach(reply::bulk);
+        if (hasRole) {
+            List.of("role", client.engine().isReplica() ? "replica" : "master").forEach(reply::bulk);
+        }
+        reply.bulk("modules");
         reply.array(0);
         if (!zone.isEmpty()) {
             reply.bulk("availability_zone");

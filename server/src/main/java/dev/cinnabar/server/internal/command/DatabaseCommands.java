@@ -9,6 +9,7 @@ import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
@@ -64,6 +65,9 @@ public final class DatabaseCommands implements CommandFamily {
     }
 
     private static void swap(Session client, Args args, Reply reply) {
+        if (client.engine().mode() == Mode.CLUSTER) {
+            throw Errors.of("SWAPDB is not allowed in cluster mode");
+        }
         long first = Numbers.parse(args.at(1), Errors.of("invalid first DB index"));
         long second = Numbers.parse(args.at(2), Errors.of("invalid second DB index"));
         client.keyspace().swap(checked(client, first), checked(client, second));

@@ -13,7 +13,9 @@ import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import java.util.List;
 import java.util.Set;
@@ -32,14 +34,14 @@ public final class PubSubCommands implements CommandFamily {
                 .flags(FAST, MAY_REPLICATE)
                 .run((client, args, reply) -> {
                     reply.integer(client.engine().pubSub().publish(args.at(1), args.at(2)));
-                    client.engine().journal().replicas().append(client.databaseIndex(), args);
+                    replicate(client, args);
                 });
         pubSub(table.add("spublish", 3, "Sends a message to a shard channel"))
                 .flags(FAST, MAY_REPLICATE)
                 .key(CHANNEL)
                 .run((client, args, reply) -> {
                     reply.integer(client.engine().pubSub().publishToShard(args.at(1), args.at(2)));
-                    client.engine().journal().replicas().append(client.databaseIndex(), args);
+                    replicate(client, args);
                 });
         listings(table, ChannelKind.CHANNEL, "pubsub|", "channels");
         listings(table, ChannelKind.SHARD, "pubsub|shard", "shard channels");
@@ -48,6 +50,13 @@ public final class PubSubCommands implements CommandFamily {
                         .pubSub()
                         .subscribers(ChannelKind.PATTERN)
                         .size()));
+    }
+
+    /** In a cluster, messages reach the replicas as they reach every other node. */
+    private static void replicate(Session client, Args args) {
+        if (client.engine().mode() != Mode.CLUSTER) {
+            client.engine().journal().replicas().append(client.databaseIndex(), args);
+        }
     }
 
     private static Command pubSub(Command command) {

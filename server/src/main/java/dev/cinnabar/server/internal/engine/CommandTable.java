@@ -132,6 +132,11 @@ public final class CommandTable {
             return Errors.of("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
                     + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
         }
+        return unknownCommand(args);
+    }
+
+    /** The error for a request whose first word names no command. */
+    public static CommandException unknownCommand(Args args) {
         StringBuilder beginning = new StringBuilder();
         for (int i = 1; i < args.count() && beginning.length() < 128; i++) {
             String argument = clip(args.at(i), 128 - beginning.length());

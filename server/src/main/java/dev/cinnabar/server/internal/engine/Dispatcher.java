@@ -142,7 +142,9 @@ public final class Dispatcher {
             command.stats().rejected++;
             if (command.name().equals("exec")) {
                 engine.watches().discardTransaction(session);
-                reply = "EXECABORT Transaction discarded because of: " + reply.replaceFirst("^ERR ", "");
+                if (!reply.matches("(MOVED|ASK|TRYAGAIN|CROSSSLOT|CLUSTERDOWN|REDIRECT) .*")) {
+                    reply = "EXECABORT Transaction discarded because of: " + reply.replaceFirst("^ERR ", "");
+                }
             }
         }
         error(session.output(), reply);
@@ -151,8 +153,8 @@ public final class Dispatcher {
         }
     }
 
-    /** Runs a request as one unit of the journal. */
-    private void execute(Session session, Command command, Args args) {
+    /** Runs a request, past all checks, as one unit of the journal. */
+    public void execute(Session session, Command command, Args args) {
         Session outer = current;
         if (outer != session) {
             current = session;
@@ -279,16 +281,21 @@ public final class Dispatcher {
     void retry(Session session, Command command, Args args) {
         int mark = session.output().mark();
         try {
-            // The user may have lost a permission while waiting.
-            Gate acl = gate(Gate.Stage.ACL);
-            if (acl != null) {
-                acl.check(session, command, args);
-            }
+            // The user may have lost a permission while waiting, and the node a key.
+            ask(Gate.Stage.ACL, session, command, args);
+            ask(Gate.Stage.CLUSTER, session, command, args);
             execute(session, command, args);
         } catch (CommandException refusal) {
             refuse(session, command, refusal);
         }
         finishReply(session, mark);
+    }
+
+    private void ask(Gate.Stage stage, Session session, Command command, Args args) {
+        Gate gate = gate(stage);
+        if (gate != null) {
+            gate.check(session, command, args);
+        }
     }
 
     void finishBlocked(Session session, @Nullable Command command, Consumer<Reply> answer) {

@@ -34,6 +34,7 @@ public final class Engine {
     private final Scheduler scheduler;
     private final Dispatcher dispatcher;
     private boolean replica;
+    private Mode mode = Mode.STANDALONE;
 
     public Engine(InstantSource clock, boolean embedded) {
         this.clock = clock;
@@ -141,6 +142,14 @@ public final class Engine {
 
     public void setReplica(boolean value) {
         replica = value;
+    }
+
+    public Mode mode() {
+        return mode;
+    }
+
+    public void setMode(Mode value) {
+        mode = value;
     }
 
     public Log log() {

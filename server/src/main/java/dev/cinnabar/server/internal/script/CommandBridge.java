@@ -6,11 +6,13 @@ import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.cluster.HashSlots;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Dispatcher;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -49,7 +51,7 @@ final class CommandBridge {
 
     /** Refuses a script, before it starts, for what its flags say that it may do. */
     void admit(Routine routine, Args request, boolean readOnlyForm) {
-        if (routine.declares(ScriptFlag.NO_CLUSTER) && dispatcher.gate(Gate.Stage.CLUSTER) != null) {
+        if (routine.declares(ScriptFlag.NO_CLUSTER) && engine.mode() == Mode.CLUSTER) {
             throw Errors.of("Can not run script on cluster, 'no-cluster' flag is set.");
         }
         if (readOnlyForm && !routine.declares(ScriptFlag.NO_WRITES)) {
@@ -179,7 +181,10 @@ final class CommandBridge {
         } catch (CommandException denial) {
             throw Errors.of("ACL failure in script: " + denial.reply().replaceFirst("^NOPERM ", ""));
         }
-        ask(Gate.Stage.CLUSTER, command, args);
+        if (engine.mode() == Mode.CLUSTER) {
+            ask(Gate.Stage.CLUSTER, command, args);
+            keepToOneSlot(run, command);
+        }
         // Once a script has written it must be able to finish, or it would not be atomic.
         if (!run.hasWritten) {
             if (command.has(Flag.DENYOOM) && run.routine.flags() == null) {
@@ -189,6 +194,22 @@ final class CommandBridge {
                 ask(Gate.Stage.DISK, command, args);
                 ask(Gate.Stage.REPLICATION, command, args);
             }
+        }
+    }
+
+    /** A script without flags may use any slot of its node. */
+    private void keepToOneSlot(Run run, Command command) {
+        int slot = HashSlots.of(command, args);
+        if (slot == HashSlots.NONE
+                || run.routine.flags() == null
+                || run.routine.declares(ScriptFlag.ALLOW_CROSS_SLOT_KEYS)) {
+            return;
+        }
+        if (run.slot == HashSlots.NONE) {
+            run.slot = run.request.longAt(2) > 0 ? HashSlots.of(run.request.at(3)) : slot;
+        }
+        if (run.slot != slot) {
+            throw Errors.of("Script attempted to access keys that do not hash to the same slot");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.script;
 
+import dev.cinnabar.server.internal.cluster.HashSlots;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.resp.Args;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +19,9 @@ final class Run {
     boolean logged = true;
 
     boolean replicated = true;
+
+    /** In a cluster, the slot of the first key that the script has used. */
+    int slot = HashSlots.NONE;
 
     boolean killed;
     boolean busy;

@@ -14,6 +14,7 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
+import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
@@ -59,7 +60,10 @@ public final class SortCommands implements CommandFamily {
 
     private static void sort(Session client, Args args, Reply reply, boolean mayStore) {
         SortOptions options = new SortOptions(
-                args, mayStore, () -> client.engine().authentication().permitsAnyKey(client, args));
+                args,
+                mayStore,
+                client.engine().mode() == Mode.CLUSTER,
+                () -> client.engine().authentication().permitsAnyKey(client, args));
         Database db = client.db();
         Entry source = db.read(args.at(1));
         List<Bytes> elements = source == null ? List.of() : select(client, source, options);

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.sort;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.cluster.HashSlots;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.error.Errors;
@@ -26,7 +27,7 @@ final class SortOptions {
     @Nullable
     Bytes target;
 
-    SortOptions(Args args, boolean mayStore, BooleanSupplier mayReadAnyKey) {
+    SortOptions(Args args, boolean mayStore, boolean inCluster, BooleanSupplier mayReadAnyKey) {
         for (int i = 2; i < args.count(); i++) {
             switch (args.keyword(i)) {
                 case "asc" -> descending = false;
@@ -40,10 +41,12 @@ final class SortOptions {
                 case "by" -> {
                     by = new KeyPattern(args.at(++i));
                     unsorted |= !by.namesKeys();
+                    confine("BY", inCluster && by.namesKeys(), args, i);
                     permit("BY", !by.namesKeys() || mayReadAnyKey.getAsBoolean());
                 }
                 case "get" -> {
                     gets.add(new KeyPattern(args.at(++i)));
+                    confine("GET", inCluster && !args.is(i, "#"), args, i);
                     permit("GET", mayReadAnyKey.getAsBoolean());
                 }
                 case "store" -> {
@@ -54,6 +57,14 @@ final class SortOptions {
                 }
                 default -> throw Errors.SYNTAX;
             }
+        }
+    }
+
+    private static void confine(String option, boolean toOneSlot, Args args, int pattern) {
+        if (toOneSlot && !HashSlots.staysWith(args.at(pattern), args.at(1))) {
+            throw Errors.of(
+                    option
+                            + " option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.");
         }
     }
 

@@ -1,0 +1,129 @@
+package dev.cinnabar.server;
+
+import dev.cinnabar.server.internal.sentinel.Watch;
+import dev.cinnabar.server.internal.topology.Node;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * A primary and its replicas behind three Sentinels, for tests, inside this JVM. The Sentinels answer clients and announce
+ * {@code +switch-master}, but fail over only when the test asks. In production, run real Sentinels.
+ *
+ * <pre>{@code
+ * try (var sentinel = CinnabarSentinel.start();
+ *      var pool = new JedisSentinelPool(sentinel.primaryName(), sentinel.addresses())) {
+ *     sentinel.failover();
+ * }
+ * }</pre>
+ *
+ * <p>Each of them is a {@link CinnabarServer}, which can be given faults, closed and restarted. Instances are safe for use
+ * by several threads.
+ */
+public final class CinnabarSentinel implements AutoCloseable {
+    /** Redisson refuses to start with fewer than two. */
+    private static final int SENTINELS = 3;
+
+    private final Members members = new Members();
+    private final CinnabarServer.Builder settings;
+    private final Watch watch;
+
+    private CinnabarSentinel(int replicas, CinnabarServer.Builder settings) {
+        this.settings = settings.and(config -> {});
+        try {
+            watch = new Watch(members.startShard(settings, replicas, (engine, node) -> {}));
+            for (int i = 0; i < SENTINELS; i++) {
+                watch.addSentinel(members.start(CinnabarServer.builder(), null, watch::install));
+            }
+            watch.shard().awaitReplication();
+        } catch (RuntimeException e) {
+            members.close();
+            throw e;
+        }
+    }
+
+    /** Starts a primary with one replica. */
+    public static CinnabarSentinel start() {
+        return start(1);
+    }
+
+    /** Starts a primary with this many replicas. On return, they are in sync. */
+    public static CinnabarSentinel start(int replicas) {
+        return start(replicas, CinnabarServer.builder());
+    }
+
+    /**
+     * As {@link #start(int)}, with settings for the primary and the replicas. They can't share a port or a folder. The
+     * Sentinels have no password.
+     */
+    public static CinnabarSentinel start(int replicas, CinnabarServer.Builder settings) {
+        return new CinnabarSentinel(replicas, settings);
+    }
+
+    /** Returns the name by which clients ask for the primary: {@code mymaster}. */
+    public String primaryName() {
+        return Watch.PRIMARY_NAME;
+    }
+
+    /** Returns each Sentinel's {@code host:port}. */
+    public Set<String> addresses() {
+        return watch.sentinels().stream().map(Node::address).collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** Returns the address as Lettuce and the toolkit take it: {@code redis-sentinel://host:port,...#mymaster}. */
+    public String uri() {
+        return watch.sentinels().stream()
+                .map(Node::address)
+                .collect(Collectors.joining(",", "redis-sentinel://", "#" + primaryName()));
+    }
+
+    /** Returns the present primary. */
+    public CinnabarServer primary() {
+        return members.server(watch.shard().primary());
+    }
+
+    /** Returns the present replicas. */
+    public List<CinnabarServer> replicas() {
+        return members.servers(watch.shard().replicas());
+    }
+
+    /** Returns the Sentinels. */
+    public List<CinnabarServer> sentinels() {
+        return members.servers(watch.sentinels());
+    }
+
+    /** Adds a replica, and returns it once it is in sync. */
+    public CinnabarServer addReplica() {
+        synchronized (watch) {
+            Node node = members.start(settings, watch.shard().primary(), (engine, unused) -> {});
+            watch.addReplica(node);
+            return members.server(node);
+        }
+    }
+
+    /**
+     * Promotes a replica, announces it, and returns it. As under a real Sentinel, clients lose their connections. A primary
+     * that is up loses no write and becomes a replica. One that is closed loses what it had not passed on, and becomes a
+     * replica when it is restarted.
+     *
+     * @throws IllegalStateException if no replica is up
+     */
+    public CinnabarServer failover() {
+        return members.server(watch.failOver().primary());
+    }
+
+    /** Waits until the replicas have every write made so far. Closed servers are left out. */
+    public void awaitReplication() {
+        synchronized (watch) {
+            watch.shard().awaitReplication();
+        }
+    }
+
+    /** Closes every server. Closing again does nothing. */
+    @Override
+    public void close() {
+        synchronized (watch) {
+            members.close();
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.cinnabar.server.internal.cluster;
+
+import static dev.cinnabar.server.internal.engine.Flag.ADMIN;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.LOADING;
+import static dev.cinnabar.server.internal.engine.Flag.STALE;
+
+import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Handler;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.resp.Reply;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** CLUSTER and ASKING. Every server has them, and outside a cluster they say so. */
+public final class ClusterCommands implements CommandFamily {
+    private static final String ADMINISTRATION = "addslots addslotsrange bumpepoch count-failure-reports delslots"
+            + " delslotsrange failover flushslots forget links meet replicate reset saveconfig set-config-epoch setslot";
+
+    @Override
+    public void define(CommandTable table) {
+        table.group("cluster");
+        table.add("asking", 1, "Lets the next request use a slot that is moving to this node")
+                .flags(FAST)
+                .categories(Category.CONNECTION)
+                .run((client, args, reply) -> {
+                    ClusterNode.of(client.engine()).allowNextRequest(client);
+                    reply.ok();
+                });
+        describe(table.add("cluster|slots", 2, "Lists the ranges of slots, with their nodes"), Description::slots);
+        describe(table.add("cluster|shards", 2, "Lists the shards, with their slots and nodes"), Description::shards);
+        describe(table.add("cluster|nodes", 2, "Describes each node in a line"), Description::nodes);
+        describe(table.add("cluster|info", 2, "Gives the cluster's state and size"), Description::info);
+        describe(table.add("cluster|myid", 2, "Gives this node's id"), Description::id);
+        describe(table.add("cluster|myshardid", 2, "Gives the id of this node's shard"), Description::shardId);
+        for (String name : List.of("replicas", "slaves")) {
+            inCluster(
+                    table.add("cluster|" + name, 3, "Describes a primary's replicas")
+                            .usage("<node-id>")
+                            .flags(ADMIN),
+                    (client, args, reply) -> new Description(client).replicas(args.text(2), reply));
+        }
+        inCluster(
+                table.add("cluster|keyslot", 3, "Gives a key's slot").usage("<key>"),
+                (client, args, reply) -> reply.integer(HashSlots.of(args.at(2))));
+        inCluster(
+                table.add("cluster|countkeysinslot", 3, "Counts this node's keys in a slot")
+                        .usage("<slot>"),
+                (client, args, reply) -> reply.integer(
+                        keysIn(client, args.longAt(2), "Invalid slot").size()));
+        inCluster(
+                table.add("cluster|getkeysinslot", 4, "Lists this node's keys in a slot")
+                        .usage("<slot> <count>"),
+                ClusterCommands::listKeys);
+        for (String name : ADMINISTRATION.split(" ", -1)) {
+            inCluster(table.add("cluster|" + name, -2, "Is refused").flags(ADMIN), (client, args, reply) -> {
+                throw Errors.of("a test cluster has no bus, and changes only through the methods of CinnabarCluster");
+            });
+        }
+    }
+
+    private static void describe(Command command, BiConsumer<Description, Reply> answer) {
+        inCluster(command.flags(LOADING), (client, args, reply) -> answer.accept(new Description(client), reply));
+    }
+
+    private static void inCluster(Command command, Handler handler) {
+        command.flags(STALE).run((client, args, reply) -> {
+            ClusterNode.of(client.engine());
+            handler.run(client, args, reply);
+        });
+    }
+
+    private static void listKeys(Session client, Args args, Reply reply) {
+        long slot = args.longAt(2);
+        long most = args.longAt(3);
+        List<Bytes> keys = keysIn(client, most < 0 ? HashSlots.NONE : slot, "Invalid slot or number of keys");
+        reply.array(Math.min(most, keys.size()));
+        keys.stream().limit(most).forEach(reply::bulk);
+    }
+
+    private static List<Bytes> keysIn(Session client, long slot, String invalid) {
+        if (slot < 0 || slot >= HashSlots.COUNT) {
+            throw Errors.of(invalid);
+        }
+        return KeyMover.keys(client.db(), key -> HashSlots.of(key) == slot);
+    }
+}
