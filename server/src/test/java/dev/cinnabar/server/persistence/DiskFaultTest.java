@@ -100,7 +100,8 @@ class DiskFaultTest {
         IntStream.range(0, keys).forEach(i -> client.run("SETRANGE large" + i + " 1048576 x"));
         client.run("BGSAVE");
         try (RespClient writer = new RespClient(server.port())) {
-            synchronized (disk) {
+            SimulatedDisk stalled = disk;
+            synchronized (stalled) {
                 IntStream.range(0, keys).forEach(i -> writer.send("DEL", "large" + i));
                 Contents.await(
                         "the writer is held", () -> client.run("INFO clients").contains("\nblocked_clients:1"));
