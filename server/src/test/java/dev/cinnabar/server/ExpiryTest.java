@@ -79,4 +79,12 @@ class ExpiryTest extends ServerFixture {
         clock.advance(Duration.ofSeconds(60));
         await().until(() -> client.run("DBSIZE").equals(":14999"));
     }
+
+    @Test
+    void anExpiryAddsOnlyItsOwnBytesToALargeString() {
+        client.call("SET", "page", "x".repeat(100_000));
+        long before = client.call("MEMORY", "USAGE", "page").number();
+        client.run("EXPIRE page 60");
+        assertThat(client.call("MEMORY", "USAGE", "page").number()).isLessThan(before + 16);
+    }
 }

@@ -138,8 +138,13 @@ public final class HashCommands implements CommandFamily {
         }
         HashValue hash = HashValue.open(client.db(), args.at(1));
         int added = 0;
-        for (int i = 2; i < args.count(); i += 2) {
-            added += hash.put(args.at(i), args.at(i + 1)) ? 1 : 0;
+        int i = 2;
+        try {
+            for (; i < args.count(); i += 2) {
+                added += hash.put(args.at(i), args.at(i + 1)) ? 1 : 0;
+            }
+        } finally {
+            PartialWrites.reportIfStopped(client, args, 2, i, hash.entry(), SET);
         }
         hash.entry().changed(SET, args.count() / 2 - 1L);
         return added;

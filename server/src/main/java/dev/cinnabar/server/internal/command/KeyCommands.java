@@ -116,10 +116,11 @@ public final class KeyCommands implements CommandFamily {
         if (source == null) {
             throw Errors.NO_SUCH_KEY;
         }
-        if (args.at(1).equals(args.at(2)) || !makeWay(db, args.at(2), replace)) {
+        Entry existing = args.at(1).equals(args.at(2)) ? source : db.write(args.at(2));
+        if (existing == source || (existing != null && !replace)) {
             return false;
         }
-        Entry target = source.transferTo(db, args.at(2), false);
+        Entry target = source.transferTo(db, existing, args.at(2), false);
         source.delete(RENAME_FROM);
         target.changed(RENAME_TO, 0);
         return true;
@@ -131,9 +132,9 @@ public final class KeyCommands implements CommandFamily {
             throw SAME_KEY;
         }
         Entry source = client.db().write(args.at(1));
-        boolean moves = source != null && makeWay(targetDb, args.at(1), false);
+        boolean moves = source != null && targetDb.write(args.at(1)) == null;
         if (source != null && moves) {
-            Entry target = source.transferTo(targetDb, args.at(1), false);
+            Entry target = source.transferTo(targetDb, null, args.at(1), false);
             source.delete(MOVE_FROM);
             target.changed(MOVE_TO, 0);
         }
@@ -154,20 +155,12 @@ public final class KeyCommands implements CommandFamily {
             throw SAME_KEY;
         }
         Entry source = client.db().read(args.at(1));
-        boolean copies = source != null && makeWay(targetDb, args.at(2), replace);
+        Entry existing = source == null ? null : targetDb.write(args.at(2));
+        boolean copies = source != null && (existing == null || replace);
         if (source != null && copies) {
-            source.transferTo(targetDb, args.at(2), true).changed(COPY_TO);
+            source.transferTo(targetDb, existing, args.at(2), true).changed(COPY_TO);
         }
         reply.integer(copies);
-    }
-
-    /** Returns whether {@code key} is now free. */
-    private static boolean makeWay(Database db, Bytes key, boolean replace) {
-        Entry existing = db.write(key);
-        if (existing != null && replace) {
-            existing.delete(null);
-        }
-        return existing == null || replace;
     }
 
     private static @Nullable Bytes randomKey(Database db) {

@@ -100,8 +100,13 @@ public final class ListCommands implements CommandFamily {
                         return;
                     }
                     ListValue list = existing == null ? ListValue.create(client.db(), null, args.at(1)) : existing;
-                    for (int i = 2; i < args.count(); i++) {
-                        list.push(left, args.at(i));
+                    int i = 2;
+                    try {
+                        for (; i < args.count(); i++) {
+                            list.push(left, args.at(i));
+                        }
+                    } finally {
+                        PartialWrites.reportIfStopped(client, args, 2, i, list.entry(), pushEvent(left));
                     }
                     list.entry().changed(pushEvent(left), args.count() - 2L);
                     reply.integer(list.size());

@@ -146,9 +146,9 @@ public final class ListPopCommands implements CommandFamily {
         Cursor cursor = source.cursor(fromLeft);
         cursor.next();
         Bytes element = cursor.member().copy();
-        source.drop(fromLeft, 1);
         target = target == null ? ListValue.create(client.db(), null, args.at(2)) : target;
-        target.push(toLeft, element);
+        target.push(toLeft, element); // first, since it can run out of memory
+        source.drop(fromLeft, 1);
         target.entry().changed(ListCommands.pushEvent(toLeft), 0);
         source.entry().changed(fromLeft ? LEFT_POP : RIGHT_POP);
         reply.bulk(element);

@@ -83,8 +83,13 @@ public final class SetCommands implements CommandFamily {
     private static void add(Session client, Args args, Reply reply) {
         SetValue set = SetValue.open(client.db(), args.at(1));
         int added = 0;
-        for (int i = 2; i < args.count(); i++) {
-            added += set.add(args.at(i)) ? 1 : 0;
+        int i = 2;
+        try {
+            for (; i < args.count(); i++) {
+                added += set.add(args.at(i)) ? 1 : 0;
+            }
+        } finally {
+            PartialWrites.reportIfStopped(client, args, 2, i, set.entry(), ADD);
         }
         if (added > 0) {
             set.entry().changed(ADD, added);
@@ -119,10 +124,11 @@ public final class SetCommands implements CommandFamily {
         Bytes member = args.at(3);
         boolean present = source.contains(member);
         if (present && !args.at(1).equals(args.at(2))) {
+            SetValue target = SetValue.open(db, args.at(2));
+            boolean added = target.add(member); // first, since it can run out of memory
             source.remove(member);
             source.entry().changed(REMOVE);
-            SetValue target = SetValue.open(db, args.at(2));
-            if (target.add(member)) {
+            if (added) {
                 target.entry().changed(ADD);
             }
         }

@@ -105,12 +105,19 @@ public final class SortedSetCommands implements CommandFamily {
         int added = 0;
         int changed = 0;
         double score = Double.NaN;
-        for (int i = options.firstScore; set != null && i < args.count(); i += 2) {
-            score = options.newScore(set, args.at(i + 1), i == options.firstScore ? firstScore : args.doubleAt(i));
-            if (!Double.isNaN(score)) {
-                double previous = set.put(args.at(i + 1), score);
-                added += Double.isNaN(previous) ? 1 : 0;
-                changed += previous != score ? 1 : 0;
+        int i = options.firstScore;
+        try {
+            for (; set != null && i < args.count(); i += 2) {
+                score = options.newScore(set, args.at(i + 1), i == options.firstScore ? firstScore : args.doubleAt(i));
+                if (!Double.isNaN(score)) {
+                    double previous = set.put(args.at(i + 1), score);
+                    added += Double.isNaN(previous) ? 1 : 0;
+                    changed += previous != score ? 1 : 0;
+                }
+            }
+        } finally {
+            if (set != null) {
+                PartialWrites.reportIfStopped(client, args, options.firstScore, i, set.entry(), ADD);
             }
         }
         if (set != null && changed > 0) {

@@ -192,12 +192,15 @@ public final class StringCommands implements CommandFamily {
             return;
         }
         put(client.db(), existing, key, value, options);
-        if (!client.isJournalled()) {
-            return;
+        if (client.isJournalled() && (options.deadline != Table.NEVER || options.get)) {
+            journalSet(client, key, value, options);
         }
+    }
+
+    private static void journalSet(Session client, Bytes key, Bytes value, SetOptions options) {
         if (options.deadline != Table.NEVER) {
             client.journalAs("SET", key, value, PXAT, Bytes.of(options.deadline));
-        } else if (options.get) {
+        } else {
             client.journalAs("SET", options.keepExpiry ? List.of(key, value, KEEPTTL) : List.of(key, value));
         }
     }
@@ -275,8 +278,16 @@ public final class StringCommands implements CommandFamily {
                 return false;
             }
         }
-        for (int i = first; i < end; i += 2) {
-            put(db, db.write(args.at(i)), args.at(i), args.at(i + 1), options);
+        int reached = first;
+        try {
+            for (; reached < end; reached += 2) {
+                put(db, db.write(args.at(reached)), args.at(reached), args.at(reached + 1), options);
+            }
+        } finally {
+            // If memory ran out, the journal gets only the keys that were set.
+            for (int i = first; reached < end && i < reached; i += 2) {
+                journalSet(client, args.at(i), args.at(i + 1), options);
+            }
         }
         return true;
     }

@@ -195,6 +195,9 @@ public final class Dispatcher {
         journal.setRewritten(false);
         depth++;
         try {
+            if (journal.isActive() && command.has(Flag.WRITE)) {
+                journal.reserve(args);
+            }
             command.handler().run(session, args, reply);
         } catch (CommandException e) {
             reply.rollBack(mark);
@@ -202,6 +205,9 @@ public final class Dispatcher {
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             reply.rollBack(mark);
             error(reply, failure(command, e));
+            if (command.has(Flag.WRITE)) {
+                command.findKeys(args, (index, access) -> session.db().dropIfEmpty(args.at(index)));
+            }
         } finally {
             depth--;
         }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Channels and their subscribers. A message is encoded once, however many receive it. */
 public final class PubSub {
+    private static final int FRAMING_BYTES = 256;
     private static final Bytes MESSAGE = Bytes.of("message");
     private static final Bytes PATTERN_MESSAGE = Bytes.of("pmessage");
     private static final Bytes SHARD_MESSAGE = Bytes.of("smessage");
@@ -92,6 +93,9 @@ public final class PubSub {
             return 0;
         }
         encoded.consume(encoded.size());
+        // Were this shared buffer abandoned, it would spoil every later message.
+        encoded.reserve(
+                FRAMING_BYTES + (pattern == null ? 0L : pattern.length()) + channel.length() + message.length());
         encoded.bulk(type);
         if (pattern != null) {
             encoded.bulk(pattern);

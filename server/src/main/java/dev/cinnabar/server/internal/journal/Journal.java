@@ -15,6 +15,9 @@ import java.util.List;
  */
 public final class Journal {
     private static final Bytes UNLINK = Bytes.of("UNLINK");
+    private static final int FRAMING_BYTES = 16;
+    /** Enough for SELECT, MULTI and EXEC, and for a time made absolute. */
+    private static final int REWRITING_BYTES = 256;
 
     /** The database of an effect that belongs to none. */
     public static final int NO_DATABASE = -1;
@@ -87,6 +90,20 @@ public final class Journal {
         log.abandonUnit();
         replicas.abandonUnit();
         suspend(true);
+    }
+
+    /**
+     * Makes room for a command before it runs, because a change that has been made and cannot be recorded ends the server.
+     *
+     * @throws OutOfMemoryError if there is none
+     */
+    public void reserve(Args command) {
+        long bytes = REWRITING_BYTES
+                + (command.wire().length() > 0
+                        ? command.wire().length()
+                        : command.payloadBytes() + (long) FRAMING_BYTES * command.count());
+        log.reserve(bytes);
+        replicas.reserve(bytes);
     }
 
     /** Records an effect in place of the running command. It can be called several times. */

@@ -78,6 +78,12 @@ public final class Track {
         }
     }
 
+    void reserve(long bytes) {
+        if (active) {
+            buffer.reserve(bytes);
+        }
+    }
+
     boolean isActive() {
         return active;
     }

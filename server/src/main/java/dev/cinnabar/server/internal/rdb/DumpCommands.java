@@ -63,16 +63,13 @@ public final class DumpCommands implements CommandFamily {
             throw Errors.invalidExpireTime("restore");
         }
         Entry decoded = decode(client.keyspace(), key, args.at(3), expiresAt);
-        if (existing != null) {
-            boolean onlyDeletes = client.keyspace().isPast(expiresAt);
-            existing.delete(onlyDeletes ? KeyEvent.DEL : null);
-            if (onlyDeletes) {
-                Setting<?> lazy = client.engine().config().find("lazyfree-lazy-server-del");
-                client.journalAs(lazy != null && lazy.text().equals("no") ? "DEL" : "UNLINK", key);
-            }
+        if (existing != null && client.keyspace().isPast(expiresAt)) {
+            existing.delete(KeyEvent.DEL);
+            Setting<?> lazy = client.engine().config().find("lazyfree-lazy-server-del");
+            client.journalAs(lazy != null && lazy.text().equals("no") ? "DEL" : "UNLINK", key);
         }
         if (!client.keyspace().isPast(expiresAt)) {
-            Entry entry = decoded.transferTo(client.db(), key, false);
+            Entry entry = decoded.transferTo(client.db(), existing, key, false);
             client.keyspace().accessClock().restore(entry, options.idleSeconds, options.frequency);
             entry.changed(RESTORE);
             if (ttl != 0 && !options.absolute && client.isJournalled()) {

@@ -310,19 +310,31 @@ public final class RespWriter extends Reply {
     }
 
     private boolean grow(long bytes) {
-        long needed = size() + bytes;
-        if (abandoned || needed > limit) {
+        if (abandoned || size() + bytes > limit) {
             abandon();
-        } else if (needed <= buffer.length / 2) {
-            moveTo(buffer);
         } else {
             try {
-                moveTo(new byte[(int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))]);
+                reserve(bytes);
             } catch (OutOfMemoryError e) {
                 abandon();
             }
         }
         return !abandoned;
+    }
+
+    /** Makes room for {@code bytes} more. If there is none it throws {@link OutOfMemoryError}, and abandons nothing. */
+    public void reserve(long bytes) {
+        if (bytes <= buffer.length - end || abandoned) {
+            return;
+        }
+        long needed = size() + bytes;
+        if (needed > limit) {
+            throw new OutOfMemoryError("a buffer would outgrow its limit");
+        }
+        moveTo(
+                needed <= buffer.length / 2
+                        ? buffer
+                        : new byte[(int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))]);
     }
 
     private void moveTo(byte[] target) {

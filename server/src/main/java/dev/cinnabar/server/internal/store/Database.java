@@ -142,6 +142,14 @@ public final class Database {
         return entry;
     }
 
+    /** Removes a collection that a command created and then failed to fill. No one has heard of it as a change. */
+    public void dropIfEmpty(Bytes key) {
+        Entry entry = inspect(key);
+        if (entry != null && entry.type().vanishesWhenEmpty() && entry.size() == 0) {
+            entry.remove();
+        }
+    }
+
     /** Deletes a key if it exists, and says whether it did. */
     public boolean delete(Bytes key) {
         Entry entry = write(key);

@@ -315,25 +315,29 @@ public final class Entry {
     }
 
     /**
-     * Gives this key's value and expiry to another key, which is absent. With {@code copy} false the two share a large
-     * value, and the caller must delete this key next.
+     * Gives this key's value and expiry to another key, in place of {@code replaced} if that exists. With {@code copy}
+     * false the two share a large value, and the caller must delete this key next. If memory runs out, nothing changes.
      */
-    public Entry transferTo(Database target, Bytes key, boolean copy) {
+    public Entry transferTo(Database target, @Nullable Entry replaced, Bytes key, boolean copy) {
         table.beforeChange(reference);
         LargeValue large = large();
-        Entry created = target.create(key, type(), payloadLength, expiresAt());
+        if (large != null && copy) {
+            large = large.copy();
+        }
+        Entry created = target.overwrite(replaced, key, type(), payloadLength, expiresAt());
+        if (replaced != null) {
+            target.announce(key, KeyEvent.NEW);
+        }
         if (large == null) {
             System.arraycopy(array(), payloadOffset, created.array(), created.payloadOffset, payloadLength);
             created.setHoldsIntegers(holdsIntegers());
-        } else if (copy) {
-            created.setLarge(large.copy());
         } else {
-            releaseLarge();
+            if (!copy) {
+                releaseLarge();
+            }
             created.setLarge(large);
         }
-        if (!copy) {
-            created.setAccess(access());
-        }
+        created.setAccess(copy ? database.keyspace.accessClock.initial() : access());
         return created;
     }
 

@@ -181,7 +181,8 @@ public final class Table {
         int oldSize = size(keyLength, length);
         int newSize = size(keyLength, (long) length - removed + inserted);
         boolean stays = newSize - oldSize == inserted - removed && arena.fits(entry, oldSize, newSize);
-        long target = stays ? entry : arena.allocate(newSize, inserted > removed && length - removed > inserted);
+        boolean appends = at + removed == length && inserted > removed && at > inserted;
+        long target = stays ? entry : arena.allocate(newSize, appends);
         byte[] targetArray = arena.array(target);
         int targetKey =
                 writeHeader(targetArray, Arena.offset(target), array[start], keyLength, length - removed + inserted);
