@@ -9,6 +9,7 @@ import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;
+import dev.cinnabar.server.persistence.Contents;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -27,6 +28,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,6 +36,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -162,6 +165,38 @@ class TlsTest {
             assertThat(admin.call("CONFIG", "SET", "tls-cert-file", live.toString()))
                     .hasToString("+OK");
             assertThat(ping("")).contains("certificate verify failed");
+        }
+    }
+
+    @Test
+    void replicatesWithValkeyInBothDirections() {
+        int valkeyPort = ServerProcess.freePort();
+        String options = "--tls-port " + valkeyPort + " --tls-replication yes --replicaof 127.0.0.1 " + port
+                + " --repl-diskless-sync-delay 0 --tls-cert-file @ec.crt --tls-key-file @ec.key --tls-ca-cert-file @ca.crt";
+        String[] words = Arrays.stream(options.split(" ", -1))
+                .map(word -> word.startsWith("@") ? file(word.substring(1)) : word)
+                .toArray(String[]::new);
+        try (var primary = builder("ec.crt", "ec.key").start();
+                var writer = new RespClient(primary.port())) {
+            String large = new Random(1)
+                    .ints(300_000, 0, 10)
+                    .mapToObj(Integer::toString)
+                    .collect(Collectors.joining());
+            writer.call("SET", "before", large);
+            try (var unused = ServerProcess.valkey(words);
+                    var replica = builder("ec.crt", "ec.key")
+                            .option("tls-port", "" + ServerProcess.freePort())
+                            .option("tls-replication", "yes")
+                            .option("replicaof", "127.0.0.1", "" + valkeyPort)
+                            .start();
+                    var reader = new RespClient(replica.port())) {
+                Contents.await(
+                        "the snapshot",
+                        () -> reader.call("GET", "before").text().equals(large));
+                writer.call("SET", "after", large);
+                Contents.await(
+                        "the stream", () -> reader.call("GET", "after").text().equals(large));
+            }
         }
     }
 

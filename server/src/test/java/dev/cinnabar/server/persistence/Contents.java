@@ -15,10 +15,10 @@ import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 
 /** Reads all that a server holds with ordinary commands, so that any two servers can be compared. */
-final class Contents {
+public final class Contents {
     private Contents() {}
 
-    static Map<String, String> of(int port) {
+    public static Map<String, String> of(int port) {
         Map<String, String> all = new TreeMap<>();
         try (RespClient client = new RespClient(port)) {
             for (int database = 0; database < Writes.DATABASES; database++) {
@@ -35,7 +35,7 @@ final class Contents {
     }
 
     /** Names only the keys that differ, since the values are long. */
-    static void assertSame(Map<String, String> actual, Map<String, String> expected, String what) {
+    public static void assertSame(Map<String, String> actual, Map<String, String> expected, String what) {
         assertThat(actual.keySet()).as(what).isEqualTo(expected.keySet());
         expected.forEach((key, value) -> {
             String found = actual.get(key);
@@ -54,7 +54,7 @@ final class Contents {
         await(field + " is " + value, () -> info(client, field).equals(value));
     }
 
-    static void await(String what, Callable<Boolean> condition) {
+    public static void await(String what, Callable<Boolean> condition) {
         Awaitility.await(what)
                 .atMost(Duration.ofSeconds(60))
                 .pollInSameThread()

@@ -9,7 +9,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /** Seeded writes of every type, whose effect depends on neither the time nor chance. */
-final class Writes {
+public final class Writes {
     static final int DATABASES = 3;
 
     private static final long FAR_FUTURE = 4_000_000_000_000L;
@@ -71,12 +71,12 @@ final class Writes {
     private final List<String> common = new ArrayList<>(COMMON);
     private long lastId;
 
-    Writes(long seed) {
+    public Writes(long seed) {
         random = new Random(seed);
     }
 
     /** Adds what Redis and Valkey store differently, and what only a module gives them. */
-    Writes withFieldExpiry() {
+    public Writes withFieldExpiry() {
         common.add("HPEXPIREAT $hash $time FIELDS 2 $member $member");
         return this;
     }
@@ -109,7 +109,7 @@ final class Writes {
         return unit;
     }
 
-    void applyTo(RespClient client, int units) {
+    public void applyTo(RespClient client, int units) {
         for (int done = 0; done < units; done += 50) {
             List<List<String>> batch = new ArrayList<>();
             IntStream.range(0, Math.min(50, units - done)).forEach(i -> batch.addAll(next()));

@@ -29,14 +29,25 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
     private static final long VALKEY_NONE = -1;
     private static final long REDIS_NONE = 0;
 
+    private final boolean writesForRedis;
+
+    ExpiringHashCodec(boolean writesForRedis) {
+        this.writesForRedis = writesForRedis;
+    }
+
+    @Override
+    public ValueWriter forRedis() {
+        return new ExpiringHashCodec(true);
+    }
+
     @Override
     public int type(Entry entry) {
-        return RdbCode.HASH_EXPIRING;
+        return writesForRedis ? RdbCode.REDIS_HASH_EXPIRING : RdbCode.HASH_EXPIRING;
     }
 
     @Override
     public void write(Entry entry, RdbOutput out) {
-        out.writeLength(entry.size());
+        writeHead(entry, out);
         for (Cursor cursor = fields(entry).cursor(); cursor.next(); ) {
             writeField(cursor, out);
         }
@@ -44,7 +55,7 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
 
     @Override
     public Frozen freeze(Entry entry, RdbOutput out) {
-        out.writeLength(entry.size());
+        writeHead(entry, out);
         return fields(entry).freeze(cursor -> writeField(cursor, out));
     }
 
@@ -72,10 +83,24 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
         return (ExpiringTable) requireNonNull(entry.large());
     }
 
-    private static void writeField(Cursor cursor, RdbOutput out) {
+    /** Redis counts deadlines from an earliest one. With 1 for that, each stands for itself. */
+    private void writeHead(Entry entry, RdbOutput out) {
+        if (writesForRedis) {
+            out.writeLong(1);
+        }
+        out.writeLength(entry.size());
+    }
+
+    private void writeField(Cursor cursor, RdbOutput out) {
+        boolean expires = cursor.deadline() != Table.NEVER;
+        if (writesForRedis) {
+            out.writeLength(expires ? Math.max(1, cursor.deadline()) : REDIS_NONE);
+        }
         out.writeString(cursor.member());
         out.writeString(cursor.value());
-        out.writeLong(cursor.deadline() == Table.NEVER ? VALKEY_NONE : cursor.deadline());
+        if (!writesForRedis) {
+            out.writeLong(expires ? cursor.deadline() : VALKEY_NONE);
+        }
     }
 
     @Override

@@ -49,7 +49,7 @@ public final class FieldExpiryCommands implements CommandFamily {
     private static final int FIELDS_PER_EFFECT = 1024;
 
     public FieldExpiryCommands(Engine engine, Rdb rdb) {
-        ExpiringHashCodec codec = new ExpiringHashCodec();
+        ExpiringHashCodec codec = new ExpiringHashCodec(false);
         rdb.addReader(
                 codec,
                 RdbCode.HASH_EXPIRING,

@@ -8,6 +8,7 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.resp.RespWriter;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -53,9 +54,9 @@ public final class Outgoing implements EventLoop.Ready {
                 return;
             }
             if (!source.isEmpty()) {
-                opened.bind(new InetSocketAddress(java.net.InetAddress.getByName(source), 0));
+                opened.bind(new InetSocketAddress(InetAddress.getByName(source), 0));
             }
-            opened.connect(new InetSocketAddress(java.net.InetAddress.getByName(host), port));
+            opened.connect(new InetSocketAddress(InetAddress.getByName(host), port));
             opened.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
             dialer.engine.scheduler().post(() -> register(opened, host, port, secure));
         } catch (IOException | RuntimeException e) {

@@ -18,11 +18,13 @@ final class RdbLayout extends Layout {
     private final Map<Integer, int[]> sizes = new HashMap<>();
 
     private final boolean checksummed;
+    private final boolean forRedis;
     private final AccessClock accessClock;
     private final boolean evictsByAge;
 
-    RdbLayout(Rdb rdb) {
+    RdbLayout(Rdb rdb, boolean forRedis) {
         super(rdb);
+        this.forRedis = forRedis;
         checksummed = rdb.writesChecksums();
         accessClock = rdb.keyspace().accessClock();
         evictsByAge = rdb.evictsByAge();
@@ -31,7 +33,8 @@ final class RdbLayout extends Layout {
     @Override
     void head(RdbOutput out) {
         Keyspace keyspace = rdb.keyspace();
-        out.writeRaw(Bytes.of(rdb.fileVersion() == RdbCode.VALKEY_VERSION ? "VALKEY080" : "REDIS0011"));
+        String withFieldExpiry = forRedis ? "REDIS0012" : "VALKEY080";
+        out.writeRaw(Bytes.of(rdb.fileVersion() == RdbCode.VALKEY_VERSION ? withFieldExpiry : "REDIS0011"));
         BiConsumer<String, Object> aux = (name, value) -> {
             out.writeByte(RdbCode.AUX);
             out.writeString(Bytes.of(name));
@@ -89,7 +92,7 @@ final class RdbLayout extends Layout {
             out.writeByte(RdbCode.IDLE);
             out.writeLength(accessClock.idleSeconds(entry.access()));
         }
-        ValueWriter writer = rdb.writerOf(entry);
+        ValueWriter writer = forRedis ? rdb.writerOf(entry).forRedis() : rdb.writerOf(entry);
         out.writeByte(writer.type(entry));
         out.writeString(entry.key(key));
         return writer;

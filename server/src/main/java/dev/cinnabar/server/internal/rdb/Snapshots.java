@@ -22,6 +22,8 @@ public final class Snapshots {
     /** How the data set is spelt. */
     public enum Format {
         RDB,
+        /** Differs only if a field expires, which Redis and Valkey spell in ways that the other cannot read. */
+        RDB_FOR_REDIS,
         COMMANDS
     }
 
@@ -140,7 +142,7 @@ public final class Snapshots {
     }
 
     private Layout layout(Format format) {
-        return format == Format.RDB ? new RdbLayout(rdb) : new CommandLayout(rdb);
+        return format == Format.COMMANDS ? new CommandLayout(rdb) : new RdbLayout(rdb, format == Format.RDB_FOR_REDIS);
     }
 
     private void startNext() {

@@ -31,4 +31,9 @@ public interface ValueWriter {
     default @Nullable Frozen freezeAsCommands(Entry entry, Commands out) {
         return null;
     }
+
+    /** The writer of the same values for Redis, where its format has parted from Valkey's. */
+    default ValueWriter forRedis() {
+        return this;
+    }
 }

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +71,7 @@ final class Download implements Scheduler.Chore {
         boolean diskless = switch (replication.settings.disklessLoad.get()) {
             case DISABLED -> false;
             case ON_EMPTY_DB ->
-                java.util.stream.IntStream.range(0, engine.keyspace().databaseCount())
+                IntStream.range(0, engine.keyspace().databaseCount())
                         .allMatch(index -> engine.keyspace().database(index).size() == 0);
             case SWAPDB, FLUSH_BEFORE_LOAD -> true;
         };

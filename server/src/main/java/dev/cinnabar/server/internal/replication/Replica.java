@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.rdb.Snapshots;
 import dev.cinnabar.server.internal.resp.RespWriter;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,7 @@ final class Replica {
     boolean readsMarkedSnapshots;
     boolean learnsNewIds;
     boolean wantsOnlySnapshot;
+    boolean hasNamedVersion;
     /** False for the old SYNC, whose users are told no offsets and acknowledge none. */
     boolean usesOffsets;
 
@@ -84,6 +86,11 @@ final class Replica {
 
     boolean isDiskless() {
         return diskless;
+    }
+
+    /** Every Valkey that knows fields with a deadline names its version, and no Redis does. */
+    Snapshots.Format format() {
+        return usesOffsets && !hasNamedVersion ? Snapshots.Format.RDB_FOR_REDIS : Snapshots.Format.RDB;
     }
 
     void resumeAt(long position) {

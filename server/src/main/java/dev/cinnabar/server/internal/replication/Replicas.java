@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 
 /** The replicas of this server, which may itself be one. */
@@ -140,11 +141,14 @@ final class Replicas implements Journal.Sink {
                 || waiting.stream()
                         .anyMatch(replica ->
                                 !replica.isDiskless() || replica.waitedSeconds() >= settings.syncDelaySeconds.get())) {
-            Receiver[] transfers = waiting.stream()
-                    .map(Replica::openTransfer)
-                    .filter(java.util.Objects::nonNull)
-                    .toArray(Receiver[]::new);
-            replication.persistence.snapshots().request(Snapshots.Format.RDB, transfers);
+            for (Snapshots.Format format : List.of(Snapshots.Format.RDB, Snapshots.Format.RDB_FOR_REDIS)) {
+                Receiver[] transfers = waiting.stream()
+                        .filter(replica -> replica.format() == format)
+                        .map(Replica::openTransfer)
+                        .filter(Objects::nonNull)
+                        .toArray(Receiver[]::new);
+                replication.persistence.snapshots().request(format, transfers);
+            }
         }
     }
 

@@ -130,7 +130,8 @@ public final class ReplicationCommands implements CommandFamily {
             }
             case "rdb-only" -> replica.wantsOnlySnapshot = args.longBetween(at + 1, 0, 1) == 1;
             case "rdb-filter-only" -> throw Errors.of("Unsupported rdb-filter-only option: " + args.text(at + 1));
-            case "version" -> { // a snapshot is always of the oldest format that holds its data
+            case "version" -> {
+                replica.hasNamedVersion = true;
                 if (!args.text(at + 1).matches("\\d{1,3}\\.\\d{1,3}\\.\\d{1,3}")) {
                     throw Errors.of("Unrecognized version format: " + args.text(at + 1));
                 }
