@@ -14,7 +14,7 @@ final class Node implements AutoCloseable {
     private final Runnable stop;
 
     Node(CinnabarServer.Builder builder) {
-        var server = builder.start();
+        var server = builder.option("loglevel", "nothing").start();
         port = server.port();
         client = new RespClient(port);
         stop = server::close;

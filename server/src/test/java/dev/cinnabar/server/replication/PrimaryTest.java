@@ -2,6 +2,7 @@ package dev.cinnabar.server.replication;
 
 import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.FaultProxy;
@@ -75,8 +76,7 @@ class PrimaryTest {
         }
         assertThat(folder)
                 .isDirectoryRecursivelyContaining(file -> file.toString().endsWith(".incr.aof")
-                        && !org.assertj.core.util.Files.contentOf(file.toFile(), "ISO-8859-1")
-                                .contains("PUBLISH"));
+                        && !contentOf(file.toFile(), "ISO-8859-1").contains("PUBLISH"));
         try (var again = new Node(builder)) {
             assertThat(again.run("KEYS *")).isEqualTo("[\"logged\"]");
         }

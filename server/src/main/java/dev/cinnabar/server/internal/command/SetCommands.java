@@ -155,7 +155,7 @@ public final class SetCommands implements CommandFamily {
             Members.list(set.cursor(), reply);
             client.db().announce(args.at(1), POP);
             set.entry().delete(KeyEvent.DEL);
-            client.journalAs("UNLINK", args.at(1));
+            client.journalAsDeletion(args.at(1));
             return;
         }
         for (int left = count; left > 0; left -= MEMBERS_PER_EFFECT) {

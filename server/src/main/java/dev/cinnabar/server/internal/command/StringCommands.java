@@ -166,7 +166,12 @@ public final class StringCommands implements CommandFamily {
         Entry existing =
                 options.ifEqual == null ? client.db().write(key) : client.db().write(key, ValueType.STRING);
         boolean allowed = options.allow(existing);
-        if (allowed) {
+        if (allowed
+                && args.count() == 5
+                && args.is(3, "pxat")
+                && !client.keyspace().isPast(options.deadline)) {
+            put(client.db(), existing, key, args.at(2), options); // it is journalled as it came
+        } else if (allowed) {
             store(client, existing, key, args.at(2), options);
         }
         if (!options.get && allowed) {
@@ -304,7 +309,7 @@ public final class StringCommands implements CommandFamily {
         if (stored && options.deadline != Table.NEVER && client.isJournalled()) {
             List<Bytes> words = new ArrayList<>();
             for (int i = 1; i < args.count(); i++) {
-                boolean time = i >= end && Deadlines.Form.of(args.at(i)) != null;
+                boolean time = i >= end && !args.is(i, "pxat") && Deadlines.Form.of(args.at(i)) != null;
                 words.addAll(time ? List.of(PXAT, Bytes.of(options.deadline)) : List.of(args.at(i)));
                 i += time ? 1 : 0;
             }

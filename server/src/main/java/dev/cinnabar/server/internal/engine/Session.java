@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.resp.RespWriter;
 import dev.cinnabar.server.internal.store.Database;
@@ -149,6 +150,14 @@ public final class Session {
             words.add(Bytes.of(command));
             words.addAll(arguments);
             engine.journal().rewrite(databaseIndex, words);
+        }
+    }
+
+    /** Records a key's deletion in place of the running command, telling real replicas whether to free it lazily. */
+    public void journalAsDeletion(Bytes key) {
+        if (isJournalled()) {
+            Setting<?> lazy = engine.config().find("lazyfree-lazy-server-del");
+            journalAs(lazy != null && lazy.text().equals("no") ? "DEL" : "UNLINK", key);
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -65,8 +64,7 @@ public final class DumpCommands implements CommandFamily {
         Entry decoded = decode(client.keyspace(), key, args.at(3), expiresAt);
         if (existing != null && client.keyspace().isPast(expiresAt)) {
             existing.delete(KeyEvent.DEL);
-            Setting<?> lazy = client.engine().config().find("lazyfree-lazy-server-del");
-            client.journalAs(lazy != null && lazy.text().equals("no") ? "DEL" : "UNLINK", key);
+            client.journalAsDeletion(key);
         }
         if (!client.keyspace().isPast(expiresAt)) {
             Entry entry = decoded.transferTo(client.db(), existing, key, false);

@@ -104,7 +104,10 @@ public final class Replication {
         }
         upstream.close();
         upstream = null;
-        emptied = false;
+        if (emptied) {
+            emptied = false;
+            persistence.dataReplaced();
+        }
         settings.primary.set("");
         replicas.disconnectAll();
         if (history.isRecording()) {
@@ -125,8 +128,8 @@ public final class Replication {
         } else {
             history.restart(id, offset);
             streamDatabase = streamDatabaseIn(loaded.auxFields());
+            persistence.dataReplaced(); // until now the log has kept the old data
         }
-        persistence.dataReplaced();
     }
 
     /** Makes the expiry of keys and the checks on requests those of the present role. */
@@ -210,7 +213,7 @@ public final class Replication {
 
     private void describe(Info.Fields fields) {
         engine.journal().flush();
-        fields.add("role", engine.isReplica() ? "slave" : "master");
+        fields.add("role", settings.primary.get().isEmpty() ? "master" : "slave");
         withUpstream(link -> link.describe(fields));
         fields.add("connected_slaves", replicas.all().size());
         if (settings.needsReplicas()) {
