@@ -3,10 +3,8 @@ package dev.cinnabar.toolkit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.Programs;
-import dev.cinnabar.testing.SentinelTopology;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
@@ -36,9 +34,11 @@ class ConnectTest {
 
     @OnEveryDeployment
     void findsOutHowTheServersAreArranged(Deployment deployment) {
-        Health.Mode mode = deployment.topology() instanceof ClusterTopology
-                ? Health.Mode.CLUSTER
-                : deployment.topology() instanceof SentinelTopology ? Health.Mode.SENTINEL : Health.Mode.STANDALONE;
+        Health.Mode mode = switch (deployment) {
+            case EMBEDDED, VALKEY -> Health.Mode.STANDALONE;
+            case EMBEDDED_SENTINEL, SENTINEL -> Health.Mode.SENTINEL;
+            case EMBEDDED_CLUSTER, CLUSTER -> Health.Mode.CLUSTER;
+        };
         try (Cinnabar cinnabar = deployment.connect()) {
             assertThat(cinnabar.health()).isEqualTo(new Health(Health.Status.UP, mode, List.of()));
         }

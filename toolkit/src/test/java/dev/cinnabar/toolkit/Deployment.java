@@ -30,6 +30,8 @@ import org.awaitility.core.ConditionFactory;
  */
 public enum Deployment {
     EMBEDDED(Deployment::embedded),
+    EMBEDDED_SENTINEL(EmbeddedTopology::sentinel),
+    EMBEDDED_CLUSTER(EmbeddedTopology::cluster),
     VALKEY(StandaloneTopology::valkey),
     SENTINEL(SentinelTopology::new),
     CLUSTER(ClusterTopology::new);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
-import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnStressDeployments;
 import dev.cinnabar.toolkit.UnavailableException;
 import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
@@ -62,7 +62,7 @@ class CacheHistoryTest {
         boolean written(int key, long version, Moment begun, SplittableRandom random);
     }
 
-    @OnEveryDeployment
+    @OnStressDeployments
     void noReadGetsAValueThatWasInvalidatedBeforeIt(Deployment deployment) {
         // Instance 0 has no local level, so it shows what is in Redis.
         List<Cache<Integer, Long>> caches = IntStream.range(0, INSTANCES)

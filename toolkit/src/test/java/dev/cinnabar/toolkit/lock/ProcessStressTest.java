@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.toolkit.Deployment;
-import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnStressDeployments;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ class ProcessStressTest extends LockFixture {
 
     private record Span(String kind, long start, long end, long token) {}
 
-    @OnEveryDeployment
+    @OnStressDeployments
     void limitsAndExclusionHoldThroughFaults(Deployment deployment) throws Exception {
         for (int worker = 0; worker < 3; worker++) {
             workers.add(closing(new Worker(deployment.topology().uri())));

@@ -8,7 +8,7 @@ import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.Instance;
-import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnStressDeployments;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.BitSet;
@@ -43,7 +43,7 @@ class QueueStressTest {
         }
     }
 
-    @OnEveryDeployment
+    @OnStressDeployments
     void noMessageIsLostOrEarlyWhileWorkersAreCutOffAndKilled(Deployment deployment) throws IOException {
         String prefix = Deployment.newPrefix();
         try (Instance victim = new Instance(Recorder.class, deployment, prefix, "victim");

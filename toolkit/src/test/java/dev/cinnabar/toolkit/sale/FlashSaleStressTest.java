@@ -7,7 +7,7 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.Instance;
-import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnStressDeployments;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.Reservation.State;
 import java.io.IOException;
@@ -49,7 +49,7 @@ class FlashSaleStressTest {
         }
     }
 
-    @OnEveryDeployment
+    @OnStressDeployments
     void tenThousandBuyersBuyExactlyTheStockWhileShopsAreCutOffAndKilled(Deployment deployment) throws IOException {
         String prefix = Deployment.newPrefix();
         try (Instance victim = new Instance(Shop.class, deployment, prefix, "victim");
