@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Scheduler;
+import dev.cinnabar.server.internal.engine.Session;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;
@@ -77,8 +78,13 @@ public final class EventLoop implements Scheduler.Loop {
         selector.wakeup();
     }
 
+    /** Replicas go first, so that a write has normally left for them by the time that its client hears of it. */
     void needsFlush(Connection connection) {
-        unflushed.add(connection);
+        if (connection.session().kind() == Session.Kind.REPLICA) {
+            unflushed.addFirst(connection);
+        } else {
+            unflushed.add(connection);
+        }
     }
 
     void resume(Connection connection) {
