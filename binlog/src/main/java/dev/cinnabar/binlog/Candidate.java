@@ -34,7 +34,7 @@ final class Candidate implements BinlogInvalidator {
     private static final Duration POLL = Duration.ofMillis(50);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
     private static final long LONGEST_COMMIT_NANOS = SECONDS.toNanos(60);
-    private static final int BATCH = 1000;
+    private static final int BATCH = 4000;
 
     private final Redis redis;
     private final Source source;

@@ -31,7 +31,10 @@ import org.slf4j.LoggerFactory;
 final class Invalidator {
     private static final Logger LOG = LoggerFactory.getLogger(Invalidator.class);
     private static final int MAX_WAITING = 100_000;
-    private static final int BATCH = 256;
+    private static final int KEY_BATCH = 4096;
+    /** A tag takes a script in every bucket. */
+    private static final int MIXED_BATCH = 256;
+
     private static final long PAUSE_MILLIS = 100;
 
     private final Redis redis;
@@ -85,8 +88,9 @@ final class Invalidator {
     /** Returns the targets that failed. One shard that is down does not hold back the others' targets. */
     private Map<Target, CinnabarException> send(List<Target> targets) {
         Map<Target, CinnabarException> unconfirmed = new HashMap<>();
-        for (int from = 0; from < targets.size(); from += BATCH) {
-            List<Target> batch = targets.subList(from, Math.min(targets.size(), from + BATCH));
+        int size = targets.stream().allMatch(target -> target.kind() == Target.Kind.KEY) ? KEY_BATCH : MIXED_BATCH;
+        for (int from = 0; from < targets.size(); from += size) {
+            List<Target> batch = targets.subList(from, Math.min(targets.size(), from + size));
             CinnabarException outage = sendBatch(batch, unconfirmed);
             if (outage != null) {
                 targets.subList(from, targets.size()).forEach(target -> unconfirmed.put(target, outage));
@@ -103,8 +107,7 @@ final class Invalidator {
         } catch (CinnabarException e) {
             batch.forEach(target -> unconfirmed.put(target, e)); // The old values must go all the same.
         }
-        List<CompletableFuture<?>> calls = new ArrayList<>(batch.size());
-        batch.forEach(target -> calls.add(remote.invalidate(target)));
+        List<CompletableFuture<?>> calls = remote.invalidate(batch);
         CinnabarException failure = null;
         boolean confirmedAny = false;
         for (int index = 0; index < batch.size(); index++) {

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A notice can overtake the reply that it voids. So a reader takes a {@link Ticket} before it asks Redis, and its value
  * is kept only if nothing that concerns it was invalidated since. Keys and tags share counters by hash, which can only
  * cost a hit. Strings, Longs and Integers are held as they are, so that a hit need not make their text.
+ *
+ * <p>A put's notice can bring the new value. It may be late, so it replaces only the very version that the put replaced in
+ * Redis, and takes over that entry's ticket: whatever would have voided the old value voids the new one.
  */
 final class LocalLevel implements Subscription.Listener {
     private static final int STRIPES = 4096;
@@ -35,6 +39,9 @@ final class LocalLevel implements Subscription.Listener {
     private final AtomicLongArray tagTimes = new AtomicLongArray(STRIPES);
     private final AtomicLong tagClock = new AtomicLong();
     private final AtomicLong epoch = new AtomicLong();
+    /** The hashes of keys that were invalidated and not read since. It is only a hint, so it is not synchronised. */
+    private final int[] expectedMisses = new int[STRIPES];
+
     private @Nullable Subscription subscription;
 
     record Ticket(long epoch, long keyVersion, long tagTime, long nanos) {
@@ -44,25 +51,35 @@ final class LocalLevel implements Subscription.Listener {
     }
 
     static final class Entry {
+        /** Without a codec, this is still a {@link Stored}. */
         final @Nullable Object value;
-        private final Codec<?> codec;
+
+        private final @Nullable Codec<?> codec;
+        private final Ticket ticket;
         private final long epoch;
         private final long endNanos;
         private final int @Nullable [] tagStripes;
-        private final long tagTime;
+        private final long version;
         private final int size;
 
         private Entry(
-                @Nullable Object value, Codec<?> codec, Ticket ticket, long lifeNanos, List<String> tags, int size) {
+                @Nullable Object value,
+                @Nullable Codec<?> codec,
+                Ticket ticket,
+                long endNanos,
+                Stored stored,
+                int size) {
             this.value = value;
             this.codec = codec;
+            this.ticket = ticket;
+            this.endNanos = endNanos;
             this.size = size;
             epoch = ticket.epoch;
-            endNanos = ticket.nanos + lifeNanos - CoarseClock.TICK_NANOS;
+            version = stored.version();
+            List<String> tags = stored.tags();
             tagStripes = tags.isEmpty()
                     ? null
                     : tags.stream().mapToInt(LocalLevel::tagStripe).toArray();
-            tagTime = ticket.tagTime;
         }
     }
 
@@ -114,13 +131,28 @@ final class LocalLevel implements Subscription.Listener {
             return null;
         }
         Entry entry = entries.getIfPresent(slotOf(key));
-        return entry != null
-                        && entry.codec == codec
-                        && entry.epoch == epoch.get()
-                        && entry.endNanos - clock.nanos > 0
-                        && (entry.tagStripes == null || tagsHold(entry.tagStripes, entry.tagTime))
-                ? entry
-                : null;
+        if (entry == null
+                || entry.epoch != epoch.get()
+                || entry.endNanos - clock.nanos <= 0
+                || (entry.tagStripes != null && !tagsHold(entry.tagStripes, entry.ticket.tagTime))) {
+            return null;
+        }
+        return entry.codec == codec ? entry : decode(key, entry, codec);
+    }
+
+    /** A value from a notice is decoded by its first reader, because a codec must not run on an I/O thread. */
+    private @Nullable Entry decode(Object key, Entry entry, Codec<?> codec) {
+        if (entry.codec != null || !(entry.value instanceof Stored stored)) {
+            return null;
+        }
+        Entry decoded;
+        try {
+            decoded = new Entry(stored.decode(codec), codec, entry.ticket, entry.endNanos, stored, entry.size);
+        } catch (RuntimeException unreadable) {
+            return null; // The read from Redis counts and replaces it.
+        }
+        entries.asMap().replace(slotOf(key), entry, decoded);
+        return decoded;
     }
 
     private boolean tagsHold(int[] stripes, long since) {
@@ -147,16 +179,19 @@ final class LocalLevel implements Subscription.Listener {
             Ticket ticket,
             Codec<?> codec,
             @Nullable Object value,
-            List<String> tags,
-            int size,
+            Stored stored,
             long freshMicros) {
         if (!isLive()) {
             return;
         }
         Entry entry =
-                new Entry(value, codec, ticket, Math.min(lifetimeNanos, freshMicros * 1000), tags, size + id.length());
+                new Entry(value, codec, ticket, endNanos(ticket, freshMicros), stored, stored.size() + id.length());
         entries.asMap()
                 .compute(slotOf(key), (slot, old) -> keyVersions.get(stripe(id)) == ticket.keyVersion ? entry : old);
+    }
+
+    private long endNanos(Ticket ticket, long freshMicros) {
+        return ticket.nanos + Math.min(lifetimeNanos, freshMicros * 1000) - CoarseClock.TICK_NANOS;
     }
 
     /** Removes a key that this instance has written, and returns the ticket with that one removal forgiven. */
@@ -167,22 +202,66 @@ final class LocalLevel implements Subscription.Listener {
 
     void remove(Target target) {
         switch (target.kind()) {
-            case KEY -> removeKey(target.text());
+            case KEY -> {
+                removeKey(target.text());
+                expectMiss(target.text());
+            }
             case TAG -> tagTimes.accumulateAndGet(tagStripe(target.text()), tagClock.incrementAndGet(), Math::max);
             case BUCKET, EVERYTHING -> removeEverything();
         }
     }
 
+    void expectMiss(String id) {
+        expectedMisses[stripe(id)] = id.hashCode() | 1;
+    }
+
+    boolean takeExpectedMiss(String id) {
+        boolean expected = expectedMisses[stripe(id)] == (id.hashCode() | 1);
+        if (expected) {
+            expectedMisses[stripe(id)] = 0;
+        }
+        return expected;
+    }
+
     private void removeKey(String id) {
+        change(id, entries::invalidate);
+    }
+
+    private void replace(Notice.Replaced put) {
+        // Unlike computeIfPresent, compute waits for a keep that is under way.
+        change(put.id(), slot -> entries.asMap().compute(slot, (unused, old) -> successor(old, put)));
+    }
+
+    private @Nullable Entry successor(@Nullable Entry old, Notice.Replaced put) {
+        Stored stored = put.entry();
+        if (old == null || stored == null) {
+            return null;
+        }
+        if (old.version == put.oldVersion()) {
+            long endNanos = endNanos(old.ticket, put.freshMicros());
+            return new Entry(
+                    stored,
+                    null,
+                    old.ticket,
+                    endNanos,
+                    stored,
+                    stored.size() + put.id().length());
+        }
+        // A read got here first, or this is another shard's copy of the notice.
+        return old.version == stored.version() ? old : null;
+    }
+
+    /** Voids the key's tickets, and acts on each form in which it may be held. */
+    private void change(String id, Consumer<Object> action) {
         if (!enabled) {
             return;
         }
         keyVersions.incrementAndGet(stripe(id));
-        entries.invalidate(id);
+        action.accept(id);
         if (mayBeInteger(id)) {
-            long number = new BigInteger(id).longValue();
-            entries.invalidate(number);
-            entries.invalidate((int) number);
+            long number = id.length() < 19 ? Long.parseLong(id) : new BigInteger(id).longValue();
+            action.accept(number);
+            action.accept((int) number);
         }
     }
 
@@ -202,13 +281,15 @@ final class LocalLevel implements Subscription.Listener {
 
     /** Only emptying the level is slow enough to need a thread. */
     @Override
-    public boolean handleAtOnce(byte[] notice) {
-        Target target = Target.ofNotice(notice, sender);
-        if (Target.EVERYTHING.equals(target)) {
+    public boolean handleAtOnce(byte[] message) {
+        Notice notice = Notice.read(message, sender);
+        if (notice.equals(Notice.EVERYTHING)) {
             return false;
         }
-        if (target != null) {
-            remove(target);
+        if (notice instanceof Notice.Replaced put) {
+            replace(put);
+        } else if (notice instanceof Notice.Invalidated invalidated) {
+            invalidated.targets().forEach(this::remove);
         }
         return true;
     }

@@ -15,10 +15,10 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,8 +35,8 @@ final class Reader {
     private final Codec<?> codec;
     private final Map<String, Fetch> fetches = new ConcurrentHashMap<>();
 
-    /** A trip to Redis that is under way. It ends with the value that it found, if any. */
-    private record Fetch(LocalLevel.Ticket ticket, Thread thread, CompletableFuture<Optional<Object>> found) {}
+    /** A trip to Redis that is under way. It ends with what it means for the other reads of its key. */
+    private record Fetch(LocalLevel.Ticket ticket, Thread thread, CompletableFuture<Consumer<Read>> found) {}
 
     Reader(CacheCore core, Codec<?> codec) {
         this.core = core;
@@ -76,16 +76,33 @@ final class Reader {
                 own,
                 (other, unused) -> other.ticket.sawTheSameAs(own.ticket) && other.thread != own.thread ? other : own);
         if (!fetch.equals(own)) {
-            fetch.found.join().ifPresent(value -> read.answer(value, counters.redisHits));
+            fetch.found.join().accept(read);
             return;
         }
         try {
             advance(List.of(read), true, since);
         } finally {
             fetches.remove(read.id, own);
-            own.found.complete(
-                    Optional.ofNullable(read.state == Read.State.ANSWERED && !read.degraded ? read.value : null));
+            own.found.complete(forOthers(read));
         }
+    }
+
+    /** They get the read's value, or wait for the load that it is about to run or wait for. */
+    private Consumer<Read> forOthers(Read read) {
+        Object value = read.value;
+        boolean stale = read.stale;
+        Flights.Flight flight = read.flight;
+        if (!read.degraded && read.state == Read.State.ANSWERED && value != null) {
+            return other -> other.answer(value, counters.redisHits);
+        }
+        if (read.degraded || read.state == Read.State.ANSWERED || flight == null) {
+            return other -> {};
+        }
+        return other -> {
+            other.value = value;
+            other.stale = stale;
+            waitFor(other, flight);
+        };
     }
 
     /** Leaves no read open. Unless the caller {@code willLoad}, none waits or gets a grant. */
@@ -139,7 +156,13 @@ final class Reader {
     private void ask(List<Read> reads, List<LocalLevel.Ticket> tickets, boolean willLoad, @Nullable Moment since) {
         List<String> ids = new ArrayList<>(reads.size());
         reads.forEach(read -> ids.add(read.id));
-        List<RedisLevel.Sighting> sightings = core.remote.read(ids);
+        // Asking for the lease finds a value too, so a read that expects a miss starts there.
+        boolean skipRead = willLoad
+                && ids.size() == 1
+                && core.settings.filter() == null
+                && core.local.takeExpectedMiss(ids.get(0));
+        List<RedisLevel.Sighting> sightings =
+                skipRead ? List.of(new RedisLevel.Sighting(null, 0)) : core.remote.read(ids);
         Map<Read, LocalLevel.Ticket> unsettled = new LinkedHashMap<>();
         for (int index = 0; index < reads.size(); index++) {
             if (!settle(reads.get(index), tickets.get(index), sightings.get(index), willLoad)) {
@@ -186,15 +209,7 @@ final class Reader {
             if (now < entry.expiresAt()) {
                 read.answer(read.value, counters.redisHits);
                 if (now < entry.refreshAt()) {
-                    core.local.keep(
-                            read.key,
-                            read.id,
-                            ticket,
-                            codec,
-                            read.value,
-                            entry.tags(),
-                            entry.size(),
-                            entry.refreshAt() - now);
+                    core.local.keep(read.key, read.id, ticket, codec, read.value, entry, entry.refreshAt() - now);
                 }
                 return now < entry.refreshAt() || leasedFor > 0 || !willLoad;
             }

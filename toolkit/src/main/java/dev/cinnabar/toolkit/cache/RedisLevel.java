@@ -33,6 +33,7 @@ final class RedisLevel {
     private static final Script INVALIDATE = script("invalidate.lua");
     private static final Script INVALIDATE_TAG = script("invalidate-tag.lua");
     private static final Script CLEAR = script("clear.lua");
+    private static final int MAX_KEYS_PER_SCRIPT = 128;
     private static final byte[] NOTHING = {'-'};
 
     /** A reading that is further behind than this means that the server's clock has changed. */
@@ -256,7 +257,7 @@ final class RedisLevel {
                 nonce(),
                 writer(),
                 channel,
-                Target.key(id).notice(sender),
+                Notice.ofPut(sender, id, life.refreshIn()),
                 body,
                 life.refreshIn(),
                 life.expireIn(),
@@ -266,11 +267,37 @@ final class RedisLevel {
         return bucket.readClock(reply).get(1).asBoolean();
     }
 
-    CompletableFuture<?> invalidate(Target target) {
+    /** Returns each target's outcome, in order. The keys of a bucket share a script and a notice. */
+    List<CompletableFuture<?>> invalidate(List<Target> targets) {
+        Map<Bucket, List<Target>> keys = new HashMap<>();
+        Map<Target, CompletableFuture<?>> outcomes = new HashMap<>();
+        for (Target target : targets) {
+            if (target.kind() == Target.Kind.KEY) {
+                keys.computeIfAbsent(bucketOf(target.text()), unused -> new ArrayList<>())
+                        .add(target);
+            } else {
+                outcomes.put(target, invalidateTogether(List.of(target)));
+            }
+        }
+        for (List<Target> ofBucket : keys.values()) {
+            for (int from = 0; from < ofBucket.size(); from += MAX_KEYS_PER_SCRIPT) {
+                List<Target> group = ofBucket.subList(from, Math.min(ofBucket.size(), from + MAX_KEYS_PER_SCRIPT));
+                CompletableFuture<?> outcome = invalidateTogether(group);
+                group.forEach(target -> outcomes.put(target, outcome));
+            }
+        }
+        return targets.stream().<CompletableFuture<?>>map(outcomes::get).toList();
+    }
+
+    /** The group is keys of one bucket, or one wider target. */
+    private CompletableFuture<?> invalidateTogether(List<Target> group) {
+        Target target = group.get(0);
         return switch (target.kind()) {
             case KEY -> {
                 Bucket bucket = bucketOf(target.text());
-                yield bucket.run(INVALIDATE, bucket.keysWith(target.text()), writer(), channel, target.notice(sender));
+                List<Key> keys = new ArrayList<>(bucket.keys);
+                group.forEach(key -> keys.add(bucket.entry(key.text())));
+                yield bucket.run(INVALIDATE, keys, writer(), channel, Notice.ofInvalidation(sender, group));
             }
             case TAG -> announce(target, onEveryBucket(INVALIDATE_TAG, target.text()));
             case BUCKET -> {
@@ -283,7 +310,8 @@ final class RedisLevel {
 
     /** The notice goes last, or its receivers could read the old value again from a bucket that is not done. */
     private CompletableFuture<?> announce(Target target, CompletableFuture<?> work) {
-        return work.thenCompose(done -> redis.callAsync("PUBLISH", channel, (Object) target.notice(sender)));
+        return work.thenCompose(
+                done -> redis.callAsync("PUBLISH", channel, (Object) Notice.ofInvalidation(sender, List.of(target))));
     }
 
     List<Target> bucketsAffectedBy(PrimaryChange change) {

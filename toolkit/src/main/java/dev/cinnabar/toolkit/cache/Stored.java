@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,14 +16,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * entry:  kind (V value, A absent, L only a lease), generation (8), tag stamp, refresh time, expiry time,
- *         lease end, lease token (8), size of the tags (4), tags (each a size of 4 and UTF-8), encoded value
+ *         lease end, lease token (8), size of the tags (4), version (8),
+ *         tags (each a size of 4 and UTF-8), encoded value
  * bucket: primary's term (12), generation (8), time of the last tag invalidation, time until which it is kept
  * </pre>
  */
 final class Stored {
     static final int LEASE_AT = 33;
     static final int LEASE_BYTES = 16;
-    private static final int HEADER_BYTES = 53;
+    private static final int HEADER_BYTES = 61;
+    private static final int TAGS_SIZE_AT = 49;
+    private static final int VERSION_AT = 53;
     private static final int TERM_BYTES = 12;
     private static final int BUCKET_BYTES = 36;
 
@@ -69,6 +73,20 @@ final class Stored {
                 : null;
     }
 
+    /** The entry, if the bytes hold a header and the tags that it announces. */
+    static @Nullable Stored ifWhole(byte[] bytes) {
+        if (bytes.length < HEADER_BYTES) {
+            return null;
+        }
+        Stored stored = new Stored(bytes);
+        long end = HEADER_BYTES + Integer.toUnsignedLong(stored.tagsSize());
+        long at = HEADER_BYTES;
+        while (end <= bytes.length && at + 4 <= end) {
+            at += 4 + Integer.toUnsignedLong(stored.fields.getInt((int) at));
+        }
+        return at == end ? stored : null;
+    }
+
     /** An entry whose header the script completes. A null payload is absence. */
     static byte[] body(byte @Nullable [] payload, List<String> tags) {
         List<byte[]> encoded = new ArrayList<>(tags.size());
@@ -80,8 +98,9 @@ final class Stored {
         }
         ByteBuffer body = ByteBuffer.allocate(HEADER_BYTES + tagsSize + (payload == null ? 0 : payload.length));
         body.put((byte) (payload == null ? 'A' : 'V'))
-                .position(HEADER_BYTES - 4)
-                .putInt(tagsSize);
+                .position(TAGS_SIZE_AT)
+                .putInt(tagsSize)
+                .putLong(ThreadLocalRandom.current().nextLong() | 1);
         encoded.forEach(tag -> body.putInt(tag.length).put(tag));
         return payload == null ? body.array() : body.put(payload).array();
     }
@@ -107,12 +126,17 @@ final class Stored {
         return Arrays.copyOf(bytes, LEASE_AT);
     }
 
+    /** A random number that the value keeps for as long as it is stored. It is never zero. */
+    long version() {
+        return fields.getLong(VERSION_AT);
+    }
+
     int size() {
         return bytes.length;
     }
 
     private int tagsSize() {
-        return fields.getInt(HEADER_BYTES - 4);
+        return fields.getInt(TAGS_SIZE_AT);
     }
 
     List<String> tags() {

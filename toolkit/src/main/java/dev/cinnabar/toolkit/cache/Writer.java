@@ -45,8 +45,7 @@ final class Writer {
 
     private void keep(Object key, String id, LocalLevel.Ticket ticket, Encoded encoded) {
         if (!core.invalidator.isPending(id)) {
-            core.local.keep(
-                    key, id, ticket, codec, encoded.value, encoded.tags, encoded.body.length, encoded.life.refreshIn());
+            core.local.keep(key, id, ticket, codec, encoded.value, new Stored(encoded.body), encoded.life.refreshIn());
         }
     }
 
@@ -124,6 +123,7 @@ final class Writer {
         if (stored) {
             keep(key, id, ticket, encoded);
         } else {
+            core.local.expectMiss(id);
             core.counters.droppedFills.increment();
         }
         return true;

@@ -31,6 +31,6 @@ if stored then
 else
   local life = math.max(10 * leaseTime, 600e6)
   keepBucketFor(life)
-  redis.call('SET', entry, struct.pack(HEADER, 'L', generation, 0, 0, 0, now + leaseTime, token, 0), 'PX', millis(life))
+  redis.call('SET', entry, struct.pack(HEADER, 'L', generation, 0, 0, 0, now + leaseTime, token, 0, NO_TOKEN), 'PX', millis(life))
 end
 return {now, GRANTED, stored, lease, math.min(tagClock, since or tagClock)}

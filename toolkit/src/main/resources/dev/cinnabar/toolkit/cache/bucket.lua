@@ -1,8 +1,8 @@
 -- What every cache script starts with. Times are microseconds on the server's clock. Stored.java describes the formats.
 local bucket, writes, olderWrites, tags, entry = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local term, nonce = ARGV[1], ARGV[2]
-local BUCKET, HEADER, HEADER_SIZE = '>c12c8dd', '>c1c8ddddc8I4', 53
-local TAG_STAMP_AT, LEASE_AT, NO_TOKEN = 9, 33, '\0\0\0\0\0\0\0\0'
+local BUCKET, HEADER, HEADER_SIZE = '>c12c8dd', '>c1c8ddddc8I4c8', 61
+local TAG_STAMP_AT, LEASE_AT, TAGS_SIZE_AT, NO_TOKEN = 9, 33, 49, '\0\0\0\0\0\0\0\0'
 local DAY, MAX_WRITES, ANYONE, NOBODY = 86400e6, 1024, '*', ''
 
 local clock = redis.call('TIME')
@@ -47,13 +47,19 @@ local function keepBucketFor(life)
   redis.call('PEXPIREAT', tags, millis(keptUntil))
 end
 
-local function noteWrite(writer)
-  if redis.call('HSET', writes, string.sub(entry, #bucket + 1), struct.pack('>d', now) .. writer) == 0 then return end
+-- Records a write of every entry among the keys.
+local function noteWrites(writer)
+  local fields, note = {}, struct.pack('>d', now) .. writer
+  for at = 5, #KEYS do
+    fields[2 * at - 9], fields[2 * at - 8] = string.sub(KEYS[at], #bucket + 1), note
+  end
+  local added = redis.call('HSET', writes, unpack(fields))
+  if added == 0 then return end
   local size = redis.call('HLEN', writes)
   if size > MAX_WRITES then
     redis.call('RENAME', writes, olderWrites)
     startJournal(ANYONE)
-  elseif size == 1 then -- It was evicted, so the older one no longer joins up with it.
+  elseif size == added then -- It was evicted, so the older one no longer joins up with it.
     redis.call('UNLINK', olderWrites)
     startJournal(ANYONE)
   end
@@ -100,13 +106,14 @@ end
 
 -- The body arrives with room for its header, because joining strings would copy and hash a large value again.
 local function store(body, refreshIn, expireIn, keepFor)
-  local kind, _, _, _, _, _, _, tagsSize = struct.unpack(HEADER, body)
+  local kind, _, _, _, _, _, _, tagsSize, version = struct.unpack(HEADER, body)
+  local header = struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize, version)
+  local small = #body <= 1024
   keepBucketFor(tonumber(keepFor))
-  redis.call('SET', entry, body, 'PX', millis(keepFor - 1000))
-  redis.call('SETRANGE', entry, '0',
-    struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize))
+  redis.call('SET', entry, small and header .. string.sub(body, HEADER_SIZE + 1) or body, 'PX', millis(keepFor - 1000))
+  if not small then redis.call('SETRANGE', entry, '0', header) end
 end
 
 local function tagsOf(body)
-  return string.sub(body, HEADER_SIZE + 1, HEADER_SIZE + struct.unpack('>I4', body, HEADER_SIZE - 3))
+  return string.sub(body, HEADER_SIZE + 1, HEADER_SIZE + struct.unpack('>I4', body, TAGS_SIZE_AT + 1))
 end

@@ -1,4 +1,5 @@
 -- Stores a written value, or evicts if another write may have overlapped it.
+local MAX_CARRIED = 4096
 local writer, channel, notice, body = ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 local since, sinceIsExact = moment(ARGV[10], ARGV[11]), ARGV[12] == '1'
 open()
@@ -6,7 +7,14 @@ local other = writerAfter(since)
 -- When `since` is only a window, the caller's own earlier write is known to come first.
 local alone = not other or (not sinceIsExact and (other == writer or other == NOBODY))
 local stored = alone and tagsHold(tagsOf(body), since)
-if stored then store(body, ARGV[7], ARGV[8], ARGV[9]) else redis.call('DEL', entry) end
-noteWrite(writer)
+if stored then
+  -- Notice.java describes what is added.
+  local replaced = redis.call('GETRANGE', entry, '53', '60')
+  notice = notice .. (#replaced == 8 and replaced or NO_TOKEN) .. (#body <= MAX_CARRIED and body or '')
+  store(body, ARGV[7], ARGV[8], ARGV[9])
+else
+  redis.call('DEL', entry)
+end
+noteWrites(writer)
 redis.call('PUBLISH', channel, notice)
 return {now, stored and 1 or 0}

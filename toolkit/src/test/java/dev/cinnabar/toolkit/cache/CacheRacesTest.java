@@ -11,8 +11,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -104,6 +106,74 @@ class CacheRacesTest {
 
         assertThat(delayed.join()).isEqualTo("v1");
         assertThat(fleet.read(b, 0)).isEqualTo("v2");
+    }
+
+    @OnEveryDeployment
+    void aPutReachesOtherLocalLevelsWithoutARead(Deployment deployment) {
+        Cache<Long, String> a = fleet.cache(deployment);
+        Cache<Long, String> b = fleet.cache(deployment);
+        fleet.insert(1);
+        fleet.holdLocally(b, 0);
+        AtomicInteger round = new AtomicInteger();
+        // A put that seems to overlap the last one evicts, so it is tried until one is stored.
+        eventually().until(() -> {
+            String row = "v" + round.incrementAndGet() + "'";
+            fleet.holdLocally(b, 0);
+            long before = b.stats().redisHits() + b.stats().misses();
+            Moment begun = Moment.now();
+            fleet.rows.put(0L, row);
+            a.put(0L, row, begun);
+            eventually().until(() -> row.equals(fleet.read(b, 0)));
+            return b.stats().redisHits() + b.stats().misses() == before;
+        });
+
+        fleet.rows.put(0L, "large".repeat(2000));
+        a.put(0L, fleet.rows.get(0L), Moment.now());
+        fleet.holdLocally(b, 0);
+    }
+
+    @Test
+    void aLatePutNoticeDoesNotUndoThisInstancesWrites() {
+        FaultProxy proxy = fleet.closing(new FaultProxy());
+        Cache<Long, String> a = fleet.builder(Deployment.EMBEDDED)
+                .tags((id, row) -> List.of(row))
+                .build();
+        Cache<Long, String> b = fleet.builder(Deployment.EMBEDDED, proxy)
+                .tags((id, row) -> List.of(row))
+                .build();
+        List<Consumer<Long>> writes = List.of(
+                id -> b.put(id, "v3", Moment.now()), b::invalidate, id -> b.invalidateTag("v2"), id -> b.clear());
+        for (long id : fleet.insert(writes.size())) {
+            long marker = id + 100;
+            fleet.rows.put(marker, "v1");
+            fleet.holdLocally(b, id);
+            proxy.holdReplies(FaultProxy.Traffic.SUBSCRIPTIONS);
+            a.put(id, "v2", Moment.now());
+            fleet.rows.put(id, "v3");
+            writes.get((int) id).accept(id);
+            fleet.holdLocally(b, marker);
+            a.invalidate(marker);
+            proxy.restore();
+            eventually().until(() -> b.getIfPresent(marker) == null);
+
+            assertThat(fleet.read(b, id)).isEqualTo("v3");
+        }
+    }
+
+    @OnEveryDeployment
+    void manyKeysAreInvalidatedEverywhereAndRemembered(Deployment deployment) {
+        Cache<Long, String> a = fleet.cache(deployment);
+        Cache<Long, String> b = fleet.cache(deployment);
+        List<Long> held = fleet.insert(300);
+        b.getAll(held, fleet::queryAll);
+        Moment begun = Moment.now();
+        // Enough for several batches, with the cached keys last.
+        assertThat(a.invalidateAll(LongStream.range(-9000, 299).boxed().toList()))
+                .isTrue();
+
+        eventually().until(() -> b.stats().localSize() <= 1);
+        assertThat(held).filteredOn(id -> a.getIfPresent(id) != null).containsExactly(299L);
+        assertThat(held.subList(0, 299)).noneMatch(id -> a.offer(id, "from an old snapshot", begun));
     }
 
     private static long mgetCalls() {
