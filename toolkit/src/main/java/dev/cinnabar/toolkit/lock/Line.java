@@ -124,6 +124,12 @@ final class Line implements Subscription.Listener {
         }
     }
 
+    /** Waking the waiter from the I/O thread saves a hand-over through a listener thread. */
+    @Override
+    public boolean isInline() {
+        return true;
+    }
+
     @Override
     public void onMessage(byte[] message) {
         onLive();

@@ -2,15 +2,16 @@
 -- Returns the grant number, or minus the milliseconds until the first lease ends.
 local id, count, leaseMillis, willWait = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
 local mode, condition = ARGV[5], ARGV[6]
-redis.call('ZREMRANGEBYSCORE', holders, '-inf', integer(now))
+local held = redis.call('ZCARD', holders)
+if held > 0 then held = held - redis.call('ZREMRANGEBYSCORE', holders, '-inf', integer(now)) end
 local grant, writer, nextWriterUntil = unpack(redis.call('HMGET', state, 'grant', 'writer', 'nextWriterUntil'))
-writer = writer and leaseEnd(writer) and writer
+writer = held > 0 and writer and leaseEnd(writer) and writer
 
 local free
 if mode == 'permits' then
-  free = redis.call('ZCARD', holders) + count <= tonumber(condition)
+  free = held + count <= tonumber(condition)
 elseif mode == 'write' then
-  free = redis.call('ZCARD', holders) == 0
+  free = held == 0
 elseif writer then
   free = writer == condition
 else
@@ -24,17 +25,18 @@ if not free then
       -- It keeps new readers out, for as long as the writer goes on asking.
       redis.call('HSET', state, 'nextWriter', condition, 'nextWriterUntil', integer(now + 1000))
     end
-    keep(state, 1000)
+    if redis.call('PTTL', state) < 1000 then redis.call('PEXPIRE', state, '1000') end
   end
   local first = redis.call('ZRANGE', holders, '0', '0', 'WITHSCORES')[2]
   return now - tonumber(first or nextWriterUntil)
 end
 
 grant = nextGrant(time, tonumber(grant) or 0)
-redis.call('HSET', state, 'grant', integer(grant))
 if mode == 'write' then
-  redis.call('HSET', state, 'writer', id)
-  redis.call('HDEL', state, 'nextWriter', 'nextWriterUntil')
+  redis.call('HSET', state, 'grant', integer(grant), 'writer', id)
+  if nextWriterUntil then redis.call('HDEL', state, 'nextWriter', 'nextWriterUntil') end
+else
+  redis.call('HSET', state, 'grant', integer(grant))
 end
-hold(id, count, now + leaseMillis)
+hold(id, count, now + leaseMillis, held == 0)
 return grant

@@ -11,13 +11,12 @@ local function leaseEnd(id)
   return score and score > now and score
 end
 
-local function keep(key, millis)
-  if redis.call('PTTL', key) < millis then redis.call('PEXPIRE', key, integer(millis)) end
-end
-
-local function hold(id, count, untilMillis)
-  local score = integer(untilMillis)
+-- Both keys live as long as the last lease needs them. `alone` says that there is no other lease to respect.
+local function hold(id, count, untilMillis, alone)
+  local score, life = integer(untilMillis), untilMillis - now
   for n = 1, count do redis.call('ZADD', holders, score, id .. '#' .. n) end
-  keep(holders, untilMillis - now)
-  keep(state, untilMillis - now + 10000)
+  if alone or redis.call('PTTL', holders) < life then
+    redis.call('PEXPIRE', holders, integer(life))
+    redis.call('PEXPIRE', state, integer(life + 10000))
+  end
 end
