@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Messages are taken ahead only as far as the handlers' measured pace clears them in a few milliseconds. Slow jobs
  * thus go to whichever process is free, and quick ones share round trips.
+ *
+ * <p>A worker that is quicker than its senders would make a trip, and cause a wake-up, for every message. So after it has
+ * emptied the queue it lets a few gather, for as long as that proves to bring a batch.
  */
 final class Desk {
     private static final long POLL_NANOS = SECONDS.toNanos(1);
@@ -34,6 +37,12 @@ final class Desk {
 
     /** How long an acknowledgement waits for a trip that it can share. */
     private static final long LINGER_NANOS = MILLISECONDS.toNanos(10);
+
+    private static final int GATHER_TRIPS = 8;
+    private static final long MAX_GATHER_NANOS = MILLISECONDS.toNanos(5);
+    private static final int LEAST_GATHERED = 3;
+    /** How long no gathering is tried after one that brought too few. */
+    private static final long GATHER_AGAIN_NANOS = MILLISECONDS.toNanos(250);
 
     private final WorkerSettings settings;
     private final Consumer<Trip> courier;
@@ -50,6 +59,7 @@ final class Desk {
     private int largestRecentPayload;
     private boolean travelling;
     private boolean wokenWhileTravelling;
+    private boolean gathering;
     private boolean stopping;
     private boolean stopped;
 
@@ -57,6 +67,9 @@ final class Desk {
     private long takeAt = System.nanoTime();
     private long quietUntil = takeAt;
     private long alarmAt = takeAt;
+    private long gatherUntil = takeAt;
+    private long mayGatherAt = takeAt;
+    private long leftAt;
     private long reportAt;
     private long extendAt;
     private long giveUpAt;
@@ -139,6 +152,9 @@ final class Desk {
             if (trip.wanted() > 0 && !wokenWhileTravelling) {
                 takeAt = now + (pauseMillis < 0 ? POLL_NANOS : Math.min(POLL_NANOS, MILLISECONDS.toNanos(pauseMillis)));
             }
+            if (trip.wanted() > 0) {
+                planGathering(now, trip.wanted(), holds.size());
+            }
             if (!holds.isEmpty()) {
                 largestRecentPayload /= 2;
                 holds.forEach(hold -> largestRecentPayload = Math.max(largestRecentPayload, hold.payloadBytes()));
@@ -146,6 +162,16 @@ final class Desk {
                 forHandlers.signal();
             }
         });
+    }
+
+    private void planGathering(long now, int wanted, int taken) {
+        if (gathering && taken < LEAST_GATHERED) {
+            mayGatherAt = now + GATHER_AGAIN_NANOS;
+        }
+        // Wanting more than the threads can take at once shows that the jobs are quick.
+        boolean quick = wanted > LEAST_GATHERED * settings.concurrency();
+        gathering = quick && taken > 0 && taken < wanted && now - mayGatherAt >= 0;
+        gatherUntil = gathering ? now + Math.min(MAX_GATHER_NANOS, GATHER_TRIPS * (now - leftAt)) : now;
     }
 
     /** Reports are safe to repeat. A stopping worker drops them instead, and the messages are delivered again. */
@@ -249,7 +275,7 @@ final class Desk {
     private long nanosUntilTrip(long now, int wanted) {
         long pause = stopping ? giveUpAt - now : POLL_NANOS;
         if (wanted > 0) {
-            pause = Math.min(pause, takeAt - now);
+            pause = Math.min(pause, Math.max(takeAt - now, gatherUntil - now));
         }
         if (!reports.isEmpty()) {
             pause = Math.min(pause, stopping ? 0 : reportAt - now);
@@ -269,6 +295,7 @@ final class Desk {
             Stream.concat(running.stream(), waiting.stream()).forEach(hold -> load.add(new Report(Verb.EXTEND, hold)));
         }
         travelling = true;
+        leftAt = now;
         wokenWhileTravelling = false;
         return new Trip(load, wanted);
     }
