@@ -60,6 +60,17 @@
       <version>2.7.8</version>
     </dependency>
     <dependency>
+      <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
       <version>4.2.0</version>
