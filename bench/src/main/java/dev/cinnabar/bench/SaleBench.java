@@ -28,7 +28,7 @@ public final class SaleBench {
                 spread.race("Reserve")
                         .add("Cinnabar", (thread, count) -> {
                             String buyer = "b" + buyers.incrementAndGet();
-                            sale.reserve(spread.key(), buyer, buyer)
+                            var unused = sale.reserve(spread.key(), buyer, buyer)
                                     .reservation()
                                     .orElseThrow();
                         })

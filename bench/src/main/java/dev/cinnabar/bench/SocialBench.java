@@ -59,10 +59,9 @@ public final class SocialBench {
                         .run(1, 32);
                 spread.race("Check access")
                         .add("Cinnabar", (thread, count) -> access.check(spread.key()))
-                        .add(
-                                "Redisson",
-                                (thread, count) ->
-                                        redisson.getSetCache("denied").contains(spread.key()))
+                        .add("Redisson", (thread, count) -> {
+                            var unused = redisson.getSetCache("denied").contains(spread.key());
+                        })
                         .run(1, 32);
                 spread.race("Add to a cart")
                         .add("Cinnabar", (thread, count) -> carts.add(spread.key(), "item" + count % 10, 1))
@@ -73,10 +72,9 @@ public final class SocialBench {
                         })
                         .run(1, 32);
                 spread.race("Find a session")
-                        .add(
-                                "Cinnabar",
-                                (thread, count) ->
-                                        sessions.find(tokens.get(spread.key())).orElseThrow())
+                        .add("Cinnabar", (thread, count) -> {
+                            var unused = sessions.find(tokens.get(spread.key())).orElseThrow();
+                        })
                         .add(
                                 "Redisson",
                                 (thread, count) -> redisson.getBucket("session:" + spread.key())
