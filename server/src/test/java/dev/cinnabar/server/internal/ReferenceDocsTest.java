@@ -1,0 +1,96 @@
+package dev.cinnabar.server.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Generates the lists of commands and settings, and fails when docs/ is behind. {@code -Ddocs.update} rewrites them. */
+class ReferenceDocsTest {
+    private Engine engine;
+
+    /** Refusing the configuration leaves a standalone server that is put together but never listens. */
+    @BeforeEach
+    void assembleServer() {
+        assertThatThrownBy(() -> new Server(InstantSource.system(), false, assembled -> engine = assembled, config -> {
+                    throw new ConfigException("not to be started");
+                }))
+                .hasMessage("not to be started");
+    }
+
+    private static void check(String page, CharSequence expected) throws IOException {
+        Path file = Path.of("../docs/server", page);
+        if (Boolean.getBoolean("docs.update")) {
+            Files.writeString(file, expected);
+        }
+        assertThat(file).as("run with -Ddocs.update").content(UTF_8).isEqualToNormalizingNewlines(expected);
+    }
+
+    @Test
+    void theCommandListIsCurrent() throws IOException {
+        var groups = engine.commands().all().stream()
+                .flatMap(command -> Stream.concat(Stream.of(command), command.subcommands().stream()))
+                .filter(command -> !command.name().endsWith("|help")
+                        && (command.subcommands().isEmpty() || command.arity() != -2))
+                .sorted(Comparator.comparing(Command::name))
+                .collect(Collectors.groupingBy(Command::group, TreeMap::new, Collectors.toList()));
+        var page = new StringBuilder("""
+                # Commands
+
+                Generated from the command table. Arguments and replies are those of Valkey 9.1, and each topic's page lists
+                its differences. A command with subcommands also has HELP.
+                """);
+        groups.forEach((group, commands) -> {
+            page.append("\n## ").append(group).append("\n\n| Command | Summary |\n|---|---|\n");
+            for (Command command : commands) {
+                page.append("| `%s` | %s |\n"
+                        .formatted(command.name().replace('|', ' ').toUpperCase(Locale.ROOT), command.summary()));
+            }
+        });
+        check("commands.md", page);
+    }
+
+    @Test
+    void theListOfSettingsIsCurrent() throws IOException {
+        var page = new StringBuilder("""
+                # Settings
+
+                Generated from the server's settings, with the defaults of a server that runs alone. They mean what they
+                mean in `valkey.conf`, and their older names work too.
+
+                | Setting | Default | CONFIG SET |
+                |---|---|---|
+                """);
+        var inert = new StringJoiner(", ");
+        new TreeMap<>(engine.config().all()).forEach((name, setting) -> {
+            if (setting.has(Setting.Trait.INERT) && name.equals(setting.name())) {
+                inert.add("`" + name + "`");
+            } else if (name.equals(setting.name())) {
+                String text = name.equals("dir") ? "." : setting.text();
+                String change = setting.has(Setting.Trait.IMMUTABLE)
+                        ? "no"
+                        : setting.has(Setting.Trait.PROTECTED) ? "with `enable-protected-configs`" : "yes";
+                page.append("| `%s` | %s | %s |\n".formatted(name, text.isEmpty() ? "" : "`" + text + "`", change));
+            }
+        });
+        page.append(
+                "\n## Settings that mean nothing here\n\nThese are checked and remembered, so that existing files and tools work, and have no effect. [Configuration](configuration.md) says why, and which values are refused.\n\n");
+        check("settings.md", page.append(inert).append(".\n"));
+    }
+}
