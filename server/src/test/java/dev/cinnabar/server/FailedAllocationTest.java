@@ -7,6 +7,7 @@ import dev.cinnabar.testing.ServerProcess;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -96,7 +97,7 @@ class FailedAllocationTest {
         }
     }
 
-    private static TreeSet<String> keys(RespClient client) {
+    private static Set<String> keys(RespClient client) {
         return new TreeSet<>(client.call("KEYS", "*").texts());
     }
 }

@@ -154,7 +154,7 @@ final class RandomRequests {
                 words.add(fill(key ? "K" : "N/N/N/N/N/W/W/W/I/O/K"));
             }
         } else {
-            for (String token : shapes.get(random.nextInt(shapes.size())).split(" ")) {
+            for (String token : shapes.get(random.nextInt(shapes.size())).split(" ", -1)) {
                 words.add(fill(random.nextInt(40) == 0 ? "N/W/O" : token));
             }
             int most = arity > 0 ? arity : random.nextBoolean() ? words.size() : -arity + random.nextInt(words.size());
