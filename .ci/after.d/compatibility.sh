@@ -3,7 +3,7 @@
 set -euo pipefail
 
 # Raise this when more tests pass. It leaves room for the few that depend on the machine's timing.
-least_passed=1030
+least_passed=2785
 
 work=$(mktemp -d)
 server=(./cinnabar --port '{port}' --dir '{dir}' --save '' --appendonly no)

@@ -97,18 +97,25 @@ class ScriptingTest extends ServerFixture {
     void noScriptExhaustsASmallHeap() {
         var program = new ArrayList<>(CommandLineTest.PROGRAM);
         program.add(1, "-Xmx64m");
+        String endlessWrites = "local s = string.rep('x', 1e5) for i = 1, 1e9 do redis.call('SET', i, s) end";
         try (var small = new ServerProcess(program, "--appendonly", "yes");
                 var user = small.connect()) {
             Map.of(
-                            "local t = {1} for i = 1, 60 do t = {t, t} end return t", "reply is too large",
-                            "local t = {} for i = 1, 1e9 do t[i] = string.rep('x', 1000) .. i end", "not enough memory",
-                            "redis.call('SADD', 's', 1) redis.call('SRANDMEMBER', 's', -1e9)", "not enough memory",
-                            "local s = string.rep('x', 1e5) for i = 1, 1e9 do redis.call('SET', i, s) end",
-                                    "do not fit in the heap")
+                            "local t = {1} for i = 1, 60 do t = {t, t} end return t",
+                            "reply is too large",
+                            "local t = {} for i = 1, 1e9 do t[i] = string.rep('x', 1000) .. i end",
+                            "not enough memory",
+                            "redis.call('SADD', 's', 1) redis.call('SRANDMEMBER', 's', -1e9)",
+                            "not enough memory",
+                            endlessWrites,
+                            "OOM ")
                     .forEach((script, error) -> {
                         assertThat(user.call("EVAL", script, 0).text()).contains(error);
                         expect(user, "FLUSHALL -> +OK");
                     });
+            // With the log on, the journal may run out of room before the data does.
+            expect(user, "CONFIG SET appendonly no");
+            assertThat(user.call("EVAL", endlessWrites, 0).text()).contains("do not fit in the heap");
             assertThat(small.output()).doesNotContain("OutOfMemoryError");
         }
     }

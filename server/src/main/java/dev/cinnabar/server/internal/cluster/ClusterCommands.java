@@ -3,6 +3,8 @@ package dev.cinnabar.server.internal.cluster;
 import static dev.cinnabar.server.internal.engine.Flag.ADMIN;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.LOADING;
+import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
+import static dev.cinnabar.server.internal.engine.Flag.NO_ASYNC_LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
@@ -10,6 +12,7 @@ import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
@@ -20,9 +23,6 @@ import java.util.function.BiConsumer;
 
 /** CLUSTER and ASKING. Every server has them, and outside a cluster they say so. */
 public final class ClusterCommands implements CommandFamily {
-    private static final String ADMINISTRATION = "addslots addslotsrange bumpepoch count-failure-reports delslots"
-            + " delslotsrange failover flushslots forget links meet replicate reset saveconfig set-config-epoch setslot";
-
     @Override
     public void define(CommandTable table) {
         table.group("cluster");
@@ -58,8 +58,19 @@ public final class ClusterCommands implements CommandFamily {
                 table.add("cluster|getkeysinslot", 4, "Lists this node's keys in a slot")
                         .usage("<slot> <count>"),
                 ClusterCommands::listKeys);
-        for (String name : ADMINISTRATION.split(" ", -1)) {
-            inCluster(table.add("cluster|" + name, -2, "Is refused").flags(ADMIN), (client, args, reply) -> {
+        refuse(table, -2, "failover", ADMIN, NO_ASYNC_LOADING);
+        refuse(table, 2, "bumpepoch flushslots saveconfig", ADMIN, NO_ASYNC_LOADING);
+        refuse(table, -3, "addslots delslots replicate", ADMIN, NO_ASYNC_LOADING);
+        refuse(table, 3, "forget set-config-epoch", ADMIN, NO_ASYNC_LOADING);
+        refuse(table, -4, "addslotsrange delslotsrange meet setslot", ADMIN, NO_ASYNC_LOADING);
+        refuse(table, -2, "reset", ADMIN, NOSCRIPT);
+        refuse(table, 3, "count-failure-reports", ADMIN);
+        refuse(table, 2, "links");
+    }
+
+    private static void refuse(CommandTable table, int arity, String names, Flag... flags) {
+        for (String name : names.split(" ", -1)) {
+            inCluster(table.add("cluster|" + name, arity, "Is refused").flags(flags), (client, args, reply) -> {
                 throw Errors.of("a test cluster has no bus, and changes only through the methods of CinnabarCluster");
             });
         }

@@ -10,6 +10,9 @@ public final class RespWriter extends Reply {
     /** The most that any buffer can hold. */
     public static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
 
+    /** A buffer that takes this much of the heap is given back as soon as it is empty, not at the next trim. */
+    private static final long MAX_IDLE_BYTES = Runtime.getRuntime().maxMemory() / 32;
+
     private static final int FIRST_CAPACITY = 512;
     private static final int HEADER_BYTES = 1 + Numbers.MAX_LENGTH + 2;
     private static final int CRLF = '\n' << 8 | '\r';
@@ -252,6 +255,9 @@ public final class RespWriter extends Reply {
         if (start == end) {
             start = 0;
             end = 0;
+            if (buffer.length > MAX_IDLE_BYTES) {
+                buffer = new byte[0];
+            }
         }
     }
 
