@@ -47,7 +47,9 @@ class FailedAllocationTest {
     void theLogAgreesWithWhatFailedWritesLeftBehind() {
         client.call("SETRANGE", "ballast", 26 * MEGABYTE, "x");
         int refused = 0;
-        for (int megabytes = 6; megabytes <= 12; megabytes += 2) {
+        // Which allocation fails depends on how the request arrives, so go on until a write has been refused.
+        for (int round = 0; round < 4 || (refused == 0 && round < 60); round++) {
+            int megabytes = 6 + round % 4 * 2;
             String large = "x".repeat(megabytes * MEGABYTE);
             refused += attempt("RPUSH", "alone", large);
             assertThat(client.call("EXISTS", "alone").number())

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Link;
@@ -195,7 +196,7 @@ public final class Connection implements Link, EventLoop.Ready {
         try {
             byte[] target = needed <= pending.length / 2 || (size == 0 && needed <= pending.length)
                     ? pending
-                    : new byte[Math.toIntExact(needed + Math.min(needed, 256 << 20))];
+                    : Heap.allocate(Math.toIntExact(needed + Math.min(needed, 256 << 20)));
             System.arraycopy(pending, pendingStart, target, 0, size);
             if (pending != target) {
                 pending = target;
@@ -239,6 +240,7 @@ public final class Connection implements Link, EventLoop.Ready {
             boolean flushed = session.isClosed() || transport.flush();
             if (session.isClosing() && session.output().size() == 0 && flushed) {
                 close();
+                turn.releaseBuffers();
                 return;
             }
             int wanted = (wantsInput() ? SelectionKey.OP_READ : 0)

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.resp;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
 
@@ -340,7 +341,7 @@ public final class RespWriter extends Reply {
         moveTo(
                 needed <= buffer.length / 2
                         ? buffer
-                        : new byte[(int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))]);
+                        : Heap.allocate((int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))));
     }
 
     private void moveTo(byte[] target) {

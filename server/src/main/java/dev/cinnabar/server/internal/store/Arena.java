@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.store;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
 import java.util.Arrays;
@@ -181,7 +182,7 @@ final class Arena {
     }
 
     private long allocateLarge(int size) {
-        byte[] array = new byte[size];
+        byte[] array = Heap.allocate(size);
         int number = largeNumbers.take();
         if (number == largeBlocks.length) {
             largeBlocks = Arrays.copyOf(largeBlocks, Math.max(4, number * 2));

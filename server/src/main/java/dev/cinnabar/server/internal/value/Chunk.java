@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.value;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import java.util.Arrays;
 
 /** A run of a large list, with spare room at the end where it grows. */
@@ -15,7 +16,7 @@ final class Chunk extends Run {
     private boolean shared;
 
     Chunk(int capacity, boolean growsLeft) {
-        array = new byte[capacity];
+        array = Heap.allocate(capacity);
         start = growsLeft ? capacity : 0;
         end = start;
     }
@@ -96,7 +97,7 @@ final class Chunk extends Run {
     private int reallocate(int from, int to, int inserted, int capacity) {
         int head = from - start;
         int needed = head + inserted + end - to;
-        byte[] target = new byte[capacity];
+        byte[] target = Heap.allocate(capacity);
         // Most of the room goes where the chunk is growing; some goes to the other end, lest the two take turns.
         int spare = capacity - needed;
         int newStart = head == 0 ? spare - spare / 4 : spare / 4;
