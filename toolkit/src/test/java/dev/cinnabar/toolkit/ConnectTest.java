@@ -152,6 +152,7 @@ class ConnectTest {
 
     @Test
     void closingStopsRecipesFirstAndLeavesNoThread() {
+        Deployment.EMBEDDED.topology(); // the shared server and its thread outlive this test
         Set<Thread> before = Thread.getAllStackTraces().keySet();
         Cinnabar cinnabar = Deployment.EMBEDDED.connect();
         Redis redis = cinnabar.internal();
