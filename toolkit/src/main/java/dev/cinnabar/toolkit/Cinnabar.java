@@ -114,7 +114,7 @@ public final class Cinnabar implements AutoCloseable {
 
     /** The flash sale of this name. From now until it closes, this client helps to expire the sale's unpaid reservations. */
     public FlashSale flashSale(String name) {
-        return FlashSale.of(redis, name);
+        return FlashSale.of(this, name);
     }
 
     /** A work queue that delivers at least once. */
@@ -123,7 +123,7 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> MessageQueue<T> queue(String name, Codec<T> codec) {
-        return new MessageQueue<>(redis, name, codec);
+        return MessageQueue.of(this, name, codec);
     }
 
     /** A publish and subscribe channel. */
@@ -132,52 +132,52 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Topic<T> topic(String name, Codec<T> codec) {
-        return new Topic<>(redis, name, codec);
+        return Topic.of(this, name, codec);
     }
 
     /** An all-time board with shared ranks, from which the other kinds are derived. */
     public Leaderboard leaderboard(String name) {
-        return new Leaderboard(redis, name);
+        return Leaderboard.of(this, name);
     }
 
     /** Counters that live in Redis. */
     public Counters counters(String name) {
-        return new Counters(redis, name);
+        return Counters.of(this, name);
     }
 
     /** Counters that are added to a database every period. Keep the result, since each has a timer. */
     public WriteBehindCounters writeBehindCounters(String name, Duration period, CountSink sink) {
-        return new WriteBehindCounters(redis, name, period, sink);
+        return WriteBehindCounters.of(this, name, period, sink);
     }
 
     /** A source of unique, roughly ordered ids. */
     public IdGenerator ids(String name) {
-        return new IdGenerator(redis, name);
+        return IdGenerator.of(this, name);
     }
 
     /** Visitors by the days of a zone. A day expires {@code keep} after it ends. */
     public UniqueVisitors uniqueVisitors(String name, ZoneId zone, Duration keep) {
-        return new UniqueVisitors(redis, name, zone, keep);
+        return UniqueVisitors.of(this, name, zone, keep);
     }
 
     /** Check-ins by the days of a zone. */
     public CheckIns checkIns(String name, ZoneId zone) {
-        return new CheckIns(redis, name, zone);
+        return CheckIns.of(this, name, zone);
     }
 
     /** The likes of one kind of item. */
     public Likes likes(String name) {
-        return new Likes(redis, name);
+        return Likes.of(this, name);
     }
 
     /** A graph of followers. */
     public Follows follows(String name) {
-        return new Follows(redis, name);
+        return Follows.of(this, name);
     }
 
     /** The tags of one kind of item. */
     public Tags tags(String name) {
-        return new Tags(redis, name);
+        return Tags.of(this, name);
     }
 
     /** Feeds that each keep their latest {@code capacity} entries. */
@@ -186,17 +186,17 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Feeds<T> feeds(String name, Codec<T> codec, int capacity) {
-        return new Feeds<>(redis, name, codec, capacity);
+        return Feeds.of(this, name, codec, capacity);
     }
 
     /** An allow list and a deny list. */
     public AccessList accessList(String name) {
-        return new AccessList(redis, name);
+        return AccessList.of(this, name);
     }
 
     /** Shopping carts. */
     public Carts carts(String name) {
-        return new Carts(redis, name);
+        return Carts.of(this, name);
     }
 
     /** Login sessions that each carry a value. */
@@ -205,7 +205,7 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Sessions<T> sessions(String name, Codec<T> codec) {
-        return new Sessions<>(redis, name, codec);
+        return Sessions.of(this, name, codec);
     }
 
     /** For Cinnabar's own modules. What it returns may change in any release. */

@@ -1,99 +1,33 @@
 package dev.cinnabar.toolkit.cart;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.Cinnabar;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** For each owner, quantities of up to 1,000 different items. A cart expires 30 days after its last change. */
-public final class Carts {
-    private static final Script CHANGE = Script.beside(Carts.class, Once.LUA, "change.lua");
-    private static final int MAX_ITEMS = 1000;
-
-    private final Redis redis;
-    private final KeySpace space;
-    private final String name;
-    private final long lifetimeMillis;
-
-    /** Applications call {@code Cinnabar.carts}. */
-    public Carts(Redis redis, String name) {
-        this(redis, name, Duration.ofDays(30).toMillis());
-    }
-
-    private Carts(Redis redis, String name, long lifetimeMillis) {
-        this.redis = redis;
-        this.name = requireNonNull(name);
-        this.lifetimeMillis = lifetimeMillis;
-        space = redis.keys("cart");
+public interface Carts {
+    /** The same as {@link Cinnabar#carts}. */
+    static Carts of(Cinnabar cinnabar, String name) {
+        return new RedisCarts(cinnabar.internal(), name);
     }
 
     /** A view whose carts expire this long after their last change. */
-    public Carts expiringAfter(Duration lifetime) {
-        return new Carts(redis, name, Arguments.positiveMillis("lifetime", lifetime));
-    }
+    Carts expiringAfter(Duration lifetime);
 
     /** Adds units, or takes them out if the amount is negative, and returns the quantity. At 0 the item is removed. */
-    public int add(String owner, String item, int amount) {
-        return change("ADD", owner, item, amount, null);
-    }
+    int add(String owner, String item, int amount);
 
     /** As {@link #add(String, String, int)}. A repeat for this cart and item within an hour only returns the first result. */
-    public int add(String owner, String item, int amount, String requestId) {
-        return change("ADD", owner, item, amount, item.length() + ":" + item + ":" + requireNonNull(requestId));
-    }
+    int add(String owner, String item, int amount, String requestId);
 
     /** A quantity of 0 removes the item. */
-    public void set(String owner, String item, int quantity) {
-        Arguments.between("quantity", quantity, 0, Integer.MAX_VALUE);
-        change("SET", owner, item, quantity, null);
-    }
+    void set(String owner, String item, int quantity);
 
     /** The quantities, sorted by item. */
-    public Map<String, Integer> items(String owner) {
-        List<Reply> fields = redis.call("HGETALL", space.key(name, owner)).asList();
-        Map<String, Integer> items = new TreeMap<>();
-        for (int at = 0; at < fields.size(); at += 2) {
-            items.put(fields.get(at).asString(), fields.get(at + 1).asInt());
-        }
-        return items;
-    }
+    Map<String, Integer> items(String owner);
 
     /** Moves a guest's items into a user's cart. An item in both keeps the larger quantity, so this is safe to repeat. */
-    public void merge(String guest, String user) {
-        if (!guest.equals(user)) {
-            items(guest).forEach((item, quantity) -> {
-                change("RAISE", user, item, quantity, null);
-                add(guest, item, -quantity);
-            });
-        }
-    }
+    void merge(String guest, String user);
 
-    public void clear(String owner) {
-        redis.call("UNLINK", space.key(name, owner));
-    }
-
-    private int change(String verb, String owner, String item, int amount, @Nullable String requestId) {
-        Reply quantity = redis.eval(
-                CHANGE,
-                Once.keys(requestId, space.key(name, owner)),
-                verb,
-                Arguments.id("item", item),
-                amount,
-                lifetimeMillis,
-                MAX_ITEMS);
-        if (quantity.isNil()) {
-            throw new IllegalArgumentException(
-                    "A cart holds at most " + MAX_ITEMS + " different items, and " + Integer.MAX_VALUE + " of each");
-        }
-        return quantity.asInt();
-    }
+    void clear(String owner);
 }

@@ -1,80 +1,27 @@
 package dev.cinnabar.toolkit.counter;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.Cinnabar;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneId;
 import java.util.List;
 
 /** Records on which days each user checked in, at one bit a day. */
-public final class CheckIns {
-    private final Redis redis;
-    private final KeySpace space;
-    private final String name;
-    private final ZoneId zone;
-
-    /** Applications call {@code Cinnabar.checkIns}. */
-    public CheckIns(Redis redis, String name, ZoneId zone) {
-        this.redis = redis;
-        this.name = requireNonNull(name);
-        this.zone = requireNonNull(zone);
-        space = redis.keys("check-in");
+public interface CheckIns {
+    /** The same as {@link Cinnabar#checkIns}. */
+    static CheckIns of(Cinnabar cinnabar, String name, ZoneId zone) {
+        return new RedisCheckIns(cinnabar.internal(), name, zone);
     }
 
     /** Returns true for the user's first check-in today. */
-    public boolean checkIn(String user) {
-        return checkIn(user, LocalDate.now(zone));
-    }
+    boolean checkIn(String user);
 
-    public boolean checkIn(String user, LocalDate day) {
-        return !redis.call("SETBIT", key(user, day.getYear()), day.getDayOfYear() - 1, 1)
-                .asBoolean();
-    }
+    boolean checkIn(String user, LocalDate day);
 
-    public boolean hasCheckedIn(String user, LocalDate day) {
-        return has(year(user, day.getYear()), day);
-    }
+    boolean hasCheckedIn(String user, LocalDate day);
 
-    public List<LocalDate> days(String user, YearMonth month) {
-        byte[] year = year(user, month.getYear());
-        return month.atDay(1)
-                .datesUntil(month.plusMonths(1).atDay(1))
-                .filter(day -> has(year, day))
-                .toList();
-    }
+    List<LocalDate> days(String user, YearMonth month);
 
     /** The days in a row that end today, or yesterday while today is still open. */
-    public int streak(String user) {
-        LocalDate today = LocalDate.now(zone);
-        byte[] year = year(user, today.getYear());
-        int days = has(year, today) ? 1 : 0;
-        for (LocalDate day = today.minusDays(1); ; day = day.minusDays(1)) {
-            if (day.getDayOfYear() == day.lengthOfYear()) {
-                year = year(user, day.getYear());
-            }
-            if (!has(year, day)) {
-                return days;
-            }
-            days++;
-        }
-    }
-
-    private byte[] year(String user, int year) {
-        Reply bits = redis.lagTolerant().call("GET", key(user, year));
-        return bits.isNil() ? new byte[0] : bits.asBytes();
-    }
-
-    private static boolean has(byte[] year, LocalDate day) {
-        int bit = day.getDayOfYear() - 1;
-        return bit / 8 < year.length && (year[bit / 8] & (0x80 >> (bit % 8))) != 0;
-    }
-
-    private Key key(String user, int year) {
-        return space.key(name, user).child("year", Integer.toString(year));
-    }
+    int streak(String user);
 }

@@ -1,57 +1,24 @@
 package dev.cinnabar.toolkit.counter;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.Cinnabar;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
-import java.util.List;
 
 /** Estimates how many different visitors came on a day or in a range of days, with a standard error of 0.81%. */
-public final class UniqueVisitors {
-    private static final Script VISIT = Script.beside(UniqueVisitors.class, "visit.lua");
-
-    private final Redis redis;
-    private final Key root;
-    private final ZoneId zone;
-    private final long keepMillis;
-
-    /** Applications call {@code Cinnabar.uniqueVisitors}. */
-    public UniqueVisitors(Redis redis, String name, ZoneId zone, Duration keep) {
-        this.redis = redis;
-        this.zone = requireNonNull(zone);
-        root = redis.keys("visitors").key(name);
-        keepMillis = Arguments.positiveMillis("keep", keep);
+public interface UniqueVisitors {
+    /** The same as {@link Cinnabar#uniqueVisitors}. */
+    static UniqueVisitors of(Cinnabar cinnabar, String name, ZoneId zone, Duration keep) {
+        return new RedisUniqueVisitors(cinnabar.internal(), name, zone, keep);
     }
 
-    public void visit(String visitor) {
-        visit(visitor, LocalDate.now(zone));
-    }
+    void visit(String visitor);
 
     /** A visit on a day that has expired is not counted. */
-    public void visit(String visitor, LocalDate day) {
-        long expiresAt = day.plusDays(1).atStartOfDay(zone).toInstant().toEpochMilli() + keepMillis;
-        redis.eval(VISIT, key(day), Arguments.id("visitor", visitor), expiresAt - System.currentTimeMillis());
-    }
+    void visit(String visitor, LocalDate day);
 
-    public long today() {
-        LocalDate today = LocalDate.now(zone);
-        return between(today, today);
-    }
+    long today();
 
     /** Counts each visitor once over up to 1,000 days, both ends included. */
-    public long between(LocalDate first, LocalDate last) {
-        Arguments.between("The number of days", last.toEpochDay() - first.toEpochDay() + 1, 1, Arguments.MAX_BATCH);
-        List<Key> later =
-                first.plusDays(1).datesUntil(last.plusDays(1)).map(this::key).toList();
-        return redis.lagTolerant().call("PFCOUNT", key(first), later).asLong();
-    }
-
-    private Key key(LocalDate day) {
-        return root.child("day", day.toString());
-    }
+    long between(LocalDate first, LocalDate last);
 }

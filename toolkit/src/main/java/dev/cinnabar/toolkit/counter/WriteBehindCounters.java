@@ -1,123 +1,31 @@
 package dev.cinnabar.toolkit.counter;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.Health;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Once;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.Cinnabar;
 import java.time.Duration;
-import java.util.List;
-import java.util.SortedMap;
-import java.util.TreeMap;
 
 /**
  * Gathers counts in Redis and adds them to a database in numbered batches. A batch stays in Redis until the sink has it,
  * and the sink skips a number that it has had, so a crash at any point neither loses nor doubles a count. Any number of
  * instances may add and flush.
  */
-public final class WriteBehindCounters implements AutoCloseable {
-    private static final Script ADD = Script.beside(WriteBehindCounters.class, Once.LUA, "add-pending.lua");
-    private static final Script PENDING = Script.beside(WriteBehindCounters.class, "pending.lua");
-    private static final Script SEAL =
-            Script.beside(WriteBehindCounters.class, "/dev/cinnabar/toolkit/internal/now.lua", "seal.lua");
-    private static final Script FINISH = Script.beside(WriteBehindCounters.class, "finish.lua");
-    private static final Duration REPLICA_WAIT = Duration.ofMillis(250);
-
-    private final Redis redis;
-    private final Key pending;
-    private final Key batch;
-    private final Key number;
-    private final List<Key> keys;
-    private final CountSink sink;
-    private final Chore flusher;
-
-    /** Applications call {@code Cinnabar.writeBehindCounters}. */
-    public WriteBehindCounters(Redis client, String name, Duration period, CountSink sink) {
-        redis = client.refusingEviction("write-behind counters", false);
-        pending = redis.keys("write-behind").key(name);
-        batch = pending.child("batch");
-        number = pending.child("number");
-        keys = List.of(pending, batch, number);
-        this.sink = requireNonNull(sink);
-        flusher =
-                new Chore(redis, "flush the counters " + name, Arguments.positiveMillis("period", period), this::flush);
+public interface WriteBehindCounters extends AutoCloseable {
+    /** The same as {@link Cinnabar#writeBehindCounters}. */
+    static WriteBehindCounters of(Cinnabar cinnabar, String name, Duration period, CountSink sink) {
+        return new RedisWriteBehindCounters(cinnabar.internal(), name, period, sink);
     }
 
-    public void add(String id, long amount) {
-        redis.call("HINCRBY", pending, Arguments.id("id", id), amount);
-    }
+    void add(String id, long amount);
 
     /** As {@link #add(String, long)}. A repeat for this counter within an hour does nothing. */
-    public void add(String id, long amount, String requestId) {
-        redis.eval(
-                ADD,
-                Once.keys(id.length() + ":" + id + ":" + requireNonNull(requestId), pending),
-                Arguments.id("id", id),
-                amount);
-    }
+    void add(String id, long amount, String requestId);
 
     /** The amount that is still in Redis. For a moment during a flush, the database has part of it too. */
-    public long pending(String id) {
-        Reply amounts = redis.lagTolerant().eval(PENDING, keys, Arguments.id("id", id));
-        return amounts.get(0).asLong() + amounts.get(1).asLong();
-    }
+    long pending(String id);
 
     /** Writes everything that was added before this call. If the sink fails, this throws and the counts stay in Redis. */
-    public void flush() {
-        // A failover that forgot a batch's sealing would count it again, so a replica gets the chance to see it first.
-        int replicas = redis.health().mode() == Health.Mode.STANDALONE ? 0 : 1;
-        // The first batch may have been sealed before this call; the second cannot have been.
-        for (int round = 0; round < 2 && redis.call("EXISTS", pending, batch).asBoolean(); round++) {
-            Reply sealed =
-                    redis.evalConfirmed(replicas, REPLICA_WAIT, SEAL, keys).reply();
-            if (sealed.isNil()) {
-                return;
-            }
-            write(sealed.get(0).asLong());
-            if (sealed.get(1).asBoolean()) {
-                return;
-            }
-        }
-    }
-
-    private void write(long batchNumber) {
-        long size = redis.call("HLEN", batch).asLong();
-        SortedMap<String, Long> amounts = new TreeMap<>();
-        String cursor = "0";
-        do {
-            Reply page = redis.call("HSCAN", batch, cursor, "COUNT", Arguments.MAX_BATCH);
-            cursor = page.get(0).asString();
-            List<Reply> fields = page.get(1).asList();
-            for (int at = 0; at < fields.size(); at += 2) {
-                amounts.put(fields.get(at).asString(), fields.get(at + 1).asLong());
-            }
-        } while (!cursor.equals("0"));
-        // Another instance may have finished the batch meanwhile, or a failover may have upset the cursor.
-        Reply current = redis.call("GET", number);
-        if (size == 0 || amounts.size() != size || current.isNil() || current.asLong() != batchNumber) {
-            return;
-        }
-        try {
-            sink.write(pending.toString(), batchNumber, amounts);
-        } catch (Exception e) {
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
-            throw new CinnabarException(
-                    "The sink did not take the counts of " + pending + ", which stay in Redis: " + e, e);
-        }
-        redis.eval(FINISH, keys, batchNumber);
-    }
+    void flush();
 
     /** Stops flushing in the background. What is pending stays in Redis for the next flush by any instance. */
     @Override
-    public void close() {
-        flusher.close();
-    }
+    void close();
 }

@@ -6,7 +6,7 @@ import dev.cinnabar.toolkit.CinnabarException;
 public final class InProgressException extends CinnabarException {
     private static final long serialVersionUID = 1;
 
-    InProgressException(String operation) {
+    public InProgressException(String operation) {
         super("'" + operation + "' is already running with this key");
     }
 }

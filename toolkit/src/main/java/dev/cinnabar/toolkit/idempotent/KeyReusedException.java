@@ -6,7 +6,7 @@ import dev.cinnabar.toolkit.CinnabarException;
 public final class KeyReusedException extends CinnabarException {
     private static final long serialVersionUID = 1;
 
-    KeyReusedException(String operation) {
+    public KeyReusedException(String operation) {
         super("This key of '" + operation + "' was used for a different request");
     }
 }

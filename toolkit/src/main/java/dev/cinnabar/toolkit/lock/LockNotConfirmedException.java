@@ -6,7 +6,7 @@ import dev.cinnabar.toolkit.CinnabarException;
 public final class LockNotConfirmedException extends CinnabarException {
     private static final long serialVersionUID = 1;
 
-    LockNotConfirmedException(int confirmed, int required) {
+    public LockNotConfirmedException(int confirmed, int required) {
         super("Only " + confirmed + " of the " + required + " required replicas confirmed the hold in time");
     }
 }

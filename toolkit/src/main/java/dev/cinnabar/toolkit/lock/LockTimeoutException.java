@@ -7,7 +7,7 @@ import java.time.Duration;
 public final class LockTimeoutException extends CinnabarException {
     private static final long serialVersionUID = 1;
 
-    LockTimeoutException(String name, Duration wait) {
+    public LockTimeoutException(String name, Duration wait) {
         super("'" + name + "' did not become free within " + wait.toMillis() + " ms");
     }
 }

@@ -1,99 +1,25 @@
 package dev.cinnabar.toolkit.sale;
 
-import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.queue.MessageQueue;
-import dev.cinnabar.toolkit.sale.Reservation.State;
-import dev.cinnabar.toolkit.sale.ReserveResult.Status;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
 
 /**
  * Sells limited stock to a crowd. A buyer reserves, then the reservation is confirmed, cancelled or left to expire. Each
  * of these is one atomic step, which also queues the {@link Reservation} in {@link #orders()}. Every method is safe to
  * repeat after an unknown outcome.
  */
-public final class FlashSale {
-    private static final Script OFFER = script("offer.lua");
-    private static final Script RESERVE = script("reserve.lua");
-    private static final Script SETTLE = script("settle.lua");
-    private static final Script EXPIRE = script("expire.lua");
-    private static final Script AVAILABLE = script("available.lua");
-    private static final Script SOLD_OUT = script("sold-out.lua");
-    private static final Script DELETE = script("delete.lua");
-    private static final Codec<Reservation> JSON = Codec.json(Reservation.class);
-    private static final ReserveResult NONE_LEFT = new ReserveResult(Status.SOLD_OUT, Optional.empty());
-    private static final long EXPIRY_PERIOD_MILLIS = 500;
-
-    private final Redis redis;
-    private final Key offers;
-    private final List<Key> keys;
-    private final List<Key> channels;
-    private final MessageQueue<Reservation> orders;
-    private final SoldOutItems soldOut;
-    private final LongAdder refusedLocally;
-
-    private static final class OfClient {
-        final Map<String, FlashSale> sales = new ConcurrentHashMap<>();
-    }
-
-    /** Applications call {@code Cinnabar.flashSale}. */
-    public static FlashSale of(Redis client, String name) {
-        return client.shared(OfClient.class, OfClient::new).sales.computeIfAbsent(name, unused -> {
-            FlashSale sale = new FlashSale(client.refusingEviction("flash sales", false), name);
-            client.onClose(new Chore(
-                    client, "expire the reservations of sale " + name, EXPIRY_PERIOD_MILLIS, sale::expireOverdue));
-            return sale;
-        });
-    }
-
-    private FlashSale(Redis redis, String name) {
-        this.redis = redis;
-        KeySpace space = redis.keys("sale");
-        offers = space.key(name);
-        Key queue = redis.keys("queue").key(name); // The same name gives the same slot.
-        keys = List.of(
-                offers,
-                offers.child("taken"),
-                offers.child("bought"),
-                offers.child("reservations"),
-                offers.child("unpaid"),
-                queue,
-                queue.child("ready"));
-        channels = List.of(space.channel(offers), space.channel(queue));
-        orders = new MessageQueue<>(redis, name, JSON);
-        soldOut = new SoldOutItems(redis, channels.get(0));
-        refusedLocally = redis.metrics().counter("sale.refused.locally", "sale", name);
-    }
-
-    private static Script script(String file) {
-        return Script.beside(
-                FlashSale.class,
-                "/dev/cinnabar/toolkit/internal/now.lua",
-                "/dev/cinnabar/toolkit/queue/enqueue.lua",
-                "sale.lua",
-                file);
+public interface FlashSale {
+    /** The same as {@link Cinnabar#flashSale}. */
+    static FlashSale of(Cinnabar cinnabar, String name) {
+        return RedisFlashSale.of(cinnabar, name);
     }
 
     /** Puts an item on sale or changes its terms. Units already taken stay taken, so every instance may call this as it starts. */
-    public void offer(String item, Offer offer) {
-        redis.eval(OFFER, keys, channels, Arguments.id("item", item), offer.stored());
-        soldOut.forget(item);
-    }
+    void offer(String item, Offer offer);
 
     /** Reserves one unit. */
-    public ReserveResult reserve(String item, String buyer, String requestId) {
+    default ReserveResult reserve(String item, String buyer, String requestId) {
         return reserve(item, buyer, 1, requestId);
     }
 
@@ -103,107 +29,22 @@ public final class FlashSale {
      * @param requestId becomes the reservation's id; a repeat gets that reservation as it now is
      * @throws IllegalArgumentException if the id has made a reservation of another item, buyer or quantity
      */
-    public ReserveResult reserve(String item, String buyer, int quantity, String requestId) {
-        Arguments.id("item", item);
-        Arguments.id("buyer", buyer);
-        Arguments.positive("quantity", quantity);
-        int fingerprint = SoldOutItems.fingerprint(Arguments.id("requestId", requestId));
-        if (soldOut.refuses(item, fingerprint)) {
-            refusedLocally.increment();
-            return NONE_LEFT;
-        }
-        List<Key> itemKeys = keysWith(List.of(item));
-        Reply reply = redis.eval(
-                RESERVE,
-                itemKeys,
-                channels,
-                item,
-                buyer,
-                quantity,
-                requestId,
-                ByteBuffer.allocate(Integer.BYTES).putInt(fingerprint).array());
-        if (!reply.isArray()) {
-            Status refusal = Status.valueOf(reply.asString());
-            if (refusal == Status.SOLD_OUT) {
-                soldOut.learn(item, () -> redis.eval(SOLD_OUT, itemKeys, channels, item));
-            }
-            return new ReserveResult(refusal, Optional.empty());
-        }
-        Reservation reservation = JSON.decode(reply.get(0).asBytes());
-        if (!reservation.item().equals(item)
-                || !reservation.buyer().equals(buyer)
-                || reservation.quantity() != quantity) {
-            throw new IllegalArgumentException("The request id was already used for another item, buyer or quantity");
-        }
-        return new ReserveResult(Status.RESERVED, Optional.of(reservation));
-    }
+    ReserveResult reserve(String item, String buyer, int quantity, String requestId);
 
     /** Makes the sale final. Returns false if the reservation expired, was cancelled or does not exist. */
-    public boolean confirm(String reservationId) {
-        return moveTo(State.CONFIRMED, reservationId);
-    }
+    boolean confirm(String reservationId);
 
     /** Returns the units to the stock. Returns false if the reservation expired, was confirmed or does not exist. */
-    public boolean cancel(String reservationId) {
-        return moveTo(State.CANCELLED, reservationId);
-    }
+    boolean cancel(String reservationId);
 
-    public Optional<Reservation> find(String reservationId) {
-        return settle(reservationId);
-    }
-
-    private boolean moveTo(State state, String reservationId) {
-        return settle(reservationId, state.name())
-                .filter(found -> found.state() == state)
-                .isPresent();
-    }
-
-    private Optional<Reservation> settle(String reservationId, String... state) {
-        Reply reply = redis.eval(SETTLE, keys, channels, Arguments.id("reservationId", reservationId), state);
-        if (reply.isNil()) {
-            return Optional.empty();
-        }
-        Reservation reservation = JSON.decode(reply.asBytes());
-        if (reservation.state() == State.CANCELLED || reservation.state() == State.EXPIRED) {
-            soldOut.forget(reservation.item()); // Our own next call must not race the notice.
-        }
-        return Optional.of(reservation);
-    }
+    Optional<Reservation> find(String reservationId);
 
     /** The units that are neither reserved nor sold; 0 for an item that is not offered. */
-    public int available(String item) {
-        int units = redis.eval(AVAILABLE, keys, channels, Arguments.id("item", item))
-                .asInt();
-        if (units > 0) {
-            soldOut.forget(item);
-        }
-        return units;
-    }
+    int available(String item);
 
     /** The queue of order events. It is the queue with this sale's name, and its values are always JSON. */
-    public MessageQueue<Reservation> orders() {
-        return orders;
-    }
+    MessageQueue<Reservation> orders();
 
     /** Deletes the offers and all reservations, without events. Events already queued stay. */
-    public void delete() {
-        List<String> items;
-        do {
-            items = redis.call("HKEYS", offers).asStrings();
-        } while (!redis.eval(DELETE, keysWith(items), channels).asBoolean());
-        items.forEach(soldOut::forget);
-    }
-
-    private List<Key> keysWith(List<String> items) {
-        List<Key> all = new ArrayList<>(keys);
-        items.forEach(item -> all.add(offers.child("requests", item)));
-        return all;
-    }
-
-    private void expireOverdue() {
-        boolean more = true;
-        while (more) {
-            more = redis.eval(EXPIRE, keys, channels).asBoolean();
-        }
-    }
+    void delete();
 }

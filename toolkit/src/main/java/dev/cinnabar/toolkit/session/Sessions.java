@@ -1,25 +1,10 @@
 package dev.cinnabar.toolkit.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,149 +13,38 @@ import org.jspecify.annotations.Nullable;
  * <p>A token is a hash of the user's name, which finds the user's keys, and 192 random bits. Redis holds only a hash of
  * the token, so its contents log nobody in.
  */
-public final class Sessions<T> {
-    private static final Script LOGIN = script("login.lua");
-    private static final Script TOUCH = script("touch.lua");
-    private static final Script LOGOUT = script("logout.lua");
-    private static final Script LIST = script("list.lua");
-    private static final Pattern TOKEN = Pattern.compile("([\\w-]{22})\\.[\\w-]{32}");
-    private static final Pattern ID = Pattern.compile("[\\w-]{22}");
-    private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
-    private static final SecureRandom RANDOM = new SecureRandom();
-
-    private final Redis redis;
-    private final String name;
-    private final Codec<T> codec;
-    private final long idleMillis;
-    private final long longestMillis;
-    private final int maxPerUser;
-
-    /** Applications call {@code Cinnabar.sessions}. */
-    public Sessions(Redis redis, String name, Codec<T> codec) {
-        this(
-                redis,
-                name,
-                codec,
-                Duration.ofMinutes(30).toMillis(),
-                Duration.ofDays(30).toMillis(),
-                100);
-    }
-
-    private Sessions(Redis redis, String name, Codec<T> codec, long idleMillis, long longestMillis, int maxPerUser) {
-        this.redis = redis;
-        this.name = requireNonNull(name);
-        this.codec = codec;
-        this.idleMillis = idleMillis;
-        this.longestMillis = longestMillis;
-        this.maxPerUser = maxPerUser;
-    }
-
-    private static Script script(String file) {
-        return Script.beside(Sessions.class, "/dev/cinnabar/toolkit/internal/now.lua", "sessions.lua", file);
+public interface Sessions<T> {
+    /** The same as {@link Cinnabar#sessions}. */
+    static <T> Sessions<T> of(Cinnabar cinnabar, String name, Codec<T> codec) {
+        return new RedisSessions<>(cinnabar.internal(), name, codec);
     }
 
     /** A view whose sessions end after this long without use, instead of 30 minutes. */
-    public Sessions<T> idleTimeout(Duration timeout) {
-        return new Sessions<>(
-                redis, name, codec, Arguments.positiveMillis("idleTimeout", timeout), longestMillis, maxPerUser);
-    }
+    Sessions<T> idleTimeout(Duration timeout);
 
     /** A view whose sessions end this long after the login however much they are used, instead of 30 days. */
-    public Sessions<T> maxLifetime(Duration lifetime) {
-        return new Sessions<>(
-                redis, name, codec, idleMillis, Arguments.positiveMillis("maxLifetime", lifetime), maxPerUser);
-    }
+    Sessions<T> maxLifetime(Duration lifetime);
 
     /** A view in which a login beyond this many, instead of 100, ends the user's session that would expire first. */
-    public Sessions<T> maxPerUser(int sessions) {
-        return new Sessions<>(
-                redis, name, codec, idleMillis, longestMillis, Arguments.positive("maxPerUser", sessions));
-    }
+    Sessions<T> maxPerUser(int sessions);
 
     /** Starts a session and returns its secret token, which is safe in a cookie, a header or a URL. */
-    public String login(String user, T data) {
-        byte[] secret = new byte[24];
-        RANDOM.nextBytes(secret);
-        String tag = tagOf(user);
-        String token = tag + '.' + BASE64.encodeToString(secret);
-        redis.eval(
-                LOGIN,
-                keys(tag),
-                hash(token),
-                user,
-                codec.encode(data),
-                Math.min(idleMillis, longestMillis),
-                maxPerUser);
-        return token;
-    }
+    String login(String user, T data);
 
     /** Returns the token's session and renews it. It is empty for any text that is not a live token, and for null. */
-    public Optional<Session<T>> find(@Nullable String token) {
-        return withToken(TOUCH, token, idleMillis, longestMillis).map(this::session);
-    }
+    Optional<Session<T>> find(@Nullable String token);
 
     /** Replaces the session's data and renews it. Returns false, and stores nothing, if the session has ended. */
-    public boolean update(String token, T data) {
-        return withToken(TOUCH, token, idleMillis, longestMillis, codec.encode(data))
-                .isPresent();
-    }
+    boolean update(String token, T data);
 
     /** Returns whether the session was live. */
-    public boolean logout(@Nullable String token) {
-        return withToken(LOGOUT, token).isPresent();
-    }
+    boolean logout(@Nullable String token);
 
     /** Ends one of the sessions that {@link #list} gave, and returns whether it was live. */
-    public boolean revoke(String user, String sessionId) {
-        return ID.matcher(sessionId).matches()
-                && redis.eval(LOGOUT, keys(tagOf(user)), sessionId).asBoolean();
-    }
+    boolean revoke(String user, String sessionId);
 
-    public void logoutEverywhere(String user) {
-        List<Key> keys = keys(tagOf(user));
-        redis.call("UNLINK", keys.get(0), keys.get(1));
-    }
+    void logoutEverywhere(String user);
 
     /** The user's live sessions, those that expire last first. They are not renewed. */
-    public List<Session<T>> list(String user) {
-        return redis.eval(LIST, keys(tagOf(user))).asList().stream()
-                .map(this::session)
-                .toList();
-    }
-
-    private Optional<Reply> withToken(Script script, @Nullable String token, Object... args) {
-        Matcher parts = TOKEN.matcher(token == null ? "" : token);
-        if (!parts.matches()) {
-            return Optional.empty();
-        }
-        return Optional.of(redis.eval(script, keys(parts.group(1)), hash(parts.group()), args))
-                .filter(Reply::asBoolean);
-    }
-
-    private Session<T> session(Reply fields) {
-        return new Session<>(
-                fields.get(0).asString(),
-                fields.get(1).asString(),
-                codec.decode(fields.get(2).asBytes()),
-                Instant.ofEpochMilli(fields.get(3).asLong()),
-                Instant.ofEpochMilli(fields.get(4).asLong()));
-    }
-
-    private List<Key> keys(String tag) {
-        Key ends = redis.keys("session").key(name, tag);
-        return List.of(ends, ends.child("records"));
-    }
-
-    private static String tagOf(String user) {
-        return hash(Arguments.id("user", user));
-    }
-
-    private static String hash(String text) {
-        try {
-            return BASE64.encodeToString(
-                    Arrays.copyOf(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 16));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
-    }
+    List<Session<T>> list(String user);
 }

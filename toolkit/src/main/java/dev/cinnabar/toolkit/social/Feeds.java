@@ -1,70 +1,27 @@
 package dev.cinnabar.toolkit.social;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
-import dev.cinnabar.toolkit.internal.Pipeline;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
 import java.util.Collection;
 import java.util.List;
 
 /** For each owner, the latest entries up to a capacity. Older ones fall off. */
-public final class Feeds<T> {
-    private static final Script POST = Script.beside(Feeds.class, Once.LUA, "post.lua");
-
-    private final Redis redis;
-    private final KeySpace space;
-    private final String name;
-    private final Codec<T> codec;
-    private final int capacity;
-
-    /** Applications call {@code Cinnabar.feeds}. */
-    public Feeds(Redis redis, String name, Codec<T> codec, int capacity) {
-        this.redis = redis;
-        this.name = requireNonNull(name);
-        this.codec = codec;
-        this.capacity = Arguments.positive("capacity", capacity);
-        space = redis.keys("feed");
+public interface Feeds<T> {
+    /** The same as {@link Cinnabar#feeds}. */
+    static <T> Feeds<T> of(Cinnabar cinnabar, String name, Codec<T> codec, int capacity) {
+        return new RedisFeeds<>(cinnabar.internal(), name, codec, capacity);
     }
 
-    public void add(String owner, T entry) {
-        redis.eval(POST, key(owner), codec.encode(entry), capacity);
-    }
+    void add(String owner, T entry);
 
     /** Adds the entry to each owner's feed. A repeat within an hour reaches only the feeds that were missed. */
-    public void addToAll(Collection<String> owners, T entry, String requestId) {
-        requireNonNull(requestId);
-        byte[] bytes = codec.encode(entry);
-        Pipeline.each(
-                owners,
-                owner -> redis.evalAsync(POST, Once.keys(requestId, key(owner)), bytes, capacity),
-                Reply::asBoolean);
-    }
+    void addToAll(Collection<String> owners, T entry, String requestId);
 
     /** A page of the feed, latest first. */
-    public List<T> latest(String owner, long offset, int count) {
-        Reply page = redis.lagTolerant().call("LRANGE", key(owner), offset, Arguments.lastOfPage(offset, count));
-        return page.asList().stream()
-                .map(entry -> codec.decode(entry.asBytes()))
-                .toList();
-    }
+    List<T> latest(String owner, long offset, int count);
 
     /** Removes the entries that encode to the same bytes, and returns whether there were any. */
-    public boolean remove(String owner, T entry) {
-        return redis.call("LREM", key(owner), 0, codec.encode(entry)).asBoolean();
-    }
+    boolean remove(String owner, T entry);
 
-    public void clear(String owner) {
-        redis.call("UNLINK", key(owner));
-    }
-
-    private Key key(String owner) {
-        return space.key(name, owner);
-    }
+    void clear(String owner);
 }

@@ -1,52 +1,28 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Redis;
-import java.util.Arrays;
-import java.util.LinkedHashSet;
+import dev.cinnabar.toolkit.Cinnabar;
 import java.util.List;
 import java.util.Set;
 
 /** Tags on items, readable from either end. Both changes are safe to repeat. Tags are compared exactly as given. */
-public final class Tags {
-    private final Links links;
-
-    /** Applications call {@code Cinnabar.tags}. */
-    public Tags(Redis redis, String name) {
-        links = new Links(redis, "tags", name);
+public interface Tags {
+    /** The same as {@link Cinnabar#tags}. */
+    static Tags of(Cinnabar cinnabar, String name) {
+        return new RedisTags(cinnabar.internal(), name);
     }
 
     /** Adds the tags one by one. */
-    public void add(String item, String... tags) {
-        set(item, tags, true);
-    }
+    void add(String item, String... tags);
 
-    public void remove(String item, String... tags) {
-        set(item, tags, false);
-    }
+    void remove(String item, String... tags);
 
-    private void set(String item, String[] tags, boolean tagged) {
-        Arguments.id("item", item);
-        Arrays.stream(tags).forEach(tag -> Arguments.id("tag", tag));
-        Arrays.stream(tags).forEach(tag -> links.set(item, tag, tagged));
-    }
-
-    public Set<String> of(String item) {
-        return new LinkedHashSet<>(links.latest(links.from(item), 0, Integer.MAX_VALUE));
-    }
+    Set<String> of(String item);
 
     /** A page of the items with this tag, the latest tagged first. */
-    public List<String> items(String tag, long offset, int count) {
-        return links.latest(links.to(tag), offset, count);
-    }
+    List<String> items(String tag, long offset, int count);
 
-    public long count(String tag) {
-        return links.count(links.to(tag));
-    }
+    long count(String tag);
 
     /** The items that have every one of the tags. */
-    public Set<String> itemsWithAll(String... tags) {
-        Arguments.positive("The number of tags", tags.length);
-        return links.intersection(Arrays.stream(tags).map(links::to).toList());
-    }
+    Set<String> itemsWithAll(String... tags);
 }

@@ -1,76 +1,32 @@
 package dev.cinnabar.toolkit.topic;
 
+import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.CodecException;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Subscription;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
 /** Broadcasts values to whoever is subscribed at the moment, at most once. Nothing is stored. */
-public final class Topic<T> {
-    private final Redis redis;
-    private final String name;
-    private final Key channel;
-    private final Codec<T> codec;
+public interface Topic<T> {
+    /** The same as {@link Cinnabar#topic}. */
+    static <T> Topic<T> of(Cinnabar cinnabar, String name, Codec<T> codec) {
+        return new RedisTopic<>(cinnabar.internal(), name, codec);
+    }
 
     /** A subscription. It is renewed after every fault until it or its client is closed. */
-    public interface Subscriber extends AutoCloseable {
+    interface Subscriber extends AutoCloseable {
         @Override
         void close();
     }
 
-    /** Applications call {@code Cinnabar.topic}. */
-    public Topic(Redis redis, String name, Codec<T> codec) {
-        this.redis = redis;
-        this.name = name;
-        this.codec = codec;
-        KeySpace space = redis.keys("topic");
-        channel = space.channel(space.key(name));
-    }
-
-    public void publish(T value) {
-        redis.call("PUBLISH", channel, codec.encode(value));
-    }
+    void publish(T value);
 
     /**
      * Calls the listener with each value in order, on a thread where it may block. What it throws is logged. This returns
      * once the subscription is in place, or after the client's timeout if Redis is down.
      */
-    public Subscriber subscribe(Consumer<? super T> listener) {
+    default Subscriber subscribe(Consumer<? super T> listener) {
         return subscribe(listener, () -> {});
     }
 
     /** As {@link #subscribe(Consumer)}, and runs {@code afterGap} whenever values flow again after some may have been missed. */
-    public Subscriber subscribe(Consumer<? super T> listener, Runnable afterGap) {
-        LongAdder unreadable = redis.metrics().counter("topic.unreadable", "topic", name);
-        AtomicBoolean missed = new AtomicBoolean();
-        Subscription subscription = redis.subscribe(channel, new Subscription.Listener() {
-            @Override
-            public void onMessage(byte[] message) {
-                T value;
-                try {
-                    value = codec.decode(message);
-                } catch (CodecException e) {
-                    unreadable.increment();
-                    throw e;
-                }
-                listener.accept(value);
-            }
-
-            @Override
-            public void onLive() {
-                if (missed.getAndSet(true)) {
-                    afterGap.run();
-                }
-            }
-        });
-        if (!subscription.awaitLive(redis.timeout())) {
-            missed.set(true);
-        }
-        return subscription::close;
-    }
+    Subscriber subscribe(Consumer<? super T> listener, Runnable afterGap);
 }

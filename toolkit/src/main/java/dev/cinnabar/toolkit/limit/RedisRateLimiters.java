@@ -1,0 +1,72 @@
+package dev.cinnabar.toolkit.limit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Script;
+import java.time.Duration;
+
+final class RedisRateLimiters implements RateLimiters {
+    private static final Script FIXED_WINDOW = Script.beside(RedisRateLimiters.class, "fixed-window.lua");
+    private static final Script SLIDING_WINDOW = Script.beside(RedisRateLimiters.class, "sliding-window.lua");
+    private static final Script TOKEN_BUCKET = Script.beside(RedisRateLimiters.class, "token-bucket.lua");
+    private static final long MAX_PERMITS = 1_000_000_000_000L;
+    private static final Duration MAX_TIME = Duration.ofDays(3653);
+
+    private final Redis redis;
+    private final WhenDown whenDown;
+
+    private RedisRateLimiters(Redis redis, WhenDown whenDown) {
+        this.redis = redis;
+        this.whenDown = whenDown;
+    }
+
+    static RateLimiters of(Cinnabar cinnabar) {
+        return new RedisRateLimiters(cinnabar.internal(), WhenDown.THROW);
+    }
+
+    @Override
+    public RateLimiters whenDown(WhenDown policy) {
+        return new RedisRateLimiters(redis, requireNonNull(policy));
+    }
+
+    @Override
+    public RateLimiter fixedWindow(String name, long limit, Duration window) {
+        return limiter("fixed-window", FIXED_WINDOW, name, permits("limit", limit), millis("window", window));
+    }
+
+    @Override
+    public RateLimiter slidingWindow(String name, long limit, Duration window) {
+        return limiter("sliding-window", SLIDING_WINDOW, name, permits("limit", limit), millis("window", window));
+    }
+
+    @Override
+    public RateLimiter tokenBucket(String name, long capacity, long refill, Duration period) {
+        double fillMillis =
+                (double) permits("capacity", capacity) * millis("period", period) / permits("refill", refill);
+        if (fillMillis > MAX_TIME.toMillis()) {
+            throw new IllegalArgumentException(
+                    "An empty bucket must fill within 10 years: raise refill or lower capacity");
+        }
+        return limiter("token-bucket", TOKEN_BUCKET, name, capacity, period.toNanos() / 1000, refill);
+    }
+
+    private RateLimiter limiter(String kind, Script script, String name, long limit, long... settings) {
+        return new ScriptedLimiter(redis, kind, script, requireNonNull(name), whenDown, limit, settings);
+    }
+
+    private static long permits(String setting, long value) {
+        if (value < 1 || value > MAX_PERMITS) {
+            throw new IllegalArgumentException(setting + " must be from 1 to 10^12, but is " + value);
+        }
+        return value;
+    }
+
+    private static long millis(String setting, Duration value) {
+        if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(MAX_TIME) > 0) {
+            throw new IllegalArgumentException(setting + " must be from 1 ms to 10 years, but is " + value);
+        }
+        return value.toMillis();
+    }
+}

@@ -1,0 +1,95 @@
+package dev.cinnabar.toolkit.lock;
+
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+final class RedisLocks implements Locks {
+    private final Redis redis;
+    private final LockTable table;
+    private final Terms terms;
+
+    private RedisLocks(Redis redis, LockTable table, Terms terms) {
+        this.redis = redis;
+        this.table = table;
+        this.terms = terms;
+    }
+
+    static Locks of(Cinnabar cinnabar) {
+        Redis client = cinnabar.internal();
+        return new RedisLocks(
+                guarded(cinnabar), client.shared(LockTable.class, () -> new LockTable(client)), Terms.DEFAULT);
+    }
+
+    private static Redis guarded(Cinnabar cinnabar) {
+        return cinnabar.internal().refusingEviction("locks", true);
+    }
+
+    @Override
+    public Locks withRenewedLease(Duration lease) {
+        return new RedisLocks(redis, table, terms.withLease(lease, true));
+    }
+
+    @Override
+    public Locks withFixedLease(Duration lease) {
+        return new RedisLocks(redis, table, terms.withLease(lease, false));
+    }
+
+    @Override
+    public Locks confirmedBy(int replicas, Duration wait) {
+        if (replicas < 1 || wait.toMillis() < 1) {
+            throw new IllegalArgumentException("Confirmation needs at least 1 replica and a wait of at least 1 ms");
+        }
+        return new RedisLocks(redis, table, new Terms(terms.leaseMillis(), terms.renewed(), replicas, wait));
+    }
+
+    @Override
+    public DistributedLock lock(String name) {
+        return new SingleLock(table, name, ExclusiveClaim.of(redis, "lock", name, terms));
+    }
+
+    @Override
+    public DistributedLock lockAll(Collection<String> names) {
+        if (names.isEmpty()) {
+            throw new IllegalArgumentException("lockAll needs at least one name");
+        }
+        List<SingleLock> parts = new ArrayList<>();
+        for (String name : new TreeSet<>(names)) {
+            parts.add(new SingleLock(table, name, ExclusiveClaim.of(redis, "lock", name, terms)));
+        }
+        return parts.size() == 1 ? parts.get(0) : new MultiLock(parts);
+    }
+
+    @Override
+    public DistributedReadWriteLock readWriteLock(String name) {
+        return new ReadWritePair(table, name, redis, terms);
+    }
+
+    @Override
+    public DistributedSemaphore semaphore(String name, int permits) {
+        if (permits < 1) {
+            throw new IllegalArgumentException("A semaphore needs at least 1 permit, but has " + permits);
+        }
+        return new RedisSemaphore(
+                table, name, permits, count -> SharedClaim.permits(redis, name, terms, count, permits));
+    }
+
+    @Override
+    public DistributedLock quorumLock(String name, List<Cinnabar> servers) {
+        if (servers.size() < 3 || Set.copyOf(servers).size() < servers.size()) {
+            throw new IllegalArgumentException("A quorum lock needs three or more clients, all different");
+        }
+        List<ExclusiveClaim> members = new ArrayList<>();
+        for (Cinnabar server : servers) {
+            Redis member = server.internal();
+            Duration patience = Duration.ofMillis(Math.min(member.timeout().toMillis(), terms.leaseMillis() / 3));
+            members.add(ExclusiveClaim.of(guarded(server).withTimeout(patience), "quorum", name, terms));
+        }
+        return new SingleLock(table, name, new QuorumClaim(List.of(name, Set.copyOf(servers)), members, terms));
+    }
+}

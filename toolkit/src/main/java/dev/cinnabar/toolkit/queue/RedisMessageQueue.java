@@ -1,0 +1,160 @@
+package dev.cinnabar.toolkit.queue;
+
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+final class RedisMessageQueue<T> implements MessageQueue<T> {
+    private static final Script SEND = Script.beside(RedisMessageQueue.class, "enqueue.lua", "send.lua");
+    private static final Script SCHEDULE =
+            Script.beside(RedisMessageQueue.class, QueueKeys.NOW, "enqueue.lua", "schedule.lua");
+    private static final Script CANCEL = Script.beside(RedisMessageQueue.class, "cancel.lua");
+    private static final Script DEAD_LETTERS = Script.beside(RedisMessageQueue.class, "dead-letters.lua");
+    private static final Script UNBURY = Script.beside(RedisMessageQueue.class, "enqueue.lua", "unbury.lua");
+    private static final Script SIZE = Script.beside(RedisMessageQueue.class, QueueKeys.NOW, "size.lua");
+
+    private final Redis redis;
+    private final QueueKeys keys;
+    private final Codec<T> codec;
+    private final long windowMillis;
+
+    RedisMessageQueue(Redis client, String name, Codec<T> codec) {
+        this(
+                client.refusingEviction("queues", false),
+                QueueKeys.of(client, name),
+                codec,
+                Duration.ofMinutes(10).toMillis());
+    }
+
+    private RedisMessageQueue(Redis redis, QueueKeys keys, Codec<T> codec, long windowMillis) {
+        this.redis = redis;
+        this.keys = keys;
+        this.codec = codec;
+        this.windowMillis = windowMillis;
+    }
+
+    @Override
+    public MessageQueue<T> deduplicatingFor(Duration window) {
+        return new RedisMessageQueue<>(redis, keys, codec, Arguments.millis("window", window));
+    }
+
+    @Override
+    public String send(T value) {
+        String id = redis.newRequestId();
+        redis.eval(SEND, keys.first(2), keys.channel(), id, codec.encode(value));
+        return id;
+    }
+
+    @Override
+    public List<String> sendAll(Collection<? extends T> values) {
+        List<String> ids = new ArrayList<>();
+        List<Object[]> pairs = new ArrayList<>();
+        for (T value : values) {
+            String id = redis.newRequestId();
+            ids.add(id);
+            pairs.add(new Object[] {id, codec.encode(value)});
+        }
+        for (List<Object[]> batch : Arguments.batches(pairs)) {
+            redis.eval(SEND, keys.first(2), keys.channel(), batch);
+        }
+        return ids;
+    }
+
+    @Override
+    public boolean send(String id, T value) {
+        return schedule(id, value, 0, 0);
+    }
+
+    @Override
+    public boolean send(String id, T value, Duration delay) {
+        return schedule(id, value, Arguments.millis("delay", delay), 0);
+    }
+
+    @Override
+    public boolean send(String id, T value, Instant due) {
+        return schedule(id, value, 0, due.plusNanos(999_999).toEpochMilli());
+    }
+
+    private boolean schedule(String id, T value, long delayMillis, long earliestMillis) {
+        return redis.eval(
+                        SCHEDULE,
+                        keys.first(4),
+                        keys.channel(),
+                        Arguments.id("id", id),
+                        codec.encode(value),
+                        delayMillis,
+                        earliestMillis,
+                        windowMillis)
+                .asBoolean();
+    }
+
+    @Override
+    public boolean cancel(String id) {
+        return redis.eval(CANCEL, keys.first(4), Arguments.id("id", id)).asBoolean();
+    }
+
+    @Override
+    public WorkerBuilder<T> worker() {
+        return new QueueWorkerBuilder<>(redis, keys, codec);
+    }
+
+    @Override
+    public Size size() {
+        Reply counts = redis.eval(SIZE, keys.all());
+        return new Size(
+                counts.get(0).asLong(),
+                counts.get(1).asLong(),
+                counts.get(2).asLong(),
+                counts.get(3).asLong());
+    }
+
+    @Override
+    public List<DeadLetter> deadLetters(long offset, int count) {
+        List<DeadLetter> letters = new ArrayList<>();
+        for (Reply letter : redis.eval(DEAD_LETTERS, keys.all(), offset, Arguments.lastOfPage(offset, count))
+                .asList()) {
+            String[] cause = letter.get(2).asString().split(" ", 2);
+            byte[] payload = letter.get(3).isNil() ? new byte[0] : letter.get(3).asBytes();
+            letters.add(new DeadLetter(
+                    letter.get(0).asString(),
+                    payload,
+                    Integer.parseInt(cause[0]),
+                    cause[1],
+                    Instant.ofEpochMilli(letter.get(1).asLong())));
+        }
+        return letters;
+    }
+
+    @Override
+    public boolean replay(String id) {
+        return unbury("REPLAY", List.of(Arguments.id("id", id))) == 1;
+    }
+
+    @Override
+    public long replayAll() {
+        long replayed = 0;
+        for (long left = size().dead(); left > 0; left -= Arguments.MAX_BATCH) {
+            replayed += unbury(
+                    "REPLAY",
+                    redis.call("ZRANGE", keys.dead(), 0, Math.min(left, Arguments.MAX_BATCH) - 1)
+                            .asStrings());
+        }
+        return replayed;
+    }
+
+    @Override
+    public boolean discard(String id) {
+        return unbury("DISCARD", List.of(Arguments.id("id", id))) == 1;
+    }
+
+    private long unbury(String verb, List<String> ids) {
+        return redis.eval(UNBURY, keys.all(), keys.channel(), verb, ids).asLong();
+    }
+}

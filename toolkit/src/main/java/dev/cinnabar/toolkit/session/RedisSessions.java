@@ -1,0 +1,171 @@
+package dev.cinnabar.toolkit.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+final class RedisSessions<T> implements Sessions<T> {
+    private static final Script LOGIN = script("login.lua");
+    private static final Script TOUCH = script("touch.lua");
+    private static final Script LOGOUT = script("logout.lua");
+    private static final Script LIST = script("list.lua");
+    private static final Pattern TOKEN = Pattern.compile("([\\w-]{22})\\.[\\w-]{32}");
+    private static final Pattern ID = Pattern.compile("[\\w-]{22}");
+    private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final Redis redis;
+    private final String name;
+    private final Codec<T> codec;
+    private final long idleMillis;
+    private final long longestMillis;
+    private final int maxPerUser;
+
+    RedisSessions(Redis redis, String name, Codec<T> codec) {
+        this(
+                redis,
+                name,
+                codec,
+                Duration.ofMinutes(30).toMillis(),
+                Duration.ofDays(30).toMillis(),
+                100);
+    }
+
+    private RedisSessions(
+            Redis redis, String name, Codec<T> codec, long idleMillis, long longestMillis, int maxPerUser) {
+        this.redis = redis;
+        this.name = requireNonNull(name);
+        this.codec = codec;
+        this.idleMillis = idleMillis;
+        this.longestMillis = longestMillis;
+        this.maxPerUser = maxPerUser;
+    }
+
+    private static Script script(String file) {
+        return Script.beside(RedisSessions.class, "/dev/cinnabar/toolkit/internal/now.lua", "sessions.lua", file);
+    }
+
+    @Override
+    public Sessions<T> idleTimeout(Duration timeout) {
+        return new RedisSessions<>(
+                redis, name, codec, Arguments.positiveMillis("idleTimeout", timeout), longestMillis, maxPerUser);
+    }
+
+    @Override
+    public Sessions<T> maxLifetime(Duration lifetime) {
+        return new RedisSessions<>(
+                redis, name, codec, idleMillis, Arguments.positiveMillis("maxLifetime", lifetime), maxPerUser);
+    }
+
+    @Override
+    public Sessions<T> maxPerUser(int sessions) {
+        return new RedisSessions<>(
+                redis, name, codec, idleMillis, longestMillis, Arguments.positive("maxPerUser", sessions));
+    }
+
+    @Override
+    public String login(String user, T data) {
+        byte[] secret = new byte[24];
+        RANDOM.nextBytes(secret);
+        String tag = tagOf(user);
+        String token = tag + '.' + BASE64.encodeToString(secret);
+        redis.eval(
+                LOGIN,
+                keys(tag),
+                hash(token),
+                user,
+                codec.encode(data),
+                Math.min(idleMillis, longestMillis),
+                maxPerUser);
+        return token;
+    }
+
+    @Override
+    public Optional<Session<T>> find(@Nullable String token) {
+        return withToken(TOUCH, token, idleMillis, longestMillis).map(this::session);
+    }
+
+    @Override
+    public boolean update(String token, T data) {
+        return withToken(TOUCH, token, idleMillis, longestMillis, codec.encode(data))
+                .isPresent();
+    }
+
+    @Override
+    public boolean logout(@Nullable String token) {
+        return withToken(LOGOUT, token).isPresent();
+    }
+
+    @Override
+    public boolean revoke(String user, String sessionId) {
+        return ID.matcher(sessionId).matches()
+                && redis.eval(LOGOUT, keys(tagOf(user)), sessionId).asBoolean();
+    }
+
+    @Override
+    public void logoutEverywhere(String user) {
+        List<Key> keys = keys(tagOf(user));
+        redis.call("UNLINK", keys.get(0), keys.get(1));
+    }
+
+    @Override
+    public List<Session<T>> list(String user) {
+        return redis.eval(LIST, keys(tagOf(user))).asList().stream()
+                .map(this::session)
+                .toList();
+    }
+
+    private Optional<Reply> withToken(Script script, @Nullable String token, Object... args) {
+        Matcher parts = TOKEN.matcher(token == null ? "" : token);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        return Optional.of(redis.eval(script, keys(parts.group(1)), hash(parts.group()), args))
+                .filter(Reply::asBoolean);
+    }
+
+    private Session<T> session(Reply fields) {
+        return new Session<>(
+                fields.get(0).asString(),
+                fields.get(1).asString(),
+                codec.decode(fields.get(2).asBytes()),
+                Instant.ofEpochMilli(fields.get(3).asLong()),
+                Instant.ofEpochMilli(fields.get(4).asLong()));
+    }
+
+    private List<Key> keys(String tag) {
+        Key ends = redis.keys("session").key(name, tag);
+        return List.of(ends, ends.child("records"));
+    }
+
+    private static String tagOf(String user) {
+        return hash(Arguments.id("user", user));
+    }
+
+    private static String hash(String text) {
+        try {
+            return BASE64.encodeToString(
+                    Arrays.copyOf(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 16));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
