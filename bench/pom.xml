@@ -13,8 +13,8 @@
   <description>Measures Cinnabar beside its peers. Not published.</description>
 
   <properties>
-    <module.name>dev.cinnabar.bench</module.name>
-    <maven.deploy.skip>true</maven.deploy.skip>
+    <unpublished>true</unpublished>
+    <maven.install.skip>true</maven.install.skip>
   </properties>
 
   <dependencies>

@@ -12,10 +12,6 @@
   <name>Cinnabar binlog</name>
   <description>Invalidates cache entries when their rows change in MySQL or MariaDB, whoever changed them.</description>
 
-  <properties>
-    <module.name>dev.cinnabar.binlog</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>
@@ -46,4 +42,26 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- No module-info.java, since the binlog connector has no module name that one could rely on. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.cinnabar.binlog</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <legacyMode>true</legacyMode>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -12,10 +12,6 @@
   <name>Cinnabar JUnit extension</name>
   <description>Gives each JUnit 5 or 6 test a Redis-compatible server and a manual clock.</description>
 
-  <properties>
-    <module.name>dev.cinnabar.junit</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>

@@ -12,10 +12,6 @@
   <name>Cinnabar Lua</name>
   <description>A sandboxed Lua 5.1 in pure Java, with cjson, cmsgpack, struct and bit.</description>
 
-  <properties>
-    <module.name>dev.cinnabar.lua</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>

@@ -12,10 +12,6 @@
   <name>Cinnabar server</name>
   <description>A Redis- and Valkey-compatible server, embedded or alone.</description>
 
-  <properties>
-    <module.name>dev.cinnabar.server</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>
@@ -119,7 +115,9 @@
               <goal>shade</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/cinnabar.jar</outputFile>
+              <finalName>cinnabar</finalName>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>standalone</shadedClassifierName>
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>

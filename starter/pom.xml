@@ -13,10 +13,11 @@
   <description>The toolkit and the embedded server for Spring Boot 3.5 and 4: auto-configuration and annotations.</description>
 
   <properties>
-    <module.name>dev.cinnabar.spring</module.name>
     <!-- The starter is built on the older generation, so that it calls nothing which that one lacks. -->
     <boot.version>3.5.16</boot.version>
     <boot4.version>4.2.0</boot4.version>
+    <!-- Only to start the tests sooner. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
   <dependencyManagement>
@@ -141,6 +142,22 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.cinnabar.spring</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <legacyMode>true</legacyMode>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <annotationProcessorPaths combine.children="append">
@@ -155,7 +172,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
         </configuration>
       </plugin>

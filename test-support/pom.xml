@@ -13,8 +13,7 @@
   <description>Starts real Valkey and Redis for the project's own tests and benchmarks. Not published.</description>
 
   <properties>
-    <module.name>dev.cinnabar.testing</module.name>
-    <maven.deploy.skip>true</maven.deploy.skip>
+    <unpublished>true</unpublished>
   </properties>
 
   <dependencies>

@@ -13,7 +13,6 @@
   <description>Caches, locks, limiters, sales, queues and boards on Redis or Valkey, right under faults.</description>
 
   <properties>
-    <module.name>dev.cinnabar.toolkit</module.name>
     <jackson.version>2.21.8</jackson.version>
     <micrometer.version>1.18.0</micrometer.version>
     <caffeine.version>3.3.1</caffeine.version>

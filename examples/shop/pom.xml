@@ -14,11 +14,12 @@
   <description>A Spring Boot application on the starter, with a live panel that shows the protections at work.</description>
 
   <properties>
-    <module.name>dev.cinnabar.shop</module.name>
     <boot.version>4.2.0</boot.version>
     <junit.version>6.1.3</junit.version>
     <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
+    <unpublished>true</unpublished>
+    <!-- Only to start the tests sooner. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
   <dependencyManagement>
@@ -120,7 +121,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <environmentVariables>
             <!-- The tests name the browser and its driver, so Selenium has nothing to fetch or report. -->
             <SE_OFFLINE>true</SE_OFFLINE>

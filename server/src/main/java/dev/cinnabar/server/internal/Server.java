@@ -11,6 +11,7 @@ import dev.cinnabar.server.internal.fault.Faults;
 import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;
+import java.lang.module.ModuleDescriptor;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.Objects;
@@ -64,7 +65,12 @@ public final class Server {
     }
 
     public static String version() {
-        return Objects.requireNonNullElse(Server.class.getPackage().getImplementationVersion(), "development");
+        // On the module path a package knows nothing of its jar's manifest.
+        ModuleDescriptor module = Server.class.getModule().getDescriptor();
+        String version = module == null
+                ? Server.class.getPackage().getImplementationVersion()
+                : module.rawVersion().orElse(null);
+        return Objects.requireNonNullElse(version, "development");
     }
 
     public InetSocketAddress address() {

@@ -22,7 +22,7 @@ public interface BloomFilter extends AutoCloseable {
     /**
      * Adds an id. Call it after the id's row is committed, so that a rebuild cannot miss both.
      *
-     * @throws UnavailableException if it may not have been added; adding it again is harmless
+     * @throws dev.cinnabar.toolkit.UnavailableException if it may not have been added; adding it again is harmless
      */
     void add(Object id);
 
