@@ -6,9 +6,9 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.CollectionBuilder;
+import dev.cinnabar.server.internal.value.LargeBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads lists, sets, sorted sets and hashes in all their encodings. */
@@ -18,10 +18,10 @@ final class BasicReader implements ValueReader {
     private static final int TEXT_NAN = 253;
     private static final int TEXT_INFINITY = 254;
     private static final int TEXT_NEGATIVE_INFINITY = 255;
+    private static final String DUPLICATE = "a member or field comes twice";
 
     private final CollectionBuilder builder = new CollectionBuilder();
     private final Scratch member = new Scratch();
-    private final Lookahead lookahead = new Lookahead();
 
     /** What an RDB type holds, if this class reads it. */
     static @Nullable ValueType holds(int type) {
@@ -46,25 +46,39 @@ final class BasicReader implements ValueReader {
             case RdbCode.SET_LISTPACK, RdbCode.ZSET_LISTPACK, RdbCode.HASH_LISTPACK ->
                 addAll(held, new ListpackReader(in.readString()));
             default -> {
-                for (int left = in.readCount(); left > 0; left--) {
-                    Table members = builder.members();
-                    if (members != null) {
-                        lookahead.beforeElement(in, type, members);
-                    }
+                int count = in.readCount();
+                if (LargeBuilder.suits(held, count, database.keyspace().limits())) {
+                    Entry entry = readLarge(in, type, count).finish(database, key);
+                    RdbException.check(entry != null, DUPLICATE);
+                    return entry;
+                }
+                for (int left = count; left > 0; left--) {
                     readItem(in, type);
                 }
             }
         }
         Entry entry = builder.finish();
-        RdbException.check(!builder.sawDuplicate(), "a member or field comes twice");
+        RdbException.check(!builder.sawDuplicate(), DUPLICATE);
         return entry;
+    }
+
+    private LargeBuilder readLarge(RdbInput in, int type, int count) {
+        LargeBuilder large = new LargeBuilder(requireNonNull(holds(type)));
+        for (int left = count; left > 0; left--) {
+            switch (type) {
+                case RdbCode.SET -> large.add(in.readString());
+                case RdbCode.HASH -> large.add(member.keep(in.readString()), in.readString());
+                default -> large.add(member.keep(in.readString()), readScore(in, type));
+            }
+        }
+        return large;
     }
 
     private void readItem(RdbInput in, int type) {
         switch (type) {
             case RdbCode.HASH -> builder.add(member.keep(in.readString()), in.readString());
-            case RdbCode.ZSET -> addScored(member.keep(in.readString()), in.readDouble());
-            case RdbCode.ZSET_TEXT_SCORES -> addScored(member.keep(in.readString()), readTextScore(in));
+            case RdbCode.ZSET, RdbCode.ZSET_TEXT_SCORES ->
+                builder.add(member.keep(in.readString()), readScore(in, type));
             case RdbCode.LIST_ZIPLISTS -> addAll(ValueType.LIST, new CompactEncodings.Ziplist(in.readString()));
             case RdbCode.LIST_LISTPACKS -> readNode(in);
             default -> builder.add(in.readString());
@@ -79,6 +93,10 @@ final class BasicReader implements ValueReader {
             RdbException.check(container == PACKED_NODE, "unknown kind of list node");
             addAll(ValueType.LIST, new ListpackReader(in.readString()));
         }
+    }
+
+    private static double readScore(RdbInput in, int type) {
+        return checked(type == RdbCode.ZSET ? in.readDouble() : readTextScore(in));
     }
 
     private static double readTextScore(RdbInput in) {
@@ -97,15 +115,15 @@ final class BasicReader implements ValueReader {
             if (type == ValueType.HASH) {
                 builder.add(first, elements.next());
             } else if (type == ValueType.ZSET) {
-                addScored(first, Doubles.parse(elements.next()));
+                builder.add(first, checked(Doubles.parse(elements.next())));
             } else {
                 builder.add(first);
             }
         }
     }
 
-    private void addScored(Bytes name, double score) {
+    private static double checked(double score) {
         RdbException.check(!Double.isNaN(score), "a score is not a number");
-        builder.add(name, score);
+        return score;
     }
 }

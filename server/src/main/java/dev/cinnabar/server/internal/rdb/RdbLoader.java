@@ -5,13 +5,17 @@ import dev.cinnabar.server.internal.bytes.Words;
 import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.DatabaseBuilder;
 import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.Indexer;
 import dev.cinnabar.server.internal.store.Keyspace;
 import dev.cinnabar.server.internal.store.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads an RDB file from any source into databases of its own, so that a file that turns out bad changes nothing. Use it
@@ -21,18 +25,23 @@ import java.util.Map;
 public final class RdbLoader {
     private static final int SIGNATURE_BYTES = 9;
     private static final int SLOT_INFO_FIELDS = 3;
+    private static final int BYTES_PER_STEP = 16 * 1024;
 
     private final Rdb rdb;
     private final Keyspace keyspace;
     private final Log log;
     private final RdbInput in;
     private final boolean dropsExpired;
-    private final Map<Integer, Database> databases = new HashMap<>();
+    private final Map<Integer, DatabaseBuilder> databases = new HashMap<>();
     private final Map<String, String> auxFields = new HashMap<>();
     private final List<Bytes> libraries = new ArrayList<>();
     private final Scratch key = new Scratch();
-    private final Lookahead lookahead = new Lookahead();
-    private Database database;
+    /** Holds one key at a time, while its value is put together. */
+    private final Database workbench;
+
+    private DatabaseBuilder database;
+    private @Nullable Iterator<DatabaseBuilder> unindexed;
+    private @Nullable Indexer indexer;
     private long expiresAt = Table.NEVER;
     private long idleSeconds = -1;
     private int frequency = -1;
@@ -46,7 +55,8 @@ public final class RdbLoader {
         this.log = log;
         this.in = in;
         this.dropsExpired = dropsExpired;
-        database = keyspace.detachedDatabase();
+        workbench = keyspace.detachedDatabase();
+        database = new DatabaseBuilder(keyspace);
         databases.put(0, database);
     }
 
@@ -63,12 +73,36 @@ public final class RdbLoader {
         }
     }
 
-    /** Reads one key or other item, and returns whether more follow. */
+    /** Does about a millisecond's work, or reads one larger key. Returns whether more is left. */
     public boolean step() {
+        if (unindexed != null) {
+            return index(unindexed);
+        }
         if (in.offset() == 0) {
             readSignature();
         }
-        int code = in.readByte();
+        long until = in.offset() + BYTES_PER_STEP;
+        while (unindexed == null && in.offset() < until) {
+            int code = in.readByte();
+            if (code < RdbCode.SLOT_INFO) {
+                readKey(code);
+            } else {
+                readOther(code);
+            }
+        }
+        return true;
+    }
+
+    private boolean index(Iterator<DatabaseBuilder> rest) {
+        if (indexer != null && indexer.step()) {
+            return true;
+        }
+        RdbException.check(indexer == null || indexer.finish(), "a key comes twice");
+        indexer = rest.hasNext() ? rest.next().indexer() : null;
+        return indexer != null;
+    }
+
+    private void readOther(int code) {
         switch (code) {
             case RdbCode.EXPIRY_MILLIS -> expiresAt = in.readLong();
             case RdbCode.EXPIRY_SECONDS -> expiresAt = in.readInt() * 1000L;
@@ -81,10 +115,12 @@ public final class RdbLoader {
                 auxFields.put(in.readString().toString(), in.readString().toString());
             case RdbCode.FUNCTION -> libraries.add(in.readString().copy());
             case RdbCode.MODULE_AUX -> skipModuleData();
-            case RdbCode.END -> verifyChecksum();
-            default -> readKey(code);
+            case RdbCode.END -> {
+                verifyChecksum();
+                unindexed = databases.values().iterator();
+            }
+            default -> throw RdbException.unsupported("data of RDB type " + code);
         }
-        return code != RdbCode.END;
     }
 
     /** Replaces all of the server's keys and function libraries. It is neither journalled nor counted as a change. */
@@ -95,9 +131,9 @@ public final class RdbLoader {
             throw new RdbException("a function library does not load: " + e.reply());
         }
         for (int i = 0; i < keyspace.databaseCount(); i++) {
-            Database filled = databases.get(i);
+            DatabaseBuilder filled = databases.get(i);
             if (filled != null || keyspace.database(i).size() > 0) {
-                keyspace.install(i, filled == null ? keyspace.detachedDatabase() : filled);
+                keyspace.install(i, filled == null ? keyspace.detachedDatabase() : filled.database());
             }
         }
     }
@@ -131,31 +167,46 @@ public final class RdbLoader {
             throw new RdbException("it has database " + Long.toUnsignedString(index) + ", but 'databases' is "
                     + keyspace.databaseCount());
         }
-        database = databases.computeIfAbsent((int) index, unused -> keyspace.detachedDatabase());
+        database = databases.computeIfAbsent((int) index, unused -> new DatabaseBuilder(keyspace));
     }
 
     private void readKey(int type) {
-        lookahead.beforeKey(in, type, database.keys());
         Bytes name = key.keep(in.readString());
-        RdbException.check(database.keys().find(name) == Table.NONE, "a key comes twice");
-        keyspace.beginCommand(false);
-        Entry entry;
+        long deadline = expiresAt == -1 ? Table.NEVER : expiresAt;
         try {
-            entry = rdb.read(in, type, database, name, expiresAt == -1 ? Table.NEVER : expiresAt);
+            Entry entry = type == RdbCode.STRING ? readString(name, deadline) : readValue(type, name, deadline);
+            if (entry != null) {
+                keyspace.accessClock().restore(entry, idleSeconds, frequency);
+                keysLoaded++;
+            }
         } catch (RdbException e) {
             throw new RdbException(
                     e.getMessage() + " (key " + Words.quote(name.slice(0, Math.min(name.length(), 100))) + ")");
         }
-        if (entry != null && dropsExpired && entry.expiresAt() < keyspace.now()) {
-            entry.remove();
-            keysExpired++;
-        } else if (entry != null) {
-            keyspace.accessClock().restore(entry, idleSeconds, frequency);
-            keysLoaded++;
-        }
         expiresAt = Table.NEVER;
         idleSeconds = -1;
         frequency = -1;
+    }
+
+    private @Nullable Entry readString(Bytes name, long deadline) {
+        Bytes value = in.readString();
+        return drops(deadline) ? null : database.addString(name, value, deadline);
+    }
+
+    private @Nullable Entry readValue(int type, Bytes name, long deadline) {
+        keyspace.beginCommand(false);
+        Entry built = rdb.read(in, type, workbench, name, Table.NEVER);
+        if (built != null && drops(deadline)) {
+            built.remove();
+            return null;
+        }
+        return built == null ? null : database.take(name, built, deadline);
+    }
+
+    private boolean drops(long deadline) {
+        boolean expired = dropsExpired && deadline < keyspace.now();
+        keysExpired += expired ? 1 : 0;
+        return expired;
     }
 
     private void skipLengths(int count) {

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Download implements Scheduler.Chore {
     private static final String MARKED = "$EOF:";
-    private static final int STEPS_PER_CLOCK_READING = 32;
     private static final long EXTRA_NANOS = TimeUnit.MICROSECONDS.toNanos(1500);
     /** Data that takes more of the heap than this leaves no room for a second copy. */
     private static final double MAX_HEAP_SHARE = 0.3;
@@ -125,8 +124,8 @@ final class Download implements Scheduler.Chore {
     }
 
     private boolean advance(RdbLoader running, long stopAt) {
-        for (int steps = 1; running.step(); steps++) {
-            if (steps % STEPS_PER_CLOCK_READING == 0 && System.nanoTime() - stopAt >= 0) {
+        while (running.step()) {
+            if (System.nanoTime() - stopAt >= 0) {
                 return true;
             }
         }

@@ -4,6 +4,8 @@ import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
 import java.util.Arrays;
+import java.util.function.LongConsumer;
+import java.util.function.LongToIntFunction;
 
 /**
  * Blocks of bytes packed into pages, so that the garbage collector sees a few large arrays and no object per key.
@@ -124,6 +126,24 @@ final class Arena {
         }
         LittleEndian.putLong(pages[page], offset(block), freeBlocks[sizeClass]);
         freeBlocks[sizeClass] = block;
+    }
+
+    /** Visits a page's blocks in an arena that has freed none. The visitor returns each one's size. */
+    void walkPage(int page, LongToIntFunction visitor) {
+        for (int at = 0; at < liveBytes[page]; ) {
+            at += rounded(visitor.applyAsInt((long) page << PAGE_SHIFT | at));
+        }
+    }
+
+    /** Visits the blocks that are in no page, in an arena that has freed none. */
+    void walkLargeBlocks(LongConsumer visitor) {
+        for (long number = 0; number < largeNumbers.limit(); number++) {
+            visitor.accept(number << 1 | 1);
+        }
+    }
+
+    int pageCount() {
+        return pageNumbers.limit();
     }
 
     /** Whether more than one part in {@code parts} of the pages is free space between blocks. */

@@ -328,17 +328,34 @@ public final class Entry {
         if (replaced != null) {
             target.announce(key, KeyEvent.NEW);
         }
+        if (large != null && copy) {
+            created.setLarge(large);
+        } else {
+            moveValueTo(created);
+        }
+        created.setAccess(copy ? database.keyspace.accessClock.initial() : access());
+        return created;
+    }
+
+    /** Fills a new entry of the same type and length. A large value leaves this one. */
+    void moveValueTo(Entry created) {
+        LargeValue large = large();
         if (large == null) {
             System.arraycopy(array(), payloadOffset, created.array(), created.payloadOffset, payloadLength);
             created.setHoldsIntegers(holdsIntegers());
         } else {
-            if (!copy) {
-                releaseLarge();
-            }
+            releaseLarge();
             created.setLarge(large);
         }
-        created.setAccess(copy ? database.keyspace.accessClock.initial() : access());
-        return created;
+    }
+
+    /** As {@link #initialize}, for an entry whose deadline an {@link Indexer} will pick up. */
+    void initializeUnindexed(long expiresAt) {
+        setAccess(database.keyspace.accessClock.initial());
+        if (expiresAt != Table.NEVER) {
+            countExpiry(expiresAt, 1);
+            writeExpiry(expiresAt);
+        }
     }
 
     void initialize(long expiresAt) {

@@ -41,6 +41,11 @@ final class HashIndex {
         return directory[hash >>> shift];
     }
 
+    /** Hashes that differ only in this many low bits share a segment. */
+    int cellBits() {
+        return shift;
+    }
+
     long bytes() {
         return slotBytes + (long) Integer.BYTES * directory.length + (long) Long.BYTES * scratch.length;
     }
@@ -52,6 +57,12 @@ final class HashIndex {
                 && segment.high - segment.low > SEGMENT_CAPACITY / 4) {
             respread(segment, true);
         }
+    }
+
+    /** Gives an empty index the segments that {@code count} blocks need, and returns them. */
+    List<Segment> layOut(int count) {
+        spreadFor(List.copyOf(segments), count, true);
+        return segments;
     }
 
     void insert(int hash, long block) {
@@ -182,8 +193,11 @@ final class HashIndex {
         for (Segment segment : group) {
             density = Math.max(density, (segment.count + 1.0) / (segment.high - segment.low));
         }
-        double expected = density * range;
-        if (range == END && expected / SINGLE_SEGMENT_LOAD < SEGMENT_CAPACITY) {
+        spreadFor(group, density * range, growing);
+    }
+
+    private void spreadFor(List<Segment> group, double expected, boolean growing) {
+        if (group.size() == segments.size() && expected / SINGLE_SEGMENT_LOAD < SEGMENT_CAPACITY) {
             spread(group, 1, Math.max(MIN_CAPACITY, (int) (expected / SINGLE_SEGMENT_LOAD)));
             return;
         }

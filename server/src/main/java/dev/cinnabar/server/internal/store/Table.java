@@ -44,8 +44,8 @@ public final class Table {
         void moved(long from, long to);
     }
 
-    private final Arena arena = new Arena();
-    private final HashIndex index = new HashIndex();
+    final Arena arena = new Arena();
+    final HashIndex index = new HashIndex();
     /** Each table orders its keys differently. Filling one in the order of another would crowd a single segment. */
     private final long multiplier = ThreadLocalRandom.current().nextLong() | 1;
 
@@ -139,10 +139,16 @@ public final class Table {
     public long insert(Bytes key, int tag, int valueLength) {
         int hash = hash(key.hash64());
         index.reserve(hash);
+        long entry = append(key, tag, valueLength);
+        index.insert(hash, entry);
+        return entry;
+    }
+
+    /** As {@link #insert}, but leaves the entry out of the index. See {@link Indexer}. */
+    public long append(Bytes key, int tag, int valueLength) {
         long entry = arena.allocate(size(key.length(), valueLength), false);
         byte[] array = arena.array(entry);
         key.copyTo(array, writeHeader(array, Arena.offset(entry), tag | version, key.length(), valueLength));
-        index.insert(hash, entry);
         size++;
         return entry;
     }
@@ -364,13 +370,13 @@ public final class Table {
         return (int) ((((keyHash * multiplier) >>> 32) * (END - 1)) >>> 32);
     }
 
-    private int hashOf(long entry) {
+    int hashOf(long entry) {
         byte[] array = array(entry);
         int start = Arena.offset(entry);
         return hash(Bytes.hash64(array, keyOffset(array, start), keyLength(array, start)));
     }
 
-    private int size(long entry) {
+    int size(long entry) {
         byte[] array = array(entry);
         int start = Arena.offset(entry);
         return size(keyLength(array, start), valueLength(array, start));

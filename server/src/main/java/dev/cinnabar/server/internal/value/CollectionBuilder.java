@@ -81,11 +81,6 @@ public final class CollectionBuilder {
         }
     }
 
-    /** The table of members once the collection is large, for prefetching. */
-    public @Nullable Table members() {
-        return keyed == null || keyed.large == null ? null : keyed.large.table;
-    }
-
     /** Returns the new key, or null if nothing was added. The caller reports the change. */
     public @Nullable Entry finish() {
         Entry entry = list != null ? list.entry() : keyed != null || stagedCount > 0 ? stored().entry() : null;

@@ -59,18 +59,30 @@ public final class LargeSortedSet extends LargeTable {
     public void sort() {
         LongList entries = new LongList();
         table.collect(0, Integer.MAX_VALUE, entries);
-        Bytes member = new Bytes();
+        ScoreSorter sorter = new ScoreSorter(table);
         for (int i = 0; i < entries.size(); i++) {
-            long entry = entries.get(i);
-            link(ScoreTree.key(score(entry)), table.key(entry, member), entry);
+            sorter.add(ScoreTree.key(score(entries.get(i))), entries.get(i));
         }
+        tree.fill(sorter.finish());
+    }
+
+    /** Adds a member to neither the index nor the tree, and returns its entry. See {@link Table#append}. */
+    long append(Bytes member, double score) {
+        checkRoom();
+        long entry = table.append(member, 0, Double.BYTES);
+        setScore(entry, score);
+        return entry;
     }
 
     private long insert(Bytes member) {
+        checkRoom();
+        return table.insert(member, 0, Double.BYTES);
+    }
+
+    private void checkRoom() {
         if (table.reservedBytes() > MAX_TABLE_BYTES) {
             throw Errors.OUT_OF_MEMORY;
         }
-        return table.insert(member, 0, Double.BYTES);
     }
 
     private void link(long key, Bytes member, long entry) {

@@ -4,6 +4,8 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.value.ScoreNode.Branch;
 import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,28 @@ final class ScoreTree {
 
     long bytes() {
         return bytes;
+    }
+
+    /** Makes an empty tree hold leaves that are in order. */
+    void fill(List<Leaf> leaves) {
+        for (int i = 1; i < leaves.size(); i++) {
+            link(leaves.get(i - 1), leaves.get(i));
+            bytes += LEAF_BYTES;
+        }
+        List<? extends ScoreNode> level = leaves;
+        while (level.size() > 1) {
+            List<Branch> parents = new ArrayList<>();
+            for (int i = 0; i < level.size(); i++) {
+                if (i % ScoreNode.CAPACITY == 0) {
+                    parents.add(new Branch());
+                    bytes += BRANCH_BYTES;
+                }
+                Branch parent = parents.get(parents.size() - 1);
+                parent.adopt(parent.size++, level.get(i));
+            }
+            level = parents;
+        }
+        root = level.isEmpty() ? root : level.get(0);
     }
 
     /** Seeks the place after all members up to and including this one, which need not be in the tree. */

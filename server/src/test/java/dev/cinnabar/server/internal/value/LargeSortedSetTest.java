@@ -51,6 +51,31 @@ class LargeSortedSetTest {
         assertOrdered();
     }
 
+    /** Members share long beginnings and end in zero bytes, which the radix sort must tell from its padding. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3, 50, 1_000_000})
+    void aSetBuiltInBulkIsOrderedAndCanBeChanged(int differentScores) {
+        var random = new Random(differentScores);
+        while (scores.size() < 64 * 64 * 2 + 1) {
+            String name = "m".repeat(random.nextInt(4) * 70) + random.nextInt(500) + "\0".repeat(random.nextInt(20));
+            double score = (random.nextInt(differentScores) - 20.5) * Math.pow(1e100, differentScores % 4);
+            scores.put(name, score);
+            set.accumulate(Bytes.of(name), score, (older, newer) -> newer);
+        }
+        set.sort();
+        assertOrdered();
+        for (int i = 0; i < 3000; i++) {
+            var top = set.cursorAt((int) set.size() - 1, true);
+            assertThat(top.next()).isTrue();
+            scores.remove(top.member().toString());
+            set.removeAt((int) set.size() - 1);
+        }
+        for (int i = 0; i < 3000; i++) {
+            put("n" + i, random.nextInt(differentScores));
+        }
+        assertOrdered();
+    }
+
     private void put(String name, double score) {
         scores.put(name, score);
         set.put(Bytes.of(name), score);
