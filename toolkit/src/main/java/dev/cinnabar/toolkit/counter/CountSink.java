@@ -8,9 +8,9 @@ import javax.sql.DataSource;
 public interface CountSink {
     /**
      * Adds the amounts, unless this source has had a batch with the same or a higher number. The check, the amounts and
-     * the new number must be one transaction: a batch comes again after a crash, and may come to two instances at once.
+     * the new number must be one transaction: a batch comes again after a crash or a failover, and may come to two instances at once.
      *
-     * @param source names the counters
+     * @param source names the counters and the primary that took them, so it is new after a failover or restart
      */
     void write(String source, long batchNumber, SortedMap<String, Long> amounts) throws Exception;
 

@@ -1,5 +1,7 @@
 package dev.cinnabar.toolkit.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +11,11 @@ public final class Once {
     public static final String LUA = "/dev/cinnabar/toolkit/internal/once.lua";
 
     private Once() {}
+
+    /** A request id that only counts for one member of a key. */
+    public static String scoped(String member, String requestId) {
+        return member.length() + ":" + member + ":" + requireNonNull(requestId, "requestId");
+    }
 
     /** The keys, followed by the one that remembers the request if it has an id. */
     public static List<Key> keys(@Nullable String requestId, Key... keys) {

@@ -12,6 +12,9 @@ import java.util.HexFormat;
 
 /** A Lua script from the classpath. Keep it in a static field. */
 public final class Script {
+    /** The file that gives a script {@code clock()}. */
+    public static final String NOW = "/dev/cinnabar/toolkit/internal/now.lua";
+
     private final String name;
     private final byte[] source;
     private final byte[] sha;

@@ -1,1 +1,1 @@
-if redis.call('GET', KEYS[3]) == ARGV[1] then redis.call('UNLINK', KEYS[2]) end
+if redis.call('HGET', batch, '') == ARGV[1] then redis.call('UNLINK', batch) end

@@ -5,6 +5,8 @@ local function once(memory, step)
   local result = redis.call('GET', memory)
   if result then return result end
   result = step()
-  if result then redis.call('SET', memory, result, 'PX', 3600000) end
+  if result then
+    redis.call('SET', memory, type(result) == 'number' and string.format('%d', result) or result, 'PX', '3600000')
+  end
   return result
 end

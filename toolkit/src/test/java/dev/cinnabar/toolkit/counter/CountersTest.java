@@ -4,6 +4,9 @@ import static dev.cinnabar.toolkit.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
@@ -25,8 +28,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.h2.jdbcx.JdbcDataSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CountersTest {
+    private static final String ADD_VIEWS = "UPDATE product SET views = views + ? WHERE id = ?";
     private static final Duration NEVER = Duration.ofDays(1);
 
     private final String prefix = Deployment.newPrefix();
@@ -49,16 +55,13 @@ class CountersTest {
 
     @OnEveryDeployment
     void writeBehindNeitherLosesNorDoublesWhenFlushersRaceAndFail(Deployment deployment) throws SQLException {
-        JdbcDataSource database = new JdbcDataSource();
-        database.setURL("jdbc:h2:mem:" + prefix.replace(":", "") + ";LOCK_TIMEOUT=30000");
+        JdbcDataSource database = newDatabase();
         try (Connection connection = database.getConnection();
                 Statement sql = connection.createStatement();
                 Cinnabar first = deployment.builder(prefix).connect();
                 Cinnabar second = deployment.builder(prefix).connect()) {
-            sql.execute("CREATE TABLE cinnabar_batches (source VARCHAR(255) PRIMARY KEY, batch BIGINT NOT NULL)");
-            sql.execute(
-                    "CREATE TABLE product (id INT PRIMARY KEY, views BIGINT) AS SELECT X - 1, 0 FROM SYSTEM_RANGE(1, 1500)");
-            CountSink jdbc = CountSink.jdbc(database, "UPDATE product SET views = views + ? WHERE id = ?");
+            createTables(sql);
+            CountSink jdbc = CountSink.jdbc(database, ADD_VIEWS);
             AtomicInteger writes = new AtomicInteger();
             CountSink crashing = (source, number, amounts) -> {
                 int turn = writes.getAndIncrement() % 3;
@@ -99,6 +102,60 @@ class CountersTest {
                 assertThat(row.getLong(1)).isEqualTo(4);
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void writeBehindDoublesNothingWhenRedisGoesBackToBeforeAFlush(boolean byFailover) throws SQLException {
+        JdbcDataSource database = newDatabase();
+        try (Connection connection = database.getConnection();
+                Statement sql = connection.createStatement();
+                ServerProcess primary = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
+                ServerProcess replica = ServerProcess.valkey("--replicaof", "127.0.0.1", "" + primary.port());
+                RespClient toPrimary = primary.connect();
+                RespClient toReplica = replica.connect();
+                FaultProxy proxy = new FaultProxy();
+                Cinnabar cinnabar = Deployment.through(proxy, "redis://127.0.0.1:" + primary.port())
+                        .connect()) {
+            createTables(sql);
+            WriteBehindCounters views =
+                    cinnabar.writeBehindCounters("views", NEVER, CountSink.jdbc(database, ADD_VIEWS));
+            views.add("1", 1);
+            if (byFailover) {
+                eventually().until(() -> !toReplica.call("KEYS", "*").items().isEmpty());
+                toReplica.call("REPLICAOF", "NO", "ONE");
+                proxy.detour(primary.port(), replica.port());
+            } else {
+                eventually().until(() -> !toPrimary.call("SAVE").isError()); // The replica may be taking a snapshot.
+            }
+            views.add("1", 10);
+            views.flush();
+            views.add("1", 100);
+            views.flush();
+            primary.restart();
+
+            eventually().until(() -> views.pending("1") == 1);
+            views.add("1", 1000);
+            assertThat(views.pending("1")).isEqualTo(1001);
+            views.flush();
+            assertThat(views.pending("1")).isZero();
+            try (ResultSet row = sql.executeQuery("SELECT views FROM product WHERE id = 1")) {
+                row.next();
+                assertThat(row.getLong(1)).isEqualTo(1111);
+            }
+        }
+    }
+
+    private JdbcDataSource newDatabase() {
+        JdbcDataSource database = new JdbcDataSource();
+        database.setURL("jdbc:h2:mem:" + prefix.replace(":", "") + ";LOCK_TIMEOUT=30000");
+        return database;
+    }
+
+    private static void createTables(Statement sql) throws SQLException {
+        sql.execute("CREATE TABLE cinnabar_batches (source VARCHAR(255) PRIMARY KEY, batch BIGINT NOT NULL)");
+        sql.execute(
+                "CREATE TABLE product (id INT PRIMARY KEY, views BIGINT) AS SELECT X - 1, 0 FROM SYSTEM_RANGE(1, 1500)");
     }
 
     @OnEveryDeployment
