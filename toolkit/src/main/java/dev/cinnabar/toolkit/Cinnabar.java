@@ -99,12 +99,12 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <K, V> CacheBuilder<K, V> cache(String name, Codec<V> codec) {
-        return new CacheBuilder<>(redis, name, codec);
+        return new CacheBuilder<>(this, name, codec);
     }
 
     /** Starts a Bloom filter that is sized for this many ids. */
     public BloomFilterBuilder bloomFilter(String name, long expectedIds) {
-        return new BloomFilterBuilder(redis, name, expectedIds);
+        return new BloomFilterBuilder(this, name, expectedIds);
     }
 
     /** The state of the connection. It is answered from memory. */

@@ -16,12 +16,12 @@ public final class BloomFilterBuilder {
     private double falsePositiveRate = 0.01;
     private @Nullable Supplier<? extends Stream<?>> source;
 
-    /** Use {@link Cinnabar#bloomFilter}. */
-    public BloomFilterBuilder(Redis redis, String name, long expectedIds) {
+    /** The same as {@link Cinnabar#bloomFilter}. */
+    public BloomFilterBuilder(Cinnabar cinnabar, String name, long expectedIds) {
         if (expectedIds < 1) {
             throw new IllegalArgumentException("expectedIds must be positive, but is " + expectedIds);
         }
-        this.redis = redis;
+        redis = cinnabar.internal();
         this.name = requireNonNull(name, "name");
         this.expectedIds = expectedIds;
     }

@@ -84,7 +84,7 @@ final class RedisLeaderboard implements Leaderboard {
 
     @Override
     public long increment(String member, long amount, String requestId) {
-        return -write("ADD", member, amount, member.length() + ":" + member + ":" + requireNonNull(requestId));
+        return -write("ADD", member, amount, Once.scoped(member, requestId));
     }
 
     @Override

@@ -38,9 +38,9 @@ public final class CacheBuilder<K, V> {
     private @Nullable BiFunction<Object, Object, Collection<String>> tagger;
     private @Nullable Function<Object, @Nullable Object> fallback;
 
-    /** Use {@link Cinnabar#cache}. */
-    public CacheBuilder(Redis redis, String name, Codec<V> codec) {
-        this.redis = redis;
+    /** The same as {@link Cinnabar#cache}. */
+    public CacheBuilder(Cinnabar cinnabar, String name, Codec<V> codec) {
+        redis = cinnabar.internal();
         this.name = requireNonNull(name, "name");
         this.codec = requireNonNull(codec, "codec");
     }

@@ -46,7 +46,7 @@ final class RedisCarts implements Carts {
 
     @Override
     public int add(String owner, String item, int amount, String requestId) {
-        return change("ADD", owner, item, amount, item.length() + ":" + item + ":" + requireNonNull(requestId));
+        return change("ADD", owner, item, amount, Once.scoped(item, requestId));
     }
 
     @Override

@@ -25,6 +25,8 @@ import dev.cinnabar.toolkit.CodecException;
 import dev.cinnabar.toolkit.Codecs;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** JSON on Jackson 2, which both Spring Boot generations manage. */
@@ -32,6 +34,7 @@ public final class JsonCodecs implements Codecs {
     public static final JsonCodecs DEFAULT = new JsonCodecs(builder -> {});
 
     private final JsonMapper mapper;
+    private final Map<Type, Codec<?>> made = new ConcurrentHashMap<>();
 
     public JsonCodecs(Consumer<JsonMapper.Builder> customizer) {
         // Jackson's default limits would refuse to read long strings and map keys that it had written.
@@ -60,6 +63,10 @@ public final class JsonCodecs implements Codecs {
 
     @Override
     public Codec<?> forType(Type type) {
+        return made.computeIfAbsent(type, this::make);
+    }
+
+    private Codec<?> make(Type type) {
         JavaType declared = mapper.constructType(type);
         ObjectReader reader = mapper.readerFor(declared);
         // Containers need their declared element type for subtype names; a bean is written with all that it has.

@@ -32,11 +32,6 @@ public final class KeySpace {
         return channelSuffix.isEmpty() ? key : Key.raw(key + channelSuffix);
     }
 
-    /** A SCAN pattern for every {@code key(name, id)} of this name, and their children. */
-    public String pattern(String name) {
-        return (start + escape(name) + '|').replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + '*';
-    }
-
     /** Percent-encodes {@code % { } |} and lone surrogates, which UTF-8 cannot hold. Empty text becomes {@code %}. */
     public static String escape(String text) {
         if (text.isEmpty()) {

@@ -9,14 +9,13 @@ import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.ServerErrorException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +37,8 @@ public final class Redis {
      * have missed a write.
      */
     public static final Object PRIMARY_TERM = Request.TERM;
+
+    private static final Pattern REQUEST_ID = Pattern.compile("[\\w-]{16}\\.[0-9a-z]+");
 
     private final Router router;
     private final Lifetime lifetime;
@@ -151,10 +152,6 @@ public final class Redis {
         });
     }
 
-    public Confirmed evalConfirmed(int replicas, Duration wait, Script script, List<Key> keys, Object... args) {
-        return await(evalConfirmedAsync(replicas, wait, script, keys, args));
-    }
-
     /** Runs {@code command key args...}. PUBLISH goes this way too. */
     public Reply call(String command, Key key, Object... args) {
         return run(newCall(Request.command(command, key, args), key, route));
@@ -181,27 +178,6 @@ public final class Redis {
 
     private static InTerm inTerm(Call answered, Reply reply) {
         return new InTerm(reply, requireNonNull(answered.answeredOn).replication().termBytes);
-    }
-
-    /** Runs any words on the server that holds {@code key}, for commands whose first argument is not a key. */
-    public CompletableFuture<Reply> callAtAsync(Key key, Object... words) {
-        return start(newCall(Request.of(words), key, route));
-    }
-
-    /** For each primary, a function that runs a command's words on that very server, as SCAN needs. */
-    public List<Function<List<?>, CompletableFuture<Reply>>> primaries() {
-        List<Function<List<?>, CompletableFuture<Reply>>> senders = new ArrayList<>();
-        for (Node primary : router.layout().primaries) {
-            senders.add(words -> {
-                Call call = router.direct(Request.of(words), timeout());
-                primary.main.send(call);
-                return call;
-            });
-        }
-        if (senders.isEmpty()) {
-            throw new NotSentException("Cannot list the primaries: " + router.whyNoServer(), null);
-        }
-        return senders;
     }
 
     /** Waits, through interrupts, for a future that is made of this class's futures. It throws their exceptions unwrapped. */
@@ -272,6 +248,11 @@ public final class Redis {
     /** An id that no other request of any client has. It can be guessed, so it is no secret. */
     public String newRequestId() {
         return lifetime.clientId + '.' + Long.toString(lifetime.sequence.incrementAndGet(), Character.MAX_RADIX);
+    }
+
+    /** Whether the text has the form of a {@link #newRequestId()}. */
+    public static boolean mayBeRequestId(String text) {
+        return REQUEST_ID.matcher(text).matches();
     }
 
     public Metrics metrics() {

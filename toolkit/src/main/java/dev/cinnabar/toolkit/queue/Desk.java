@@ -15,6 +15,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,7 @@ final class Desk {
     private static final long GATHER_AGAIN_NANOS = MILLISECONDS.toNanos(250);
 
     private final WorkerSettings settings;
+    private final LongSupplier nanoClock;
     private final Consumer<Trip> courier;
     private final long extendEveryNanos;
     private final ReentrantLock lock = new ReentrantLock();
@@ -63,12 +65,12 @@ final class Desk {
     private boolean stopping;
     private boolean stopped;
 
-    // Times on the System.nanoTime clock.
-    private long takeAt = System.nanoTime();
-    private long quietUntil = takeAt;
-    private long alarmAt = takeAt;
-    private long gatherUntil = takeAt;
-    private long mayGatherAt = takeAt;
+    // Times on the clock.
+    private long takeAt;
+    private long quietUntil;
+    private long alarmAt;
+    private long gatherUntil;
+    private long mayGatherAt;
     private long leftAt;
     private long reportAt;
     private long extendAt;
@@ -78,10 +80,12 @@ final class Desk {
     record Trip(List<Report> reports, int wanted) {}
 
     /** The courier must not block, and ends each trip with {@link #arrived} or {@link #failed}. */
-    Desk(WorkerSettings settings, Consumer<Trip> courier) {
+    Desk(WorkerSettings settings, LongSupplier nanoClock, Consumer<Trip> courier) {
         this.settings = settings;
+        this.nanoClock = nanoClock;
         this.courier = courier;
         extendEveryNanos = MILLISECONDS.toNanos(settings.visibilityMillis()) / 3;
+        takeAt = quietUntil = alarmAt = gatherUntil = mayGatherAt = nanoClock.getAsLong();
     }
 
     /** Waits for a handler thread's next batch, which is empty once the worker stops. */
@@ -203,9 +207,9 @@ final class Desk {
     private boolean awaitAlarm() {
         lock.lock();
         try {
-            while (!stopped && alarmAt - System.nanoTime() > 0) {
+            while (!stopped && alarmAt - nanoClock.getAsLong() > 0) {
                 try {
-                    forTimekeeper.awaitNanos(alarmAt - System.nanoTime());
+                    forTimekeeper.awaitNanos(alarmAt - nanoClock.getAsLong());
                 } catch (InterruptedException e) {
                     // Only close() ends a worker.
                 }
@@ -221,7 +225,7 @@ final class Desk {
         Trip trip;
         lock.lock();
         try {
-            long now = System.nanoTime();
+            long now = nanoClock.getAsLong();
             change.accept(now);
             trip = travelling || stopped ? null : plan(now);
         } finally {

@@ -1,24 +1,26 @@
 package dev.cinnabar.toolkit.queue;
 
-import dev.cinnabar.toolkit.internal.Reply;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.jspecify.annotations.Nullable;
 
 /** A message that a worker has taken. Two holds are never equal. */
 final class Hold {
     /** {@code <token> <attempt> <id>}, by which the server knows it. */
     final byte[] receipt;
 
-    /** Nil if someone deleted the payload from under the queue. */
-    final Reply payload;
+    /** Null if someone deleted the payload from under the queue. */
+    final byte @Nullable [] payload;
 
     final String id;
     final int attempt;
     final long takenNanos;
 
-    Hold(Reply receipt, Reply payload, long takenNanos) {
-        this.receipt = receipt.asBytes();
+    Hold(byte[] receipt, byte @Nullable [] payload, long takenNanos) {
+        this.receipt = receipt;
         this.payload = payload;
         this.takenNanos = takenNanos;
-        String text = receipt.asString();
+        String text = new String(receipt, UTF_8);
         int afterToken = text.indexOf(' ') + 1;
         int afterAttempt = text.indexOf(' ', afterToken);
         attempt = Integer.parseInt(text, afterToken, afterAttempt, 10);
@@ -26,6 +28,6 @@ final class Hold {
     }
 
     int payloadBytes() {
-        return payload.isNil() ? 0 : payload.asBytes().length;
+        return payload == null ? 0 : payload.length;
     }
 }

@@ -1,5 +1,7 @@
 package dev.cinnabar.toolkit.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.internal.Redis;
@@ -17,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** A worker's threads; {@link Desk} says how they share the work. */
 final class QueueWorker<T> implements Worker {
     private static final Logger LOG = LoggerFactory.getLogger(QueueWorker.class);
-    private static final Script EXCHANGE = Script.beside(QueueWorker.class, QueueKeys.NOW, "exchange.lua");
+    private static final Script EXCHANGE = Script.beside(QueueWorker.class, Script.NOW, "exchange.lua");
     private static final int MAX_REASON_LENGTH = 1000;
 
     private final Redis redis;
@@ -40,7 +42,7 @@ final class QueueWorker<T> implements Worker {
         this.codec = codec;
         this.settings = settings;
         this.handler = handler;
-        desk = new Desk(settings, this::travel);
+        desk = new Desk(settings, System::nanoTime, this::travel);
         handled = counter(redis, keys, "handled");
         retried = counter(redis, keys, "retried");
         buried = counter(redis, keys, "dead");
@@ -59,6 +61,8 @@ final class QueueWorker<T> implements Worker {
             thread.setDaemon(true);
             handlerThreads.add(thread);
         }
+        Outbox outbox = Outbox.of(redis);
+        Redis.Registration ownSends = outbox.wakeOnSend(keys, desk);
         Subscription wakeUps = redis.subscribe(keys.channel(), new Subscription.Listener() {
             @Override
             public boolean isInline() {
@@ -67,7 +71,9 @@ final class QueueWorker<T> implements Worker {
 
             @Override
             public void onMessage(byte[] message) {
-                desk.wake();
+                if (!outbox.isOwn(message)) {
+                    desk.wake();
+                }
             }
 
             @Override
@@ -82,6 +88,7 @@ final class QueueWorker<T> implements Worker {
                         desk.keepTime();
                     } finally {
                         handlerThreads.forEach(Thread::interrupt);
+                        ownSends.cancel();
                         registration.cancel();
                         stopped.complete(true);
                     }
@@ -135,7 +142,8 @@ final class QueueWorker<T> implements Worker {
         List<Hold> holds = new ArrayList<>();
         long now = System.nanoTime();
         for (int at = 0; at < reply.get(1).size(); at++) {
-            holds.add(new Hold(reply.get(1).get(at), reply.get(2).get(at), now));
+            Reply payload = reply.get(2).get(at);
+            holds.add(new Hold(reply.get(1).get(at).asBytes(), payload.isNil() ? null : payload.asBytes(), now));
         }
         desk.arrived(trip, holds, reply.get(0).asLong());
     }
@@ -155,7 +163,8 @@ final class QueueWorker<T> implements Worker {
         List<Message<T>> messages = new ArrayList<>(batch.size());
         for (Hold hold : batch) {
             try {
-                messages.add(new Message<>(hold.id, codec.decode(hold.payload.asBytes()), hold.attempt));
+                T value = codec.decode(requireNonNull(hold.payload, "Its payload was deleted"));
+                messages.add(new Message<>(hold.id, value, hold.attempt));
                 readable.add(hold);
             } catch (Throwable e) {
                 outcomes.add(bury(hold, e));

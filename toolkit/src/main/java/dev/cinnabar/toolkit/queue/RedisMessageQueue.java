@@ -12,16 +12,18 @@ import java.util.Collection;
 import java.util.List;
 
 final class RedisMessageQueue<T> implements MessageQueue<T> {
-    private static final Script SEND = Script.beside(RedisMessageQueue.class, "enqueue.lua", "send.lua");
     private static final Script SCHEDULE =
-            Script.beside(RedisMessageQueue.class, QueueKeys.NOW, "enqueue.lua", "schedule.lua");
+            Script.beside(RedisMessageQueue.class, Script.NOW, "enqueue.lua", "schedule.lua");
     private static final Script CANCEL = Script.beside(RedisMessageQueue.class, "cancel.lua");
+    private static final Script WITHDRAW = Script.beside(RedisMessageQueue.class, "withdraw.lua");
     private static final Script DEAD_LETTERS = Script.beside(RedisMessageQueue.class, "dead-letters.lua");
     private static final Script UNBURY = Script.beside(RedisMessageQueue.class, "enqueue.lua", "unbury.lua");
-    private static final Script SIZE = Script.beside(RedisMessageQueue.class, QueueKeys.NOW, "size.lua");
+    private static final Script SIZE = Script.beside(RedisMessageQueue.class, Script.NOW, "size.lua");
+    private static final int PAGE = 256;
 
     private final Redis redis;
     private final QueueKeys keys;
+    private final Outbox outbox;
     private final Codec<T> codec;
     private final long windowMillis;
 
@@ -38,6 +40,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         this.keys = keys;
         this.codec = codec;
         this.windowMillis = windowMillis;
+        outbox = Outbox.of(redis);
     }
 
     @Override
@@ -48,22 +51,20 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
     @Override
     public String send(T value) {
         String id = redis.newRequestId();
-        redis.eval(SEND, keys.first(2), keys.channel(), id, codec.encode(value));
+        outbox.send(keys, List.of(Outbox.entry(id, codec.encode(value))));
         return id;
     }
 
     @Override
     public List<String> sendAll(Collection<? extends T> values) {
         List<String> ids = new ArrayList<>();
-        List<Object[]> pairs = new ArrayList<>();
+        List<byte[]> entries = new ArrayList<>();
         for (T value : values) {
             String id = redis.newRequestId();
             ids.add(id);
-            pairs.add(new Object[] {id, codec.encode(value)});
+            entries.add(Outbox.entry(id, codec.encode(value)));
         }
-        for (List<Object[]> batch : Arguments.batches(pairs)) {
-            redis.eval(SEND, keys.first(2), keys.channel(), batch);
-        }
+        Arguments.batches(entries).forEach(batch -> outbox.send(keys, batch));
         return ids;
     }
 
@@ -97,7 +98,19 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
 
     @Override
     public boolean cancel(String id) {
-        return redis.eval(CANCEL, keys.first(4), Arguments.id("id", id)).asBoolean();
+        return redis.eval(CANCEL, keys.first(4), Arguments.id("id", id)).asBoolean()
+                || (Redis.mayBeRequestId(id) && withdraw(id));
+    }
+
+    /** Searches the ready list from its end, a page at a time. Pages overlap, since other withdrawals shift the entries. */
+    private boolean withdraw(String id) {
+        Reply found;
+        long skipped = 0;
+        do {
+            found = redis.eval(WITHDRAW, keys.ready(), Outbox.entry(id, new byte[0]), -skipped - PAGE, -skipped - 1);
+            skipped += PAGE - PAGE / 8;
+        } while (found.isNil());
+        return found.asBoolean();
     }
 
     @Override

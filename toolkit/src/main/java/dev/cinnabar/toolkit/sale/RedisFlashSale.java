@@ -75,11 +75,7 @@ final class RedisFlashSale implements FlashSale {
 
     private static Script script(String file) {
         return Script.beside(
-                RedisFlashSale.class,
-                "/dev/cinnabar/toolkit/internal/now.lua",
-                "/dev/cinnabar/toolkit/queue/enqueue.lua",
-                "sale.lua",
-                file);
+                RedisFlashSale.class, Script.NOW, "/dev/cinnabar/toolkit/queue/enqueue.lua", "sale.lua", file);
     }
 
     @Override

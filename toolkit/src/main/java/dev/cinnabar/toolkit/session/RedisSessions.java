@@ -60,7 +60,7 @@ final class RedisSessions<T> implements Sessions<T> {
     }
 
     private static Script script(String file) {
-        return Script.beside(RedisSessions.class, "/dev/cinnabar/toolkit/internal/now.lua", "sessions.lua", file);
+        return Script.beside(RedisSessions.class, Script.NOW, "sessions.lua", file);
     }
 
     @Override

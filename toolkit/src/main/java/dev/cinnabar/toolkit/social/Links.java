@@ -9,6 +9,7 @@ import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Reply;
 import dev.cinnabar.toolkit.internal.Script;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,10 +26,9 @@ import java.util.stream.IntStream;
  * Every client repeats the copying for intents that were left behind.
  */
 final class Links {
-    private static final String NOW = "/dev/cinnabar/toolkit/internal/now.lua";
     private static final Script LINK = Script.beside(Links.class, "stamp.lua", "link.lua");
-    private static final Script INTEND = Script.beside(Links.class, NOW, "intend.lua");
-    private static final Script UNFINISHED = Script.beside(Links.class, NOW, "unfinished.lua");
+    private static final Script INTEND = Script.beside(Links.class, Script.NOW, "intend.lua");
+    private static final Script UNFINISHED = Script.beside(Links.class, Script.NOW, "unfinished.lua");
     private static final long REPAIR_PERIOD_MILLIS = 2000;
 
     /** A write whose outcome was unknown can land late, so its intent is kept and repaired for this long. */
@@ -68,20 +68,32 @@ final class Links {
         return space.key(name, target).child("in");
     }
 
-    /** Returns whether the link changed. */
-    boolean set(String source, String target, boolean linked) {
-        Object[] change = {linked ? 1 : 0, source, target};
-        if (!redis.isSharded()) {
-            return redis.eval(LINK, List.of(from(source), to(target)), change)
-                    .get(0)
-                    .asBoolean();
+    /** Returns how many links changed. */
+    int set(String source, List<String> targets, boolean linked) {
+        int changed = 0;
+        if (redis.isSharded()) {
+            for (String target : targets) {
+                changed += setAcrossSlots(source, target, linked);
+            }
+            return changed;
         }
+        for (List<String> batch : Arguments.batches(targets)) {
+            List<Key> keys = new ArrayList<>(batch.size() + 1);
+            keys.add(from(source));
+            batch.forEach(target -> keys.add(to(target)));
+            changed +=
+                    redis.eval(LINK, keys, linked ? 1 : 0, source, batch).get(0).asInt();
+        }
+        return changed;
+    }
+
+    private int setAcrossSlots(String source, String target, boolean linked) {
         String intent = redis.newRequestId() + ' ' + source.getBytes(UTF_8).length + ' ' + source + target;
         redis.eval(INTEND, intents, intent);
-        Reply result = redis.eval(LINK, from(source), change);
+        Reply result = redis.eval(LINK, from(source), linked ? 1 : 0, source, target);
         mirror(source, target, result.get(1));
         var unused = redis.callAsync("ZREM", intents, intent); // If this is lost, a repair removes it.
-        return result.get(0).asBoolean();
+        return result.get(0).asInt();
     }
 
     private void mirror(String source, String target, Reply firstScore) {

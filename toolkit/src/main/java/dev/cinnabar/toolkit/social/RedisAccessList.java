@@ -8,10 +8,9 @@ import java.time.Duration;
 import java.util.List;
 
 final class RedisAccessList implements AccessList {
-    private static final String NOW = "/dev/cinnabar/toolkit/internal/now.lua";
-    private static final Script ADD = Script.beside(RedisAccessList.class, NOW, "list-add.lua");
-    private static final Script CHECK = Script.beside(RedisAccessList.class, NOW, "list-check.lua");
-    private static final Script PAGE = Script.beside(RedisAccessList.class, NOW, "list-page.lua");
+    private static final Script ADD = Script.beside(RedisAccessList.class, Script.NOW, "list-add.lua");
+    private static final Script CHECK = Script.beside(RedisAccessList.class, Script.NOW, "list-check.lua");
+    private static final Script PAGE = Script.beside(RedisAccessList.class, Script.NOW, "list-page.lua");
 
     private final Redis redis;
     private final SortedSide allowed;

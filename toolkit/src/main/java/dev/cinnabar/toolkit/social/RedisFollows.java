@@ -17,12 +17,12 @@ final class RedisFollows implements Follows {
         if (user.equals(target)) {
             throw new IllegalArgumentException("A user cannot follow themselves");
         }
-        return links.set(Arguments.id("user", user), Arguments.id("target", target), true);
+        return links.set(Arguments.id("user", user), List.of(Arguments.id("target", target)), true) == 1;
     }
 
     @Override
     public boolean unfollow(String user, String target) {
-        return links.set(Arguments.id("user", user), Arguments.id("target", target), false);
+        return links.set(Arguments.id("user", user), List.of(Arguments.id("target", target)), false) == 1;
     }
 
     @Override

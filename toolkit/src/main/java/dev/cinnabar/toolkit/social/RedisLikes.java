@@ -48,7 +48,7 @@ final class RedisLikes implements Likes {
 
     @Override
     public boolean toggle(String item, String user, String requestId) {
-        List<Key> keys = Once.keys(user.length() + ":" + user + ":" + requireNonNull(requestId), key(item));
+        List<Key> keys = Once.keys(Once.scoped(user, requestId), key(item));
         return redis.eval(TOGGLE, keys, Arguments.id("user", user)).asLong() == 1;
     }
 

@@ -27,7 +27,7 @@ final class RedisTags implements Tags {
     private void set(String item, String[] tags, boolean tagged) {
         Arguments.id("item", item);
         Arrays.stream(tags).forEach(tag -> Arguments.id("tag", tag));
-        Arrays.stream(tags).forEach(tag -> links.set(item, tag, tagged));
+        links.set(item, List.of(tags), tagged);
     }
 
     @Override

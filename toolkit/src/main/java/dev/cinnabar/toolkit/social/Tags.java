@@ -11,7 +11,7 @@ public interface Tags {
         return new RedisTags(cinnabar.internal(), name);
     }
 
-    /** Adds the tags one by one. */
+    /** Outside a Cluster, up to 1,000 tags are added in one atomic step. */
     void add(String item, String... tags);
 
     void remove(String item, String... tags);

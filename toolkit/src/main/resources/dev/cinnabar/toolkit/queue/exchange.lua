@@ -5,7 +5,7 @@ local messages, ready, delayed, seen, held, dead, reasons = unpack(KEYS)
 local channel, token = ARGV[1], ARGV[2]
 local wanted, visibility, maxAttempts, acks = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local now, nowRoundedUp = clock()
-local deadline = string.format('%d', nowRoundedUp + visibility)
+local nowText, deadline = string.format('%d', now), string.format('%d', nowRoundedUp + visibility)
 
 local function parse(hold)
   return string.match(hold, '^%S+ (%d+) (.*)$')
@@ -21,7 +21,7 @@ local function putBack(entry)
 end
 
 -- A first write that needs no memory also lets workers drain a server that is full.
-redis.call('ZREMRANGEBYSCORE', seen, '-inf', now)
+redis.call('ZREMRANGEBYSCORE', seen, '-inf', nowText)
 
 if acks > 0 then
   local ids = {}
@@ -53,7 +53,7 @@ if wanted == 0 then return {0, {}, {}} end
 
 -- Removes up to 1,000 members whose time has come, and tells when the next one's will.
 local function takeDue(key)
-  local first = tonumber(redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]) or math.huge
+  local first = tonumber(redis.call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge
   if first > now then return {}, first end
   local members = redis.call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, 1000)
   redis.call('ZREMRANGEBYRANK', key, 0, #members - 1)
@@ -74,17 +74,30 @@ if #due > 0 and redis.call('RPUSH', ready, unpack(due)) == #due and #due > wante
   redis.call('PUBLISH', channel, '')
 end
 
-local entries = redis.call('LPOP', ready, wanted) or {}
+local entries = redis.call('LPOP', ready, ARGV[3]) or {}
 local pause = #entries == wanted and 0 or math.min(nextAbandoned, nextDue) - now
 if pause == math.huge then pause = -1 end
 if #entries == 0 then return {pause, {}, {}} end
 
-local holds, ids, scored, firstAttempt = {}, {}, {}, token .. ' 1 '
+-- A payload that came in its entry now moves to the hash, where the others are.
+local holds, scored, payloads, moved, storedIds, storedAt = {}, {}, {}, {}, {}, {}
+local firstAttempt = token .. ' 1 '
 for at, entry in ipairs(entries) do
-  local attempts, id = string.match(entry, '^(%d+) (.*)$')
-  ids[at] = id
-  holds[at] = attempts == '0' and firstAttempt .. id or token .. ' ' .. (attempts + 1) .. ' ' .. id
+  local space = entry:find(' ', 2, true)
+  local rest = entry:sub(space + 1)
+  if entry:byte() == 61 then -- '='
+    local id, last = entry:sub(2, space - 1), #moved
+    holds[at], payloads[at], moved[last + 1], moved[last + 2] = firstAttempt .. id, rest, id, rest
+  else
+    holds[at] = space == 2 and entry:byte() == 48 and firstAttempt .. rest -- '0'
+      or token .. ' ' .. (entry:sub(1, space - 1) + 1) .. ' ' .. rest
+    storedIds[#storedIds + 1], storedAt[#storedAt + 1] = rest, at
+  end
   scored[2 * at - 1], scored[2 * at] = deadline, holds[at]
 end
 redis.call('ZADD', held, unpack(scored))
-return {pause, holds, redis.call('HMGET', messages, unpack(ids))}
+if #moved > 0 then redis.call('HSET', messages, unpack(moved)) end
+if #storedIds > 0 then
+  for n, payload in ipairs(redis.call('HMGET', messages, unpack(storedIds))) do payloads[storedAt[n]] = payload end
+end
+return {pause, holds, payloads}

@@ -53,11 +53,10 @@ class CallsTest {
                         .isEqualTo(1);
             }
             IntStream.range(0, 60).forEach(id -> redis.call("INCR", space.key("n*", "" + id)));
-            assertThat(redis.primaries().stream()
-                            .map(primary -> Redis.await(primary.apply(List.of("KEYS", space.pattern("n*"))))
-                                    .size()))
-                    .hasSameSizeAs(deployment.topology().primaryPorts())
-                    .doesNotContain(0);
+            assertThat(deployment
+                            .topology()
+                            .onEveryPrimary("KEYS", space.key("n*", "*").toString()))
+                    .noneMatch(keys -> keys.items().isEmpty());
         }
     }
 
@@ -126,9 +125,10 @@ class CallsTest {
         try (Cinnabar cinnabar = Deployment.SENTINEL.connect()) {
             Redis redis = cinnabar.internal();
             List<Key> keys = List.of(redis.keys("test").key("a"));
-            assertThat(redis.evalConfirmed(1, Deployment.PATIENCE, ADD, keys, 1).replicas())
+            assertThat(Redis.await(redis.evalConfirmedAsync(1, Deployment.PATIENCE, ADD, keys, 1))
+                            .replicas())
                     .isEqualTo(1);
-            Redis.Confirmed tooFew = redis.evalConfirmed(2, Duration.ofMillis(50), ADD, keys, 1);
+            Redis.Confirmed tooFew = Redis.await(redis.evalConfirmedAsync(2, Duration.ofMillis(50), ADD, keys, 1));
             assertThat(tooFew.replicas()).isLessThan(2);
             assertThat(tooFew.reply().asLong()).isEqualTo(2);
         }

@@ -48,6 +48,5 @@ class KeySpaceTest {
         KeySpace space = new KeySpace("app:", "lock", 2);
         assertThat(space.key("order:{1}", "").child("queue")).hasToString("app:lock:{order:%7B1%7D|%}:queue");
         assertThat(space.channel(space.key("a"))).hasToString("app:lock:{a}@2");
-        assertThat(space.pattern("a*")).isEqualTo("app:lock:{a\\*|*");
     }
 }

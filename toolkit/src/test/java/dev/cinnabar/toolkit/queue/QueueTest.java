@@ -9,12 +9,15 @@ import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -62,6 +65,60 @@ class QueueTest {
             assertThat(seen.stream().map(Message::value).toList()).isEqualTo(values);
             assertThat(seen.stream().map(Message::id).toList()).isEqualTo(ids);
             assertThat(deployment.topology().keys(prefix + "*")).isEmpty();
+        }
+    }
+
+    @OnEveryDeployment
+    void overlappingSendsAreEachDeliveredOnceAndKeepTheirThreadsOrder(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
+            jobs(cinnabar).consume(seen::add);
+            List<List<Message<String>>> sent = Crowd.run(
+                    16,
+                    thread -> IntStream.range(0, 50)
+                            .mapToObj(n -> thread + "-" + n + (n % 25 == 0 ? "x".repeat(20_000) : ""))
+                            .map(value -> new Message<>(jobs(cinnabar).send(value), value, 1))
+                            .toList());
+            awaitEmpty(jobs(cinnabar));
+            assertThat(seen).hasSize(16 * 50);
+            sent.forEach(ofThread -> assertThat(seen).containsSubsequence(ofThread));
+        }
+    }
+
+    @OnEveryDeployment
+    void aMessageWithAGeneratedIdIsCancelledAnywhereInABacklog(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
+            MessageQueue<String> queue = jobs(cinnabar);
+            List<String> ids = new ArrayList<>(queue.sendAll(Collections.nCopies(700, "a b")));
+            queue.send("own id", "c");
+            for (int index : new int[] {699, 440, 9, 0}) {
+                String id = ids.remove(index);
+                assertThat(List.of(queue.cancel(id), queue.cancel(id))).containsExactly(true, false);
+            }
+            ids.addAll(List.of("own id", queue.send("d")));
+            queue.consume(seen::add);
+            awaitEmpty(queue);
+            assertThat(seen).extracting(Message::id).isEqualTo(ids);
+            assertThat(seen).extracting(Message::value).endsWith("a b", "c", "d");
+        }
+    }
+
+    @OnEveryDeployment
+    void aSendToAnEmptyQueueIsAnnouncedAlsoAfterABacklog(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
+            Redis redis = cinnabar.internal();
+            QueueKeys keys = QueueKeys.of(redis, "jobs");
+            List<String> heard = new CopyOnWriteArrayList<>();
+            redis.subscribe(keys.channel(), notice -> heard.add(notice.length == 0 ? "end" : "notice"))
+                    .awaitLive(Deployment.PATIENCE);
+            for (int round = 0; round < 3; round++) {
+                IntStream.range(0, 10).forEach(n -> jobs(cinnabar).send("m"));
+                redis.call("PUBLISH", keys.channel(), "");
+                eventually().until(() -> heard.contains("end"));
+                assertThat(heard)
+                        .containsExactly("notice", "notice", "end"); // The second send expected an empty queue too.
+                heard.clear();
+                redis.call("DEL", keys.ready());
+            }
         }
     }
 

@@ -1,0 +1,86 @@
+package dev.cinnabar.toolkit.queue;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.Reply;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * A client's sends of messages without an id of the user's. Each is an entry of the ready list that carries its payload,
+ * so a send is a plain RPUSH, which costs the server a tenth of a script.
+ *
+ * <p>Workers sleep only on an empty list, so only a send that finds it empty owes them a notice. If the last one did, the
+ * notice leaves with the send and does not wait for the reply. The client's own workers are woken directly, so that their
+ * call follows in the same round trip. Should a notice be lost or come too soon, a worker's regular look finds the message.
+ */
+final class Outbox {
+    private static final int HINTS = 1024;
+
+    private final Redis redis;
+    private final byte[] notice;
+    private final Map<Key, List<Desk>> desks = new ConcurrentHashMap<>();
+
+    /** By a queue's hash, whether its last send found others waiting. It is only a hint, so it is not synchronised. */
+    private final boolean[] hadBacklog = new boolean[HINTS];
+
+    private Outbox(Redis redis) {
+        this.redis = redis;
+        notice = redis.clientId().getBytes(US_ASCII);
+    }
+
+    static Outbox of(Redis redis) {
+        return redis.shared(Outbox.class, () -> new Outbox(redis));
+    }
+
+    /** {@code =<id> <payload>}, for an id that has no space. */
+    static byte[] entry(String id, byte[] payload) {
+        return ByteBuffer.allocate(id.length() + 2 + payload.length)
+                .put((byte) '=')
+                .put(id.getBytes(US_ASCII))
+                .put((byte) ' ')
+                .put(payload)
+                .array();
+    }
+
+    void send(QueueKeys queue, List<byte[]> entries) {
+        int hint = queue.channel().hashCode() & (HINTS - 1);
+        boolean announced = !hadBacklog[hint];
+        CompletableFuture<Reply> length = redis.callAsync("RPUSH", queue.ready(), entries);
+        desks.getOrDefault(queue.channel(), List.of()).forEach(Desk::wake);
+        if (announced) {
+            announce(queue);
+        }
+        boolean wasEmpty = Redis.await(length).asLong() == entries.size();
+        hadBacklog[hint] = !wasEmpty;
+        if (wasEmpty && !announced) {
+            announce(queue);
+        }
+    }
+
+    private void announce(QueueKeys queue) {
+        var unused = redis.callAsync("PUBLISH", queue.channel(), (Object) notice);
+    }
+
+    boolean isOwn(byte[] received) {
+        return Arrays.equals(received, notice);
+    }
+
+    Redis.Registration wakeOnSend(QueueKeys queue, Desk desk) {
+        desks.merge(
+                queue.channel(),
+                List.of(desk),
+                (old, added) -> Stream.concat(old.stream(), added.stream()).toList());
+        return () -> desks.computeIfPresent(queue.channel(), (channel, old) -> {
+            List<Desk> rest = old.stream().filter(other -> !other.equals(desk)).toList();
+            return rest.isEmpty() ? null : rest;
+        });
+    }
+}
