@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.testing.StandaloneTopology;
@@ -18,6 +20,7 @@ import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -31,6 +34,8 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RateLimiterTest {
     private static final Duration DAY = Duration.ofDays(1);
@@ -153,7 +158,7 @@ class RateLimiterTest {
             Redis redis = cinnabar.internal();
             for (int round = 0; round < 60; round++) {
                 Key key = redis.keys("sliding-window").key("api", "s" + round);
-                long now = Redis.await(redis.callAtAsync(key, "TIME")).get(0).asLong() * 1000;
+                long now = System.currentTimeMillis() / 1000 * 1000;
                 int windowMinutes = 1 + random.nextInt(120);
                 List<byte[]> log = new ArrayList<>();
                 List<long[]> inWindow = new ArrayList<>();
@@ -214,6 +219,32 @@ class RateLimiterTest {
             assertThat(deployment.topology().keys(prefix + "*"))
                     .allMatch(key ->
                             cinnabar.internal().call("PTTL", Key.raw(key)).asLong() > 0);
+        }
+    }
+
+    /** The server's clock stands still, so each instance asks at the same moment with another time on its own clock. */
+    @ParameterizedTest
+    @ValueSource(ints = {-60, 60})
+    void instancesWhoseClocksDifferAdmitExactlyTheLimit(int serverAheadSeconds) throws InterruptedException {
+        Duration window = Duration.ofMillis(20);
+        ManualClock serverClock = new ManualClock(Instant.now().plusSeconds(serverAheadSeconds));
+        try (CinnabarServer server = CinnabarServer.builder().clock(serverClock).start();
+                Cinnabar early =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect();
+                Cinnabar late =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
+            for (int kind = 0; kind < 3; kind++) {
+                RateLimiter first =
+                        everyKind(early.rateLimiters(), "api", 10, window).get(kind);
+                RateLimiter second =
+                        everyKind(late.rateLimiters(), "api", 10, window).get(kind);
+                assertThat(admitted(first, 6)).isEqualTo(6);
+                Thread.sleep(2 * window.toMillis());
+                assertThat(admitted(second, 20) + admitted(first, 20)).isEqualTo(4);
+
+                serverClock.advance(window.multipliedBy(11));
+                assertThat(admitted(second, 6) + admitted(first, 20)).isEqualTo(10);
+            }
         }
     }
 

@@ -79,7 +79,7 @@ class LockFaultsTest extends LockFixture {
     }
 
     @OnEveryDeployment
-    void aRenewalThatFailsIsRepeatedAndAHolderThatIsCutOffIsTold(Deployment deployment) throws Exception {
+    void aHolderThatIsCutOffIsTold(Deployment deployment) throws Exception {
         DistributedLock remote = instance(deployment).lock("a");
         Hold hold = behindProxy(deployment, PATIENCE)
                 .locks()
@@ -88,10 +88,6 @@ class LockFaultsTest extends LockFixture {
                 .acquire();
         CountDownLatch told = new CountDownLatch(1);
         hold.onLost(told::countDown);
-        proxy.cutAfterRequest("lock:{a}");
-        assertThat(remote.tryAcquire(RENEWED_LEASE.multipliedBy(5).dividedBy(4)))
-                .isEmpty();
-        assertThat(hold.isHeld()).isTrue();
 
         proxy.blackHole(Traffic.ALL);
         assertThat(told.await(20, SECONDS)).isTrue();

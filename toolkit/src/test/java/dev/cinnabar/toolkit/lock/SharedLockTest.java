@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 @SuppressWarnings("LockNotBeforeTry") // Each unlock is a step under test.
 class SharedLockTest extends LockFixture {
     @OnEveryDeployment
-    void aWriterEntersOnlyAfterTheLastOfManyLongReaders(Deployment deployment) throws Exception {
+    void everyKindOfHoldLastsThreeLeasesAndAWriterEntersAfterTheLastReader(Deployment deployment) throws Exception {
         Locks readers = instance(deployment).withRenewedLease(RENEWED_LEASE);
         List<Hold> holds = new ArrayList<>();
         List<ExecutorService> owners = new ArrayList<>();
@@ -32,7 +32,17 @@ class SharedLockTest extends LockFixture {
         Hold permit = readers.semaphore("a", 1).acquire(PATIENCE);
         Future<Long> writer = awaitToken(instance(deployment).readWriteLock("a").writeLock());
         eventually().until(() -> !isFree(readers.readWriteLock("a").readLock()));
-        Thread.sleep(RENEWED_LEASE.toMillis() * 5 / 4);
+        Hold exclusive = behindProxy(deployment, PATIENCE)
+                .locks()
+                .withRenewedLease(RENEWED_LEASE)
+                .lock("a")
+                .acquire();
+        DistributedLock rival = instance(deployment).lock("a");
+        for (int lease = 0; lease < 3; lease++) {
+            proxy.cutAfterRequest("lock:{a}"); // One renewal fails.
+            assertThat(rival.tryAcquire(RENEWED_LEASE)).isEmpty();
+        }
+        exclusive.close();
 
         for (int reader = 0; reader < 20; reader++) {
             assertThat(writer).isNotDone();
