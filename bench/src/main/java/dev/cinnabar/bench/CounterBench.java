@@ -5,13 +5,32 @@ import dev.cinnabar.toolkit.counter.CheckIns;
 import dev.cinnabar.toolkit.counter.Counters;
 import dev.cinnabar.toolkit.counter.IdGenerator;
 import dev.cinnabar.toolkit.counter.UniqueVisitors;
+import dev.cinnabar.toolkit.counter.WriteBehindCounters;
 import java.time.Duration;
 import java.time.ZoneOffset;
+import java.util.Collection;
+import java.util.Map;
+import org.redisson.api.RMap;
 import org.redisson.api.RedissonClient;
+import org.redisson.api.map.MapWriter;
+import org.redisson.api.map.WriteMode;
+import org.redisson.api.options.MapOptions;
+import org.redisson.client.codec.LongCodec;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.codec.CompositeCodec;
 
 /** Counters, visitors, check-ins and ids against Redisson's nearest objects. */
 public final class CounterBench {
     private CounterBench() {}
+
+    /** Both contenders flush to nowhere, so that the race is not the database's. */
+    private static final class NoDatabase implements MapWriter<String, Long> {
+        @Override
+        public void write(Map<String, Long> sums) {}
+
+        @Override
+        public void delete(Collection<String> ids) {}
+    }
 
     public static void main(String[] args) {
         try (Arena arena = new Arena()) {
@@ -20,6 +39,12 @@ public final class CounterBench {
             Counters counters = cinnabar.counters("c");
             UniqueVisitors visitors = cinnabar.uniqueVisitors("v", ZoneOffset.UTC, Duration.ofDays(1));
             CheckIns checkIns = cinnabar.checkIns("c", ZoneOffset.UTC);
+            WriteBehindCounters behind =
+                    cinnabar.writeBehindCounters("w", Duration.ofSeconds(1), (source, number, amounts) -> {});
+            RMap<String, Long> theirBehind = redisson.getMap(MapOptions.<String, Long>name("w")
+                    .codec(new CompositeCodec(StringCodec.INSTANCE, LongCodec.INSTANCE))
+                    .writer(new NoDatabase())
+                    .writeMode(WriteMode.WRITE_BEHIND));
             IdGenerator ids = cinnabar.ids("i");
             var theirIds = redisson.getIdGenerator("i");
             for (Spread spread : Spread.values()) {
@@ -29,6 +54,10 @@ public final class CounterBench {
                                 "Redisson",
                                 (thread, count) ->
                                         redisson.getAtomicLong(spread.key()).addAndGet(2))
+                        .run(1, 32);
+                spread.race("Add, written behind")
+                        .add("Cinnabar", (thread, count) -> behind.add(spread.key(), 2))
+                        .add("Redisson", (thread, count) -> theirBehind.addAndGet(spread.key(), 2L))
                         .run(1, 32);
                 spread.race("Check in")
                         .add("Cinnabar", (thread, count) -> checkIns.checkIn(spread.key()))

@@ -2,16 +2,20 @@ package dev.cinnabar.bench;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.lock.Locks;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.redisson.RedissonRedLock;
+import org.redisson.api.RLock;
 import org.redisson.api.RPermitExpirableSemaphore;
 import org.redisson.api.RedissonClient;
 
-/** An acquisition and its release, with each client's defaults. Arguments choose among plain, shared and instances. */
+/** An acquisition and its release, with each client's defaults. Arguments choose among plain, shared, instances, all and quorum. */
 public final class LocksBench {
     private static final int NAMES_PER_THREAD = 100;
     private static final int PERMITS = 8;
@@ -19,7 +23,7 @@ public final class LocksBench {
     private LocksBench() {}
 
     public static void main(String[] args) {
-        List<String> parts = args.length > 0 ? List.of(args) : List.of("plain", "shared", "instances");
+        List<String> parts = args.length > 0 ? List.of(args) : List.of("plain", "shared", "instances", "all", "quorum");
         try (Arena arena = new Arena()) {
             Locks ours = arena.cinnabar().locks();
             RedissonClient theirs = arena.redisson();
@@ -38,6 +42,16 @@ public final class LocksBench {
                         name -> theirs.getReadWriteLock("rw" + name).readLock());
                 semaphores(ours, theirs);
             }
+            if (parts.contains("all")) {
+                overManyNames(
+                        "Three locks at once",
+                        name -> ours.lockAll(List.of("a" + name, "b" + name, "c" + name)),
+                        name -> theirs.getMultiLock(
+                                theirs.getLock("a" + name), theirs.getLock("b" + name), theirs.getLock("c" + name)));
+            }
+            if (parts.contains("quorum")) {
+                quorum(ours, arena);
+            }
             if (parts.contains("instances")) {
                 List<Lock> ourLocks = IntStream.range(0, 4)
                         .<Lock>mapToObj(unused -> arena.cinnabar().locks().lock("hot"))
@@ -50,6 +64,23 @@ public final class LocksBench {
                         .add("Redisson", (thread, count) -> pair(theirLocks.get(thread % 4)))
                         .run(32);
             }
+        }
+    }
+
+    @SuppressWarnings("deprecation") // Redisson has no other lock on a majority.
+    private static void quorum(Locks ours, Arena first) {
+        try (Arena second = new Arena();
+                Arena third = new Arena()) {
+            List<Cinnabar> servers =
+                    Stream.of(first, second, third).map(Arena::cinnabar).toList();
+            List<RedissonClient> theirs =
+                    Stream.of(first, second, third).map(Arena::redisson).toList();
+            overManyNames(
+                    "Quorum of three",
+                    name -> ours.quorumLock(name, servers),
+                    name -> new RedissonRedLock(theirs.stream()
+                            .map(server -> server.getLock("q" + name))
+                            .toArray(RLock[]::new)));
         }
     }
 

@@ -30,10 +30,11 @@ public final class QueueBench {
     private QueueBench() {}
 
     public static void main(String[] args) {
-        deliver("Deliver, one queue", 32, 1, WINDOW);
-        deliver("Deliver, 32 queues", 32, 32, WINDOW);
-        deliver("Deliver, one queue", 1, 1, WINDOW);
-        deliver("Deliver, one message at a time", 1, 1, 1);
+        deliver("Deliver, one queue", 32, 1, WINDOW, false);
+        deliver("Deliver, 32 queues", 32, 32, WINDOW, false);
+        deliver("Deliver, one queue", 1, 1, WINDOW, false);
+        deliver("Deliver, one message at a time", 1, 1, 1, false);
+        deliver("Deliver, one message at a time, to another client", 1, 1, 1, true);
         try (Arena arena = new Arena()) {
             Cinnabar cinnabar = arena.cinnabar();
             RedissonClient redisson = arena.redisson();
@@ -60,11 +61,18 @@ public final class QueueBench {
         }
     }
 
-    /** A sender waits while {@code window} messages are unhandled, so its rate is that of the whole path. */
-    private static void deliver(String title, int threads, int queues, int window) {
+    /**
+     * A sender waits while {@code window} messages are unhandled, so its rate is that of the whole path. Redisson's path is
+     * the same whichever client receives.
+     */
+    private static void deliver(String title, int threads, int queues, int window, boolean toAnother) {
+        if (!Race.isChosen(title)) {
+            return;
+        }
         ExecutorService consumers = Executors.newCachedThreadPool();
         try (Arena arena = new Arena()) {
             Cinnabar cinnabar = arena.cinnabar();
+            Cinnabar receiver = toAnother ? arena.cinnabar() : cinnabar;
             RedissonClient forLists = arena.redisson();
             RedissonClient forStreams = arena.redisson();
             Semaphore ourWindow = new Semaphore(window);
@@ -81,7 +89,10 @@ public final class QueueBench {
                 ours.add(queue);
                 lists.add(list);
                 streams.add(stream);
-                queue.worker().concurrency(threads / queues).start(message -> ourWindow.release());
+                receiver.queue("q" + number, String.class)
+                        .worker()
+                        .concurrency(threads / queues)
+                        .start(message -> ourWindow.release());
                 for (int thread = 0; thread < threads / queues; thread++) {
                     String name = "worker" + thread;
                     repeat(consumers, () -> listWindow.release(list.poll(10, TimeUnit.SECONDS) == null ? 0 : 1));

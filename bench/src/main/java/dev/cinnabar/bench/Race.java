@@ -1,5 +1,6 @@
 package dev.cinnabar.bench;
 
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -23,6 +25,10 @@ final class Race {
     private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("BENCH_ROUNDS", "3"));
     private static final long ROUND_MILLIS =
             (long) (1000 * Double.parseDouble(System.getenv().getOrDefault("BENCH_SECONDS", "1")));
+
+    private static final long WARM_UP_TURN_MILLIS = 500;
+    private static final long MAX_WARM_UP_MILLIS = 25_000;
+    private static final Pattern ONLY = Pattern.compile(System.getenv().getOrDefault("BENCH_ONLY", ""));
 
     private final String title;
     private final Map<String, Operation> contenders = new LinkedHashMap<>();
@@ -39,12 +45,19 @@ final class Race {
         this.title = title;
     }
 
+    static boolean isChosen(String title) {
+        return ONLY.matcher(title).find();
+    }
+
     Race add(String name, Operation operation) {
         contenders.put(name, operation);
         return this;
     }
 
     void run(int... threadCounts) {
+        if (!isChosen(title)) {
+            return;
+        }
         System.out.printf(
                 Locale.ROOT,
                 "%n%s (%d cores, load %.1f)%n%n",
@@ -53,10 +66,7 @@ final class Race {
                 ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
         System.out.println(
                 "| Threads | Contender | Operations/s | Client CPU us/op | First is faster by |\n|--:|---|--:|--:|--:|");
-        contenders
-                .values()
-                .forEach(operation ->
-                        measure(operation, Arrays.stream(threadCounts).max().orElseThrow(), ROUNDS * ROUND_MILLIS));
+        warmUp(Arrays.stream(threadCounts).max().orElseThrow());
         for (int threads : threadCounts) {
             Map<String, List<Score>> scores = new LinkedHashMap<>();
             for (int round = 0; round < ROUNDS; round++) {
@@ -75,6 +85,19 @@ final class Race {
                         score.cpuMicros(),
                         first / score.perSecond());
             });
+        }
+    }
+
+    /** Runs the contenders in turn until the JIT compiler is nearly idle, since it would take a core from them. */
+    private void warmUp(int threads) {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        long lapMillis = contenders.size() * WARM_UP_TURN_MILLIS;
+        for (long spent = 0; spent < MAX_WARM_UP_MILLIS; spent += lapMillis) {
+            long before = compiler.getTotalCompilationTime();
+            contenders.values().forEach(operation -> measure(operation, threads, WARM_UP_TURN_MILLIS));
+            if (spent > 0 && compiler.getTotalCompilationTime() - before < lapMillis / 8) {
+                return;
+            }
         }
     }
 

@@ -7,9 +7,12 @@ import dev.cinnabar.toolkit.social.AccessList;
 import dev.cinnabar.toolkit.social.Feeds;
 import dev.cinnabar.toolkit.social.Follows;
 import dev.cinnabar.toolkit.social.Likes;
+import dev.cinnabar.toolkit.social.Tags;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.redisson.api.RBatch;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.IntegerCodec;
 
@@ -23,6 +26,7 @@ public final class SocialBench {
             RedissonClient redisson = arena.redisson();
             Likes likes = cinnabar.likes("l");
             Follows follows = cinnabar.follows("f");
+            Tags tags = cinnabar.tags("t");
             Feeds<String> feeds = cinnabar.feeds("f", String.class, 100);
             AccessList access = cinnabar.accessList("a");
             Carts carts = cinnabar.carts("c");
@@ -48,6 +52,19 @@ public final class SocialBench {
                             double now = (double) System.currentTimeMillis();
                             redisson.getScoredSortedSet("out:u" + count).addIfAbsent(now, star);
                             redisson.getScoredSortedSet("in:" + star).addIfAbsent(now, "u" + count);
+                        })
+                        .run(1, 32);
+                spread.race("Give an item three tags")
+                        .add("Cinnabar", (thread, count) -> tags.add("i" + count, spread.key(), "new", "sale"))
+                        .add("Redisson", (thread, count) -> {
+                            List<String> three = List.of(spread.key(), "new", "sale");
+                            RBatch batch = redisson.createBatch();
+                            var unused = batch.getSet("tags-of:i" + count).addAllAsync(three);
+                            for (String tag : three) {
+                                var unusedToo = batch.getScoredSortedSet("tagged:" + tag)
+                                        .addIfAbsentAsync((double) System.currentTimeMillis(), "i" + count);
+                            }
+                            batch.execute();
                         })
                         .run(1, 32);
                 spread.race("Add to a feed")
