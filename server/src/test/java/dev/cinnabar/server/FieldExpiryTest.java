@@ -9,6 +9,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FieldExpiryTest extends ServerFixture {
     @Test
@@ -25,11 +27,12 @@ class FieldExpiryTest extends ServerFixture {
         assertThat(client.call("EXISTS", "h").number()).isZero();
     }
 
-    @Test
-    void fieldsThatNobodyAsksForExpireEvenAfterTheKeyMovedOrWasCopied() {
+    @ParameterizedTest
+    @ValueSource(ints = {3, 3000})
+    void fieldsThatNobodyAsksForExpireEvenAfterTheKeyMovedOrWasCopied(int fields) {
         var subscriber = connect();
         subscriber.call("SUBSCRIBE", "__keyevent@1__:hexpired");
-        fill("h", 3000, 50);
+        fill("h", fields, 50);
         expect("""
                 CONFIG SET notify-keyspace-events Ex
                 COPY h copy
@@ -41,13 +44,14 @@ class FieldExpiryTest extends ServerFixture {
 
         assertThat(subscriber.read().texts()).endsWith("renamed");
         await().until(() -> !client.run("INFO keyspace").contains("keys="));
-        assertThat(client.run("INFO stats")).contains("expired_fields:6000");
+        assertThat(client.run("INFO stats")).contains("expired_fields:" + 2 * fields);
     }
 
-    @Test
-    void aLargeHashHidesExpiredFieldsThatAreStillStored() {
+    @ParameterizedTest
+    @ValueSource(ints = {5, 500})
+    void aReplicaHidesExpiredFieldsThatAreStillStored(int fields) {
         expect("CONFIG SET import-mode yes"); // nothing is removed in the background, as on a replica
-        fill("h", 500, 50);
+        fill("h", fields, 50);
         expect("HSET h kept 1");
         clock.advance(Duration.ofSeconds(1));
 
@@ -65,6 +69,42 @@ class FieldExpiryTest extends ServerFixture {
 
         expect("CONFIG SET import-mode no");
         assertThat(client.call("HLEN", "h").number()).isEqualTo(3);
+    }
+
+    @Test
+    void aSmallHashStaysSmallAndKeepsItsDeadlinesAsItGrows() {
+        expect("HSET h token " + "t".repeat(100) + " user 7\nHPEXPIRE h 50 FIELDS 1 token\nPEXPIRE h 9000");
+        assertThat(client.call("MEMORY", "USAGE", "h").number()).isLessThan(200);
+        expect("COPY h many\nCOPY h long\nHSET long user " + "u".repeat(5000));
+        fill("many", 40, 70);
+        for (String key : List.of("h", "many", "long")) {
+            expect("HPTTL " + key + " FIELDS 2 token user -> [:50, :-1]\nPTTL " + key + " -> :9000");
+        }
+        assertThat(client.run("INFO keyspace")).contains("keys_with_volatile_items=3");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"DEL h", "SET h v", "HSET h f0 1", "HPERSIST h FIELDS 1 f0", "HDEL h f0", "RENAME other h"})
+    void aHashThatLosesItsLastDeadlineIsNoLongerWatched(String command) {
+        for (int limit : new int[] {512, 0}) {
+            expect("FLUSHALL\nCONFIG SET hash-max-listpack-entries " + limit + "\nHSET other a 1\nHSET h a 1");
+            fill("h", 1, 50);
+            expect(command);
+            assertThat(client.run("INFO keyspace")).contains("keys_with_volatile_items=0");
+        }
+    }
+
+    @Test
+    void noCommandWaitsForAMassOfFieldsToBeRemoved() {
+        fill("h", 50_000, 50);
+        expect("HSET h kept 1\nCONFIG SET import-mode yes");
+        clock.advance(Duration.ofSeconds(1));
+        expect("MULTI\nCONFIG SET import-mode no\nHLEN h\nHGETALL h\nHRANDFIELD h");
+        var replies = client.call("EXEC").items();
+        assertThat(replies.get(1).number()).isBetween(2L, 49_999L);
+        assertThat(replies.get(2).texts()).containsExactly("kept", "1");
+        assertThat(replies.get(3).text()).isEqualTo("kept");
+        await().until(() -> client.call("HLEN", "h").number() == 1);
     }
 
     private void fill(String key, int fields, int millis) {

@@ -120,7 +120,9 @@ class DumpTest extends ServerFixture {
                                 : "" + (char) random.nextInt(1 + round % 256));
             }
             client.call("SET", "k", text);
-            client.call("RESTORE", "k", 0, client.call("DUMP", "k").text(), "REPLACE");
+            String payload = client.call("DUMP", "k").text();
+            client.call("RESTORE", "k", 0, payload, "REPLACE");
+            assertThat(client.call("DUMP", "k").text()).isEqualTo(payload);
             assertThat(client.call("GET", "k").text()).isEqualTo(text.toString());
         }
     }

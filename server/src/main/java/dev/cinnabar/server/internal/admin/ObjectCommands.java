@@ -64,7 +64,8 @@ public final class ObjectCommands implements CommandFamily {
         if (entry.is(ValueType.STRING)) {
             return Numbers.isLong(entry.value()) ? "int" : entry.length() <= EMBEDDED_BYTES ? "embstr" : "raw";
         }
-        return entry.holdsIntegers() ? "intset" : "listpack";
+        // Clients know a hash with deadlines only as a table.
+        return entry.holdsTimedFields() ? "hashtable" : entry.holdsIntegers() ? "intset" : "listpack";
     }
 
     private static void inspect(Command command, BiConsumer<Entry, Reply> answer) {

@@ -14,9 +14,9 @@ import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.value.Cursor;
-import dev.cinnabar.server.internal.value.ExpiringTable;
 import dev.cinnabar.server.internal.value.Frozen;
 import dev.cinnabar.server.internal.value.HashValue;
+import dev.cinnabar.server.internal.value.LargeCollection;
 
 /**
  * Saves a hash with expiring fields in Valkey's form, and reads Redis's forms too. Fields whose time has passed are read
@@ -48,7 +48,7 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
     @Override
     public void write(Entry entry, RdbOutput out) {
         writeHead(entry, out);
-        for (Cursor cursor = fields(entry).cursor(); cursor.next(); ) {
+        for (Cursor cursor = new HashValue(entry).storedFields(); cursor.next(); ) {
             writeField(cursor, out);
         }
     }
@@ -60,27 +60,28 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
     }
 
     @Override
-    public Frozen freezeAsCommands(Entry entry, Commands out) {
+    public Frozen asCommands(Entry entry, boolean freezes, Commands out) {
         Bytes key = entry.key().copy();
-        return fields(entry).freeze(field -> {
-            if (field.deadline() == Table.NEVER) {
-                out.add("HSET", key, field.member(), field.value());
-            } else {
-                out.add(
-                        "HSETEX",
-                        key,
-                        Bytes.of("PXAT"),
-                        Bytes.of(field.deadline()),
-                        Retiming.FIELDS,
-                        Bytes.of(1),
-                        field.member(),
-                        field.value());
-            }
-        });
+        if (freezes) {
+            return fields(entry).freeze(field -> spell(key, field, out));
+        }
+        for (Cursor cursor = new HashValue(entry).storedFields(); cursor.next(); ) {
+            spell(key, cursor, out);
+        }
+        return count -> true;
     }
 
-    private static ExpiringTable fields(Entry entry) {
-        return (ExpiringTable) requireNonNull(entry.large());
+    private static void spell(Bytes key, Cursor field, Commands out) {
+        if (field.deadline() == Table.NEVER) {
+            out.add("HSET", key, field.member(), field.value());
+        } else {
+            Bytes at = Bytes.of(field.deadline());
+            out.add("HSETEX", key, Bytes.of("PXAT"), at, Retiming.FIELDS, Bytes.of(1), field.member(), field.value());
+        }
+    }
+
+    private static LargeCollection fields(Entry entry) {
+        return (LargeCollection) requireNonNull(entry.large());
     }
 
     /** Redis counts deadlines from an earliest one. With 1 for that, each stands for itself. */

@@ -28,7 +28,6 @@ import dev.cinnabar.server.internal.store.KeyEvent;
 import dev.cinnabar.server.internal.store.Keyspace;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
-import dev.cinnabar.server.internal.value.ExpiringTable;
 import dev.cinnabar.server.internal.value.HashValue;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,7 +55,7 @@ public final class FieldExpiryCommands implements CommandFamily {
                 ExpiringHashCodec.EARLY_REDIS_LISTPACK,
                 RdbCode.REDIS_HASH_EXPIRING,
                 RdbCode.REDIS_HASH_EXPIRING_LISTPACK);
-        rdb.addWriter(ExpiringTable::isAt, codec);
+        rdb.addWriter(entry -> entry.fieldsDueAt() != Table.NEVER, codec);
         rdb.useValkeyVersionIf(() -> anyFieldExpires(engine.keyspace()));
         engine.keyspace().onExpiredFields((database, key, fields) -> journalRemoval(engine, database, key, fields));
         engine.info()

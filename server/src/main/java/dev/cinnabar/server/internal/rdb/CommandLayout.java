@@ -46,7 +46,7 @@ final class CommandLayout extends Layout {
                 batches.accept(cursor);
             }
         } else {
-            Frozen steps = freeze(entry, out);
+            Frozen steps = writeOther(entry, false, out);
             for (boolean complete = false; !complete; ) {
                 complete = steps.advance(ELEMENTS_PER_COMMAND);
             }
@@ -58,7 +58,11 @@ final class CommandLayout extends Layout {
         if (rdb.writerOf(entry) instanceof BasicWriter) {
             return ((LargeCollection) requireNonNull(entry.large())).freeze(new Batches(entry, out));
         }
-        Frozen commands = rdb.writerOf(entry).freezeAsCommands(entry, (name, words) -> command(out, name, words));
+        return writeOther(entry, true, out);
+    }
+
+    private Frozen writeOther(Entry entry, boolean freezes, RdbOutput out) {
+        Frozen commands = rdb.writerOf(entry).asCommands(entry, freezes, (name, words) -> command(out, name, words));
         if (commands == null) {
             command(out, "RESTORE", entry.key(key), Bytes.of(0), rdb.dump(entry));
             expire(out, key, entry.expiresAt());

@@ -19,8 +19,10 @@ final class Lzf {
     private static final int HASH_BITS = 12;
     private static final String DAMAGED = "damaged compressed string";
 
-    /** Where each hash of four bytes was last seen. Positions from earlier inputs are harmless: a match is verified. */
-    private final int[] seen = new int[1 << HASH_BITS];
+    /** Where each hash of four bytes was last seen, counted through all inputs, so that earlier ones have no effect. */
+    private final long[] seen = new long[1 << HASH_BITS];
+
+    private long compressedBytes = 1;
 
     /** Returns the position after the output, or -1 if that would pass {@code limit}. */
     int compress(Bytes text, byte[] target, int from, int limit) {
@@ -29,15 +31,14 @@ final class Lzf {
         int end = start + text.length();
         int out = from;
         int literalsFrom = start;
+        long base = compressedBytes - start;
+        compressedBytes += text.length();
         for (int at = start; at <= end - Integer.BYTES; ) {
             int word = LittleEndian.getInt(source, at);
             int hash = (word * 0x9E3779B1) >>> (Integer.SIZE - HASH_BITS);
-            int match = seen[hash];
-            seen[hash] = at;
-            if (match < start
-                    || match >= at
-                    || at - match > MAX_DISTANCE
-                    || LittleEndian.getInt(source, match) != word) {
+            int match = (int) Math.max(-1, seen[hash] - base);
+            seen[hash] = base + at;
+            if (match < start || at - match > MAX_DISTANCE || LittleEndian.getInt(source, match) != word) {
                 at += Math.min(end - at, 1 + ((at - literalsFrom) >>> 5)); // hurries through what does not compress
                 continue;
             }

@@ -26,6 +26,8 @@ import java.util.function.Consumer;
 final class Snapshot implements Scheduler.Chore {
     private static final int KEYS_PER_STEP = 16;
     private static final int ELEMENTS_PER_STEP = 32;
+    /** Where keys or elements are large, a step takes fewer. */
+    private static final int BYTES_PER_STEP = 32 * 1024;
     /** The walk writes values up to this size at once, which is cheaper than keeping them frozen. */
     private static final int MAX_WALKED_BYTES = 64 * 1024;
     /** One turn of the loop can change thousands of keys, so less is done on a write's behalf. */
@@ -35,13 +37,15 @@ final class Snapshot implements Scheduler.Chore {
     private static final int BACKLOG_PARTS = 32;
     private static final long HURRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
+    private record Walk(Database database, int keysPerStep) {}
+
     private final Engine engine;
     private final Layout layout;
     private final Setting<Integer> keyDelayMicros;
     private final Consumer<Boolean> holdWrites;
     private final Pipe pipe;
     private final RdbOutput out;
-    private final ArrayDeque<Database> unwalked = new ArrayDeque<>();
+    private final ArrayDeque<Walk> unwalked = new ArrayDeque<>();
     private final ArrayDeque<Deferred> deferred = new ArrayDeque<>();
     private final long backlogLimit;
     private long pacedUntil = System.nanoTime();
@@ -75,7 +79,7 @@ final class Snapshot implements Scheduler.Chore {
             int index = i; // SWAPDB may give the database another
             if (database.size() > 0) {
                 keysInAll += database.size();
-                unwalked.add(database);
+                unwalked.add(new Walk(database, perStep(KEYS_PER_STEP, database.size(), database.usedBytes())));
                 database.beginSnapshot(entry -> visit(index, entry));
             }
         }
@@ -126,7 +130,7 @@ final class Snapshot implements Scheduler.Chore {
             if (unwalked.isEmpty()) {
                 guarded(this::writeDeferred);
             } else {
-                walk(delayNanos > 0 ? 1 : KEYS_PER_STEP);
+                walk(delayNanos > 0 ? 1 : unwalked.element().keysPerStep);
             }
         }
         return false;
@@ -137,9 +141,13 @@ final class Snapshot implements Scheduler.Chore {
         return pipe.isUnwanted();
     }
 
+    private static int perStep(int most, long items, long bytes) {
+        return (int) Math.max(1, Math.min(most, BYTES_PER_STEP / Math.max(1, bytes / Math.max(1, items))));
+    }
+
     private void walk(int keys) {
         walking = true;
-        if (unwalked.element().advanceSnapshot(keys)) {
+        if (unwalked.element().database.advanceSnapshot(keys)) {
             unwalked.remove();
         }
         walking = false;
@@ -168,7 +176,7 @@ final class Snapshot implements Scheduler.Chore {
         if (!value.hasTurn) {
             value.takeTurn();
         }
-        if (value.frozen.advance(ELEMENTS_PER_STEP)) {
+        if (value.frozen.advance(value.elementsPerStep)) {
             deferred.remove();
             value.finish();
         }
@@ -212,10 +220,12 @@ final class Snapshot implements Scheduler.Chore {
         private final List<Pipe.Block> held = new ArrayList<>(0);
         private final RdbOutput valueOut = new RdbOutput(layout.rdb.compressor(), this);
         private final Frozen frozen;
+        private final int elementsPerStep;
         private boolean hasTurn;
 
         Deferred(int database, Entry entry) {
             this.database = database;
+            this.elementsPerStep = perStep(ELEMENTS_PER_STEP, entry.size(), entry.footprint());
             this.frozen = layout.freeze(entry, valueOut);
         }
 

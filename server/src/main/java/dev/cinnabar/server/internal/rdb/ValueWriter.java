@@ -27,8 +27,11 @@ public interface ValueWriter {
         return count -> true;
     }
 
-    /** As {@link #freeze}, but gives the commands that rebuild the value; null if only RESTORE can. */
-    default @Nullable Frozen freezeAsCommands(Entry entry, Commands out) {
+    /**
+     * As {@link #freeze}, but gives the commands that rebuild the value; null if only RESTORE can. Unless it {@code
+     * freezes}, the result is advanced to its end at once, and another snapshot may have the value frozen.
+     */
+    default @Nullable Frozen asCommands(Entry entry, boolean freezes, Commands out) {
         return null;
     }
 

@@ -21,10 +21,15 @@ public final class Database {
     private static final int POOLED_HANDLES = 16;
     /** A hash up to this size loses all its expired fields at any lookup. A larger one hides them until it is swept. */
     private static final int FIELDS_CHECKED_AT_LOOKUP = 128;
+    /** No command waits for more fields than about this many to be examined. */
+    private static final int MAX_FIELDS_EXAMINED = 4096;
 
     final Keyspace keyspace;
     final Table table = new Table();
-    final FieldTimers fieldTimers = new FieldTimers();
+    /** Made on first use. */
+    @Nullable
+    FieldTimers fieldTimers;
+
     int index;
     int expiringKeys;
     /** The sum of the expiring keys' deadlines, for their average. */
@@ -57,7 +62,7 @@ public final class Database {
     }
 
     public int keysWithExpiringFields() {
-        return fieldTimers.size();
+        return fieldTimers == null ? 0 : fieldTimers.size();
     }
 
     public long averageTtlMillis() {
@@ -65,12 +70,16 @@ public final class Database {
     }
 
     public long usedBytes() {
-        return table.usedBytes() + largeBytes + fieldTimers.bytes();
+        return table.usedBytes() + valueBytes();
     }
 
     /** The memory held, with the free space between entries. */
     public long reservedBytes() {
-        return table.reservedBytes() + largeBytes;
+        return table.reservedBytes() + valueBytes();
+    }
+
+    private long valueBytes() {
+        return largeBytes + (fieldTimers == null ? 0 : fieldTimers.bytes());
     }
 
     /** Finds a key to read it, counting a hit or a miss. */
@@ -83,7 +92,7 @@ public final class Database {
         return typed(read(key), type);
     }
 
-    /** As {@link #read(Bytes, ValueType)}, for a command that needs the exact size: expired fields are removed first. */
+    /** As {@link #read(Bytes, ValueType)}, for a command that needs the size: some expired fields are removed first. */
     public @Nullable Entry readWhole(Bytes key, ValueType type) {
         Entry entry = read(key, type);
         return entry == null || keepsFields(entry, false, Long.MAX_VALUE) ? entry : null;
@@ -259,6 +268,13 @@ public final class Database {
         }
     }
 
+    void setFieldTimer(Bytes key, long dueAt) {
+        if (fieldTimers == null) {
+            fieldTimers = new FieldTimers();
+        }
+        fieldTimers.set(key, dueAt);
+    }
+
     int register(LargeValue value) {
         int number = largeNumbers.take();
         if (number == largeValues.size()) {
@@ -276,7 +292,6 @@ public final class Database {
     }
 
     void unregister(int number) {
-        fieldTimers.cancel(largeValue(number));
         largeBytes -= largeValue(number).countedBytes;
         largeValues.set(number, null);
         largeNumbers.release(number);
@@ -298,14 +313,14 @@ public final class Database {
 
     /** Removes the expired fields of a hash of up to {@code maxSize} fields, and returns whether the key is left. */
     private boolean keepsFields(Entry entry, boolean writing, long maxSize) {
-        LargeValue large = entry.large();
-        if (large == null || large.dueAt >= keyspace.now() || large.size() > maxSize) {
+        if (entry.fieldsDueAt() >= keyspace.now() || entry.size() > maxSize) {
             return true;
         }
+        int keys = size();
         if (keyspace.expiry() == Keyspace.Expiry.DELETE || (writing && keyspace.expiry() == Keyspace.Expiry.HIDE)) {
-            entry.expireFields(large, Integer.MAX_VALUE);
+            entry.expireFields(MAX_FIELDS_EXAMINED);
         }
-        return large.size() > 0;
+        return size() == keys;
     }
 
     private @Nullable Entry touched(@Nullable Entry entry) {

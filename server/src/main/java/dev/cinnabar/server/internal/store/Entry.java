@@ -19,7 +19,8 @@ public final class Entry {
     private static final int TYPE_BITS = 0x07;
     private static final int LARGE = 0x08;
     private static final int EXPIRING = 0x10;
-    private static final int INTEGERS = 0x20;
+    /** A packed set is an array of integers; a packed hash is {@link TimedFields}. */
+    private static final int VARIANT = 0x20;
     /** The expiry time is after the year 10889, and takes eight bytes instead of six. */
     private static final int DISTANT = 0x40;
 
@@ -141,21 +142,43 @@ public final class Entry {
 
     /** Replaces the payload with a value that belongs to no other key. */
     public void setLarge(LargeValue value) {
+        boolean wasTimed = holdsTimedFields();
         table.beforeChange(reference);
         releaseLarge();
         int at = splice(0, payloadLength, Integer.BYTES);
         LittleEndian.putInt(array(), at, database.register(value));
-        setTag((tag & ~INTEGERS) | LARGE);
-        followDeadlines(value);
+        setTag((tag & ~VARIANT) | LARGE);
+        value.timed = wasTimed;
+        followDeadlines();
     }
 
     /** Whether a packed set is an array of integers. */
     public boolean holdsIntegers() {
-        return (tag & INTEGERS) != 0;
+        return (tag & VARIANT) != 0 && is(ValueType.SET);
+    }
+
+    public boolean holdsTimedFields() {
+        return (tag & VARIANT) != 0 && is(ValueType.HASH);
+    }
+
+    /** Replaces a hash's payload with one in the form of {@link TimedFields}. */
+    public void setTimedFields(Bytes payload) {
+        reset(ValueType.HASH, payload.length(), expiresAt());
+        payload.copyTo(array(), payloadOffset);
+        setTag(tag | VARIANT);
+    }
+
+    /** No field expires before this. It is {@link Table#NEVER} exactly if none has a deadline. */
+    public long fieldsDueAt() {
+        if ((tag & (LARGE | VARIANT)) == 0) {
+            return Table.NEVER;
+        }
+        LargeValue large = large();
+        return large != null ? large.dueAt : holdsTimedFields() ? TimedFields.earliestDeadline(this) : Table.NEVER;
     }
 
     public void setHoldsIntegers(boolean integers) {
-        setTag(integers ? tag | INTEGERS : tag & ~INTEGERS);
+        setTag(integers ? tag | VARIANT : tag & ~VARIANT);
     }
 
     /** The number of elements of a collection. */
@@ -212,8 +235,10 @@ public final class Entry {
     /** The memory that the key and its value take. */
     public long footprint() {
         LargeValue large = large();
+        FieldTimers timers = database.fieldTimers;
         return table.footprint(reference)
-                + (large == null ? 0 : large.bytes() + (large.timer == null ? 0 : large.timer.bytes()));
+                + (large == null ? 0 : large.bytes())
+                + (timers != null && mayHaveTimer() ? timers.footprint(key()) : 0);
     }
 
     /** Reports one change. A collection that is now empty is deleted, and views of its elements become invalid. */
@@ -246,26 +271,41 @@ public final class Entry {
         if (large != null) {
             large.tidy(elements);
             database.recount(large);
-            followDeadlines(large);
         }
+        followDeadlines();
         if (type().vanishesWhenEmpty() && size() == 0) {
             database.announce(key(), KeyEvent.DEL);
             remove();
         }
     }
 
-    private void followDeadlines(LargeValue large) {
-        if (large.dueAt != Table.NEVER || large.timer != null) {
-            database.fieldTimers.update(large, this);
+    private void followDeadlines() {
+        long dueAt = fieldsDueAt();
+        if (dueAt != Table.NEVER || mayHaveTimer()) {
+            database.setFieldTimer(key(), dueAt);
+            LargeValue large = large();
+            if (large != null) {
+                large.timed = dueAt != Table.NEVER;
+            }
         }
     }
 
+    private boolean mayHaveTimer() {
+        LargeValue large = large();
+        return large == null ? holdsTimedFields() : large.timed;
+    }
+
     /** Removes expired fields until {@code budget} have been examined, and the key if none is left. Returns that number. */
-    int expireFields(LargeValue large, int budget) {
+    int expireFields(int budget) {
         table.beforeChange(reference);
         List<Bytes> removed = new ArrayList<>();
+        LargeValue large = large();
         int examined = 0;
-        while (examined < budget && large.dueAt < database.keyspace.now()) {
+        if (large == null) {
+            examined = (int) size();
+            new TimedFields(this).removeExpired(database.keyspace.now(), removed);
+        }
+        while (large != null && examined < budget && large.dueAt < database.keyspace.now()) {
             examined += large.removeExpired(database.keyspace.now(), removed);
         }
         if (!removed.isEmpty()) {
@@ -342,7 +382,8 @@ public final class Entry {
         LargeValue large = large();
         if (large == null) {
             System.arraycopy(array(), payloadOffset, created.array(), created.payloadOffset, payloadLength);
-            created.setHoldsIntegers(holdsIntegers());
+            created.setTag(created.tag | (tag & VARIANT));
+            created.followDeadlines();
         } else {
             releaseLarge();
             created.setLarge(large);
@@ -375,6 +416,7 @@ public final class Entry {
     }
 
     private void reshape(int newTag, int valueLength) {
+        boolean wasTimed = mayHaveTimer();
         int largeNumber = (tag & LARGE) == 0 ? -1 : LittleEndian.getInt(array(), payloadOffset);
         long moved = table.splice(
                 reference, ACCESS_BYTES, table.valueLength(reference) - ACCESS_BYTES, valueLength - ACCESS_BYTES);
@@ -383,6 +425,9 @@ public final class Entry {
         }
         table.setTag(moved, newTag);
         point(moved);
+        if (wasTimed) {
+            database.setFieldTimer(key(), Table.NEVER);
+        }
     }
 
     private void recordExpiry(long before, long after) {
@@ -420,12 +465,18 @@ public final class Entry {
     public void remove() {
         table.beforeChange(reference);
         countExpiry(expiresAt(), -1);
+        if (holdsTimedFields()) {
+            database.setFieldTimer(key(), Table.NEVER);
+        }
         releaseLarge();
         table.remove(reference);
     }
 
     private void releaseLarge() {
         if ((tag & LARGE) != 0) {
+            if (mayHaveTimer()) {
+                database.setFieldTimer(key(), Table.NEVER);
+            }
             database.unregister(LittleEndian.getInt(array(), payloadOffset));
             setTag(tag & ~LARGE);
         }

@@ -1,65 +1,67 @@
 package dev.cinnabar.server.internal.store;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import java.util.TreeSet;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
+import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of one database whose values have fields that expire, in the order in which they need looking at. */
+/** The keys of one database whose hashes have fields that expire, each with the time at which it needs looking at. */
 final class FieldTimers {
-    private static final int TIMER_BYTES = 120;
+    private static final int WASTE_PARTS = 2;
 
-    /** The value is looked at once {@code turn} has passed. That is {@code dueAt}, unless it has just had a turn. */
-    record Timer(Bytes key, long dueAt, long turn, long serial) implements Comparable<Timer> {
-        long bytes() {
-            return (long) TIMER_BYTES + key.length();
-        }
-
-        @Override
-        public int compareTo(Timer other) {
-            return turn != other.turn ? Long.compare(turn, other.turn) : Long.compare(serial, other.serial);
-        }
-    }
-
-    private final TreeSet<Timer> timers = new TreeSet<>();
-    private long serials;
-    private long bytes;
+    private final Table table = new Table();
+    private final ArrayDeque<Bytes> due = new ArrayDeque<>(0);
 
     int size() {
-        return timers.size();
+        return table.size();
     }
 
     long bytes() {
-        return bytes;
+        return table.size() == 0 ? 0 : table.usedBytes();
     }
 
-    /** Follows a change of the value's {@link LargeValue#dueAt}. A later one can wait until the timer runs out. */
-    void update(LargeValue value, Entry entry) {
-        if (value.timer == null || value.dueAt < value.timer.dueAt || value.dueAt == Table.NEVER) {
-            restart(value, entry, value.dueAt);
+    long footprint(Bytes key) {
+        long timer = table.find(key);
+        return timer == Table.NONE ? 0 : table.footprint(timer);
+    }
+
+    /** Sets a key's timer, or with {@link Table#NEVER} removes it. */
+    void set(Bytes key, long dueAt) {
+        long timer = table.find(key);
+        if (dueAt != Table.NEVER) {
+            long before = timer == Table.NONE ? Table.NEVER : dueAt(timer);
+            timer = timer == Table.NONE ? table.insert(key, 0, Long.BYTES) : timer;
+            LittleEndian.putLong(table.array(timer), table.valueOffset(timer), dueAt);
+            if (dueAt < before) {
+                table.setDeadline(timer, dueAt);
+            }
+        } else if (timer != Table.NONE) {
+            table.remove(timer);
+            table.compact(WASTE_PARTS);
         }
     }
 
-    void restart(LargeValue value, Entry entry, long notBefore) {
-        cancel(value);
-        if (value.dueAt != Table.NEVER) {
-            Timer timer = new Timer(entry.key().copy(), value.dueAt, Math.max(value.dueAt, notBefore), serials++);
-            timers.add(timer);
-            bytes += timer.bytes();
-            value.timer = timer;
-        }
-    }
-
-    void cancel(LargeValue value) {
-        if (value.timer != null) {
-            timers.remove(value.timer);
-            bytes -= value.timer.bytes();
-            value.timer = null;
-        }
-    }
-
-    /** The key whose turn it is, if any has come. */
+    /** A key that the last sweep found due, though it may have changed since. */
     @Nullable
-    Bytes due(long now) {
-        return timers.isEmpty() || timers.first().turn >= now ? null : timers.first().key;
+    Bytes nextDue() {
+        return due.poll();
+    }
+
+    /** Looks for more keys that are due. Returns the number examined, which is 0 once none can be. */
+    int sweep(long now) {
+        LongList found = new LongList();
+        int examined = table.sweep(now, this::dueAt, found);
+        // A timer stays armed until its hash has been dealt with, which may take several turns.
+        for (int i = 0; i < found.size(); i++) {
+            table.setDeadline(found.get(i), dueAt(found.get(i)));
+        }
+        for (int i = 0; i < found.size(); i++) {
+            due.add(table.key(found.get(i), new Bytes()).copy());
+        }
+        return examined;
+    }
+
+    private long dueAt(long timer) {
+        return LittleEndian.getLong(table.array(timer), table.valueOffset(timer));
     }
 }

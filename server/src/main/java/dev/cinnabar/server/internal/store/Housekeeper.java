@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.bytes.Bytes;
 
 /** Deletes expired keys that nobody asks for, and compacts the databases, in steps between commands. */
@@ -53,17 +51,18 @@ public final class Housekeeper {
 
     /** Gives a turn to one hash that has fields due. If more are left, it queues behind the others. */
     private int sweepFields(Database database) {
-        Bytes key = database.fieldTimers.due(keyspace.now());
-        if (key == null) {
+        FieldTimers timers = database.fieldTimers;
+        if (timers == null) {
             return 0;
         }
-        Entry entry = requireNonNull(database.inspect(key));
-        LargeValue large = requireNonNull(entry.large());
-        int examined = entry.expireFields(large, FIELDS_PER_TURN);
-        if (large.timer != null) {
-            database.fieldTimers.restart(large, entry, keyspace.now() - 1);
+        Bytes key = timers.nextDue();
+        if (key == null) {
+            return timers.sweep(keyspace.now());
         }
-        return Math.max(1, examined);
+        Entry entry = database.inspect(key);
+        return entry == null || entry.fieldsDueAt() == Table.NEVER
+                ? 1
+                : Math.max(1, entry.expireFields(FIELDS_PER_TURN));
     }
 
     private int sweep(Database database) {

@@ -12,7 +12,8 @@ public abstract class LargeValue {
     /** No field expires before this. It is {@link Table#NEVER} exactly if none has a deadline. */
     protected long dueAt = Table.NEVER;
 
-    FieldTimers.@Nullable Timer timer;
+    /** Whether its key has a timer among the {@link FieldTimers}. */
+    boolean timed;
 
     /** The number of elements. */
     public abstract long size();

@@ -38,7 +38,7 @@ final class StreamWriter implements ValueWriter {
     }
 
     @Override
-    public @Nullable Frozen freezeAsCommands(Entry entry, Commands out) {
+    public @Nullable Frozen asCommands(Entry entry, boolean freezes, Commands out) {
         StreamValue stream = StreamValue.of(entry);
         return StreamRebuild.isPossible(stream)
                 ? new StreamRebuild(stream.copy(), entry.key().copy(), out)

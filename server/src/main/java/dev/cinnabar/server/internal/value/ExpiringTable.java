@@ -2,20 +2,17 @@ package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
-import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Table;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 
 /**
  * A hash in which fields may expire. Such a field is tagged, and its deadline follows its value. Other fields are stored
  * as in any large hash, so one becomes this without being copied.
  */
-public final class ExpiringTable extends LargeTable {
-    /** The time at which no field has expired yet. */
-    static final long BEGINNING = Long.MIN_VALUE;
-
+final class ExpiringTable extends LargeTable implements ExpiringFields {
     private static final int EXPIRING = 1;
 
     private int expiringFields;
@@ -24,23 +21,34 @@ public final class ExpiringTable extends LargeTable {
         super(table);
     }
 
-    /** Whether the key holds a hash in which any field has a deadline. */
-    public static boolean isAt(Entry entry) {
-        return entry.large() instanceof ExpiringTable fields && fields.expiringFields > 0;
+    /** A table with the fields that are left in a cursor. */
+    static ExpiringTable of(Cursor cursor) {
+        ExpiringTable fields = new ExpiringTable(new Table());
+        while (cursor.next()) {
+            fields.put(Table.NONE, cursor.member(), cursor.value(), cursor.deadline());
+        }
+        return fields;
     }
 
-    long deadline(long entry) {
+    @Override
+    public long find(Bytes name) {
+        return table.find(name);
+    }
+
+    @Override
+    public long deadline(long entry) {
         return table.tag(entry) == EXPIRING
                 ? LittleEndian.getLong(table.array(entry), table.valueOffset(entry) + valueLength(entry))
                 : Table.NEVER;
     }
 
-    Bytes value(long entry) {
+    @Override
+    public Bytes value(long entry) {
         return new Bytes(table.array(entry), table.valueOffset(entry), valueLength(entry));
     }
 
-    /** Sets a field's value and deadline. {@code found} is the field's entry, or {@link Table#NONE}. */
-    void put(long found, Bytes field, Bytes value, long deadline) {
+    @Override
+    public void put(long found, Bytes field, Bytes value, long deadline) {
         long entry = found == Table.NONE
                 ? table.insert(field, 0, value.length() + (deadline == Table.NEVER ? 0 : Long.BYTES))
                 : table.splice(found, 0, valueLength(found), value.length());
@@ -48,7 +56,8 @@ public final class ExpiringTable extends LargeTable {
         setDeadline(entry, value.length(), deadline);
     }
 
-    void setDeadline(long entry, long deadline) {
+    @Override
+    public void setDeadline(long entry, long deadline) {
         setDeadline(entry, valueLength(entry), deadline);
     }
 
@@ -77,13 +86,15 @@ public final class ExpiringTable extends LargeTable {
         return entry != Table.NONE;
     }
 
-    void remove(long entry) {
+    @Override
+    public void remove(long entry) {
         count(table.tag(entry) == EXPIRING ? -1 : 0);
         table.remove(entry);
     }
 
-    /** The number of fields that are alive at {@code now}. While expired ones may be left, it has to look at all. */
-    int sizeAt(long now) {
+    /** While expired fields may be left, it has to look at all. */
+    @Override
+    public int sizeAt(long now) {
         if (dueAt >= now) {
             return table.size();
         }
@@ -116,18 +127,14 @@ public final class ExpiringTable extends LargeTable {
         return cursorAt(BEGINNING);
     }
 
-    /** A cursor over the fields that are alive at {@code now}. */
-    TableCursor cursorAt(long now) {
+    @Override
+    public TableCursor cursorAt(long now) {
         return new AliveCursor(now);
     }
 
     @Override
     public ExpiringTable copy() {
-        ExpiringTable copy = new ExpiringTable(new Table());
-        for (Cursor cursor = cursor(); cursor.next(); ) {
-            copy.put(Table.NONE, cursor.member(), cursor.value(), cursor.deadline());
-        }
-        return copy;
+        return of(cursor());
     }
 
     @Override
@@ -147,7 +154,11 @@ public final class ExpiringTable extends LargeTable {
     }
 
     private final class AliveCursor extends TableCursor {
+        private static final int MAX_MISSES = 64;
+
         private final long now;
+        /** Filled only if nearly all fields have expired, so that picking at random seldom finds another. */
+        private final LongList alive = new LongList();
 
         AliveCursor(long now) {
             super(table);
@@ -166,9 +177,18 @@ public final class ExpiringTable extends LargeTable {
 
         @Override
         public void jumpToRandom() {
-            do {
+            for (int misses = 0; alive.size() == 0 && misses < MAX_MISSES; misses++) {
                 super.jumpToRandom();
-            } while (deadline() < now);
+                if (deadline() >= now) {
+                    return;
+                }
+            }
+            if (alive.size() == 0) {
+                for (TableCursor all = cursorAt(now); all.next(); ) {
+                    alive.add(all.entry());
+                }
+            }
+            moveTo(alive.get(ThreadLocalRandom.current().nextInt(alive.size())));
         }
 
         @Override

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A hash. While packed it keeps its fields in the order in which they were added, as Valkey does. Once a field has a
- * deadline it is an {@link ExpiringTable}, and a field that has expired but is still stored counts as absent.
+ * deadline it has {@link ExpiringFields}, and a field that has expired but is still stored counts as absent.
  */
 public final class HashValue extends KeyedValue {
     /** The {@link #deadline} of a field that does not exist. */
@@ -22,8 +22,13 @@ public final class HashValue extends KeyedValue {
 
     private static final KeyEvent FOUND_EXPIRED = KeyEvent.Kind.HASH.event("hexpired");
 
+    private @Nullable ExpiringFields timed;
+
     public HashValue(Entry entry) {
         super(entry);
+        timed = large instanceof ExpiringTable table
+                ? table
+                : entry.holdsTimedFields() ? new PackedFields(entry) : null;
     }
 
     public static @Nullable HashValue of(@Nullable Entry entry) {
@@ -38,9 +43,9 @@ public final class HashValue extends KeyedValue {
 
     /** A view of the field's value. */
     public @Nullable Bytes get(Bytes field) {
-        if (large instanceof ExpiringTable fields) {
-            long found = findAlive(fields, field);
-            return found == Table.NONE ? null : fields.value(found);
+        if (timed != null) {
+            long found = findAlive(timed, field);
+            return found == Table.NONE ? null : timed.value(found);
         }
         if (large != null) {
             long found = large.table.find(field);
@@ -57,90 +62,103 @@ public final class HashValue extends KeyedValue {
 
     /** The last Unix millisecond in which the field lives, {@link Table#NEVER} or {@link #ABSENT}. */
     public long deadline(Bytes field) {
-        if (large instanceof ExpiringTable fields) {
-            long found = findAlive(fields, field);
-            return found == Table.NONE ? ABSENT : fields.deadline(found);
+        if (timed != null) {
+            long found = findAlive(timed, field);
+            return found == Table.NONE ? ABSENT : timed.deadline(found);
         }
         return contains(field) ? Table.NEVER : ABSENT;
     }
 
     /** Sets the deadline of a field that exists. */
     public void setDeadline(Bytes field, long deadline) {
-        ExpiringTable fields = expiring();
-        fields.setDeadline(fields.table.find(field), deadline);
+        ExpiringFields fields = expiring();
+        fields.setDeadline(fields.find(field), deadline);
     }
 
     /** Sets a field with a deadline, {@link Table#NEVER} or {@link #KEEP}, and returns whether it is new. */
     public boolean put(Bytes field, Bytes value, long deadline) {
-        if (!(large instanceof ExpiringTable) && (deadline == KEEP || deadline == Table.NEVER)) {
+        if (timed == null && (deadline == KEEP || deadline == Table.NEVER)) {
             return put(field, value);
         }
-        ExpiringTable fields = expiring();
-        long found = fields.table.find(field);
+        ExpiringFields fields = expiring();
+        long found = fields.find(field);
         boolean absent = found == Table.NONE || reportIfExpired(fields, found, field);
         long kept = absent ? Table.NEVER : fields.deadline(found);
-        fields.put(found, field, value, deadline == KEEP ? kept : deadline);
+        store(fields, found, field, value, deadline == KEEP ? kept : deadline);
         return absent;
     }
 
     /** Adds a field as it was saved, even if its time has passed. Returns false if the field is there already. */
     public boolean restore(Bytes field, Bytes value, long deadline) {
-        ExpiringTable fields = expiring();
-        boolean absent = fields.table.find(field) == Table.NONE;
+        ExpiringFields fields = expiring();
+        boolean absent = fields.find(field) == Table.NONE;
         if (absent) {
-            fields.put(Table.NONE, field, value, deadline);
+            store(fields, Table.NONE, field, value, deadline);
         }
         return absent;
     }
 
+    private void store(ExpiringFields fields, long found, Bytes field, Bytes value, long deadline) {
+        if (fields instanceof PackedFields packed && !packed.hasRoomFor(found, field, value)) {
+            timed = become(ExpiringTable.of(storedFields()));
+            timed.put(timed.find(field), field, value, deadline);
+        } else {
+            fields.put(found, field, value, deadline);
+        }
+    }
+
     @Override
     public int size() {
-        return large instanceof ExpiringTable fields ? fields.sizeAt(now()) : super.size();
+        return timed == null ? super.size() : timed.sizeAt(now());
     }
 
     @Override
     public boolean contains(Bytes field) {
-        return large instanceof ExpiringTable fields ? findAlive(fields, field) != Table.NONE : super.contains(field);
+        return timed == null ? super.contains(field) : findAlive(timed, field) != Table.NONE;
     }
 
     @Override
     public boolean remove(Bytes field) {
-        if (!(large instanceof ExpiringTable fields)) {
+        if (timed == null) {
             return super.remove(field);
         }
-        long found = fields.table.find(field);
+        long found = timed.find(field);
         // An expired last field is left to the next lookup, which deletes the key with it.
-        if (found == Table.NONE || (fields.size() == 1 && fields.deadline(found) < now())) {
+        if (found == Table.NONE || (entry.size() == 1 && timed.deadline(found) < now())) {
             return false;
         }
         entry.edit();
-        boolean expired = reportIfExpired(fields, found, field);
-        fields.remove(found);
+        boolean expired = reportIfExpired(timed, found, field);
+        timed.remove(found);
         return !expired;
     }
 
     @Override
     public KeyedCursor cursor() {
-        return large instanceof ExpiringTable fields ? fields.cursorAt(now()) : super.cursor();
+        return timed == null ? super.cursor() : timed.cursorAt(now());
+    }
+
+    /** As {@link #cursor}, with the fields whose time has passed. */
+    public Cursor storedFields() {
+        return timed == null ? super.cursor() : timed.cursorAt(ExpiringFields.BEGINNING);
     }
 
     @Override
     public KeyedCursor page(int from, int count) {
-        if (!(large instanceof ExpiringTable fields)) {
-            return super.page(from, count);
+        KeyedCursor cursor = cursor();
+        if (cursor instanceof TableCursor inTable) {
+            inTable.page(from, count);
         }
-        TableCursor cursor = fields.cursorAt(now());
-        cursor.page(from, count);
         return cursor;
     }
 
-    private long findAlive(ExpiringTable fields, Bytes field) {
-        long found = fields.table.find(field);
+    private long findAlive(ExpiringFields fields, Bytes field) {
+        long found = fields.find(field);
         return found == Table.NONE || fields.deadline(found) < now() ? Table.NONE : found;
     }
 
     /** A replica takes an expired field for alive, so it has to be told before the field is written over. */
-    private boolean reportIfExpired(ExpiringTable fields, long found, Bytes field) {
+    private boolean reportIfExpired(ExpiringFields fields, long found, Bytes field) {
         boolean expired = fields.deadline(found) < now();
         if (expired) {
             entry.reportExpired(List.of(field), FOUND_EXPIRED);
@@ -151,18 +169,23 @@ public final class HashValue extends KeyedValue {
     /** The time by which fields are judged. */
     private long now() {
         Keyspace keyspace = entry.database().keyspace();
-        return keyspace.expiry() == Keyspace.Expiry.IGNORE ? ExpiringTable.BEGINNING : keyspace.now();
+        return keyspace.expiry() == Keyspace.Expiry.IGNORE ? ExpiringFields.BEGINNING : keyspace.now();
     }
 
     /** The fields, ready to be changed and to take deadlines. */
-    private ExpiringTable expiring() {
-        Table table = table();
-        return large instanceof ExpiringTable fields ? fields : become(new ExpiringTable(table));
+    private ExpiringFields expiring() {
+        entry.edit();
+        if (timed == null) {
+            PackedFields packed = PackedFields.convert(this);
+            large = packed == null ? large : null;
+            timed = packed == null ? become(new ExpiringTable(table())) : packed;
+        }
+        return timed;
     }
 
     /** Sets a field with no deadline, and returns whether it is new. */
     public boolean put(Bytes field, Bytes value) {
-        if (large instanceof ExpiringTable) {
+        if (timed != null) {
             return put(field, value, Table.NEVER);
         }
         if (large == null) {
