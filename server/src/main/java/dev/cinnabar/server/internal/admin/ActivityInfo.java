@@ -95,11 +95,19 @@ final class ActivityInfo {
     }
 
     private static <T> long count(Collection<T> all, Predicate<T> test) {
-        return all.stream().filter(test).count();
+        long count = 0;
+        for (T item : all) {
+            count += test.test(item) ? 1 : 0;
+        }
+        return count;
     }
 
     private static long largest(List<Session> all, ToLongFunction<Session> bytes) {
-        return all.stream().mapToLong(bytes).max().orElse(0);
+        long largest = 0;
+        for (Session session : all) {
+            largest = Math.max(largest, bytes.applyAsLong(session));
+        }
+        return largest;
     }
 
     private static long keysOf(Stream<Wait> waits) {

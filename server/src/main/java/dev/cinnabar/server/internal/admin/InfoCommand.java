@@ -32,7 +32,7 @@ public final class InfoCommand implements CommandFamily {
         info.add(Section.CLIENTS, activity::clients);
         info.add(Section.STATS, activity::stats);
         info.add(Section.DEBUG, fields -> engine.stats().loop.describeInDetail(fields));
-        info.add(Section.CPU, ServerInfo::cpu);
+        info.add(Section.CPU, server::cpu);
         info.add(Section.CLUSTER, fields -> fields.add("cluster_enabled", engine.mode() == Mode.CLUSTER ? 1 : 0));
         info.add(Section.COMMANDSTATS, this::commandStats);
         info.add(

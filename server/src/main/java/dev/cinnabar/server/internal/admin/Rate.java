@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.admin;
 
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.engine.Engine;
-import java.util.Locale;
 import java.util.function.LongSupplier;
 
 /** How fast a count has grown over its last few samples. */
@@ -30,7 +30,7 @@ public final class Rate {
     }
 
     public String kilobytesPerSecond() {
-        return String.format(Locale.ROOT, "%.2f", perSecond() / 1024);
+        return Doubles.fixed(perSecond() / 1024, 2);
     }
 
     private void sample() {

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.admin;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -15,19 +16,23 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
-import java.util.Locale;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The sections of INFO that describe the server and its process. */
 final class ServerInfo {
     /** Linux reports processor time in hundredths of a second. */
     private static final double TICKS_PER_SECOND = 100;
 
+    private static final String SYSTEM = String.join(
+            " ", System.getProperty("os.name"), System.getProperty("os.version"), System.getProperty("os.arch"));
+
     private final Engine engine;
+    private final Map<String, Object> cpuTimes = new LinkedHashMap<>();
+    private long cpuReadAt;
     private final String version;
     private final Setting<String> zone;
     private final String runId;
@@ -54,14 +59,10 @@ final class ServerInfo {
         fields.add("redis_build_id", version);
         fields.add("redis_mode", Config.spell(engine.mode()));
         fields.add("server_mode", Config.spell(engine.mode()));
-        fields.add(
-                "os",
-                Stream.of("os.name", "os.version", "os.arch")
-                        .map(System::getProperty)
-                        .collect(Collectors.joining(" ")));
+        fields.add("os", SYSTEM);
         fields.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
         fields.add("multiplexing_api", "java-nio");
-        fields.add("java_version", Runtime.version());
+        fields.add("java_version", System.getProperty("java.runtime.version"));
         fields.add("process_id", ProcessHandle.current().pid());
         fields.add("process_supervised", "no");
         fields.add("run_id", runId);
@@ -81,7 +82,16 @@ final class ServerInfo {
     }
 
     /** Only Linux tells system time from user time. Elsewhere all of it counts as user time. */
-    static void cpu(Info.Fields fields) {
+    /** The system counts in hundredths of a second and is slow to ask, so it is asked no more often than that. */
+    void cpu(Info.Fields fields) {
+        if (cpuTimes.isEmpty() || System.nanoTime() - cpuReadAt > TimeUnit.SECONDS.toNanos(1) / TICKS_PER_SECOND) {
+            cpuReadAt = System.nanoTime();
+            readCpu(cpuTimes::put);
+        }
+        cpuTimes.forEach(fields::add);
+    }
+
+    private static void readCpu(Info.Fields fields) {
         try {
             cpuOf("self", "", fields);
             fields.add("used_active_time_main_thread", seconds(cpuOf("thread-self", "_main_thread", fields)));
@@ -106,6 +116,6 @@ final class ServerInfo {
     }
 
     private static String seconds(double value) {
-        return String.format(Locale.ROOT, "%.6f", value);
+        return Doubles.fixed(value, 6);
     }
 }

@@ -13,7 +13,7 @@ enum BitOperator {
     NOT;
 
     /** Small enough to stay in the first-level cache while every source is folded into it. */
-    private static final int BLOCK_BYTES = 8192;
+    static final int BLOCK_BYTES = 8192;
 
     static BitOperator named(String keyword) {
         return switch (keyword) {
@@ -25,49 +25,47 @@ enum BitOperator {
         };
     }
 
-    /** Fills {@code result} from the sources, which count as padded with zeros. It may itself be one of them. */
-    void apply(List<Bytes> sources, Bytes result) {
-        byte[] block = new byte[Math.min(BLOCK_BYTES, result.length())];
-        byte[] operand = new byte[block.length];
+    /** Fills {@code result} from the sources, which count as padded with zeros. The arrays are scratch space. */
+    void apply(List<Bytes> sources, Bytes result, byte[] block, byte[] operand) {
         for (long from = 0; from < result.length(); from += BLOCK_BYTES) {
             int length = (int) Math.min(BLOCK_BYTES, result.length() - from);
-            load(sources.get(0), (int) from, block);
+            load(sources.get(0), (int) from, block, length);
             if (this == NOT) {
-                Arrays.fill(operand, (byte) -1);
-                fold(block, operand);
+                Arrays.fill(operand, 0, length, (byte) -1);
+                fold(block, operand, length);
             }
             for (int i = 1; i < sources.size(); i++) {
                 if (this == AND || sources.get(i).length() > from) {
-                    load(sources.get(i), (int) from, operand);
-                    fold(block, operand);
+                    load(sources.get(i), (int) from, operand, length);
+                    fold(block, operand, length);
                 }
             }
             System.arraycopy(block, 0, result.array(), result.offset() + (int) from, length);
         }
     }
 
-    private static void load(Bytes source, int from, byte[] block) {
-        int length = Math.max(0, Math.min(block.length, source.length() - from));
+    private static void load(Bytes source, int from, byte[] block, int wanted) {
+        int length = Math.max(0, Math.min(wanted, source.length() - from));
         if (length > 0) {
             System.arraycopy(source.array(), source.offset() + from, block, 0, length);
         }
-        Arrays.fill(block, length, block.length, (byte) 0);
+        Arrays.fill(block, length, wanted, (byte) 0);
     }
 
-    private void fold(byte[] block, byte[] operand) {
+    private void fold(byte[] block, byte[] operand, int length) {
         switch (this) {
             case AND -> {
-                for (int i = 0; i < block.length; i++) {
+                for (int i = 0; i < length; i++) {
                     block[i] &= operand[i];
                 }
             }
             case OR -> {
-                for (int i = 0; i < block.length; i++) {
+                for (int i = 0; i < length; i++) {
                     block[i] |= operand[i];
                 }
             }
             case XOR, NOT -> {
-                for (int i = 0; i < block.length; i++) {
+                for (int i = 0; i < length; i++) {
                     block[i] ^= operand[i];
                 }
             }

@@ -35,6 +35,9 @@ public final class BitmapCommands implements CommandFamily {
     private static final CommandException BAD_POSITION = Errors.of("bit offset is not an integer or out of range");
     private static final CommandException BAD_BIT = Errors.of("bit is not an integer or out of range");
 
+    private byte[] block = {};
+    private byte[] operand = {};
+
     @Override
     public void define(CommandTable table) {
         table.group("bitmap", Category.BITMAP);
@@ -58,7 +61,7 @@ public final class BitmapCommands implements CommandFamily {
                 .flags(WRITE, DENYOOM)
                 .key(2, OVERWRITES)
                 .keys(3, -1, 1, READS)
-                .run(BitmapCommands::combine);
+                .run(this::combine);
         table.add("bitfield", -2, "Reads and changes integers of any width in a string")
                 .flags(WRITE, DENYOOM)
                 .key(READS_AND_UPDATES, BitFields::access)
@@ -157,7 +160,7 @@ public final class BitmapCommands implements CommandFamily {
         reply.integer(found < 0 && zerosFollow ? to : found);
     }
 
-    private static void combine(Session client, Args args, Reply reply) {
+    private void combine(Session client, Args args, Reply reply) {
         BitOperator operator = BitOperator.named(args.keyword(1));
         if (operator == BitOperator.NOT && args.count() != 4) {
             throw Errors.of("BITOP NOT must be called with a single source key.");
@@ -180,8 +183,12 @@ public final class BitmapCommands implements CommandFamily {
         if (length == 0) {
             db.delete(target);
         } else {
+            if (block.length == 0) {
+                operand = new byte[BitOperator.BLOCK_BYTES];
+                block = new byte[BitOperator.BLOCK_BYTES];
+            }
             Entry result = db.overwrite(db.write(target), target, ValueType.STRING, length, Table.NEVER);
-            operator.apply(sources, result.value());
+            operator.apply(sources, result.value(), block, operand);
             result.changed(SET);
         }
         reply.integer(length);

@@ -163,6 +163,19 @@ public final class Bytes implements Comparable<Bytes> {
     }
 
     public int compareTo(byte[] other, int otherOffset, int otherLength) {
+        // The JDK's comparison has a start-up cost, and most members differ within a few words.
+        int common = Math.min(length, otherLength);
+        if (common >= Long.BYTES && common <= 4 * Long.BYTES) {
+            for (int next = 0; next < common; next += Long.BYTES) {
+                int at = Math.min(next, common - Long.BYTES);
+                long ours = LittleEndian.getLong(array, offset + at);
+                long theirs = LittleEndian.getLong(other, otherOffset + at);
+                if (ours != theirs) {
+                    return Long.compareUnsigned(Long.reverseBytes(ours), Long.reverseBytes(theirs));
+                }
+            }
+            return length - otherLength;
+        }
         return Arrays.compareUnsigned(array, offset, offset + length, other, otherOffset, otherOffset + otherLength);
     }
 

@@ -14,6 +14,22 @@ public final class Doubles {
     private static final int EXACT_DIGITS = 15;
     private static final double LARGEST_PLAIN_INTEGER = 0x1p62;
 
+    private static final int FRACTION_BITS = 52;
+    private static final long FRACTION_MASK = (1L << FRACTION_BITS) - 1;
+
+    /** Between these, {@link #writeByScaling} needs no shift outside 1 to 62 and no negative power. */
+    private static final double MIN_SCALED = 1e-7;
+
+    private static final double MAX_SCALED = 1e13;
+    private static final long[] POWERS_OF_FIVE = new long[27];
+
+    static {
+        POWERS_OF_FIVE[0] = 1;
+        for (int i = 1; i < POWERS_OF_FIVE.length; i++) {
+            POWERS_OF_FIVE[i] = POWERS_OF_FIVE[i - 1] * 5;
+        }
+    }
+
     private Doubles() {}
 
     /** Parses a decimal number or an infinity. Gives NaN for anything else, and for a number out of range. */
@@ -107,6 +123,9 @@ public final class Doubles {
                 return layOut(digits, -decimals, target, at);
             }
         }
+        if (value >= MIN_SCALED && value < MAX_SCALED && (Double.doubleToRawLongBits(value) & FRACTION_MASK) != 0) {
+            return writeByScaling(value, target, at);
+        }
         BigDecimal decimal = BigDecimal.valueOf(value);
         if (decimal.precision() > EXACT_DIGITS) {
             decimal = shorten(decimal, value);
@@ -114,11 +133,36 @@ public final class Doubles {
         return layOut(decimal.unscaledValue().longValue(), -decimal.scale(), target, at);
     }
 
+    /**
+     * Tries 15 digits, then more, in exact 128-bit arithmetic. The value is an integer over a power of two, and times
+     * 10^n that is the integer times 5^n over a smaller power. Rounded digits read back if they are off by less than half
+     * of the step between doubles, which in these units is 5^n. (At a power of two the step below is smaller.)
+     */
+    private static int writeByScaling(double value, byte[] target, int at) {
+        long integer = (Double.doubleToRawLongBits(value) & FRACTION_MASK) | (FRACTION_MASK + 1);
+        int exponent = Math.getExponent(value);
+        // 1233 / 4096 is log10(2). The estimate may be one too low, which is allowed for.
+        for (int decimals = EXACT_DIGITS - 2 - (exponent * 1233 >> 12); ; decimals++) {
+            long step = POWERS_OF_FIVE[decimals];
+            int shift = FRACTION_BITS - exponent - decimals;
+            long low = integer * step;
+            long digits = Math.multiplyHigh(integer, step) << -shift | low >>> shift;
+            long rest = low & ((1L << shift) - 1);
+            boolean roundsUp = rest + (digits & 1) > 1L << (shift - 1);
+            if (2 * (roundsUp ? (1L << shift) - rest : rest) < step) {
+                return layOut(roundsUp ? digits + 1 : digits, -decimals, target, at);
+            }
+        }
+    }
+
+    /** {@code value} with a fixed number of decimals, for reports. */
+    public static String fixed(double value, int decimals) {
+        return BigDecimal.valueOf(Math.round(value * (double) Numbers.powerOfTen(decimals)), decimals)
+                .toPlainString();
+    }
+
     /** Before Java 19, {@code Double.toString} sometimes gives more digits than are needed. */
     private static BigDecimal shorten(BigDecimal decimal, double value) {
-        if (value >= 1e-3 && value < 1e15) {
-            return decimal;
-        }
         BigDecimal exact = new BigDecimal(value);
         for (int precision = EXACT_DIGITS; ; precision++) {
             BigDecimal rounded = exact.round(new MathContext(precision, RoundingMode.HALF_EVEN));

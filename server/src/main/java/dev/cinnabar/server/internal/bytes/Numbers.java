@@ -94,6 +94,16 @@ public final class Numbers {
         return end;
     }
 
+    /** The eight digits of a number below 10^8, with leading zeros, as a little-endian word of values from 0 to 9. */
+    public static long eightDigits(int value) {
+        // Each step splits every lane in two, dividing by a multiplication and a shift.
+        long fours = value / 10_000 | (long) (value % 10_000) << 32;
+        long hundreds = (fours * 10_486 >>> 20) & 0x0000_007F_0000_007FL;
+        long twos = hundreds | (fours - hundreds * 100) << 16;
+        long tens = (twos * 103 >>> 10) & 0x000F_000F_000F_000FL;
+        return tens | (twos - tens * 10) << 8;
+    }
+
     static long powerOfTen(int exponent) {
         return POWERS_OF_TEN[exponent];
     }

@@ -3,31 +3,35 @@ package dev.cinnabar.server.internal.command;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Sorting of which only the beginning is wanted. */
-public final class Firsts {
-    private Firsts() {}
+/** Sorting of which only the beginning is wanted. Equal items stay in the order in which they were added. */
+public final class Firsts<T> {
+    private final long wanted;
+    private final Comparator<T> order;
+    private final List<T> best = new ArrayList<>();
+    private @Nullable T worst;
 
-    /** The first {@code count} items in {@code order}, which keeps equal items as they were. It may reorder the list. */
-    public static <T> List<T> of(List<T> items, long count, Comparator<T> order) {
-        if (count == 0 || count > items.size() / 4) {
-            items.sort(order);
-            return items.subList(0, (int) Math.min(count, items.size()));
+    public Firsts(long wanted, Comparator<T> order) {
+        this.wanted = wanted;
+        this.order = order;
+    }
+
+    /** Whether {@code item} may still be among the first, and so is worth adding. */
+    public boolean admits(T item) {
+        return wanted > 0 && (worst == null || order.compare(item, worst) < 0);
+    }
+
+    public void add(T item) {
+        best.add(item);
+        if (best.size() / 2 == wanted) {
+            worst = sorted().get(best.size() - 1);
         }
-        int wanted = (int) count;
-        List<T> best = new ArrayList<>();
-        T worst = null;
-        for (T item : items) {
-            if (worst == null || order.compare(item, worst) < 0) {
-                best.add(item);
-            }
-            if (best.size() == 2 * wanted) {
-                best.sort(order);
-                best.subList(wanted, best.size()).clear();
-                worst = best.get(wanted - 1);
-            }
-        }
+    }
+
+    public List<T> sorted() {
         best.sort(order);
-        return best.subList(0, wanted);
+        best.subList((int) Math.min(wanted, best.size()), best.size()).clear();
+        return best;
     }
 }

@@ -129,7 +129,7 @@ public final class SortedRangeCommands implements CommandFamily {
 
     /** {@code key start stop} and the options after them. */
     private static final class Query {
-        final SortedRange range;
+        SortedRange range;
         boolean reversed;
         boolean withScores;
         long offset;

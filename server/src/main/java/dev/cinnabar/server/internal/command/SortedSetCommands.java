@@ -37,17 +37,17 @@ public final class SortedSetCommands implements CommandFamily {
         table.add("zadd", -4, "Adds members or changes their scores")
                 .flags(WRITE, DENYOOM, FAST)
                 .key(UPDATES)
-                .member(3)
+                .scoredMember(3)
                 .run((client, args, reply) -> add(client, args, reply, new AddOptions(args, false)));
         table.add("zincrby", 4, "Adds to a member's score")
                 .flags(WRITE, DENYOOM, FAST)
                 .key(READS_AND_UPDATES)
-                .member(3)
+                .rankedMember(3)
                 .run((client, args, reply) -> add(client, args, reply, new AddOptions(args, true)));
         table.add("zrem", -3, "Removes members")
                 .flags(WRITE, FAST)
                 .key(DELETES)
-                .member(2)
+                .rankedMember(2)
                 .run(Members.remove(ValueType.ZSET, REMOVE));
         table.add("zcard", 2, "Counts the members")
                 .flags(READONLY, FAST)
@@ -66,12 +66,12 @@ public final class SortedSetCommands implements CommandFamily {
         table.add("zrank", -3, "Returns a member's rank from the lowest score")
                 .flags(READONLY, FAST)
                 .key(READS)
-                .member(2)
+                .rankedMember(2)
                 .run((client, args, reply) -> rank(client, args, reply, false));
         table.add("zrevrank", -3, "Returns a member's rank from the highest score")
                 .flags(READONLY, FAST)
                 .key(READS)
-                .member(2)
+                .rankedMember(2)
                 .run((client, args, reply) -> rank(client, args, reply, true));
         table.add("zrandmember", -2, "Returns random members")
                 .flags(READONLY)

@@ -38,6 +38,8 @@ public final class Command {
 
     KeySpec.@Nullable Range prefetchedKeys;
     int prefetchedMember;
+    int prefetchedScore;
+    boolean usesOrder;
 
     Command(String name, int arity, String group, String summary) {
         this.name = name;
@@ -108,6 +110,10 @@ public final class Command {
         } else if (prefetchedKeys == null && spec instanceof KeySpec.Counted counted) {
             int first = counted.countIndex() + 1;
             prefetchedKeys = new KeySpec.Range(first, first, 1, counted.access());
+        } else if (prefetchedKeys != null
+                && spec instanceof KeySpec.Range next
+                && next.first() == prefetchedKeys.last() + 1) {
+            prefetchedKeys = new KeySpec.Range(prefetchedKeys.first(), next.last(), next.step(), next.access());
         }
         keySpecs.add(spec);
         return this;
@@ -117,6 +123,18 @@ public final class Command {
     public Command member(int index) {
         prefetchedMember = index;
         return this;
+    }
+
+    /** As {@link #member}, for a command that also finds the member's place in a sorted set. */
+    public Command rankedMember(int index) {
+        usesOrder = true;
+        return member(index);
+    }
+
+    /** As {@link #rankedMember}, where the argument before the member is usually its new score. */
+    public Command scoredMember(int index) {
+        prefetchedScore = index - 1;
+        return rankedMember(index);
     }
 
     public void run(Handler action) {

@@ -77,6 +77,10 @@ public final class Engine {
         scheduler.runBeforeReplies();
     }
 
+    public boolean hasUncommittedWrites() {
+        return journal.offset() != journal.flushedOffset();
+    }
+
     public Config config() {
         return config;
     }

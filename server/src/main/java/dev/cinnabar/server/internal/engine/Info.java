@@ -54,11 +54,16 @@ public final class Info {
     }
 
     public String print(Set<Section> sections) {
-        StringBuilder text = new StringBuilder();
-        Fields fields = (name, value) -> text.append(name)
-                .append(':')
-                .append(value.toString().replace('\r', ' ').replace('\n', ' '))
-                .append("\r\n");
+        StringBuilder text = new StringBuilder(sections.size() * 512);
+        Fields fields = (name, value) -> {
+            text.append(name).append(':');
+            if (value instanceof Long || value instanceof Integer) {
+                text.append(((Number) value).longValue());
+            } else {
+                text.append(value.toString().replace('\r', ' ').replace('\n', ' '));
+            }
+            text.append('\r').append('\n');
+        };
         for (Section section : sections) {
             text.append(text.isEmpty() ? "# " : "\r\n# ").append(section.title).append("\r\n");
             sources.getOrDefault(section, List.of()).forEach(source -> source.accept(fields));

@@ -5,6 +5,7 @@ import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.store.LargeValue;
 import dev.cinnabar.server.internal.store.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,8 @@ public final class Lookahead {
         if (database.keys().outgrowsCache()) {
             return note(database.keys(), args.at(keys.first()));
         }
-        Table members = command.prefetchedMember == 0 ? null : database.membersOf(args.at(1));
+        LargeValue large = command.prefetchedMember == 0 ? null : database.largeValueAt(args.at(1));
+        Table members = large == null ? null : large.members();
         return members != null && members.outgrowsCache() && note(members, args.at(command.prefetchedMember));
     }
 

@@ -1,21 +1,14 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.resp.RespWriter;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Table;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs the requests in a buffer. It parses a batch, touches the index slots and then the entries of all their keys, and
- * only then executes. The cache misses, which are most of a simple command's cost, thus overlap.
- */
+/** Runs the requests in a buffer. It parses a batch, lets the {@link Prefetcher} see it, and only then executes. */
 public final class RequestRunner {
     private static final int BATCH_SIZE = 32;
-    private static final int MAX_PREFETCHED_KEYS = 320;
     /** After this much output the replies are sent, while they are still in the cache, and other clients get a turn. */
     private static final int OUTPUT_PER_TURN = 256 * 1024;
 
@@ -23,9 +16,7 @@ public final class RequestRunner {
     private final Args[] batch = new Args[BATCH_SIZE];
     private final @Nullable Command[] commands = new Command[BATCH_SIZE];
     private final int[] ends = new int[BATCH_SIZE];
-    private final long[] hashes = new long[MAX_PREFETCHED_KEYS];
-    private int keysInBatch;
-    private int membersInBatch;
+    private final Prefetcher prefetcher = new Prefetcher(BATCH_SIZE);
 
     /** One runner serves all sessions, but cannot be re-entered. */
     public RequestRunner(Engine engine) {
@@ -60,9 +51,7 @@ public final class RequestRunner {
             if (count == 0) {
                 break;
             }
-            if (keysInBatch > 1) {
-                prefetch(session.db(), count);
-            }
+            prefetcher.prefetch(session.db(), commands, batch, count);
             stopwatch.refresh();
             for (int i = 0; i < count; i++) {
                 int replyMark = session.output().mark();
@@ -98,8 +87,7 @@ public final class RequestRunner {
         boolean authenticated = !engine.authentication().blocks(session);
         session.parser.limit(
                 session.relay == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES, authenticated);
-        keysInBatch = 0;
-        membersInBatch = 0;
+        prefetcher.clear();
         int count = 0;
         // Before AUTH the limits are tighter, so each request must run before the next is parsed.
         for (int at = start, most = authenticated ? BATCH_SIZE : 1; count < most && at < limit; count++) {
@@ -128,47 +116,8 @@ public final class RequestRunner {
         if (commands[index] != command) {
             commands[index] = command;
         }
-        KeySpec.Range keys = command == null ? null : command.prefetchedKeys;
-        if (command != null && keys != null) {
-            for (int i = keys.first(), last = keys.lastIn(args);
-                    i <= last && keysInBatch < hashes.length;
-                    i += keys.step()) {
-                hashes[keysInBatch++] = args.at(i).hash64();
-            }
-            membersInBatch += command.prefetchedMember > 0 ? 1 : 0;
-        }
-    }
-
-    private void prefetch(Database database, int count) {
-        database.keys().prefetch(hashes, keysInBatch);
-        if (membersInBatch < 2 || !database.hasLargeValues()) {
-            return;
-        }
-        Bytes key = null;
-        Table members = null;
-        int gathered = 0;
-        for (int request = 0; request < count; request++) {
-            Command command = commands[request];
-            Args args = batch[request];
-            if (command == null || command.prefetchedMember == 0 || command.prefetchedMember >= args.count()) {
-                continue;
-            }
-            if (!args.at(1).equals(key)) {
-                prefetchMembers(members, gathered);
-                key = args.at(1);
-                members = database.membersOf(key);
-                gathered = 0;
-            }
-            if (members != null) {
-                hashes[gathered++] = args.at(command.prefetchedMember).hash64();
-            }
-        }
-        prefetchMembers(members, gathered);
-    }
-
-    private void prefetchMembers(@Nullable Table members, int count) {
-        if (members != null && count > 1) {
-            members.prefetch(hashes, count);
+        if (command != null) {
+            prefetcher.note(command, args);
         }
     }
 }

@@ -191,7 +191,16 @@ public final class GeoCommands implements CommandFamily {
 
     private static List<Search.Match> find(SortedSetValue set, Query query) {
         List<Search.Match> matches = Search.within(set, query.shape(), query.any ? query.count : Long.MAX_VALUE);
-        return query.order == null ? matches : Firsts.of(matches, query.count, query.order);
+        if (query.order == null) {
+            return matches;
+        }
+        Firsts<Search.Match> firsts = new Firsts<>(query.count, query.order);
+        for (Search.Match match : matches) {
+            if (firsts.admits(match)) {
+                firsts.add(match);
+            }
+        }
+        return firsts.sorted();
     }
 
     private static void describe(Search.Match match, Query query, Reply reply) {

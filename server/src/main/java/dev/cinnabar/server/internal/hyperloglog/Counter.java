@@ -91,8 +91,22 @@ final class Counter {
         byte[] array = entry.array();
         int end = entry.offset() + entry.length();
         int at = entry.offset() + HEADER_BYTES;
-        int previous = at;
         int before = index;
+        long longRuns = 0;
+        for (; at <= end - Long.BYTES; at += Long.BYTES) {
+            long word = LittleEndian.getLong(array, at);
+            long next = Sparse.longRuns(word, longRuns);
+            int registers = Sparse.registersIn(word, next, longRuns);
+            if (registers > before) {
+                break;
+            }
+            before -= registers;
+            longRuns = next;
+        }
+        if (Sparse.straddles(longRuns)) {
+            before += (array[--at] & 0x3F) << Byte.SIZE;
+        }
+        int previous = before == index ? at : at - Sparse.lastWholeCodeBytes(longRuns);
         int length = Sparse.runLength(array, at, end);
         while (before >= length) {
             before -= length;

@@ -24,12 +24,14 @@ import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.KeyEvent;
 import dev.cinnabar.server.internal.store.ValueType;
+import org.jspecify.annotations.Nullable;
 
 /** Counting distinct elements approximately. */
 public final class HyperLogLogCommands implements CommandFamily {
     private static final KeyEvent ADD = KeyEvent.Kind.STRING.event("pfadd");
 
     private final Setting<Long> maxSparseBytes;
+    private @Nullable Registers reused;
 
     public HyperLogLogCommands(Config config) {
         maxSparseBytes = config.memory("hll-sparse-max-bytes", 3000, 0, Long.MAX_VALUE);
@@ -78,21 +80,21 @@ public final class HyperLogLogCommands implements CommandFamily {
         reply.integer(changes > 0);
     }
 
-    private static long count(Database db, Bytes key) {
+    private long count(Database db, Bytes key) {
         Entry entry = db.read(key, ValueType.STRING);
         if (entry == null) {
             return 0;
         }
         Counter counter = new Counter(entry);
         if (counter.cachedEstimate() < 0) {
-            counter.cacheEstimate(counter.addTo(new Registers()).estimate());
+            counter.cacheEstimate(counter.addTo(emptyRegisters()).estimate());
             entry.changed(null, 1);
         }
         return counter.cachedEstimate();
     }
 
-    private static long countUnion(Database db, Args args) {
-        Registers union = new Registers();
+    private long countUnion(Database db, Args args) {
+        Registers union = emptyRegisters();
         unite(db, args, union);
         return union.estimate();
     }
@@ -112,7 +114,7 @@ public final class HyperLogLogCommands implements CommandFamily {
     }
 
     private void merge(Session client, Args args, Reply reply) {
-        Registers union = new Registers();
+        Registers union = emptyRegisters();
         boolean dense = unite(client.db(), args, union);
         Entry existing = client.db().write(args.at(1));
         Entry entry = existing == null ? Counter.create(client.db(), args.at(1)) : existing;
@@ -121,5 +123,12 @@ public final class HyperLogLogCommands implements CommandFamily {
         counter.forgetEstimate();
         entry.changed(ADD);
         reply.ok();
+    }
+
+    private Registers emptyRegisters() {
+        if (reused == null) {
+            reused = new Registers();
+        }
+        return reused.clear();
     }
 }

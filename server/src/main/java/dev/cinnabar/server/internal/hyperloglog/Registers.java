@@ -1,8 +1,9 @@
 package dev.cinnabar.server.internal.hyperloglog;
 
 import dev.cinnabar.server.internal.bytes.LittleEndian;
+import java.util.Arrays;
 
-/** A counter's registers outside any key, for unions. They lie eight to a word, so that eight are compared at once. */
+/** A counter's registers outside any key, for unions. Eight are compared at once, in one word. */
 final class Registers {
     static final int INDEX_BITS = 14;
     static final int COUNT = 1 << INDEX_BITS;
@@ -12,9 +13,13 @@ final class Registers {
     private static final int TOP_RANK = Long.SIZE - INDEX_BITS + 1;
 
     private static final int RANKS = 64;
+    private static final long EIGHT_REGISTERS = (1L << 48) - 1;
     private static final long HIGH_BITS = 0x820820820820L;
 
-    private final long[] words = new long[COUNT / 8];
+    /** The dense form, and a margin that lets a whole word be read at its end. */
+    private final byte[] dense = new byte[DENSE_BYTES + Long.BYTES];
+
+    private boolean empty = true;
 
     static int index(long hash) {
         return (int) hash & (COUNT - 1);
@@ -24,12 +29,21 @@ final class Registers {
         return Math.min(Long.numberOfTrailingZeros(hash >>> INDEX_BITS) + 1, TOP_RANK);
     }
 
+    Registers clear() {
+        Arrays.fill(dense, (byte) 0);
+        empty = true;
+        return this;
+    }
+
     int get(int index) {
-        return (int) (words[index >> 3] >>> ((index & 7) * 6)) & 63;
+        return LittleEndian.getUnsignedShort(dense, index * 6 >> 3) >> (index * 6 & 7) & 63;
     }
 
     void raise(int index, int rank) {
-        words[index >> 3] += (long) Math.max(0, rank - get(index)) << ((index & 7) * 6);
+        int at = index * 6 >> 3;
+        int rise = Math.max(0, rank - get(index));
+        LittleEndian.putShort(dense, at, LittleEndian.getUnsignedShort(dense, at) + (rise << (index * 6 & 7)));
+        empty = false;
     }
 
     /** The index after the run of equal registers that starts at {@code from}. */
@@ -37,37 +51,47 @@ final class Registers {
         int rank = get(from);
         int end = from + 1;
         while (end < COUNT && get(end) == rank) {
-            end += rank == 0 && words[end >> 3] == 0 ? 8 - (end & 7) : 1;
+            end += rank == 0 && eight(end >> 3) == 0 ? 8 - (end & 7) : 1;
         }
         return end;
     }
 
+    private long eight(int group) {
+        return LittleEndian.getLong(dense, group * 6) & EIGHT_REGISTERS;
+    }
+
     /** Raises each register to that of the dense form at {@code offset}, which has its header before it. */
     void raiseToDense(byte[] array, int offset) {
-        for (int i = 0; i < words.length; i++) {
-            long ours = words[i];
-            long theirs = LittleEndian.getLong(array, offset + i * 6 - 2) >>> 16;
-            // The subtraction compares the low five bits of each register; the sixth decides where the two differ in
+        if (empty) {
+            System.arraycopy(array, offset, dense, 0, DENSE_BYTES);
+            empty = false;
+            return;
+        }
+        byte[] union = dense;
+        long next = LittleEndian.getLong(union, 0);
+        for (int at = 0; at < DENSE_BYTES; at += 6) {
+            long ours = next;
+            next = LittleEndian.getLong(union, at + 6); // before the store below, which overlaps it
+            long theirs = LittleEndian.getLong(array, offset - 2 + at) >>> 16;
+            // The subtraction compares the low five bits of each register. The sixth decides where the two differ in
             // it.
             long lowNotLess = (ours | HIGH_BITS) - (theirs & ~HIGH_BITS);
             long differing = ours ^ theirs;
             long notLess = (lowNotLess ^ ((lowNotLess ^ ours) & differing)) & HIGH_BITS;
-            words[i] = theirs ^ (differing & ((notLess << 1) - (notLess >>> 5)));
+            LittleEndian.putLong(union, at, theirs ^ (differing & ((notLess << 1) - (notLess >>> 5))));
         }
     }
 
     void writeDense(byte[] array, int offset) {
-        for (int i = 0; i < words.length; i++) {
-            LittleEndian.putInt(array, offset + i * 6, (int) words[i]);
-            LittleEndian.putShort(array, offset + i * 6 + 4, (int) (words[i] >>> 32));
-        }
+        System.arraycopy(dense, 0, array, offset, DENSE_BYTES);
     }
 
     long estimate() {
         // Four tallies, because neighbours are often equal and one counter would make each wait for the last.
         int[] tallies = new int[4 * RANKS];
         int emptyWords = 0;
-        for (long word : words) {
+        for (int group = 0; group < COUNT / 8; group++) {
+            long word = eight(group);
             if (word == 0) {
                 emptyWords++;
                 continue;

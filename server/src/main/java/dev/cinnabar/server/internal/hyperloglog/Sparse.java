@@ -13,6 +13,8 @@ final class Sparse {
     static final CommandException CORRUPT = new CommandException("INVALIDOBJ Corrupted HLL object detected");
     private static final int MAX_RANKED_RUN = 4;
     private static final int MAX_SHORT_RUN = 64;
+    private static final long LOW_BITS = 0x0101_0101_0101_0101L;
+    private static final long EVEN_BYTES = 0x00FF_00FF_00FF_00FFL;
 
     /** Takes the runs in order. */
     interface Visitor {
@@ -38,6 +40,38 @@ final class Sparse {
             return (((code & 0x3F) << 8) | (array[at + 1] & 0xFF)) + 1;
         }
         return (code & (code < 0 ? 3 : 0x3F)) + 1;
+    }
+
+    /** The lowest bit of each byte of a word that starts a two-byte code, given the same for the word before. */
+    static long longRuns(long word, long earlierLongRuns) {
+        long candidates = (word >>> 6) & (~word >>> 7) & LOW_BITS & ~(earlierLongRuns >>> 56);
+        long starts = candidates & ~(candidates << 8);
+        // In a row of candidates every other one is a second byte. Rows of over two are rare.
+        while ((candidates & ~starts & (starts << 16)) != 0) {
+            starts |= candidates & (starts << 16);
+        }
+        return starts;
+    }
+
+    /** The number of registers that the bytes of a word account for, found without a branch. */
+    static int registersIn(long word, long longRuns, long earlierLongRuns) {
+        long seconds = (longRuns << 8) | (earlierLongRuns >>> 56);
+        long ranked = (word >>> 7) & LOW_BITS & ~seconds;
+        long shortRuns = LOW_BITS & ~(longRuns | seconds | ranked);
+        long lowParts = word & (ranked * 3 | shortRuns * 0x3F | seconds * 0xFF);
+        long codes = (LOW_BITS & ~longRuns) * LOW_BITS >>> 56;
+        long highParts = (word & longRuns * 0x3F) * LOW_BITS >>> 56;
+        long pairs = (lowParts & EVEN_BYTES) + ((lowParts >>> 8) & EVEN_BYTES);
+        return (int) ((pairs * 0x0001_0001_0001_0001L >>> 48) + codes + (highParts << 8));
+    }
+
+    /** Whether a word ends in the first byte of a code. */
+    static boolean straddles(long longRuns) {
+        return longRuns >>> 56 != 0;
+    }
+
+    static int lastWholeCodeBytes(long longRuns) {
+        return 1 + (int) ((longRuns >>> (straddles(longRuns) ? 40 : 48)) & 1);
     }
 
     /** Visits every run, and throws unless they cover the registers exactly. */

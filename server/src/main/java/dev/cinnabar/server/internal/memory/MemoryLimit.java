@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.memory;
 
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Command;
@@ -13,7 +14,6 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.store.Keyspace;
-import java.util.Locale;
 import java.util.stream.IntStream;
 
 /**
@@ -182,7 +182,7 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
         withHumanForm(fields, "maxmemory", maxMemory.get());
         fields.add("maxmemory_policy", policy.text());
         withHumanForm(fields, "maxmemory_heap", heapLimit);
-        fields.add("mem_fragmentation_ratio", String.format(Locale.ROOT, "%.2f", (double) reserved / (double) used));
+        fields.add("mem_fragmentation_ratio", Doubles.fixed((double) reserved / (double) used, 2));
         fields.add("mem_fragmentation_bytes", reserved - used);
         fields.add("mem_not_counted_for_evict", 0);
         fields.add("mem_allocator", "cinnabar");
@@ -197,10 +197,6 @@ public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
                 name + "_human",
                 unit == 0
                         ? bytes + "B"
-                        : String.format(
-                                Locale.ROOT,
-                                "%.2f%c",
-                                (double) bytes / (double) (1L << (10 * unit)),
-                                "BKMGTP".charAt(unit)));
+                        : Doubles.fixed((double) bytes / (double) (1L << (10 * unit)), 2) + "BKMGTP".charAt(unit));
     }
 }

@@ -52,6 +52,7 @@ public final class Connection implements Link, EventLoop.Ready {
         this.remote = local instanceof InetSocketAddress ? transport.channel.getRemoteAddress() : local;
         this.key = transport.channel.register(loop.selector(), interest, this);
         this.session = engine.sessions().open(this);
+        session.output().borrowFrom(loop.buffers());
     }
 
     public Session session() {
@@ -68,6 +69,7 @@ public final class Connection implements Link, EventLoop.Ready {
         if ((ready & SelectionKey.OP_READ) != 0 && !running && !resumeQueued && wantsInput()) {
             try {
                 read(turn);
+                loop.sendEarlyIfMuch(this, turn);
             } catch (IOException e) {
                 engine.log().log(Log.Level.VERBOSE, "Closing " + remoteAddress() + ": " + e.getMessage());
                 engine.sessions().close(session);

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.net;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.resp.BufferPool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;
@@ -18,7 +19,10 @@ public final class EventLoop implements Scheduler.Loop {
         void onReady(SelectionKey key, Turn turn);
     }
 
+    private static final int EARLY_OUTPUT_BYTES = 16 * 1024;
+
     private final Engine engine;
+    private final BufferPool buffers = new BufferPool();
     private final Selector selector;
     private final List<Turn> turns = new ArrayList<>();
     private final ArrayDeque<Connection> unflushed = new ArrayDeque<>();
@@ -87,6 +91,18 @@ public final class EventLoop implements Scheduler.Loop {
         }
     }
 
+    /** Large replies leave while they are still in the CPU's cache, unless writes wait to be committed together. */
+    void sendEarlyIfMuch(Connection connection, Turn turn) {
+        if (connection.session().output().size() >= EARLY_OUTPUT_BYTES && !engine.hasUncommittedWrites()) {
+            engine.commit();
+            flush(turn);
+        }
+    }
+
+    BufferPool buffers() {
+        return buffers;
+    }
+
     void resume(Connection connection) {
         resumed.add(connection);
     }
@@ -101,7 +117,9 @@ public final class EventLoop implements Scheduler.Loop {
 
     private void runResumed(Turn turn) {
         for (int left = resumed.size(); left > 0 && !resumed.isEmpty(); left--) {
-            resumed.remove().runPending(turn);
+            Connection connection = resumed.remove();
+            connection.runPending(turn);
+            sendEarlyIfMuch(connection, turn);
         }
     }
 
@@ -118,6 +136,7 @@ public final class EventLoop implements Scheduler.Loop {
             }
         }
         turns.forEach(Turn::releaseBuffers);
+        buffers.trim();
     }
 
     private void close() {

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.rdb;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
@@ -13,7 +14,6 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -196,7 +196,7 @@ public final class Snapshots {
         long seen = running == null ? 0 : running.keysSeen();
         long all = running == null ? 0 : running.keysInAll();
         fields.add("current_cow_size", running == null ? 0 : running.bufferedBytes());
-        fields.add("current_fork_perc", String.format(Locale.ROOT, "%.2f", 100.0 * seen / Math.max(1, all)));
+        fields.add("current_fork_perc", Doubles.fixed(100.0 * seen / Math.max(1, all), 2));
         fields.add("current_save_keys_processed", seen);
         fields.add("current_save_keys_total", all);
     }

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.resp;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.bytes.Words;
 import dev.cinnabar.server.internal.error.CommandException;
@@ -19,6 +20,10 @@ public final class RequestParser {
     public static final int MAX_LINE_BYTES = 64 * 1024;
     private static final int MAX_ARGUMENTS_BEFORE_AUTH = 10;
     private static final int MAX_BULK_BYTES_BEFORE_AUTH = 16 * 1024;
+
+    private static final int CRLF = '\n' << 8 | '\r';
+    private static final int ONE_DIGIT_HEADER = CRLF << 16 | '0' << 8 | '$';
+    private static final long TWO_DIGIT_HEADER = (long) CRLF << 24 | '0' << 16 | '0' << 8 | '$';
 
     private long maxBulkBytes = Integer.MAX_VALUE;
     private boolean authenticated = true;
@@ -74,6 +79,11 @@ public final class RequestParser {
     private int bulks(byte[] input, int start, int first, int limit, long count, @Nullable Args args) {
         int at = first;
         for (long left = count; left > 0; left--) {
+            int next = args == null ? INCOMPLETE : shortBulk(input, at, limit, args);
+            if (next != INCOMPLETE) {
+                at = next;
+                continue;
+            }
             int body = at < limit ? header(input, at + 1, limit, "bulk") : INCOMPLETE;
             if (body != INCOMPLETE) {
                 checkBulk(input[at]);
@@ -93,6 +103,29 @@ public final class RequestParser {
             at = body + length + 2;
         }
         return at;
+    }
+
+    /** Takes a whole, well-formed argument of under 100 bytes, as nearly all are, with one load for its header. */
+    private static int shortBulk(byte[] input, int at, int limit, Args args) {
+        if (limit - at < Long.BYTES) {
+            return INCOMPLETE;
+        }
+        long header = LittleEndian.getLong(input, at);
+        int length = (int) (header >>> 8) & 0xF;
+        int body = at + 4;
+        if (((int) header & ~0xF00) != ONE_DIGIT_HEADER || length > 9) {
+            int units = (int) (header >>> 16) & 0xF;
+            if ((header & 0xFF_FF_F0_F0_FFL) != TWO_DIGIT_HEADER || length == 0 || length > 9 || units > 9) {
+                return INCOMPLETE;
+            }
+            length = length * 10 + units;
+            body++;
+        }
+        if (length + 2 > limit - body || LittleEndian.getUnsignedShort(input, body + length) != CRLF) {
+            return INCOMPLETE;
+        }
+        args.add(input, body, length);
+        return body + length + 2;
     }
 
     private void checkBulk(byte marker) {

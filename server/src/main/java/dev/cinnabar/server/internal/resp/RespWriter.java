@@ -5,6 +5,7 @@ import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes values into a growing buffer. Past its limit it drops everything, and its owner closes the connection. */
 public final class RespWriter extends Reply {
@@ -15,11 +16,18 @@ public final class RespWriter extends Reply {
     private static final long MAX_IDLE_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
     private static final int FIRST_CAPACITY = 512;
+    private static final int MAX_OWN_BYTES = 16 * 1024;
     private static final int HEADER_BYTES = 1 + Numbers.MAX_LENGTH + 2;
+    private static final int EIGHT_DIGITS = 100_000_000;
     private static final int CRLF = '\n' << 8 | '\r';
     private static final long OK = 0x0A_0D_4B_4F_2BL;
 
     private byte[] buffer = {};
+    private @Nullable BufferPool pool;
+
+    /** The buffer to go back to, while a borrowed one is in use. */
+    private byte @Nullable [] own;
+
     private int start;
     private int end;
     private int peak;
@@ -121,7 +129,9 @@ public final class RespWriter extends Reply {
         }
         // The length comes first but is known last: guess that it has one digit.
         int digits = end + 4;
-        int length = Doubles.write(value, buffer, digits) - digits;
+        int whole = (int) value;
+        boolean small = whole > 0 && whole < EIGHT_DIGITS && whole == value;
+        int length = (small ? digits(whole, digits) : Doubles.write(value, buffer, digits)) - digits;
         if (length > 9) {
             System.arraycopy(buffer, digits, buffer, digits + 1, length);
         }
@@ -174,7 +184,8 @@ public final class RespWriter extends Reply {
         long count = count(type, size);
         int at = openGap(deferred, Numbers.length(count) + 3);
         if (!abandoned) {
-            header(marker(type), count, at);
+            buffer[at] = (byte) marker(type);
+            endLine(Numbers.write(count, buffer, at + 1));
         }
     }
 
@@ -228,6 +239,7 @@ public final class RespWriter extends Reply {
     /** Drops what is buffered and all that follows. */
     public void abandon() {
         abandoned = true;
+        own = null;
         buffer = new byte[0];
         start = 0;
         end = 0;
@@ -256,10 +268,23 @@ public final class RespWriter extends Reply {
         if (start == end) {
             start = 0;
             end = 0;
-            if (buffer.length > MAX_IDLE_BYTES) {
-                buffer = new byte[0];
+            if (own != null || buffer.length > MAX_IDLE_BYTES) {
+                giveBackBuffer();
             }
         }
+    }
+
+    private void giveBackBuffer() {
+        if (pool != null && buffer.length <= MAX_IDLE_BYTES) {
+            pool.give(buffer);
+        }
+        buffer = own == null ? new byte[0] : own;
+        own = null;
+    }
+
+    /** From now on, output that outgrows a small buffer borrows one until it has been consumed. */
+    public void borrowFrom(BufferPool shared) {
+        pool = shared;
     }
 
     /** Gives back a buffer that is far larger than was needed since the last call. */
@@ -294,7 +319,18 @@ public final class RespWriter extends Reply {
             LittleEndian.putInt(target, at + 1, CRLF << 16 | ('0' + small % 10) << 8 | ('0' + small / 10));
             return at + 5;
         }
-        return endLine(Numbers.write(number, target, at + 1));
+        return endLine(
+                number > 0 && number < EIGHT_DIGITS
+                        ? digits((int) number, at + 1)
+                        : Numbers.write(number, target, at + 1));
+    }
+
+    /** Writes a positive number of up to eight digits with one store, which may reach past it. */
+    private int digits(int number, int at) {
+        long digits = Numbers.eightDigits(number);
+        int zeroBits = Long.numberOfTrailingZeros(digits) & -Byte.SIZE;
+        LittleEndian.putLong(buffer, at, (digits | 0x3030_3030_3030_3030L) >>> zeroBits);
+        return at + Long.BYTES - zeroBits / Byte.SIZE;
     }
 
     private int endLine(int at) {
@@ -338,10 +374,19 @@ public final class RespWriter extends Reply {
         if (needed > limit) {
             throw new OutOfMemoryError("a buffer would outgrow its limit");
         }
-        moveTo(
-                needed <= buffer.length / 2
-                        ? buffer
-                        : Heap.allocate((int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size()))));
+        moveTo(needed <= buffer.length / 2 ? buffer : largerBuffer(needed));
+    }
+
+    private byte[] largerBuffer(long needed) {
+        BufferPool lender = needed > MAX_OWN_BYTES ? pool : null;
+        byte[] larger = lender == null ? null : lender.take();
+        if (larger == null || larger.length < needed) {
+            larger = Heap.allocate((int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size())));
+        }
+        if (lender != null && own == null) {
+            own = buffer;
+        }
+        return larger;
     }
 
     private void moveTo(byte[] target) {

@@ -39,8 +39,34 @@ public final class SortCommands implements CommandFamily {
     private static final Comparator<@Nullable Bytes> MISSING_FIRST = Comparator.nullsFirst(Comparator.naturalOrder());
 
     /** An element with what it is sorted by: a number, or a text that may be missing. */
-    private record Item(
-            Bytes element, double number, @Nullable Bytes text) {}
+    private static final class Item {
+        private static final Bytes NOTHING = new Bytes();
+
+        Bytes element = NOTHING;
+        double number;
+
+        @Nullable
+        Bytes text;
+
+        /** Shows an element through views, which last until the next lookup. */
+        void weigh(Database db, Bytes view, SortOptions options) {
+            Bytes weight = options.by == null ? view : options.by.lookUp(db, view);
+            element = view;
+            text = options.alphabetical ? weight : null;
+            number = options.alphabetical || weight == null ? 0 : Doubles.parse(weight);
+            if (Double.isNaN(number)) {
+                throw Errors.of("One or more scores can't be converted into double");
+            }
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Without BY, the text is the very view of the element.
+        Item detach() {
+            Bytes copy = element.copy();
+            text = text == element ? copy : text == null ? null : text.copy();
+            element = copy;
+            return this;
+        }
+    }
 
     @Override
     public void define(CommandTable table) {
@@ -121,14 +147,20 @@ public final class SortCommands implements CommandFamily {
             return count == 0 ? List.of() : copy(cursorAt(source, from, options.descending), count);
         }
         Comparator<Item> order = order(options, source.is(ValueType.LIST));
-        List<Item> items = new ArrayList<>((int) size);
-        for (Bytes element : copy(cursorAt(source, 0, false), size)) {
-            items.add(weigh(client.db(), element, options));
+        Firsts<Item> firsts = new Firsts<>(from + count, options.descending ? order.reversed() : order);
+        Item item = new Item();
+        for (Cursor cursor = cursorAt(source, 0, false); cursor.next(); ) {
+            item.weigh(client.db(), cursor.member(), options);
+            if (firsts.admits(item)) {
+                firsts.add(item.detach());
+                item = new Item();
+            }
         }
-        return Firsts.of(items, from + count, options.descending ? order.reversed() : order).stream()
-                .skip(from)
-                .map(Item::element)
-                .toList();
+        List<Bytes> elements = new ArrayList<>((int) count);
+        for (Item kept : firsts.sorted().subList((int) from, (int) (from + count))) {
+            elements.add(kept.element);
+        }
+        return elements;
     }
 
     private static Cursor cursorAt(Entry source, long skipped, boolean backwards) {
@@ -153,23 +185,11 @@ public final class SortCommands implements CommandFamily {
         return elements;
     }
 
-    private static Item weigh(Database db, Bytes element, SortOptions options) {
-        Bytes weight = options.by == null ? element : options.by.lookUp(db, element);
-        if (options.alphabetical) {
-            return new Item(element, 0, options.by == null || weight == null ? weight : weight.copy());
-        }
-        double number = weight == null ? 0 : Doubles.parse(weight);
-        if (Double.isNaN(number)) {
-            throw Errors.of("One or more scores can't be converted into double");
-        }
-        return new Item(element, number, null);
-    }
-
     private static Comparator<Item> order(SortOptions options, boolean isList) {
         if (!options.alphabetical) {
             return (a, b) -> a.number == b.number ? a.element.compareTo(b.element) : a.number < b.number ? -1 : 1;
         }
         Comparator<Item> byText = (a, b) -> MISSING_FIRST.compare(a.text, b.text);
-        return isList ? byText : byText.thenComparing(Item::element);
+        return isList ? byText : byText.thenComparing(item -> item.element);
     }
 }

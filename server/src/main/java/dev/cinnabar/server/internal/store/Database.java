@@ -237,11 +237,10 @@ public final class Database {
         return table;
     }
 
-    /** The table of members of a large collection, for prefetching. */
-    public @Nullable Table membersOf(Bytes key) {
+    /** The large value that a key holds, even if its time has passed: for prefetching. */
+    public @Nullable LargeValue largeValueAt(Bytes key) {
         long found = table.find(key);
-        LargeValue large = found == Table.NONE ? null : new Entry(this, found).large();
-        return large == null ? null : large.members();
+        return found == Table.NONE ? null : new Entry(this, found).large();
     }
 
     public boolean hasLargeValues() {

@@ -23,14 +23,19 @@ final class HashIndex {
     private static final double TARGET_LOAD = 0.78;
     private static final double SINGLE_SEGMENT_LOAD = 0.6;
     private static final int SEGMENT_OVERHEAD_BYTES = 80;
+    private static final int RECENT_SLOTS = 512;
     private static final long[] NO_SLOTS = {Segment.EMPTY};
 
     private final List<Segment> segments = new ArrayList<>(1);
     private Segment[] directory;
     private int shift = Segment.HASH_BITS;
     private long[] scratch = NO_SLOTS;
+    private long[] recent = NO_SLOTS;
     private long slotBytes;
     private int nextSwept;
+
+    @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping loads that only warm the cache.
+    private long prefetched;
 
     HashIndex() {
         directory = new Segment[] {addSegment(MIN_CAPACITY)};
@@ -44,6 +49,40 @@ final class HashIndex {
     /** Hashes that differ only in this many low bits share a segment. */
     int cellBits() {
         return shift;
+    }
+
+    /** The slot that {@link #prefetch} found for this hash, unless it has changed since; else any slot of another hash. */
+    long recentSlot(int hash) {
+        return recent[hash & (recent.length - 1)];
+    }
+
+    /** Loads the slots of hashes into the cache, replaces the hashes with their blocks, and returns how many had one. */
+    int prefetch(long[] hashes, int count) {
+        if (recent == NO_SLOTS) {
+            recent = new long[RECENT_SLOTS];
+            Arrays.fill(recent, Segment.EMPTY);
+        }
+        long loaded = 0;
+        for (int i = 0; i < count; i++) {
+            loaded += segment((int) hashes[i]).touch((int) hashes[i]);
+        }
+        prefetched = loaded;
+        int found = 0;
+        for (int i = 0; i < count; i++) {
+            int hash = (int) hashes[i];
+            Segment segment = segment(hash);
+            long slot = segment.slots[segment.seek(hash)];
+            recent[hash & (RECENT_SLOTS - 1)] = slot;
+            hashes[found] = Segment.block(slot);
+            found += Segment.sameHash(slot, Segment.floor(hash)) ? 1 : 0;
+        }
+        return found;
+    }
+
+    private void forget(int hash) {
+        if (recent != NO_SLOTS) {
+            recent[hash & (RECENT_SLOTS - 1)] = Segment.EMPTY;
+        }
     }
 
     long bytes() {
@@ -71,6 +110,7 @@ final class HashIndex {
 
     void remove(int hash, long block) {
         Segment segment = segment(hash);
+        forget(hash);
         segment.remove(segment.positionOf(hash, block));
         if (segment.capacity > 4 * MIN_CAPACITY && (segment.count == segment.capacity / 5 || segment.count == 0)) {
             respread(segment, false);
@@ -79,6 +119,7 @@ final class HashIndex {
 
     void replace(int hash, long block, long newBlock) {
         Segment segment = segment(hash);
+        forget(hash);
         segment.slots[segment.positionOf(hash, block)] += newBlock - block;
     }
 

@@ -41,4 +41,7 @@ public abstract class LargeValue {
     public @Nullable Table members() {
         return null;
     }
+
+    /** Warms the cache for finding the places, in a sorted value, of entries of {@link #members} and of new scores. */
+    public void prefetchOrder(long[] entries, int entryCount, double[] scores, int scoreCount) {}
 }

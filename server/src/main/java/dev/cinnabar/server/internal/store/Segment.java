@@ -73,7 +73,7 @@ final class Segment {
     /** Reads the slots at which {@link #seek} starts. */
     long touch(int hash) {
         int at = home(hash);
-        return slots[at] + slots[at + 3];
+        return slots[at] + slots[Math.min(at + 7, slots.length - 1)];
     }
 
     int positionOf(int hash, long block) {

@@ -35,7 +35,8 @@ public final class Table {
     private static final int LONG_MARKER = 0xFF;
     private static final int FIXED_OVERHEAD_BYTES = 360;
     private static final int COMPACTION_STEP = 64;
-    private static final int TYPICAL_ENTRY_BYTES = 56;
+    private static final int CACHE_LINE_BYTES = 64;
+    private static final int MAX_PREFETCHED_BYTES = 5 * CACHE_LINE_BYTES;
     /** A smaller table stays in the cache by itself. */
     private static final int MIN_PREFETCHED_SIZE = 4096;
 
@@ -84,43 +85,58 @@ public final class Table {
 
     public long find(Bytes key) {
         int hash = hash(key.hash64());
+        long recent = index.recentSlot(hash);
+        return Segment.sameHash(recent, Segment.floor(hash)) && hasKey(Segment.block(recent), key)
+                ? Segment.block(recent)
+                : search(hash, key);
+    }
+
+    private long search(int hash, Bytes key) {
         Segment segment = index.segment(hash);
         long[] slots = segment.slots;
         long floor = Segment.floor(hash);
         for (int at = segment.seek(hash); Segment.sameHash(slots[at], floor); at++) {
-            long entry = Segment.block(slots[at]);
-            byte[] array = arena.array(entry);
-            int start = Arena.offset(entry);
-            if (keyLength(array, start) == key.length() && key.isAt(array, keyOffset(array, start))) {
-                return entry;
+            if (hasKey(Segment.block(slots[at]), key)) {
+                return Segment.block(slots[at]);
             }
         }
         return NONE;
     }
 
+    private boolean hasKey(long entry, Bytes key) {
+        byte[] array = arena.array(entry);
+        int start = Arena.offset(entry);
+        return keyLength(array, start) == key.length() && key.isAt(array, keyOffset(array, start));
+    }
+
     /**
      * Loads the slots and then the entries of keys into the CPU's cache, given their {@link Bytes#hash64}s, which it
-     * overwrites. Java has no prefetch instruction, but plain loads overlap too if the loops around them are short.
+     * replaces with the entries that they probably have, and returns the number of those. Java has no prefetch
+     * instruction, but plain loads overlap too if the loops around them are short.
      */
-    public void prefetch(long[] hashes, int count) {
+    public int prefetch(long[] hashes, int count) {
         if (!outgrowsCache()) {
-            return;
+            return 0;
         }
+        for (int i = 0; i < count; i++) {
+            hashes[i] = hash(hashes[i]);
+        }
+        int found = index.prefetch(hashes, count);
+        prefetchEntries(hashes, found);
+        return found;
+    }
+
+    /** Loads as much of each entry into the CPU's cache as the average one has. */
+    public void prefetchEntries(long[] entries, int count) {
+        int reach = (int) Math.min(MAX_PREFETCHED_BYTES, arena.usedBytes() / size) - 1;
         long loaded = 0;
         for (int i = 0; i < count; i++) {
-            int hash = hash(hashes[i]);
-            loaded += index.segment(hash).touch(hash);
+            loaded += touch(entries[i], 0, Math.min(reach, CACHE_LINE_BYTES));
         }
-        int found = 0;
-        for (int i = 0; i < count; i++) {
-            int hash = hash(hashes[i]);
-            Segment segment = index.segment(hash);
-            long slot = segment.slots[segment.seek(hash)];
-            hashes[found] = Segment.block(slot);
-            found += Segment.sameHash(slot, Segment.floor(hash)) ? 1 : 0;
-        }
-        for (int i = 0; i < found; i++) {
-            loaded += touch(hashes[i]);
+        for (int from = 2 * CACHE_LINE_BYTES; from - CACHE_LINE_BYTES < reach; from += 2 * CACHE_LINE_BYTES) {
+            for (int i = 0; i < count; i++) {
+                loaded += touch(entries[i], Math.min(reach, from), Math.min(reach, from + CACHE_LINE_BYTES));
+            }
         }
         prefetched = loaded;
     }
@@ -129,10 +145,12 @@ public final class Table {
         return size >= MIN_PREFETCHED_SIZE;
     }
 
-    private int touch(long entry) {
+    /** Reads two bytes of an entry, or of whatever follows it. */
+    private int touch(long entry, int first, int second) {
         byte[] array = arena.array(entry);
         int start = Arena.offset(entry);
-        return array[start] + array[Math.min(start + TYPICAL_ENTRY_BYTES, array.length - 1)];
+        int last = array.length - 1;
+        return array[Math.min(start + first, last)] + array[Math.min(start + second, last)];
     }
 
     /** Adds a key that is absent. The caller fills in the value. */
@@ -272,7 +290,7 @@ public final class Table {
         int next = index.collect(cursor, count, entries);
         int loaded = 0;
         for (int i = first; i < entries.size(); i++) {
-            loaded += touch(entries.get(i)); // in a loop this short, the cache misses overlap
+            loaded += touch(entries.get(i), 0, CACHE_LINE_BYTES / 2); // in a loop this short, the cache misses overlap
         }
         prefetched = loaded;
         return next;

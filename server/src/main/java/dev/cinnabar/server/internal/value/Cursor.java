@@ -5,7 +5,7 @@ import dev.cinnabar.server.internal.store.Table;
 
 /** Steps through a collection's elements. Its views change with each step, and it ends with any change. */
 public abstract class Cursor {
-    final Bytes member = new Bytes();
+    Bytes member = new Bytes();
 
     /** Moves to the next element; the first call moves to the first. */
     public abstract boolean next();

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What hashes, sets and sorted sets share. Like its {@link Entry}, an instance is good until the end of the command. */
 public abstract class KeyedValue {
-    final Entry entry;
+    Entry entry;
 
     @Nullable
     LargeTable large;

@@ -120,6 +120,18 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     @Override
+    public void prefetchOrder(long[] entries, int entryCount, double[] scores, int scoreCount) {
+        long[] keys = new long[entryCount + scoreCount];
+        for (int i = 0; i < entryCount; i++) {
+            keys[i] = ScoreTree.key(score(entries[i]));
+        }
+        for (int i = 0; i < scoreCount; i++) {
+            keys[entryCount + i] = ScoreTree.key(scores[i]);
+        }
+        tree.prefetch(keys, entryCount);
+    }
+
+    @Override
     void moved(long from, long to) {
         long key = ScoreTree.key(score(from));
         tree.seek(key, table.key(from, new Bytes()), from);
@@ -162,8 +174,8 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     private static final class OrderedCursor extends Cursor {
-        private final Table table;
-        private final int step;
+        private Table table;
+        private int step;
         private Leaf leaf;
         private int index;
 

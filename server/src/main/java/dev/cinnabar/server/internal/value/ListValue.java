@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class ListValue {
     private static final int MAX_PACKED_BYTES = 2048;
 
-    private final Entry entry;
+    private Entry entry;
     private @Nullable LargeList large;
 
     public ListValue(Entry entry) {

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A cursor over the {@link Packed} format. */
 final class PackedCursor extends KeyedCursor {
-    private final byte[] array;
-    private final int first;
-    private final int end;
-    private final int count;
-    private final boolean pairs;
+    private byte[] array;
+    private int first;
+    private int end;
+    private int count;
+    private boolean pairs;
     private int next;
     private int valueAt;
     private int @Nullable [] positions;

@@ -81,17 +81,27 @@ class ScoreNode {
      */
     final int countWellBelow(long key) {
         long[] all = keys;
-        long half = key >> 1;
-        int lines = 0;
+        long below = (key >> 1) - 1;
+        long lines = KEYS_PER_CACHE_LINE - 1;
         for (int i = KEYS_PER_CACHE_LINE - 1; i < CAPACITY - 1; i += KEYS_PER_CACHE_LINE) {
-            lines += (int) (((all[i] >> 1) - half) >>> 63);
+            lines += (below - (all[i] >> 1)) >> 63;
         }
-        int first = lines * KEYS_PER_CACHE_LINE;
-        int count = first;
-        for (int i = 0; i < KEYS_PER_CACHE_LINE; i++) {
-            count += (int) (((all[first + i] >> 1) - half) >>> 63);
+        int first = (int) lines * KEYS_PER_CACHE_LINE;
+        long count = (long) first + KEYS_PER_CACHE_LINE;
+        count += ((below - (all[first + 7] >> 1)) >> 63) + ((below - (all[first] >> 1)) >> 63);
+        count += ((below - (all[first + 1] >> 1)) >> 63) + ((below - (all[first + 2] >> 1)) >> 63);
+        count += ((below - (all[first + 3] >> 1)) >> 63) + ((below - (all[first + 4] >> 1)) >> 63);
+        count += ((below - (all[first + 5] >> 1)) >> 63) + ((below - (all[first + 6] >> 1)) >> 63);
+        return (int) count;
+    }
+
+    /** Reads from each cache line of the keys and the entries. */
+    final long touch() {
+        long loaded = 0;
+        for (int i = KEYS_PER_CACHE_LINE - 1; i < CAPACITY; i += 2 * KEYS_PER_CACHE_LINE) {
+            loaded += keys[i] + keys[i + KEYS_PER_CACHE_LINE] + entries[i];
         }
-        return count;
+        return loaded;
     }
 
     int members() {

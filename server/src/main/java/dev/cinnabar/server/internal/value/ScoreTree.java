@@ -5,7 +5,9 @@ import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.value.ScoreNode.Branch;
 import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,13 +17,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class ScoreTree {
     private static final int MAX_HEIGHT = 12;
+    private static final int FEW_TIES = 8;
     private static final int LEAF_BYTES = 840;
     private static final int BRANCH_BYTES = 1380;
 
     private final Table table;
     private final int[] path = new int[MAX_HEIGHT];
     private ScoreNode root = new Leaf();
+    private int height;
     private long bytes = LEAF_BYTES;
+
+    @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping loads that only warm the cache.
+    private long prefetched;
 
     ScoreTree(Table table) {
         this.table = table;
@@ -55,8 +62,40 @@ final class ScoreTree {
                 parent.adopt(parent.size++, level.get(i));
             }
             level = parents;
+            height++;
         }
         root = level.isEmpty() ? root : level.get(0);
+    }
+
+    /**
+     * Loads the leaves of sort keys into the CPU's cache, a level at a time so that the misses overlap. The keys from
+     * {@code firstNew} on are to be inserted, which also reads a member that ties with them.
+     */
+    void prefetch(long[] keys, int firstNew) {
+        ScoreNode[] nodes = new ScoreNode[keys.length];
+        Arrays.fill(nodes, root);
+        for (int level = height; level > 0; level--) {
+            for (int i = 0; i < keys.length; i++) {
+                Branch branch = (Branch) nodes[i];
+                nodes[i] = branch.children[Math.max(0, Math.min(branch.size, branch.countWellBelow(keys[i] + 2)) - 1)];
+            }
+        }
+        long loaded = 0;
+        for (ScoreNode leaf : nodes) {
+            loaded += leaf.size;
+        }
+        for (ScoreNode leaf : nodes) {
+            loaded += leaf.touch();
+        }
+        int ties = 0;
+        for (int i = firstNew; i < keys.length; i++) {
+            long key = keys[i];
+            int index = Math.min(nodes[i].countWellBelow(key), ScoreNode.CAPACITY - 1);
+            keys[ties] = entry(nodes[i], index);
+            ties += nodes[i].keys[index] == key && index < nodes[i].size ? 1 : 0;
+        }
+        table.prefetchEntries(keys, ties);
+        prefetched = loaded;
     }
 
     /** Seeks the place after all members up to and including this one, which need not be in the tree. */
@@ -74,7 +113,7 @@ final class ScoreTree {
     /** Seeks a member that is in the tree. */
     void seek(long key, Bytes member, long entry) {
         seekAfter(key, member, entry);
-        path[height()]--;
+        path[height]--;
     }
 
     /** Seeks a member by its rank, and returns its leaf; {@link #indexInLeaf} has its place there. */
@@ -98,7 +137,7 @@ final class ScoreTree {
     }
 
     int indexInLeaf() {
-        return path[height()];
+        return path[height];
     }
 
     /** The rank of the place sought. */
@@ -155,6 +194,7 @@ final class ScoreTree {
             top.adopt(0, root);
             top.adopt(1, sibling);
             root = top;
+            height++;
         }
     }
 
@@ -163,6 +203,7 @@ final class ScoreTree {
         remove(root, 0);
         while (root instanceof Branch branch && branch.size == 1) {
             root = branch.children[0];
+            height--;
             bytes -= BRANCH_BYTES;
         }
     }
@@ -183,26 +224,25 @@ final class ScoreTree {
         return index > 0 && index + 1 < node.size && node.keys[index - 1] < key && key < node.keys[index + 1];
     }
 
-    private int height() {
-        int height = 0;
-        for (ScoreNode node = root; node instanceof Branch branch; node = branch.children[0]) {
-            height++;
-        }
-        return height;
-    }
-
     private int countUpTo(ScoreNode node, long key, Bytes member, int entry) {
         int low = node.countWellBelow(key);
         int high = node.size;
         if (low == high || node.keys[low] > key) {
             return low;
         }
-        if (node.entries[low] == entry) {
-            return low + 1;
+        // A member that is in the tree is known by its entry, with no need to read the members that tie with it.
+        for (int at = low, end = Math.min(high, low + FEW_TIES); at < end && node.keys[at] <= key; at++) {
+            if (node.entries[at] == entry) {
+                return at + 1;
+            }
         }
+        int end = low + 1;
+        while (end < high && node.keys[end] <= key) {
+            end++;
+        }
+        high = end;
         while (low < high) {
-            // Ties are mostly few, so look close by first.
-            int probe = high - low > 4 && node.keys[low + 4] > key ? low + 4 : (low + high) >>> 1;
+            int probe = (low + high) >>> 1;
             long other = node.keys[probe];
             if (other != key
                     ? other < key
@@ -215,7 +255,7 @@ final class ScoreTree {
         return low;
     }
 
-    private int countWhile(java.util.function.ToIntFunction<ScoreNode> countInNode) {
+    private int countWhile(ToIntFunction<ScoreNode> countInNode) {
         ScoreNode node = root;
         int rank = 0;
         while (node instanceof Branch branch) {

@@ -3,6 +3,10 @@ package dev.cinnabar.server.internal.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.internal.error.Errors;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,6 +53,42 @@ class TextFormatsTest {
             if (!Double.isNaN(value)) {
                 assertThat(Doubles.parse(Doubles.toBytes(value))).isEqualTo(value);
             }
+        }
+    }
+
+    @Test
+    void doublesPrintAsTheNearestOfTheShortestDecimals() {
+        for (int i = 0; i < 50_000; i++) {
+            double value = random.nextDouble() * Math.pow(10, random.nextInt(24) - 9);
+            var exact = new BigDecimal(value);
+            int precision = 1;
+            while (exact.round(new MathContext(precision)).doubleValue() != value) {
+                precision = Math.max(precision + 1, 12);
+            }
+            assertThat(new BigDecimal(Doubles.toBytes(value).toString()))
+                    .isEqualByComparingTo(exact.round(new MathContext(precision, RoundingMode.HALF_EVEN)));
+        }
+    }
+
+    @Test
+    void eightDigitsAtOnceAreTheDecimalDigits() {
+        for (int i = 0; i < 30_000; i++) {
+            int value = i < 10_000 ? i * 10_000 + (9_999 - i) : random.nextInt(100_000_000);
+            byte[] digits = new byte[8];
+            LittleEndian.putLong(digits, 0, Numbers.eightDigits(value) | 0x3030_3030_3030_3030L);
+            assertThat(Integer.parseInt(new Bytes(digits).toString())).isEqualTo(value);
+        }
+    }
+
+    @Test
+    void bytesCompareAsUnsigned() {
+        for (int i = 0; i < 50_000; i++) {
+            byte[] first = new byte[random.nextInt(1, 40)];
+            random.nextBytes(first);
+            byte[] second = Arrays.copyOf(first, random.nextInt(40));
+            first[random.nextInt(first.length)] += (byte) (random.nextInt(3) * 100);
+            assertThat(Integer.signum(new Bytes(first).compareTo(new Bytes(second))))
+                    .isEqualTo(Integer.signum(Arrays.compareUnsigned(first, second)));
         }
     }
 

@@ -72,6 +72,22 @@ class TableTest {
     }
 
     @Test
+    void whatAPrefetchFoundIsForgottenWhenItMovesOrGoes() {
+        IntStream.range(0, 10_000).forEach(i -> put("key:" + i, 20));
+        for (int round = 0; round < 2000; round++) {
+            long[] hashes = random.ints(32, 0, 100)
+                    .mapToLong(i -> Bytes.of("key:" + i).hash64())
+                    .toArray();
+            table.prefetch(hashes, hashes.length);
+            for (int i = 0; i < 20; i++) {
+                change(100);
+            }
+            table.compact(1000);
+        }
+        assertMatchesModel();
+    }
+
+    @Test
     void aScanSeesEachLastingEntryExactlyOnce() {
         IntStream.range(0, 5000).forEach(i -> put("lasting:" + i, 4));
         var seen = new ArrayList<String>();

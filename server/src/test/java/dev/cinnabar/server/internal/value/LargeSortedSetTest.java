@@ -30,6 +30,14 @@ class LargeSortedSetTest {
                     put(name, random.nextInt(differentScores) - 20.5);
                 }
                 set.tidy(1);
+                if (i % 100 == 0 && set.size() > 0) {
+                    long[] entries = {set.members().random()};
+                    set.prefetchOrder(
+                            entries,
+                            1,
+                            new double[] {random.nextInt(differentScores) - 20.5, Double.NaN, Double.NEGATIVE_INFINITY},
+                            3);
+                }
             }
             assertOrdered();
         }
