@@ -1,0 +1,65 @@
+"""Starts a server for a benchmark, loads it, and reads what it costs from /proc."""
+
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+OPTIONS = ["--bind", "127.0.0.1", "--port", "{port}", "--dir", "{dir}", "--save", "", "--appendonly", "no"]
+CINNABAR = [str(Path(__file__).resolve().parent.parent / "cinnabar"), *OPTIONS]
+VALKEY = ["valkey-server", *OPTIONS]
+REDIS = ["redis-server", *OPTIONS]
+
+
+def start(argv: list[str], stack: ExitStack) -> subprocess.Popen[bytes]:
+    """Starts a program, which is killed when the stack closes."""
+    process = stack.enter_context(subprocess.Popen(argv, stdout=subprocess.DEVNULL))
+    stack.callback(process.kill)
+    return process
+
+
+class Server:
+    def __init__(self, command: list[str], stack: ExitStack) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = str(free.getsockname()[1])
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        argv = [word.replace("{port}", self.port).replace("{dir}", folder) for word in command]
+        self.process = start(argv, stack)
+        deadline = time.monotonic() + 120
+        while self.ask("ping") != "PONG":
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                sys.exit(f"did not start: {' '.join(argv)}")
+            time.sleep(0.1)
+
+    def ask(self, *words: str) -> str:
+        cli = ["valkey-cli", "-p", self.port, *words]
+        return subprocess.run(cli, capture_output=True, text=True, check=False).stdout.strip()
+
+    def processes(self) -> list[Path]:
+        found = [Path(f"/proc/{self.process.pid}")]
+        for process in found:
+            for children in process.glob("task/*/children"):
+                found += [Path(f"/proc/{pid}") for pid in children.read_text().split()]
+        return found
+
+    def cpu_seconds(self) -> float:
+        stats = [(p / "stat").read_text().rpartition(")")[2].split() for p in self.processes()]
+        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / 100
+
+    def resident_bytes(self) -> int:
+        lines = [line for p in self.processes() for line in (p / "status").read_text().splitlines()]
+        return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmRSS"))
+
+    def load(self, command: list[str], keys: int, depth: int, requests: int, *options: str) -> None:
+        sizes = ["-r", str(keys), "-P", str(depth), "-n", str(requests), "-c", "50", "-q", *options]
+        bench = ["valkey-benchmark", "-p", self.port, *sizes, *command]
+        run = subprocess.run(bench, capture_output=True, text=True, check=False)
+        if run.returncode:
+            sys.exit(f"{command[0]} failed: {run.stderr.strip()[-200:]}")
+
+    def fill(self, command: list[str], keys: int, *options: str) -> None:
+        """Sends the command once for each key."""
+        self.load(command, keys, min(64, max(1, keys // 1000)), keys, "--sequential", *options)
