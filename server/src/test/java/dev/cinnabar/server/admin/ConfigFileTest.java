@@ -10,8 +10,11 @@ import dev.cinnabar.testing.RespClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -74,6 +77,63 @@ class ConfigFileTest {
     void aValueThatWouldBeALieIsRefusedWithItsLine(String line) throws IOException {
         Path file = Files.writeString(folder.resolve("redis.conf"), "daemonize no\n" + line);
         assertThatThrownBy(() -> start(file)).hasMessageContaining("line 2, '" + line.split(" ", 2)[0] + "': ");
+    }
+
+    @Test
+    void settingsThatOnlyOldOrNewFilesHaveAreAccepted() throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("redis.conf"),
+                "list-max-ziplist-entries 512\nlist-max-ziplist-value 64\nlua-replicate-commands yes\nrepl-rdb-channel yes\ntimeout 7");
+        try (var server = start(file);
+                var client = new RespClient(server.port())) {
+            assertThat(client.call("CONFIG", "GET", "timeout").texts()).endsWith("7");
+        }
+    }
+
+    /** The last line is always wrong, so that no server starts with settings that chance has made. */
+    @Test
+    void aLineOfRandomWordsIsAcceptedOrRefusedWithItsPlace() throws IOException {
+        List<String> names = new ArrayList<>(List.of("include", "user", "rename-command", "loadmodule"));
+        try (var server = CinnabarServer.builder().start();
+                var client = new RespClient(server.port())) {
+            List<String> pairs = client.call("CONFIG", "GET", "*").texts();
+            IntStream.range(0, pairs.size() / 2).forEach(i -> names.add(pairs.get(2 * i)));
+        }
+        List<String> pieces = List.of(
+                " ",
+                " ",
+                "\t",
+                "\"",
+                "'",
+                "\\",
+                "\"\\x00\"",
+                "\"\"",
+                "-",
+                "0",
+                "1",
+                "99999999999999999999",
+                "9223372036854775807",
+                "gb",
+                "%",
+                "yes",
+                "normal",
+                "nan",
+                "é",
+                "[",
+                "~",
+                ">",
+                "#",
+                "+@");
+        var random = new Random(Long.getLong("seed", 1));
+        Path file = folder.resolve("redis.conf");
+        for (int round = 0; round < Integer.getInteger("lines", 1) * names.size(); round++) {
+            String line = names.get(round % names.size()) + " "
+                    + random.ints(random.nextInt(6), 0, pieces.size())
+                            .mapToObj(pieces::get)
+                            .collect(Collectors.joining());
+            Files.writeString(file, line + "\nno-such-setting 1");
+            assertThatThrownBy(() -> start(file)).as(line).hasMessageFindingMatch("line [12]|can't open config file");
+        }
     }
 
     @Test

@@ -151,6 +151,33 @@ class RecoveryTest {
         assertThat(Files.readString(increment())).isEqualTo(log);
     }
 
+    /** Commands have no checksum, so damage may pass for other commands. It must never pass unexplained. */
+    @Test
+    void aLogOrManifestChangedAtRandomLoadsOrIsRefusedByNameAndLeftAlone() throws IOException {
+        session("SET a 1; MULTI; INCR a; RPUSH l x y; EXEC; SELECT 2; HSETEX h EX 99 FIELDS 1 f v; ZADD z 1 m");
+        Random random = new Random(Long.getLong("seed", 1));
+        try (CinnabarServer server = start("appendonly", "no", "save", "", "enable-debug-command", "yes");
+                RespClient client = new RespClient(server.port())) {
+            for (Path file : List.of(increment(), folder.resolve("appendonlydir/appendonly.aof.manifest"))) {
+                byte[] sound = Files.readAllBytes(file);
+                for (int round = 0; round < 600; round++) {
+                    byte[] bad =
+                            Arrays.copyOf(sound, sound.length - (round % 4 == 0 ? random.nextInt(sound.length) : 0));
+                    for (int changes = 1 + random.nextInt(3); changes > 0; changes--) {
+                        int other = random.nextBoolean() ? random.nextInt() : sound[random.nextInt(sound.length)];
+                        bad[random.nextInt(bad.length)] = (byte) other;
+                    }
+                    Files.write(file, bad);
+                    assertThat(client.run("DEBUG LOADAOF"))
+                            .as(file + ", round " + round)
+                            .containsAnyOf("+OK", "appendonlydir");
+                    assertThat(file).hasBinaryContent(bad);
+                }
+                Files.write(file, sound);
+            }
+        }
+    }
+
     @Test
     void aMissingPartOrManifestStopsTheStart() throws IOException {
         session("SET a 1");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -99,6 +100,48 @@ class SnapshotTest {
                     RespClient other = new RespClient(loaded.port())) {
                 assertThat(digest(other)).isEqualTo(expected);
             }
+        }
+    }
+
+    @Test
+    void hugeStringsAreSavedAsTheyWereWhateverChangesThem() {
+        try (CinnabarServer server = start();
+                RespClient client = new RespClient(server.port())) {
+            List<String> changes =
+                    List.of("SETBIT %d 7 1", "SETRANGE %d 2999999 x", "APPEND %d x", "DEL %d", "SET %d x");
+            for (int round = 0; round < 4; round++) {
+                client.run("FLUSHALL");
+                for (int key = 0; key < changes.size(); key++) {
+                    client.call("SETRANGE", key, 3_000_000, round);
+                }
+                String expected = digest(client);
+                client.run("BGSAVE");
+                for (int key = 0; key < changes.size() && round > 0; key++) {
+                    client.run(changes.get((key + round) % changes.size()).formatted(key));
+                }
+                Contents.awaitIdle(client);
+                try (CinnabarServer loaded = start();
+                        RespClient other = new RespClient(loaded.port())) {
+                    assertThat(digest(other)).isEqualTo(expected);
+                }
+            }
+        }
+    }
+
+    @Test
+    void aLogCanStartAsCommandsWhileASnapshotHoldsAHashWithDeadlines() {
+        try (CinnabarServer server = start();
+                RespClient client = new RespClient(server.port())) {
+            client.call("EVAL", "for i = 1, 500 do redis.call('HSETEX', 'h', 'EX', 999, 'FIELDS', 1, i, i) end", 0);
+            client.sendRaw("""
+                    CONFIG SET aof-use-rdb-preamble no\r
+                    BGSAVE\r
+                    HSET h a b\r
+                    CONFIG SET appendonly yes\r
+                    """);
+            assertThat(List.of(client.read(), client.read(), client.read(), client.read()))
+                    .noneMatch(RespClient.Reply::isError);
+            assertThat(Contents.info(client, "aof_last_bgrewrite_status")).isEqualTo("ok");
         }
     }
 

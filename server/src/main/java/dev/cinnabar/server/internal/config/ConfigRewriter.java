@@ -124,8 +124,7 @@ public final class ConfigRewriter {
         }
     }
 
-    /** The new file is readable by its owner alone until it gets the old one's permissions, since it may hold passwords. */
-    /** Replaces a file's contents at once, and keeps its permissions. A new file is for its owner only. */
+    /** Replaces a file's contents at once, and keeps its permissions. A new file may hold passwords, so it is private. */
     public static void replace(Path file, byte[] contents) throws IOException {
         Path temporary = Files.createTempFile(requireNonNull(file.getParent()), "temp-config-", null);
         try {

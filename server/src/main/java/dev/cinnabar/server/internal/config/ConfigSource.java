@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Glob;
 import dev.cinnabar.server.internal.bytes.Words;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,7 +63,11 @@ public final class ConfigSource {
     /** Loads one option; {@code place} says in an error where it came from. */
     public void line(List<String> words, String place) {
         if (words.size() == 2 && words.get(0).equalsIgnoreCase("include")) {
-            include(words.get(1), place);
+            try {
+                include(words.get(1), place);
+            } catch (InvalidPathException e) {
+                throw new ConfigException(place + ": " + e.getReason(), e);
+            }
             return;
         }
         try {
@@ -106,7 +112,7 @@ public final class ConfigSource {
             throw new ConfigException(
                     place + ": includes nest more than " + MAX_INCLUDE_DEPTH + " deep; is there a cycle?");
         }
-        int nameStart = Math.max(pattern.lastIndexOf('/'), pattern.lastIndexOf(java.io.File.separatorChar)) + 1;
+        int nameStart = Math.max(pattern.lastIndexOf('/'), pattern.lastIndexOf(File.separatorChar)) + 1;
         String name = pattern.substring(nameStart);
         if (name.chars().noneMatch(c -> c == '*' || c == '?' || c == '[')) {
             file(Path.of(pattern));

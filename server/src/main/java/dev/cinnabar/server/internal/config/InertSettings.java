@@ -34,6 +34,8 @@ public final class InertSettings {
             inert.flag("lazyfree-lazy-" + kind, true);
         }
         inert.number("list-max-listpack-size list-max-ziplist-size", -2, Integer.MIN_VALUE, MAX);
+        inert.number("list-max-ziplist-entries", 512, 0, MAX, HIDDEN);
+        inert.number("list-max-ziplist-value", 64, 0, MAX, HIDDEN);
         inert.number("list-compress-depth", 0, 0, MAX);
         inert.flag("activerehashing", true);
         inert.flag("jemalloc-bg-thread", true);
@@ -92,6 +94,7 @@ public final class InertSettings {
         inert.only("rdma-port", "0", "RDMA is not supported");
         inert.only("mptcp", "no", "Multipath TCP is not supported", IMMUTABLE);
         inert.only("socket-mark-id", "0", "Java can't mark sockets", IMMUTABLE);
+        inert.only("lua-replicate-commands", "yes", "scripts are always replicated as their effects", HIDDEN);
         inert.only("gopher-enabled", "no", "Gopher is not supported", HIDDEN);
         inert.only("hash-seed", "", "the hash is always seeded at random", IMMUTABLE);
     }

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.config;
 
+import static dev.cinnabar.server.internal.config.Setting.Trait.HIDDEN;
 import static dev.cinnabar.server.internal.config.Setting.Trait.IMMUTABLE;
 import static dev.cinnabar.server.internal.config.Setting.Trait.SECRET;
 
@@ -25,6 +26,7 @@ public final class StandaloneSettings {
         inert.memory("replica-full-sync-buffer-limit", 0, 0);
         inert.flag("repl-disable-tcp-nodelay", false);
         inert.flag("dual-channel-replication-enabled", false);
+        inert.flag("repl-rdb-channel", false, HIDDEN);
         inert.only("repl-mptcp", "no", "Multipath TCP is not supported", IMMUTABLE);
         inert.flag("rdb-del-sync-files", false);
         inert.text("tls-client-cert-file", "");

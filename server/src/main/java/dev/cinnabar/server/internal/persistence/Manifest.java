@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Words;
+import dev.cinnabar.server.internal.config.ConfigException;
 import dev.cinnabar.server.internal.config.ConfigSource;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,7 +25,7 @@ record Manifest(List<Part> parts) {
         List<Part> parts = new ArrayList<>();
         long lastIncrement = -1;
         int number = 0;
-        for (String line : ConfigSource.readLines(file)) {
+        for (String line : readLines(file)) {
             number++;
             if (line.isBlank() || line.startsWith("#")) {
                 continue;
@@ -50,6 +51,14 @@ record Manifest(List<Part> parts) {
             throw new IOException(file + " names no file");
         }
         return new Manifest(parts);
+    }
+
+    private static List<String> readLines(Path file) throws IOException {
+        try {
+            return ConfigSource.readLines(file);
+        } catch (ConfigException notText) {
+            throw new IOException(file + " is damaged: it is not text", notText);
+        }
     }
 
     private static Map<String, String> fields(String line) {

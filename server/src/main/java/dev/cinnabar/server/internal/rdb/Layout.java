@@ -21,6 +21,11 @@ abstract class Layout {
 
     abstract void write(Entry entry, RdbOutput out);
 
+    /** Writes all of a string's key but the value, if what then follows is a string as {@link Encoder} writes it. */
+    boolean introduceString(Entry entry, RdbOutput out) {
+        return false;
+    }
+
     /** See {@link ValueWriter#freeze}. */
     abstract Frozen freeze(Entry entry, RdbOutput out);
 

@@ -17,12 +17,16 @@ import org.jspecify.annotations.Nullable;
 final class Pipe implements RdbOutput.Drain {
     static final int BLOCK_BYTES = 64 * 1024;
     /** The walk waits while this much is queued, and goes on at half. */
-    private static final int FULL_BYTES = 2 << 20;
+    static final int FULL_BYTES = 2 << 20;
 
     private static final Block LAST = new Block(new Bytes(), false);
 
     /** Encoded bytes, or a string that is still to be encoded. */
-    record Block(Bytes bytes, boolean isString) {
+    record Block(Bytes bytes, boolean isString, @Nullable Loan loan) {
+        Block(Bytes bytes, boolean isString) {
+            this(bytes, isString, null);
+        }
+
         @SuppressWarnings("ReferenceEquality") // An empty block is equal to it.
         boolean isLast() {
             return this == LAST;
@@ -43,6 +47,7 @@ final class Pipe implements RdbOutput.Drain {
     private final Runnable onRoom;
     private @Nullable Thread thread;
     private volatile boolean failed;
+    private int largestBlock;
 
     /** Both callbacks run on the engine thread; {@code onRoom} only after {@link #isFull} has said yes. */
     Pipe(List<Receiver> receivers, Scheduler scheduler, Runnable onGrowth, Runnable onRoom) {
@@ -90,7 +95,13 @@ final class Pipe implements RdbOutput.Drain {
         return queuedBytes.get() >= FULL_BYTES; // the thread may have emptied the queue before it saw the flag
     }
 
+    /** The bytes that are queued, but for the largest piece: holding back writes would not make that any smaller. */
+    long backlogBytes() {
+        return queuedBytes.get() - largestBlock;
+    }
+
     void put(Block block) {
+        largestBlock = queuedBytes.get() < FULL_BYTES ? block.footprint() : Math.max(largestBlock, block.footprint());
         queuedBytes.addAndGet(block.footprint());
         queue.add(block);
         onGrowth.run();
@@ -140,7 +151,7 @@ final class Pipe implements RdbOutput.Drain {
             for (Block block = queue.take(); !block.isLast(); block = queue.take()) {
                 try {
                     if (block.isString) {
-                        encoder.longString(block.bytes);
+                        encoder.longString(block.loan == null ? block.bytes : block.loan.take());
                     } else {
                         encoder.raw(block.bytes);
                     }

@@ -75,6 +75,12 @@ final class RdbLayout extends Layout {
     }
 
     @Override
+    boolean introduceString(Entry entry, RdbOutput out) {
+        introduce(entry, out);
+        return true;
+    }
+
+    @Override
     Frozen freeze(Entry entry, RdbOutput out) {
         return introduce(entry, out).freeze(entry, out);
     }

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -7,10 +9,12 @@ import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.LargeValue;
+import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.Frozen;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -39,6 +43,8 @@ final class Snapshot implements Scheduler.Chore {
 
     private record Walk(Database database, int keysPerStep) {}
 
+    private record Lent(Entry entry, Loan loan) {}
+
     private final Engine engine;
     private final Layout layout;
     private final Setting<Integer> keyDelayMicros;
@@ -47,6 +53,9 @@ final class Snapshot implements Scheduler.Chore {
     private final RdbOutput out;
     private final ArrayDeque<Walk> unwalked = new ArrayDeque<>();
     private final ArrayDeque<Deferred> deferred = new ArrayDeque<>();
+    /** By the array that each has to itself. */
+    private final IdentityHashMap<byte[], Lent> lent = new IdentityHashMap<>();
+
     private final long backlogLimit;
     private long pacedUntil = System.nanoTime();
     private long heldBytes;
@@ -136,7 +145,7 @@ final class Snapshot implements Scheduler.Chore {
         return false;
     }
 
-    /** A cut has to be walked to its end even then. */
+    /** A cut has to be walked to its end even if nobody wants the result. */
     private boolean isUnwanted() {
         return pipe.isUnwanted();
     }
@@ -146,6 +155,12 @@ final class Snapshot implements Scheduler.Chore {
     }
 
     private void walk(int keys) {
+        // The walk waits for the pipe, so each loan has been copied by now, or is not wanted.
+        while (!lent.isEmpty()) {
+            Lent string = lent.values().iterator().next();
+            string.loan.cancel();
+            string.entry.edit();
+        }
         walking = true;
         if (unwalked.element().database.advanceSnapshot(keys)) {
             unwalked.remove();
@@ -154,6 +169,11 @@ final class Snapshot implements Scheduler.Chore {
     }
 
     private void visit(int database, Entry entry) {
+        Lent again = lent.isEmpty() ? null : lent.remove(entry.array());
+        if (again != null) {
+            guarded(again.loan::take);
+            return;
+        }
         keysSeen++;
         if (isUnwanted()) {
             return;
@@ -162,13 +182,30 @@ final class Snapshot implements Scheduler.Chore {
             LargeValue large = entry.large();
             if (large == null || large.bytes() <= (walking ? MAX_WALKED_BYTES : MAX_PREEMPTED_BYTES)) {
                 select(database);
-                layout.write(entry, out);
+                if (!lends(entry)) {
+                    layout.write(entry, out);
+                }
             } else {
                 deferred.add(new Deferred(database, entry));
             }
         } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
+    }
+
+    private boolean lends(Entry entry) {
+        if (!walking
+                || entry.length() < Pipe.FULL_BYTES
+                || !entry.is(ValueType.STRING)
+                || !layout.introduceString(entry, out)) {
+            return false;
+        }
+        Loan loan = new Loan(entry.value());
+        out.flush();
+        lent.put(entry.array(), new Lent(requireNonNull(entry.database().inspect(entry.key())), loan));
+        entry.revisit();
+        pipe.put(new Pipe.Block(entry.value(), true, loan));
+        return true;
     }
 
     private void writeDeferred() {
@@ -190,7 +227,7 @@ final class Snapshot implements Scheduler.Chore {
     }
 
     private void checkBacklog() {
-        if (bufferedBytes() > backlogLimit
+        if (heldBytes + pipe.backlogBytes() > backlogLimit
                 && !complete
                 && pipe.receivers().stream().allMatch(Receiver::mayHoldBackWrites)
                 && pipe.isFull()) {

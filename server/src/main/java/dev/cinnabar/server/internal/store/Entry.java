@@ -112,6 +112,11 @@ public final class Entry {
         return array();
     }
 
+    /** For a snapshot's visitor, which gets the key again at its next change or {@link #edit}. */
+    public void revisit() {
+        table.revisit(reference);
+    }
+
     /**
      * Replaces {@code removed} bytes at {@code at} in the payload with room for {@code inserted}, which is not zeroed.
      * Returns the position of that room in {@link #array()}.

@@ -369,19 +369,25 @@ public final class Table {
         version ^= VERSION_BIT;
     }
 
-    /** Walks past about {@code count} entries. Returns whether the cut is complete. */
+    /** Walks past about {@code count} entries, or ends a cut that has passed them all. Returns whether it has ended. */
     public boolean advanceCut(int count) {
+        if (cutCursor == END) {
+            cutVisitor = null;
+            cutBatch = null;
+            return true;
+        }
         LongList entries = requireNonNull(cutBatch);
         entries.clear();
         cutCursor = collect(cutCursor, count, entries);
         for (int i = 0; i < entries.size(); i++) {
             beforeChange(entries.get(i));
         }
-        if (cutCursor == END) {
-            cutVisitor = null;
-            cutBatch = null;
-        }
-        return cutCursor == END;
+        return false;
+    }
+
+    /** Hands an entry to the cut's visitor again at its next {@link #beforeChange}, which must come before the cut ends. */
+    void revisit(long entry) {
+        array(entry)[Arena.offset(entry)] ^= (byte) VERSION_BIT;
     }
 
     private int hash(long keyHash) {
