@@ -47,4 +47,14 @@ class BlockingTest extends ServerFixture {
         expect("MULTI\nBLPOP none 0\nRPUSH jobs a\nLPOP jobs\nRPUSH jobs b\nEXEC -> [nil-array, :1, \"a\", :1]");
         assertThat(waiter.read().texts()).containsExactly("jobs", "b");
     }
+
+    @Test
+    void aSkippedReplyStaysSkippedWhenItComesLate() {
+        var served = blockedOn("CLIENT REPLY SKIP\r\nBLPOP jobs 0");
+        var timedOut = blockedOn("CLIENT REPLY SKIP\r\nBLPOP idle 1");
+        expect("RPUSH jobs a");
+        clock.advance(Duration.ofSeconds(2));
+        expect(served, "PING -> +PONG\nEXISTS jobs -> :0");
+        expect(timedOut, "PING -> +PONG");
+    }
 }

@@ -1,20 +1,23 @@
 package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** A value too large for what is left of the heap fails its own command, and harms nothing else. */
 class FailedAllocationTest {
     private static final int MEGABYTE = 1 << 20;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private final ServerProcess server = start();
     private final RespClient client = server.connect();
@@ -22,7 +25,16 @@ class FailedAllocationTest {
     private static ServerProcess start() {
         var program = new ArrayList<>(CommandLineTest.PROGRAM);
         program.addAll(1, List.of("-Xmx64m", "-XX:+UseG1GC"));
-        return new ServerProcess(program, "--appendonly", "yes", "--auto-aof-rewrite-percentage", "0");
+        return new ServerProcess(
+                program,
+                "--appendonly",
+                "yes",
+                "--auto-aof-rewrite-percentage",
+                "0",
+                "--enable-debug-command",
+                "yes",
+                "--repl-diskless-sync-delay",
+                "0");
     }
 
     @AfterEach
@@ -44,34 +56,72 @@ class FailedAllocationTest {
     }
 
     @Test
-    void theLogAgreesWithWhatFailedWritesLeftBehind() {
+    void aWriteOfSeveralElementsIsWholeOrRefused() {
         client.call("SETRANGE", "ballast", 26 * MEGABYTE, "x");
-        int refused = 0;
-        // Which allocation fails depends on how the request arrives, so go on until a write has been refused.
-        for (int round = 0; round < 4 || (refused == 0 && round < 60); round++) {
-            int megabytes = 6 + round % 4 * 2;
-            String large = "x".repeat(megabytes * MEGABYTE);
-            refused += attempt("RPUSH", "alone", large);
-            assertThat(client.call("EXISTS", "alone").number())
-                    .isEqualTo(client.call("LLEN", "alone").number());
-            client.call("DEL", "alone");
-            refused += attempt("RPUSH", "list" + megabytes, "small", large);
-            client.call("LTRIM", "list" + megabytes, 0, 0);
-            refused += attempt("HSET", "hash" + megabytes, "small", 1, "large", large);
-            client.call("HDEL", "hash" + megabytes, "large");
-            refused += attempt("MSET", "small" + megabytes, 1, "large", large);
-            client.call("DEL", "large");
-        }
-        assertThat(refused).isPositive();
-        var keys = keys(client);
-        server.kill();
-        try (var replayed = CinnabarServer.builder()
-                        .dir(server.folder())
-                        .option("appendonly", "yes")
+        var writes = Map.of(
+                "MSET small 1 k $", "EXISTS small k",
+                "MULTI|SET small 1|SET k $|EXEC", "EXISTS small k",
+                "RPUSH k small $", "LLEN k",
+                "SADD k small $", "SCARD k",
+                "ZADD k 1 small 2 $", "ZCARD k",
+                "GEOADD k 1 1 small 2 2 $", "ZCARD k",
+                "HSET k small 1 large $", "HLEN k",
+                "HSETEX k EX 999 FIELDS 2 small 1 large $", "HLEN k");
+        writes.forEach((write, count) -> {
+            // Which allocation fails depends on how the request arrives, so the value grows until one does.
+            String reply = "";
+            for (int size = 3 * MEGABYTE; !reply.startsWith("-"); size += MEGABYTE) {
+                client.run("DEL small k");
+                reply = attempt(write, "x".repeat(size));
+                assertThat(client.run(count)).as("%s: %s", write, reply).isEqualTo(reply.startsWith("-") ? ":0" : ":2");
+            }
+        });
+        assertThatTheLogAgrees();
+    }
+
+    @Test
+    void aPopThatTheJournalCannotTakeLeavesTheSetWhole() {
+        fill("SADD set #");
+        assertThat(client.run("SPOP set 19000")).startsWith("-OOM");
+        assertThat(client.call("SPOP", "set", 3000).texts()).hasSize(3000).doesNotHaveDuplicates();
+        assertThat(client.run("SCARD set")).isEqualTo(":17000");
+        assertThatTheLogAgrees();
+    }
+
+    @Test
+    void aGroupReadsNoMoreThanTheJournalCanTake() {
+        client.run("XGROUP CREATE log group 0 MKSTREAM");
+        client.call("EVAL", "for i = 1, 3000 do redis.call('XADD', 'log', i, 'a', 1) end", 0);
+        String read = "XREADGROUP GROUP group " + "c".repeat(10_000) + " STREAMS log >";
+        assertThat(client.run(read)).contains("\"1-0\"").doesNotContain("\"3000-0\"");
+        await().until(() -> client.run(read).startsWith("nil"));
+        assertThat(client.run("XPENDING log group")).startsWith("[:3000,");
+        assertThat(client.run("XAUTOCLAIM log group " + "d".repeat(10_000) + " 0 0 COUNT 3000 JUSTID"))
+                .startsWith("[")
+                .doesNotStartWith("[\"0-0\"");
+        assertThat(server.output()).doesNotContain("no room");
+    }
+
+    @Test
+    void theLogAndAReplicaStartAgainAfterEffectsThatWereLost() {
+        try (var replica = CinnabarServer.builder()
+                        .option("replicaof", "127.0.0.1 " + server.port())
                         .start();
-                var reader = new RespClient(replayed.port())) {
-            assertThat(keys(reader)).isEqualTo(keys);
+                var reader = new RespClient(replica.port())) {
+            client.run("DEBUG SET-ACTIVE-EXPIRE 0");
+            fill("SET # v PX 100");
+            client.run("SET last v PX 100");
+            await().atMost(PATIENCE)
+                    .until(() -> client.run("EXISTS last").equals(":0")
+                            && reader.run("INFO replication").contains("link_status:up"));
+            attempt("KEYS *", ""); // which deletes them all
+            await().atMost(PATIENCE).until(() -> client.run("SET after 1").equals("+OK"));
+            assertThat(server.output()).contains("no room for the effects");
+            await().atMost(PATIENCE)
+                    .until(() -> reader.run("KEYS *").equals("[\"after\"]")
+                            && reader.run("DBSIZE").equals(":1"));
         }
+        assertThatTheLogAgrees();
     }
 
     @Test
@@ -82,7 +132,7 @@ class FailedAllocationTest {
                     var second = server.connect()) {
                 first.run("SUBSCRIBE large");
                 second.run("SUBSCRIBE small");
-                attempt("PUBLISH", "large", "x".repeat(megabytes * MEGABYTE));
+                attempt("PUBLISH large $", "x".repeat(megabytes * MEGABYTE));
                 client.run("PUBLISH small hello");
                 second.sendRaw("PING\r\n".repeat(3));
                 assertThat(second.read().texts()).containsExactly("message", "small", "hello");
@@ -90,16 +140,40 @@ class FailedAllocationTest {
         }
     }
 
-    /** Gives 1 for the OOM error. A request that cannot even be read costs its connection. */
-    private int attempt(Object... words) {
-        try (var writer = server.connect()) {
-            return writer.call(words).text().startsWith("OOM") ? 1 : 0;
-        } catch (UncheckedIOException dropped) {
-            return 0;
+    /** Runs a request 20,000 times, with 1,000 different bytes for its {@code #}. */
+    private void fill(String request) {
+        for (int batch = 0; batch < 20_000; batch += 100) {
+            IntStream.range(batch, batch + 100)
+                    .forEach(i -> client.sendRaw(request.replace("#", "%01000d".formatted(i)) + "\r\n"));
+            IntStream.range(0, 100)
+                    .forEach(i -> assertThat(client.read().text()).isIn("OK", "1"));
         }
     }
 
-    private static Set<String> keys(RespClient client) {
-        return new TreeSet<>(client.call("KEYS", "*").texts());
+    /** Gives the last reply to requests that bars separate. One that cannot even be read costs its connection. */
+    private String attempt(String requests, String value) {
+        try (var writer = server.connect()) {
+            String reply = "";
+            for (String request : requests.split("\\|", -1)) {
+                reply = writer.run(request.replace("$", value));
+            }
+            return reply;
+        } catch (UncheckedIOException dropped) {
+            return "-dropped";
+        }
+    }
+
+    private void assertThatTheLogAgrees() {
+        client.run("DEL ballast");
+        String digest = client.run("DEBUG DIGEST");
+        server.kill();
+        try (var replayed = CinnabarServer.builder()
+                        .dir(server.folder())
+                        .option("appendonly", "yes")
+                        .option("enable-debug-command", "yes")
+                        .start();
+                var reader = new RespClient(replayed.port())) {
+            assertThat(reader.run("DEBUG DIGEST")).isEqualTo(digest).startsWith("+");
+        }
     }
 }

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -150,5 +152,16 @@ class ProtocolTest extends ServerFixture {
                 INCRBYFLOAT total inf -> -ERR increment would produce NaN or Infinity
                 INCRBYFLOAT total 1e999999999 -> -ERR value is not a valid float
                 """);
+    }
+
+    @Test
+    void timeoutClosesAClientThatQuitWithoutReading() {
+        expect("SETRANGE value 30000000 x\nCONFIG SET timeout 10\nHELLO 3\nSUBSCRIBE exempt");
+        connect().sendRaw("GET value\r\nQUIT\r\n");
+        await().until(() -> client.run("CLIENT LIST").contains("flags=c"));
+        await().until(() -> {
+            clock.advance(Duration.ofSeconds(11));
+            return !client.run("CLIENT LIST").contains("flags=c");
+        });
     }
 }

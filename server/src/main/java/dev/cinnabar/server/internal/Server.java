@@ -110,7 +110,11 @@ public final class Server {
     /** Shuts down as SHUTDOWN FORCE does, and waits for the end. */
     public void stop() {
         engine.lifecycle().requestStop();
-        engine.scheduler().post(() -> engine.lifecycle().shutDown(stopOptions.get()));
+        engine.scheduler().post(() -> {
+            failed = true; // unless all the hooks succeed
+            engine.lifecycle().forceShutDown(stopOptions.get());
+            failed = false;
+        });
         awaitEnd();
     }
 

@@ -60,10 +60,10 @@ public final class ClientLine {
     }
 
     public static long memoryBytes(Session session) {
-        return session.transaction().queuedBytes()
-                + FIXED_BYTES
-                + session.link().pendingInputBytes()
-                + session.output().array().length;
+        return FIXED_BYTES
+                + session.memoryBytes()
+                + session.output().array().length
+                - session.output().size();
     }
 
     static long ageSeconds(Session session) {

@@ -7,6 +7,7 @@ import static dev.cinnabar.server.internal.engine.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.Words;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -183,7 +184,9 @@ public final class DebugCommand implements CommandFamily {
                 ? (int) args.longBetween(
                         4, 0, Math.min(client.engine().sessions().maxBulkBytes(), RespWriter.MAX_BYTES))
                 : 0;
-        long room = Runtime.getRuntime().maxMemory() / 2 - client.keyspace().usedBytes();
+        long room = Math.min(
+                Heap.DATA_BYTES - client.keyspace().usedBytes(),
+                client.isJournalled() ? Heap.LOAN_BYTES : Heap.MAX_BYTES);
         if (count > room / (64L + prefix.length() + size)) {
             throw Errors.OUT_OF_MEMORY;
         }

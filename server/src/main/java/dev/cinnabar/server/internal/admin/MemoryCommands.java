@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.admin;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -71,7 +72,7 @@ public final class MemoryCommands implements CommandFamily {
 
     private static String diagnose(Engine engine) {
         StringBuilder findings = new StringBuilder();
-        long heap = Runtime.getRuntime().maxMemory();
+        long heap = Heap.MAX_BYTES;
         if (engine.keyspace().usedBytes() > heap / 2) {
             findings.append("The data takes over half of the JVM's " + heap
                     + " bytes. Raise -Xmx, or set maxmemory and a policy.\n");

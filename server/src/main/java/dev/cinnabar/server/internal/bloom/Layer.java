@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.bloom;
 
-import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.bytes.Heap;
 import java.util.Arrays;
 
 /**
@@ -47,9 +47,7 @@ final class Layer {
 
     static Layer empty(Plan plan) {
         long bytes = plan.bitmapBytes();
-        if (bytes > Runtime.getRuntime().maxMemory()) {
-            throw Errors.OUT_OF_MEMORY;
-        }
+        Heap.require(bytes);
         byte[][] pages = new byte[(int) ((bytes + PAGE_BYTES - 1) / PAGE_BYTES)][];
         Arrays.setAll(pages, i -> new byte[(int) Math.min(PAGE_BYTES, bytes - (long) i * PAGE_BYTES)]);
         return new Layer(plan, pages, 0);

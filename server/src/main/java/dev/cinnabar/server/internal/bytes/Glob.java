@@ -4,47 +4,79 @@ import java.util.Locale;
 
 /**
  * Redis's glob patterns: {@code *}, {@code ?}, {@code [a-c]}, {@code [^a]} and {@code \} over bytes. Only the last
- * star is ever retried, so a match takes at most the product of the two lengths, and no stack.
+ * star is ever retried, so a match takes no stack, and at most the product of the two lengths. That is capped in turn, in
+ * a way that only a pattern of over {@value #STEPS_PER_BYTE} bytes can notice.
  */
 public final class Glob {
-    private static final int MISMATCH = -1;
+    private static final int NO_STAR = -1;
 
     /** As in Valkey, a pattern with more separate stars than this matches nothing. */
     private static final int MAX_STARS = 1000;
 
+    private static final int STEPS_PER_BYTE = 256;
+    private static final int FREE_STEPS = 4096;
+
+    private enum Outcome {
+        MATCH,
+        NO_MATCH,
+        TOO_COMPLEX
+    }
+
     private Glob() {}
 
+    /** A match that would take too long counts as none. */
     public static boolean matches(Bytes pattern, Bytes text) {
+        return match(pattern, text) == Outcome.MATCH;
+    }
+
+    /** Throws {@code tooComplex} if the match would take too long. */
+    public static boolean matches(Bytes pattern, Bytes text, RuntimeException tooComplex) {
+        Outcome outcome = match(pattern, text);
+        if (outcome == Outcome.TOO_COMPLEX) {
+            throw tooComplex;
+        }
+        return outcome == Outcome.MATCH;
+    }
+
+    private static Outcome match(Bytes pattern, Bytes text) {
+        long steps = FREE_STEPS + (long) STEPS_PER_BYTE * text.length();
         int p = 0;
         int t = 0;
-        int afterStar = MISMATCH;
+        int afterStar = NO_STAR;
         int starEnd = 0;
         int stars = 0;
         while (t < text.length()) {
+            if (--steps < 0) {
+                return Outcome.TOO_COMPLEX;
+            }
             if (p < pattern.length() && pattern.at(p) == '*') {
                 afterStar = ++p;
                 starEnd = t;
                 if (p == pattern.length()) {
-                    return true;
+                    return Outcome.MATCH;
                 }
                 if (pattern.at(p) != '*' && ++stars > MAX_STARS) {
-                    return false;
+                    return Outcome.NO_MATCH;
                 }
                 continue;
             }
-            p = p < pattern.length() ? matchOne(pattern, p, text.at(t++)) : MISMATCH;
-            if (p == MISMATCH) {
-                if (afterStar == MISMATCH) {
-                    return false;
+            int next = p < pattern.length() ? matchOne(pattern, p, text.at(t++)) : ~p;
+            steps -= Math.max(0, (next < 0 ? ~next : next) - p - 1);
+            p = next;
+            if (p < 0) {
+                if (afterStar == NO_STAR) {
+                    return Outcome.NO_MATCH;
                 }
                 p = afterStar;
                 t = ++starEnd;
             }
         }
-        while (p < pattern.length() && pattern.at(p) == '*') {
-            p++;
+        for (; p < pattern.length() && pattern.at(p) == '*'; p++) {
+            if (--steps < 0) {
+                return Outcome.TOO_COMPLEX;
+            }
         }
-        return p == pattern.length();
+        return p == pattern.length() ? Outcome.MATCH : Outcome.NO_MATCH;
     }
 
     /** Matches names such as those of settings and commands, where letter case does not count. */
@@ -52,16 +84,16 @@ public final class Glob {
         return matches(Bytes.of(pattern.toLowerCase(Locale.ROOT)), Bytes.of(name.toLowerCase(Locale.ROOT)));
     }
 
-    /** Returns the position after the pattern's element at {@code p} if it takes {@code c}. */
+    /** Returns the position after the pattern's element at {@code p}, or its complement unless that takes {@code c}. */
     private static int matchOne(Bytes pattern, int p, byte c) {
         byte element = pattern.at(p);
         if (element == '[') {
             return matchClass(pattern, p + 1, c);
         }
         if (element == '\\' && p + 1 < pattern.length()) {
-            return pattern.at(p + 1) == c ? p + 2 : MISMATCH;
+            return pattern.at(p + 1) == c ? p + 2 : ~(p + 2);
         }
-        return element == '?' || element == c ? p + 1 : MISMATCH;
+        return element == '?' || element == c ? p + 1 : ~(p + 1);
     }
 
     private static int matchClass(Bytes pattern, int start, byte c) {
@@ -84,6 +116,7 @@ public final class Glob {
                 p++;
             }
         }
-        return found != negated ? Math.min(p + 1, end) : MISMATCH;
+        int after = Math.min(p + 1, end);
+        return found != negated ? after : ~after;
     }
 }

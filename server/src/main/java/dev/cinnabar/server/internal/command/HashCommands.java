@@ -136,6 +136,7 @@ public final class HashCommands implements CommandFamily {
         if (args.count() % 2 != 0) {
             throw Errors.wrongArity(name);
         }
+        PartialWrites.prevent(client, args, 4);
         HashValue hash = HashValue.open(client.db(), args.at(1));
         int added = 0;
         int i = 2;

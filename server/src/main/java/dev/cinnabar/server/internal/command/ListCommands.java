@@ -99,6 +99,7 @@ public final class ListCommands implements CommandFamily {
                         reply.integer(0);
                         return;
                     }
+                    PartialWrites.prevent(client, args, 3);
                     ListValue list = existing == null ? ListValue.create(client.db(), null, args.at(1)) : existing;
                     int i = 2;
                     try {

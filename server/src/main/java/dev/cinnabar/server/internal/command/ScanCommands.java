@@ -6,10 +6,12 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Glob;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** KEYS and the SCAN family. An element that is there throughout a scan comes exactly once. */
 public final class ScanCommands implements CommandFamily {
+    private static final CommandException TOO_COMPLEX = Errors.of("the pattern is too complex");
     private static final int DEFAULT_COUNT = 10;
     private static final int KEYS_PER_STEP = 256;
 
@@ -64,6 +67,7 @@ public final class ScanCommands implements CommandFamily {
     private static void scanKeys(Session client, Args args, Reply reply) {
         int cursor = cursor(args.at(1));
         Options options = new Options(args, 2, null);
+        Heap.require((long) Math.min(options.count, client.db().size()) * Args.VIEW_BYTES);
         List<Bytes> keys = new ArrayList<>();
         int next = client.db().scan(cursor, options.count, entry -> {
             if (options.type == null || entry.is(options.type)) {
@@ -122,7 +126,7 @@ public final class ScanCommands implements CommandFamily {
         }
 
         boolean offer(Bytes name) {
-            boolean matches = pattern == null || Glob.matches(pattern, name);
+            boolean matches = pattern == null || Glob.matches(pattern, name, TOO_COMPLEX);
             if (matches) {
                 add(name);
             }

@@ -18,11 +18,14 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.journal.Journal;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.KeyEvent;
 import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.LargeTable;
 import dev.cinnabar.server.internal.value.SetValue;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,6 +84,7 @@ public final class SetCommands implements CommandFamily {
     }
 
     private static void add(Session client, Args args, Reply reply) {
+        PartialWrites.prevent(client, args, 3);
         SetValue set = SetValue.open(client.db(), args.at(1));
         int added = 0;
         int i = 2;
@@ -158,21 +162,41 @@ public final class SetCommands implements CommandFamily {
             client.journalAsDeletion(args.at(1));
             return;
         }
-        for (int left = count; left > 0; left -= MEMBERS_PER_EFFECT) {
-            popBatch(client, args.at(1), set, Math.min(left, MEMBERS_PER_EFFECT), reply);
+        if (count == 1) {
+            Bytes member = requireNonNull(set.randomMember()).copy();
+            client.engine().journal().reserve((long) args.at(1).length() + member.length());
+            set.remove(member);
+            reply.bulk(member);
+            client.journalAs("SREM", args.at(1), member);
+        } else {
+            popSeveral(client, args.at(1), set, count, reply);
         }
         set.entry().changed(POP, count);
     }
 
-    private static void popBatch(Session client, Bytes key, SetValue set, int count, Reply reply) {
-        List<Bytes> words = new ArrayList<>(count + 1);
-        words.add(key);
-        for (int i = 0; i < count; i++) {
-            Bytes member = requireNonNull(set.randomMember()).copy();
+    /** All are chosen before any is removed, so that the set stays whole if the journal has no room for them. */
+    private static void popSeveral(Session client, Bytes key, SetValue set, int count, Reply reply) {
+        LargeTable chosen = new LargeTable();
+        while (count < set.size() / 3 && chosen.size() < count) {
+            chosen.add(requireNonNull(set.randomMember()));
+        }
+        set.sample(count - (int) chosen.size(), cursor -> chosen.add(cursor.member()));
+        long bytes = (count / MEMBERS_PER_EFFECT + 1L) * (key.length() + 2 * Journal.FRAMING_BYTES);
+        for (Cursor cursor = chosen.cursor(); cursor.next(); ) {
+            bytes += cursor.member().length() + Journal.FRAMING_BYTES;
+        }
+        client.engine().journal().reserve(bytes);
+        List<Bytes> words = new ArrayList<>(List.of(key));
+        Cursor cursor = chosen.cursor();
+        for (int left = count - 1; cursor.next(); left--) {
+            Bytes member = cursor.member();
             set.remove(member);
             reply.bulk(member);
-            words.add(member);
+            words.add(member.slice(0, member.length()));
+            if (words.size() > MEMBERS_PER_EFFECT || left == 0) {
+                client.journalAs("SREM", words);
+                words.subList(1, words.size()).clear();
+            }
         }
-        client.journalAs("SREM", words);
     }
 }

@@ -98,6 +98,7 @@ public final class SortedSetCommands implements CommandFamily {
         for (int i = options.firstScore + 2; i < args.count(); i += 2) {
             args.doubleAt(i); // all or nothing
         }
+        PartialWrites.prevent(client, args, options.firstScore + 2);
         SortedSetValue set = SortedSetValue.of(client.db().write(args.at(1), ValueType.ZSET));
         if (set == null && !options.ifPresent) {
             set = SortedSetValue.create(client.db(), args.at(1));

@@ -283,6 +283,7 @@ public final class StringCommands implements CommandFamily {
                 return false;
             }
         }
+        PartialWrites.prevent(client, args, first + 2);
         int reached = first;
         try {
             for (; reached < end; reached += 2) {

@@ -84,6 +84,13 @@ public final class TransactionCommands implements CommandFamily {
         }
     }
 
+    /** A transaction that the heap cannot take fails as a whole, not in the middle. */
+    private static void requireRoom(Session client) {
+        Transaction transaction = client.transaction();
+        client.engine().journal().reserve(transaction.queuedBytes());
+        PartialWrites.prevent(client, transaction.queuedBytes());
+    }
+
     private static void exec(Session client, Args args, Reply reply) {
         requireOpen(client, "EXEC");
         Watches watches = client.engine().watches();
@@ -95,6 +102,9 @@ public final class TransactionCommands implements CommandFamily {
             if (watches.isBroken(client)) {
                 reply.nilArray();
                 return;
+            }
+            if (client.transaction().has(Flag.DENYOOM)) {
+                requireRoom(client);
             }
             watches.unwatch(client);
             client.setMayBlock(false);

@@ -1,6 +1,8 @@
 package dev.cinnabar.server.internal.config;
 
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -67,9 +69,13 @@ public final class Log {
 
     /** Reports a bug, with its stack trace. */
     public void failure(String message, Throwable cause) {
-        java.io.StringWriter trace = new java.io.StringWriter();
-        cause.printStackTrace(new java.io.PrintWriter(trace));
-        warning(message + ": " + trace.toString().stripTrailing());
+        try {
+            StringWriter trace = new StringWriter();
+            cause.printStackTrace(new PrintWriter(trace));
+            warning(message + ": " + trace.toString().stripTrailing());
+        } catch (OutOfMemoryError e) {
+            // The caller is recovering from a failure, often this very one, and that matters more than the report.
+        }
     }
 
     public synchronized void log(Level level, String message) {

@@ -84,6 +84,7 @@ public final class Dispatcher {
             if (session.postponed) {
                 return;
             } else if (session.transaction.open && !admitted.has(Flag.UNQUEUED)) {
+                session.hold(Holding.QUEUE, args.copyBytes());
                 session.transaction.add(admitted, args);
                 output.raw(QUEUED);
             } else {
@@ -312,15 +313,20 @@ public final class Dispatcher {
             count(session, command, false);
             command.stats().rejected += stats.errorReplies - errorsBefore;
         }
-        finishReply(session, mark);
+        finishReply(session, mark, true);
     }
 
     private static void finishReply(Session session, int mark) {
+        finishReply(session, mark, session.wait == null || session.wait.retrying);
+    }
+
+    /** A request that has blocked is not {@code answered} yet, so CLIENT REPLY SKIP still holds for it. */
+    private static void finishReply(Session session, int mark, boolean answered) {
         if (session.replies != Session.Replies.ON) {
             session.output().rollBack(mark);
             session.replies = switch (session.replies) {
                 case SKIP_NEXT -> Session.Replies.SKIP;
-                case SKIP -> Session.Replies.ON;
+                case SKIP -> answered ? Session.Replies.ON : Session.Replies.SKIP;
                 default -> session.replies;
             };
         }

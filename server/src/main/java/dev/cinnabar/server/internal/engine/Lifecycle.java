@@ -50,6 +50,15 @@ public final class Lifecycle {
         }
     }
 
+    /** As {@link #shutDown}, but the loop ends even if a hook fails. */
+    public void forceShutDown(Set<ShutdownOption> options) {
+        try {
+            shutDown(options);
+        } finally {
+            stopping = true;
+        }
+    }
+
     /** Tells work that keeps the loop from its tasks that a shutdown is waiting. Any thread may call it. */
     public void requestStop() {
         stopRequested = true;

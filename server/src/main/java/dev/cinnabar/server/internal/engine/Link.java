@@ -24,6 +24,9 @@ public interface Link {
         return 0;
     }
 
+    /** Forgets the bytes that were received but not yet executed, for a session that is closing. */
+    default void dropInput() {}
+
     /** There is output to send, or the session wants to close. Acted on at the end of this turn of the loop. */
     default void needsFlush() {}
 

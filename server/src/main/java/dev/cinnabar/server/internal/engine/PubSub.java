@@ -35,8 +35,10 @@ public final class PubSub {
     }
 
     public void subscribe(Session session, ChannelKind kind, Bytes name) {
-        Bytes kept = name.copy();
-        if (session.subscriptions.of(kind).add(kept)) {
+        if (!session.subscriptions.of(kind).contains(name)) {
+            session.hold(Holding.SUBSCRIPTIONS, Holding.NAME_BYTES + name.length());
+            Bytes kept = name.copy();
+            session.subscriptions.of(kind).add(kept);
             subscribers(kind)
                     .computeIfAbsent(kept, unused -> new LinkedHashSet<>())
                     .add(session);
@@ -50,6 +52,7 @@ public final class PubSub {
             subscribers(kind)
                     .computeIfPresent(name, (unused, all) -> all.remove(session) && all.isEmpty() ? null : all);
             session.subscriptions.total--;
+            session.hold(Holding.SUBSCRIPTIONS, -Holding.NAME_BYTES - name.length());
             sessions.applyOutputLimit(session);
         }
     }

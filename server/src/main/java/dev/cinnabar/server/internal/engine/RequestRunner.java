@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
 import dev.cinnabar.server.internal.error.CommandException;
+import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.resp.RespWriter;
@@ -93,10 +94,12 @@ public final class RequestRunner {
         for (int at = start, most = authenticated ? BATCH_SIZE : 1; count < most && at < limit; count++) {
             try {
                 at = session.parser.parse(input, at, limit, batch[count]);
-            } catch (CommandException malformed) {
+            } catch (CommandException | OutOfMemoryError e) {
                 session.parser.rewind();
                 if (count == 0) {
-                    engine.dispatcher().error(session.output(), malformed.reply());
+                    CommandException refusal =
+                            e instanceof CommandException malformed ? malformed : Errors.OUT_OF_MEMORY;
+                    engine.dispatcher().error(session.output(), refusal.reply());
                     session.closeAfterReply();
                 }
                 break;

@@ -36,6 +36,7 @@ public final class Scheduler {
     private final List<Runnable> secondTasks = new ArrayList<>();
     private final List<Runnable> flushTasks = new ArrayList<>();
     private final List<Chore> chores = new ArrayList<>();
+    private final List<Chore> failedChores = new ArrayList<>();
     private final Stopwatch stopwatch;
     private final Log log;
     private volatile @Nullable Loop loop;
@@ -97,30 +98,43 @@ public final class Scheduler {
     /** Does what is due, and returns the nanoseconds until more is. */
     long runDue() {
         for (Runnable task = posted.poll(); task != null; task = posted.poll()) {
-            task.run();
+            runAlone(task);
         }
         long now = System.nanoTime();
         if (now - nextTick >= 0) {
             nextTick = now + TICK_NANOS;
-            tickTasks.forEach(this::runRecurring);
+            failedChores.forEach(this::start);
+            failedChores.clear();
+            tickTasks.forEach(this::runAlone);
             if (++ticks % TICKS_PER_SECOND == 0) {
-                secondTasks.forEach(this::runRecurring);
+                secondTasks.forEach(this::runAlone);
             }
         }
         for (int i = chores.size() - 1; i >= 0; i--) {
-            if (!chores.get(i).work(System.nanoTime() + SLICE_NANOS)) {
+            if (!giveSlice(chores.get(i))) {
                 chores.remove(i);
             }
         }
         return chores.isEmpty() ? nextTick - now : 0;
     }
 
-    /** The task gets its next turn anyway, so its failure is no reason to end the server. */
-    private void runRecurring(Runnable task) {
+    /** One task's failure is no reason to end the server. */
+    private void runAlone(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | OutOfMemoryError e) {
-            log.failure("Error in recurring work", e);
+            log.failure("Error in the server's own work", e);
+        }
+    }
+
+    /** A chore that fails is tried again at the next tick. */
+    private boolean giveSlice(Chore chore) {
+        try {
+            return chore.work(System.nanoTime() + SLICE_NANOS);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            log.failure("Error in background work", e);
+            failedChores.add(chore);
+            return false;
         }
     }
 

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.resp.RespWriter;
 import dev.cinnabar.server.internal.store.Database;
@@ -39,6 +40,7 @@ public final class Session {
     private final RespWriter output = new RespWriter();
     private final RespWriter deferredPushes = new RespWriter();
     private final SessionDetails details = new SessionDetails();
+    private final long[] heldBytes = new long[Holding.values().length];
     private int databaseIndex;
     private Kind role = Kind.NORMAL;
     private boolean authenticated;
@@ -74,6 +76,8 @@ public final class Session {
         this.link = link;
         this.createdAt = keyspace.now();
         this.details.lastActiveAt = createdAt;
+        output.onGrowth(engine.sessions().growth);
+        deferredPushes.onGrowth(engine.sessions().growth);
     }
 
     public Engine engine() {
@@ -194,6 +198,39 @@ public final class Session {
         engine.sessions().applyOutputLimit(this);
     }
 
+    /** Counts memory that is about to be kept for the client. Throws if clients hold too much, and this one has to go. */
+    @SuppressWarnings("EnumOrdinal") // The index lives only in memory.
+    public void hold(Holding kind, long bytes) {
+        heldBytes[kind.ordinal()] += bytes;
+        engine.sessions().grew(bytes);
+        if (bytes > 0 && output.isAbandoned()) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public void letGo(Holding kind) {
+        heldBytes[kind.ordinal()] = 0;
+    }
+
+    /** The memory that the client's requests, replies and {@link Holding}s take. */
+    public long memoryBytes() {
+        return Arrays.stream(heldBytes).sum()
+                + link.pendingInputBytes()
+                + output.size()
+                + deferredPushes.size()
+                + details.name.length()
+                + details.libraryName.length()
+                + details.libraryVersion.length();
+    }
+
+    void dropBuffers() {
+        output.abandon();
+        deferredPushes.abandon();
+        link.dropInput();
+        closeAfterReply();
+    }
+
     /** The longest string that a command may build. What a primary or the log has accepted is not refused. */
     public long maxStringBytes() {
         return role == Kind.PRIMARY ? Long.MAX_VALUE : engine.sessions().maxBulkBytes();
@@ -276,6 +313,10 @@ public final class Session {
             output.raw(deferredPushes.contents());
             deferredPushes.consume(deferredPushes.size());
         }
+    }
+
+    boolean hasLostOutput() {
+        return output.isAbandoned() || deferredPushes.isAbandoned();
     }
 
     void trimBuffers() {

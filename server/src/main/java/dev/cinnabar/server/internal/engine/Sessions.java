@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import java.util.ArrayList;
@@ -7,22 +8,24 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connected clients, and the limits on them. */
 public final class Sessions {
-    /** Whatever the settings say, one client's unsent output may take no more of the heap than this. */
-    public static final long MAX_OUTPUT_BYTES = Runtime.getRuntime().maxMemory() / 4;
+    final LongConsumer growth = this::grew;
 
     private final Engine engine;
     private final Map<Long, Session> open = new LinkedHashMap<>();
     private final List<Consumer<Session>> resetListeners = new ArrayList<>();
     private final List<Consumer<Session>> closeListeners = new ArrayList<>();
+    private final List<Session> evicted = new ArrayList<>();
     private final Setting<Integer> maxClients;
     private final Setting<Integer> idleSeconds;
     private final Setting<Long> maxQueryBytes;
     private final Setting<Long> maxBulkBytes;
     private final OutputLimits outputLimits;
+    private LongConsumer growthListener = bytes -> {};
     private long lastId;
 
     Sessions(Engine engine, Config config) {
@@ -63,6 +66,19 @@ public final class Sessions {
         }
     }
 
+    /** As {@link #close}, but safe in the middle of any command: the buffers go now, the rest at {@link #closeEvicted}. */
+    public void evict(Session session) {
+        session.dropBuffers();
+        evicted.add(session);
+    }
+
+    /** Call this between requests. */
+    public void closeEvicted() {
+        while (!evicted.isEmpty()) {
+            close(evicted.remove(evicted.size() - 1));
+        }
+    }
+
     /** Ends what a session has set up: its transaction, its subscriptions, and whatever features have attached. */
     public void release(Session session) {
         engine.watches().discardTransaction(session);
@@ -77,6 +93,16 @@ public final class Sessions {
 
     public void onClose(Consumer<Session> listener) {
         closeListeners.add(listener);
+    }
+
+    /** Sets who hears of {@link #grew}. It may {@link #evict} any session. */
+    public void onGrowth(LongConsumer listener) {
+        growthListener = listener;
+    }
+
+    /** Says that a client is about to take more memory. */
+    public void grew(long bytes) {
+        growthListener.accept(bytes);
     }
 
     /** A copy, in order of arrival. */
@@ -107,15 +133,15 @@ public final class Sessions {
 
     void applyOutputLimit(Session session) {
         long hard = outputLimits.of(session.kind()).hardBytes();
-        session.output().limit(hard == 0 ? MAX_OUTPUT_BYTES : Math.min(hard, MAX_OUTPUT_BYTES));
+        session.output().limit(hard == 0 ? Heap.CLIENT_BYTES : Math.min(hard, Heap.CLIENT_BYTES));
     }
 
     /** Whether the session's unsent output is over its hard limit, or has been over its soft limit for too long. */
     public boolean exceedsOutputLimit(Session session) {
         OutputLimits.Limit limit = outputLimits.of(session.kind());
         long size = session.output().size() + session.details().withheldBytes;
-        if (session.output().isAbandoned()
-                || size > MAX_OUTPUT_BYTES
+        if ((session.hasLostOutput() && !session.isClosing())
+                || size > Heap.CLIENT_BYTES
                 || (limit.hardBytes() > 0 && size >= limit.hardBytes())) {
             return true;
         }
@@ -129,16 +155,20 @@ public final class Sessions {
         return session.now() - session.overSoftLimitSince > limit.softSeconds() * 1000;
     }
 
+    private static boolean hasReasonToIdle(Session session) {
+        return !session.isClosing()
+                && (session.kind() != Session.Kind.NORMAL
+                        || session.details().marks.contains(Mark.MONITOR)
+                        || !session.takesRequests());
+    }
+
     /** Closes idle sessions and shrinks buffers. */
     void everySecond() {
+        closeEvicted();
         for (Session session : all()) {
             session.trimBuffers();
             long idleMillis = session.now() - session.details().lastActiveAt;
-            if (idleSeconds.get() > 0
-                    && idleMillis > idleSeconds.get() * 1000L
-                    && session.kind() == Session.Kind.NORMAL
-                    && !session.details().marks.contains(Mark.MONITOR)
-                    && session.takesRequests()) {
+            if (idleSeconds.get() > 0 && idleMillis > idleSeconds.get() * 1000L && !hasReasonToIdle(session)) {
                 close(session);
             } else if (session.output().size() > 0 || session.details().withheldBytes > 0) {
                 session.link().needsFlush(); // which checks the soft limit

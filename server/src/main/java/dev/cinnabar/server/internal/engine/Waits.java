@@ -45,6 +45,7 @@ public final class Waits implements KeyListener {
             wait.retrying = false;
             return wait;
         }
+        session.hold(Holding.WAIT, retry.copyBytes() + (long) Holding.NAME_BYTES * count);
         wait = block(session, deadline, Reply::nilArray);
         wait.retry = retry.copy();
         wait.type = type;
@@ -159,6 +160,7 @@ public final class Waits implements KeyListener {
         }
         engine.keyspace().listen(this, !byKey.isEmpty());
         wait.session.wait = null;
+        wait.session.letGo(Holding.WAIT);
         wait.session.link().needsFlush();
         wait.session.link().resume();
     }

@@ -12,6 +12,7 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.command.Deadlines;
 import dev.cinnabar.server.internal.command.ExpiryCondition;
+import dev.cinnabar.server.internal.command.PartialWrites;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -246,6 +247,7 @@ public final class FieldExpiryCommands implements CommandFamily {
         if (client.keyspace().isPast(deadline)) {
             setExpired(client, args, first, hash, deadline);
         } else {
+            PartialWrites.prevent(client, args, first + 2);
             set(client, args, first, hash == null ? HashValue.open(client.db(), args.at(1)) : hash, deadline, options);
         }
         reply.integer(true);

@@ -10,6 +10,7 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.command.Firsts;
+import dev.cinnabar.server.internal.command.PartialWrites;
 import dev.cinnabar.server.internal.command.SortedSetCommands;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
@@ -94,6 +95,7 @@ public final class GeoCommands implements CommandFamily {
         if (first == args.count() || (args.count() - first) % 3 != 0 || (ifAbsent && ifPresent)) {
             throw Errors.SYNTAX;
         }
+        PartialWrites.prevent(client, args, first + 3);
         double[] scores = new double[(args.count() - first) / 3];
         for (int i = 0; i < scores.length; i++) {
             scores[i] = (double) Point.parse(args, first + 3 * i).score();

@@ -15,9 +15,13 @@ import java.util.List;
  */
 public final class Journal {
     private static final Bytes UNLINK = Bytes.of("UNLINK");
-    private static final int FRAMING_BYTES = 16;
+    /** What RESP adds to an argument, at most. */
+    public static final int FRAMING_BYTES = 16;
+
     /** Enough for SELECT, MULTI and EXEC, and for a time made absolute. */
     private static final int REWRITING_BYTES = 256;
+
+    private static final int MAX_REMOVAL_BYTES = 1 << 20;
 
     /** The database of an effect that belongs to none. */
     public static final int NO_DATABASE = -1;
@@ -25,6 +29,9 @@ public final class Journal {
     /** Takes whole units. The bytes are valid only during the call. */
     public interface Sink {
         void write(Bytes effects);
+
+        /** Changes were made that memory was too short to record, so the sink must start again from a snapshot. */
+        void lost();
     }
 
     private final Track log = new Track(this::noteActivity);
@@ -93,17 +100,38 @@ public final class Journal {
     }
 
     /**
-     * Makes room for a command before it runs, because a change that has been made and cannot be recorded ends the server.
+     * Makes room for a command before it runs, because a change that cannot be recorded costs the sinks a snapshot. A
+     * handler whose effects can be far larger than its request reserves those itself, before it changes anything.
      *
      * @throws OutOfMemoryError if there is none
      */
     public void reserve(Args command) {
-        long bytes = REWRITING_BYTES
-                + (command.wire().length() > 0
+        reserve(
+                command.wire().length() > 0
                         ? command.wire().length()
                         : command.payloadBytes() + (long) FRAMING_BYTES * command.count());
-        log.reserve(bytes);
-        replicas.reserve(bytes);
+    }
+
+    /** As {@link #reserve(Args)}, for effects of this size. */
+    public void reserve(long bytes) {
+        try {
+            log.reserve(REWRITING_BYTES + bytes);
+            replicas.reserve(REWRITING_BYTES + bytes);
+        } catch (OutOfMemoryError full) {
+            flush();
+            log.reserve(REWRITING_BYTES + bytes);
+            replicas.reserve(REWRITING_BYTES + bytes);
+        }
+    }
+
+    /** As {@link #reserve(long)}, for a command that may do less than it was asked. */
+    public boolean tryReserve(long bytes) {
+        try {
+            reserve(bytes);
+            return true;
+        } catch (OutOfMemoryError full) {
+            return false;
+        }
     }
 
     /** Records an effect in place of the running command. It can be called several times. */
@@ -129,6 +157,12 @@ public final class Journal {
     public void appendRemoval(int database, Bytes key) {
         if (active) {
             append(database, List.of(UNLINK, key));
+            // One turn of the loop can evict much of the data.
+            if (depth == 0
+                    && log.offset() - log.flushedOffset() + replicas.offset() - replicas.flushedOffset()
+                            > MAX_REMOVAL_BYTES) {
+                flush();
+            }
         }
     }
 

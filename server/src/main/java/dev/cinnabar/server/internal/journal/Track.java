@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.journal;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.Hooks;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RespWriter;
@@ -12,8 +13,8 @@ public final class Track {
     private static final Bytes EXEC = Bytes.of("*1\r\n$4\r\nEXEC\r\n");
     private static final Bytes SELECT = Bytes.of("SELECT");
 
-    private final RespWriter buffer = new RespWriter();
     private final Runnable onChange;
+    private RespWriter buffer = newBuffer();
     private Journal.Sink[] sinks = {};
     private boolean muted;
     private boolean active;
@@ -53,9 +54,9 @@ public final class Track {
         return selected;
     }
 
-    /** The number of bytes recorded so far. */
+    /** The number of bytes recorded so far. Effects that were lost count as one, so that they lie after all others. */
     public long offset() {
-        return flushedBytes + buffer.size();
+        return flushedBytes + (buffer.isAbandoned() ? 1 : buffer.size());
     }
 
     /** Records an effect for this audience alone. */
@@ -117,7 +118,14 @@ public final class Track {
 
     void flush(boolean unitIsOpen) {
         if (buffer.isAbandoned()) {
-            throw new IllegalStateException("the effects of one request did not fit in memory");
+            flushedBytes = offset();
+            buffer = newBuffer();
+            beginUnit();
+            forgetSelection();
+            for (Journal.Sink sink : sinks) {
+                sink.lost();
+            }
+            return;
         }
         int finished = unitIsOpen ? unitStart : buffer.size();
         if (finished > 0) {
@@ -126,13 +134,24 @@ public final class Track {
             buffer.consume(finished);
             unitStart = 0;
             for (Journal.Sink sink : sinks) {
-                sink.write(effects);
+                try {
+                    sink.write(effects);
+                } catch (OutOfMemoryError e) {
+                    sink.lost();
+                }
             }
         }
     }
 
     void trim() {
         buffer.trim();
+    }
+
+    /** Whoever replays a unit has to hold all of it too. */
+    private static RespWriter newBuffer() {
+        RespWriter writer = new RespWriter();
+        writer.limit(Heap.LOAN_BYTES);
+        return writer;
     }
 
     private void beginEffect(int database) {

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.memory;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.ConfigException;
 import dev.cinnabar.server.internal.config.Setting;
@@ -14,11 +15,11 @@ import java.util.Iterator;
 import java.util.List;
 
 /**
- * Closes the clients with the largest buffers when all together hold more than {@code maxmemory-clients}, or whatever
- * that says, more than a quarter of the heap.
+ * Closes the clients that take the most memory when all together hold more than {@code maxmemory-clients}, or whatever
+ * that says, more than their share of the heap. They are counted at each tick, and sooner if they grow fast.
  */
 public final class ClientEviction {
-    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 4;
+    private static final long STEP_BYTES = Heap.CLIENT_BYTES / 8;
     private static final long MIN_BYTES = 128 * 1024;
 
     private final Engine engine;
@@ -27,6 +28,7 @@ public final class ClientEviction {
 
     private long evictedClients;
     private long checkedTraffic;
+    private long uncheckedGrowth;
 
     private ClientEviction(Engine engine) {
         this.engine = engine;
@@ -40,7 +42,8 @@ public final class ClientEviction {
 
     public static void install(Engine engine) {
         ClientEviction eviction = new ClientEviction(engine);
-        engine.scheduler().everyTick(eviction::enforce);
+        engine.scheduler().everyTick(eviction::afterTraffic);
+        engine.sessions().onGrowth(eviction::beforeGrowth);
         engine.stats().onReset(() -> eviction.evictedClients = 0);
         engine.info().add(Info.Section.STATS, fields -> fields.add("evicted_clients", eviction.evictedClients));
     }
@@ -63,36 +66,43 @@ public final class ClientEviction {
                                 .text())
                         / 100
                         * -setting.get();
-        return bytes == 0 ? MAX_BYTES : Math.min(MAX_BYTES, Math.max(MIN_BYTES, bytes));
+        return bytes == 0 ? Heap.CLIENT_BYTES : Math.min(Heap.CLIENT_BYTES, Math.max(MIN_BYTES, bytes));
+    }
+
+    private void afterTraffic() {
+        if (checkedTraffic != engine.stats().bytesIn) {
+            checkedTraffic = engine.stats().bytesIn;
+            enforce();
+        }
+    }
+
+    private void beforeGrowth(long bytes) {
+        uncheckedGrowth += Math.max(0, bytes);
+        if (uncheckedGrowth > STEP_BYTES) {
+            uncheckedGrowth = 0;
+            engine.sessions().all().forEach(client -> client.output().trim());
+            enforce();
+        }
     }
 
     private void enforce() {
-        if (checkedTraffic == engine.stats().bytesIn) {
-            return;
-        }
-        checkedTraffic = engine.stats().bytesIn;
         List<Session> clients = engine.sessions().all();
-        clients.removeIf(client -> client.details().marks.contains(Mark.NO_EVICT)
+        clients.removeIf(client -> client.output().isAbandoned()
+                || client.details().marks.contains(Mark.NO_EVICT)
                 || client.kind() == Session.Kind.REPLICA
                 || client.kind() == Session.Kind.PRIMARY);
-        long excess = clients.stream().mapToLong(ClientEviction::bufferedBytes).sum() - limit();
+        long excess = clients.stream().mapToLong(Session::memoryBytes).sum() - limit();
         if (excess <= 0) {
             return;
         }
-        clients.sort(Comparator.comparingLong(ClientEviction::bufferedBytes).reversed());
+        clients.sort(Comparator.comparingLong(Session::memoryBytes).reversed());
         for (Iterator<Session> largest = clients.iterator(); excess > 0; evictedClients++) {
             Session client = largest.next();
-            excess -= bufferedBytes(client);
+            excess -= client.memoryBytes();
             engine.log()
                     .warning("Closing " + client.link().remoteAddress()
                             + ", the largest of clients whose buffers outgrew maxmemory-clients or the heap");
-            engine.sessions().close(client);
+            engine.sessions().evict(client);
         }
-    }
-
-    private static long bufferedBytes(Session client) {
-        return client.transaction().queuedBytes()
-                + client.link().pendingInputBytes()
-                + client.output().size();
     }
 }

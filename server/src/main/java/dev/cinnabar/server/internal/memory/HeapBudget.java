@@ -1,21 +1,19 @@
 package dev.cinnabar.server.internal.memory;
 
+import dev.cinnabar.server.internal.bytes.Heap;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * How much data the JVM's heap can take from one server. All servers in the JVM draw on one budget, 60% of the heap; the
- * rest is for free space between entries, buffers, scripts and the collector. A host application may need more than that
- * rest, so growth also stops when the heap as a whole is still nearly full after a collection.
+ * How much data the JVM's heap can take from one server. All servers in the JVM draw on {@link Heap#DATA_BYTES}. A host
+ * application may need more than the rest, so growth also stops when the heap is still nearly full after a collection.
  */
 final class HeapBudget {
-    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
-    private static final long BUDGET_BYTES = Math.max(HEAP_BYTES / 4, HEAP_BYTES / 10 * 6 - (8 << 20));
-    private static final long CROWDED_BYTES = HEAP_BYTES / 100 * 82;
+
     /** The heap is looked at each time the data has changed by this much. */
-    private static final long STEP_BYTES = HEAP_BYTES / 256;
+    private static final long STEP_BYTES = Heap.MAX_BYTES / 256;
 
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(30);
     /** The one thing that servers share, because they share the heap. */
@@ -51,20 +49,16 @@ final class HeapBudget {
 
     /** Even beside full servers, a server can hold one step. */
     private long share() {
-        return Math.max(STEP_BYTES, BUDGET_BYTES - (CLAIMED_BYTES.get() - claimed));
+        return Math.max(STEP_BYTES, Heap.DATA_BYTES - (CLAIMED_BYTES.get() - claimed));
     }
 
     /** Asks the cheap questions first. A collection is forced only when the JVM is about to need one anyway. */
     private static boolean isCrowded() {
-        if (heapInUse() < CROWDED_BYTES || longLivedBytes() < CROWDED_BYTES / 4 * 3) {
+        if (Heap.usedBytes() < Heap.CROWDED_BYTES || longLivedBytes() < Heap.CROWDED_BYTES / 4 * 3) {
             return false;
         }
         System.gc();
-        return heapInUse() > CROWDED_BYTES - STEP_BYTES * 8;
-    }
-
-    private static long heapInUse() {
-        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        return Heap.usedBytes() > Heap.CROWDED_BYTES - STEP_BYTES * 8;
     }
 
     /** Only the pools of old objects support thresholds. */

@@ -167,6 +167,7 @@ public final class Connection implements Link, EventLoop.Ready {
     private int run(Turn turn, byte[] input, int start, int limit) {
         running = true;
         try {
+            engine.sessions().closeEvicted();
             return turn.runner.run(session, input, start, limit);
         } catch (RuntimeException | OutOfMemoryError e) {
             engine.log().failure("Closing " + remoteAddress() + " after an error outside any command", e);
@@ -189,6 +190,10 @@ public final class Connection implements Link, EventLoop.Ready {
     }
 
     private boolean makeRoom(int bytes) {
+        engine.sessions().grew(bytes);
+        if (session.output().isAbandoned()) {
+            return false;
+        }
         pendingWasUsed = true;
         int size = pendingInputBytes();
         if (size > 0 && bytes <= pending.length - pendingEnd) {
@@ -269,6 +274,9 @@ public final class Connection implements Link, EventLoop.Ready {
             engine.stats().bytesOut += sent;
             session.details().bytesOut += sent;
             if (sent < length) {
+                if (sent > 0) {
+                    session.details().lastActiveAt = session.now(); // a slow reader is not idle
+                }
                 return;
             }
         }
@@ -296,9 +304,7 @@ public final class Connection implements Link, EventLoop.Ready {
 
     private void close() {
         engine.sessions().close(session);
-        pending = NOTHING;
-        pendingStart = 0;
-        pendingEnd = 0;
+        dropInput();
         try {
             transport.close();
         } catch (IOException e) {
@@ -311,9 +317,7 @@ public final class Connection implements Link, EventLoop.Ready {
             engine.sessions().close(session);
         }
         if (!pendingWasUsed && pendingInputBytes() == 0) {
-            pending = NOTHING;
-            pendingStart = 0;
-            pendingEnd = 0;
+            dropInput();
         }
         pendingWasUsed = false;
     }
@@ -337,6 +341,15 @@ public final class Connection implements Link, EventLoop.Ready {
     @Override
     public int pendingInputBytes() {
         return pendingEnd - pendingStart;
+    }
+
+    @Override
+    public void dropInput() {
+        if (!running) {
+            pending = NOTHING;
+            pendingStart = 0;
+            pendingEnd = 0;
+        }
     }
 
     @Override

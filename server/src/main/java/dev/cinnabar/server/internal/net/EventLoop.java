@@ -51,16 +51,28 @@ public final class EventLoop implements Scheduler.Loop {
         long idleNanos = 0;
         depth++;
         while (!engine.lifecycle().isStopping()) {
-            turn.poll(selector, resumed.isEmpty() ? idleNanos : 0);
-            runResumed(turn);
-            long ranRequests = System.nanoTime();
-            idleNanos = engine.runDue();
-            long didOwnWork = System.nanoTime();
-            engine.commit();
-            long committed = System.nanoTime();
-            flush(turn);
-            engine.stats().loop.count(turn.wokeAt, ranRequests, didOwnWork, committed, System.nanoTime());
+            try {
+                idleNanos = take(turn, idleNanos);
+            } catch (OutOfMemoryError e) {
+                // The host application may have filled the heap for a moment. The next turn does what this one left.
+                engine.log().failure("Error between requests", e);
+                idleNanos = 0;
+            }
         }
+    }
+
+    /** Returns the nanoseconds for which the next turn may wait. */
+    private long take(Turn turn, long idleNanos) {
+        turn.poll(selector, resumed.isEmpty() ? idleNanos : 0);
+        runResumed(turn);
+        long ranRequests = System.nanoTime();
+        long untilDue = engine.runDue();
+        long didOwnWork = System.nanoTime();
+        engine.commit();
+        long committed = System.nanoTime();
+        flush(turn);
+        engine.stats().loop.count(turn.wokeAt, ranRequests, didOwnWork, committed, System.nanoTime());
+        return untilDue;
     }
 
     @Override

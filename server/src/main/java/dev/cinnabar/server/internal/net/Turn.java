@@ -38,6 +38,7 @@ public final class Turn {
 
     /** Keys are handled after the selection has ended, because a handler may poll again. */
     void poll(Selector selector, long timeoutNanos) {
+        ready.clear();
         try {
             if (timeoutNanos <= 0) {
                 selector.selectNow(collector);
@@ -54,7 +55,6 @@ public final class Turn {
                 ((EventLoop.Ready) key.attachment()).onReady(key, this);
             }
         }
-        ready.clear();
         lookahead.prefetch();
     }
 

@@ -92,6 +92,12 @@ final class LogWriter implements Journal.Sink {
         noteObstacle(open);
     }
 
+    @Override
+    public void lost() {
+        withholdReplies(writtenOffset);
+        owner.syncFailed(new IOException("the heap had no room for the effects of a request"));
+    }
+
     /** Syncs on the engine thread, and returns whether all of the journal is now on disk. */
     boolean syncNow() {
         LogFile open = requireNonNull(file);

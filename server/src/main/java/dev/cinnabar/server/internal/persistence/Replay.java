@@ -34,7 +34,8 @@ final class Replay {
         }
     }
 
-    private record Step(Args args, long offset) {}
+    /** A command of a transaction as it stands in the file, which takes a fraction of the room of its parsed form. */
+    private record Step(Bytes wire, long offset) {}
 
     private final Engine engine;
     private final Session session;
@@ -115,11 +116,12 @@ final class Replay {
         } else if (args.is(0, "exec")) {
             transaction = null;
             for (Step step : queued) {
-                execute(step.args, find(step.args, step.offset), step.offset);
+                parser.parse(step.wire.array(), 0, step.wire.length(), args);
+                execute(args, find(args, step.offset), step.offset);
             }
         } else {
             find(args, offset()); // so that a damaged EXEC is not taken for a torn transaction
-            queued.add(new Step(args.copy(), offset()));
+            queued.add(new Step(args.wire().copy(), offset()));
         }
     }
 

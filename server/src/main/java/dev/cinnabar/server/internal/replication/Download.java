@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Scheduler;
@@ -27,7 +28,7 @@ final class Download implements Scheduler.Chore {
     private static final String MARKED = "$EOF:";
     private static final long EXTRA_NANOS = TimeUnit.MICROSECONDS.toNanos(1500);
     /** Data that takes more of the heap than this leaves no room for a second copy. */
-    private static final double MAX_HEAP_SHARE = 0.3;
+    private static final long MAX_KEPT_BYTES = Heap.DATA_BYTES / 2;
 
     private final Replication replication;
     private final Engine engine;
@@ -101,8 +102,7 @@ final class Download implements Scheduler.Chore {
             return;
         }
         if (replication.settings.disklessLoad.get() == Settings.DisklessLoad.FLUSH_BEFORE_LOAD
-                || (double) engine.keyspace().usedBytes()
-                        > (double) Runtime.getRuntime().maxMemory() * MAX_HEAP_SHARE) {
+                || engine.keyspace().usedBytes() > MAX_KEPT_BYTES) {
             engine.log().notice("Dropping the old data to make room for the primary's");
             replication.replaceData(
                     new RdbLoader(replication.rdb, engine.log(), new RdbInput(new Bytes()), false), null, 0);

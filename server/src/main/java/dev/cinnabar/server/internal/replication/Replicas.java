@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.replication;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.engine.Sessions;
 import dev.cinnabar.server.internal.journal.Journal;
 import dev.cinnabar.server.internal.journal.Track;
 import dev.cinnabar.server.internal.rdb.Receiver;
@@ -105,6 +105,14 @@ final class Replicas implements Journal.Sink {
         history.append(effects.array(), effects.offset(), effects.length());
     }
 
+    @Override
+    public void lost() {
+        engine.log().warning("The replicas must sync again, as the heap had no room for the effects of a request");
+        record(false);
+        history.forget();
+        disconnectAll();
+    }
+
     /** They come back at once, and then learn what has changed. */
     void disconnectAll() {
         attached.forEach(replica -> engine.sessions().close(replica.session));
@@ -158,7 +166,7 @@ final class Replicas implements Journal.Sink {
         }
         announcedOffset = history.offset();
         // The backlog may not crowd out the data, whatever the setting says.
-        long needed = history.offset() - Math.min(settings.backlogBytes.get(), Sessions.MAX_OUTPUT_BYTES);
+        long needed = history.offset() - Math.min(settings.backlogBytes.get(), Heap.BACKLOG_BYTES);
         for (int i = 0; i < attached.size(); i++) {
             attached.get(i).streamHasGrown();
             needed = Math.min(needed, attached.get(i).needsFrom());

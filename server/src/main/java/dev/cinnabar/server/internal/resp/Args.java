@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.resp;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -11,6 +12,9 @@ import java.util.Locale;
 
 /** A request: the command's name at index 0, then its arguments. The object and its views are reused. */
 public final class Args {
+    /** The memory of an argument, without its bytes. */
+    public static final int VIEW_BYTES = 48;
+
     private static final int KEPT_VIEWS = 64;
 
     private Bytes[] views = {};
@@ -104,6 +108,11 @@ public final class Args {
         return total;
     }
 
+    /** The memory that a {@link #copy} takes. */
+    public long copyBytes() {
+        return payloadBytes() + (count + 2L) * VIEW_BYTES;
+    }
+
     /** A copy that outlives the read buffer. */
     public Args copy() {
         Args copy = new Args();
@@ -142,6 +151,7 @@ public final class Args {
     }
 
     private void grow() {
+        Heap.require((long) count * VIEW_BYTES / 2);
         views = Arrays.copyOf(views, Math.max(4, count + (count >> 1)));
         for (int i = count; i < views.length; i++) {
             views[i] = new Bytes();

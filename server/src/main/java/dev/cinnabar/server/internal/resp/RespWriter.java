@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import org.jspecify.annotations.Nullable;
+import java.util.function.LongConsumer;
 
 /** Encodes values into a growing buffer. Past its limit it drops everything, and its owner closes the connection. */
 public final class RespWriter extends Reply {
@@ -13,7 +14,7 @@ public final class RespWriter extends Reply {
     public static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
 
     /** A buffer that takes this much of the heap is given back as soon as it is empty, not at the next trim. */
-    private static final long MAX_IDLE_BYTES = Runtime.getRuntime().maxMemory() / 32;
+    private static final long MAX_IDLE_BYTES = Heap.CLIENT_BYTES / 8;
 
     private static final int FIRST_CAPACITY = 512;
     private static final int MAX_OWN_BYTES = 16 * 1024;
@@ -32,6 +33,7 @@ public final class RespWriter extends Reply {
     private int end;
     private int peak;
     private long limit = MAX_BYTES;
+    private LongConsumer growthListener = bytes -> {};
     private boolean resp3;
     private boolean abandoned;
 
@@ -47,6 +49,11 @@ public final class RespWriter extends Reply {
     /** Sets the size past which output is abandoned. It is checked when the buffer has to grow. */
     public void limit(long bytes) {
         limit = Math.min(bytes, MAX_BYTES);
+    }
+
+    /** Tells {@code listener} before the buffer grows, and by about how much. It may {@link #abandon} the output. */
+    public void onGrowth(LongConsumer listener) {
+        growthListener = listener;
     }
 
     @Override
@@ -353,6 +360,9 @@ public final class RespWriter extends Reply {
     }
 
     private boolean grow(long bytes) {
+        if (!abandoned) {
+            growthListener.accept(size() + bytes);
+        }
         if (abandoned || size() + bytes > limit) {
             abandon();
         } else {

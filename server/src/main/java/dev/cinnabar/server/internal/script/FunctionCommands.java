@@ -105,6 +105,7 @@ final class FunctionCommands implements CommandFamily {
             }
         }
         boolean replace = args.count() > 3;
+        scripting.requireRoom();
         Library library = scripting.libraries().compile(args.at(args.count() - 1), isTimed(client));
         if (!replace && scripting.libraries().has(library.name())) {
             throw Errors.of("Library '" + library.name() + "' already exists");
@@ -131,6 +132,7 @@ final class FunctionCommands implements CommandFamily {
         switch (policy) {
             case "flush" -> scripting.replace(sourcesIn(args.at(2)), isTimed(client));
             case "append", "replace" -> {
+                scripting.requireRoom();
                 Libraries libraries = scripting.libraries();
                 libraries.add(libraries.compileAll(sourcesIn(args.at(2)), isTimed(client)), policy.equals("replace"));
             }

@@ -20,6 +20,8 @@ final class Libraries {
     /** Lets FCALL find a function that is spelt as it was registered without making a string. */
     private final Map<Bytes, Routine> byExactName = new HashMap<>();
 
+    private long compiledBytes;
+
     Libraries(LibraryCompiler compiler) {
         this.compiler = compiler;
     }
@@ -51,11 +53,8 @@ final class Libraries {
         return all().stream().map(Library::source).toList();
     }
 
-    /** The functions of a library share one chunk. */
     long compiledBytes() {
-        return all().stream()
-                .mapToLong(library -> library.members().get(0).routine().code().chunkBytes())
-                .sum();
+        return compiledBytes;
     }
 
     int functionCount() {
@@ -93,6 +92,7 @@ final class Libraries {
         if (library == null) {
             throw Errors.of("Library not found");
         }
+        compiledBytes -= library.compiledBytes();
         for (Library.Member member : library.members()) {
             byExactName.remove(Bytes.of(member.routine().name()));
             byLowerCaseName.remove(lowerCase(member.routine().name()));
@@ -101,6 +101,7 @@ final class Libraries {
 
     private void link(Library library) {
         byName.put(library.name(), library);
+        compiledBytes += library.compiledBytes();
         for (Library.Member member : library.members()) {
             byExactName.put(Bytes.of(member.routine().name()), member.routine());
             byLowerCaseName.put(lowerCase(member.routine().name()), member.routine());

@@ -14,6 +14,11 @@ record Library(String name, Bytes source, List<Member> members) {
     /** A function, with what its library says of it. */
     record Member(Routine routine, @Nullable Bytes description) {}
 
+    /** Its functions share one chunk. */
+    long compiledBytes() {
+        return members.get(0).routine.code().chunkBytes();
+    }
+
     /** Writes its entry in FUNCTION LIST. */
     void describe(Reply reply, boolean withCode) {
         reply.map(withCode ? 4 : 3);

@@ -8,6 +8,7 @@ import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.lua.LuaValues;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.resp.Reply;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LuaReply extends Reply {
     private static final LuaString OK = LuaString.of("OK");
-    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
     private static final int VALUE_BYTES = 48;
     private static final @Nullable Object[] NONE = {};
 
@@ -214,6 +215,6 @@ final class LuaReply extends Reply {
 
     @Override
     public boolean isAbandoned() {
-        return bytes > MAX_BYTES;
+        return bytes > Heap.LOAN_BYTES;
     }
 }

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.script;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Dispatcher;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Reply;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class ResultWriter {
     private static final int MAX_DEPTH = 1000;
     /** Tables that share their parts can stand for a reply of any size. */
-    private static final long MAX_BYTES = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 8);
+    private static final long MAX_BYTES = Math.min(1 << 30, Heap.CLIENT_BYTES / 2);
 
     private final Dispatcher dispatcher;
     private final boolean scriptUsesResp3;

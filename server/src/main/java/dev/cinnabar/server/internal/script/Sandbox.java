@@ -7,6 +7,7 @@ import dev.cinnabar.lua.LuaState;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.lua.LuaValues;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.error.Errors;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +38,7 @@ final class Sandbox {
         strictness.putField("__index", LuaFunction.of(Sandbox::missingGlobal));
         globals.setMetatable(strictness);
         globals.freeze();
+        lua.setMemoryLimit(Heap.LOAN_BYTES);
         lua.setInterruptHook(interruptHook);
         lua.setPcallErrorFilter(
                 error -> error instanceof LuaTable table && table.get(Tables.ERR) instanceof LuaString message

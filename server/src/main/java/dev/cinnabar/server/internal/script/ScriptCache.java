@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.script;
 
 import dev.cinnabar.lua.LuaFunction;
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
 import java.util.ArrayList;
@@ -17,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** The compiled scripts. Those that only EVAL brought are bounded, and the least recently used of them goes first. */
 final class ScriptCache {
     private static final int MAX_EVICTABLE_SCRIPTS = 500;
-    /** Compiled code takes some tens of times the room of its source. */
-    private static final long MAX_EVICTABLE_BYTES = Runtime.getRuntime().maxMemory() / 256;
+    /** A script's objects and its places in the maps. */
+    private static final int SCRIPT_BYTES = 512;
 
     private static final int SHA_LENGTH = 40;
     private static final int RECENT_SCRIPTS = 256;
@@ -35,6 +36,10 @@ final class ScriptCache {
             this.routine = routine;
             this.sha = Bytes.of(routine.name());
         }
+
+        private long bytes() {
+            return SCRIPT_BYTES + source.length() + routine.code().chunkBytes();
+        }
     }
 
     private final Sandbox sandbox;
@@ -46,6 +51,7 @@ final class ScriptCache {
     private final @Nullable Script[] recent = new Script[RECENT_SCRIPTS];
     private final List<Script> evictable = new ArrayList<>();
     private long evictableBytes;
+    private long bytes;
     private long sourceBytes;
     private long uses;
 
@@ -62,10 +68,16 @@ final class ScriptCache {
         return sourceBytes;
     }
 
+    long bytes() {
+        return bytes;
+    }
+
     long compiledBytes() {
-        return bySha.values().stream()
-                .mapToLong(script -> script.routine.code().chunkBytes())
-                .sum();
+        return bytes - sourceBytes;
+    }
+
+    boolean has(Bytes source) {
+        return bySource.containsKey(source);
     }
 
     /** Takes the SHA-1 in any letter case. */
@@ -101,11 +113,11 @@ final class ScriptCache {
         if (script == null) {
             script = add(source);
             while (evictable.size() >= MAX_EVICTABLE_SCRIPTS
-                    || (!evictable.isEmpty() && evictableBytes + source.length() > MAX_EVICTABLE_BYTES)) {
+                    || (!evictable.isEmpty() && evictableBytes + script.bytes() > Heap.SCRIPT_BYTES)) {
                 evict(Collections.min(evictable, Comparator.comparingLong(candidate -> candidate.lastUse)));
             }
             evictable.add(script);
-            evictableBytes += source.length();
+            evictableBytes += script.bytes();
         }
         return script;
     }
@@ -149,6 +161,7 @@ final class ScriptCache {
         bySha.put(script.sha, script);
         bySource.put(kept, script);
         sourceBytes += kept.length();
+        bytes += script.bytes();
         return script;
     }
 
@@ -158,12 +171,13 @@ final class ScriptCache {
         recent[slot(script.sha)] = null;
         bySource.remove(script.source);
         sourceBytes -= script.source.length();
+        bytes -= script.bytes();
         onEviction.run();
     }
 
     private void unlist(Script script) {
         if (evictable.remove(script)) {
-            evictableBytes -= script.source.length();
+            evictableBytes -= script.bytes();
         }
     }
 }

@@ -34,8 +34,12 @@ final class ScriptCommands implements CommandFamily {
         table.add("script|load", 3, "Caches a script until SCRIPT FLUSH, and returns its SHA-1")
                 .usage("<script>")
                 .flags(Flag.NOSCRIPT, Flag.STALE)
-                .run((client, args, reply) ->
-                        reply.bulk(scripting.cache().keep(args.at(2)).routine.name()));
+                .run((client, args, reply) -> {
+                    if (!scripting.cache().has(args.at(2))) {
+                        scripting.requireRoom();
+                    }
+                    reply.bulk(scripting.cache().keep(args.at(2)).routine.name());
+                });
         table.add("script|exists", -3, "Tells which scripts are cached")
                 .usage("<sha1> [<sha1> ...]")
                 .flags(Flag.NOSCRIPT, Flag.STALE)

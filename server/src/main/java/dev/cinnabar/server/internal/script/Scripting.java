@@ -1,11 +1,13 @@
 package dev.cinnabar.server.internal.script;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +58,21 @@ public final class Scripting implements Rdb.Libraries {
             replacement.add(replacement.compileAll(sources, timed), false);
         }
         libraries = replacement;
+    }
+
+    /** Scripts and libraries that stay until they are flushed may outgrow their share only into room that data has left. */
+    void requireRoom() {
+        long held = (cache == null ? 0 : cache.bytes()) + (libraries == null ? 0 : libraries.compiledBytes());
+        if (held
+                        > Heap.SCRIPT_BYTES
+                                + Math.max(
+                                                0,
+                                                Heap.DATA_BYTES
+                                                        - engine.keyspace().usedBytes())
+                                        / 2
+                && !engine.keyspace().isReplaying()) {
+            throw new CommandException("OOM the loaded scripts and functions fill their share of the heap.");
+        }
     }
 
     void flushScripts() {

@@ -8,6 +8,7 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.command.Firsts;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -37,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class SortCommands implements CommandFamily {
     private static final KeyEvent STORED = KeyEvent.Kind.LIST.event("sortstore");
     private static final Comparator<@Nullable Bytes> MISSING_FIRST = Comparator.nullsFirst(Comparator.naturalOrder());
+
+    /** The objects that stand for an element while it is sorted. */
+    private static final int ITEM_BYTES = 128;
 
     /** An element with what it is sorted by: a number, or a text that may be missing. */
     private static final class Item {
@@ -115,9 +119,14 @@ public final class SortCommands implements CommandFamily {
     private static void store(Database db, Bytes target, List<Bytes> elements, SortOptions options, Reply reply) {
         // A pattern may name the target, so all is read before that changes.
         List<Bytes> values = new ArrayList<>();
+        Heap.Tally copies = new Heap.Tally();
         for (Bytes element : elements) {
-            project(db, element, options, value -> values.add(value == null ? new Bytes() : value.copy()));
+            project(db, element, options, value -> {
+                copies.add(ITEM_BYTES + (value == null ? 0L : value.length()));
+                values.add(value == null ? new Bytes() : value.copy());
+            });
         }
+        Heap.require(copies.bytes()); // the list's own copy, before the target is replaced
         if (values.isEmpty()) {
             db.delete(target);
         } else {
@@ -143,6 +152,8 @@ public final class SortCommands implements CommandFamily {
             options.alphabetical = true;
             options.by = null;
         }
+        long copied = options.unsorted ? count : size;
+        Heap.require(copied * (ITEM_BYTES + source.footprint() / size));
         if (options.unsorted) {
             return count == 0 ? List.of() : copy(cursorAt(source, from, options.descending), count);
         }

@@ -183,7 +183,7 @@ final class Arena {
 
     private void addPage(int minimumBytes) {
         long wanted = Math.max(Math.max(minimumBytes, FIRST_PAGE_BYTES), livePagedBytes / 4);
-        byte[] array = new byte[wanted > PAGE_BYTES / 2 ? PAGE_BYTES : (int) wanted];
+        byte[] array = Heap.allocate(wanted > PAGE_BYTES / 2 ? PAGE_BYTES : (int) wanted);
         int page = pageNumbers.take();
         if (page >= MAX_PAGES) {
             pageNumbers.release(page);

@@ -203,6 +203,12 @@ final class HashIndex {
         return 0;
     }
 
+    void repeatSweep() {
+        for (int i = 0; i < segments.size(); i++) {
+            segments.get(i).due = Long.MIN_VALUE;
+        }
+    }
+
     private static int sweep(Segment segment, long now, LongUnaryOperator deadlineOf, LongList dueBlocks) {
         int examined = 0;
         long earliest = Table.NEVER;

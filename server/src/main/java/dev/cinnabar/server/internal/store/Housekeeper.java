@@ -78,9 +78,15 @@ public final class Housekeeper {
                     return entry.expiresAt();
                 },
                 due);
-        for (int i = 0; i < due.size(); i++) {
-            entry.point(due.get(i));
-            entry.expire();
+        try {
+            for (int i = 0; i < due.size(); i++) {
+                entry.point(due.get(i));
+                entry.expire();
+            }
+        } catch (OutOfMemoryError e) {
+            // The sweep has forgotten the deadlines of the keys that are left.
+            database.table.repeatSweep();
+            throw e;
         }
         return examined;
     }

@@ -324,6 +324,11 @@ public final class Table {
         return index.sweep(now, deadlineOf, dueEntries);
     }
 
+    /** Makes every part due for a {@link #sweep}, after one whose entries were not all dealt with. */
+    void repeatSweep() {
+        index.repeatSweep();
+    }
+
     /**
      * Takes a step of compaction if one is under way, or if over one part in {@code wasteParts} of the space is wasted.
      * Returns whether it did. It moves entries, so no reference or view may be in use.

@@ -13,6 +13,9 @@ import java.util.List;
 final class Delivery {
     static final KeyEvent NEW_CONSUMER = KeyEvent.Kind.STREAM.event("xgroup-createconsumer");
 
+    /** An XCLAIM without its three names, at most. */
+    private static final int CLAIM_BYTES = 320;
+
     private static final Bytes ZERO = Bytes.of(0);
     private static final Bytes TIME = Bytes.of("TIME");
     private static final Bytes RETRY_COUNT = Bytes.of("RETRYCOUNT");
@@ -26,11 +29,15 @@ final class Delivery {
 
     private final Session client;
     private final Entry entry;
+    private final long claimBytes;
     private boolean memberUnrecorded;
     private long changes;
 
-    /** Finds or creates the consumer. The caller must {@link #finish}. */
-    Delivery(Session client, Entry entry, Group group, Bytes memberName) {
+    /** Finds or creates the consumer, if the journal has room for that many {@code claims}. The caller must {@link #finish}. */
+    Delivery(Session client, Entry entry, Group group, Bytes memberName, int claims) {
+        claimBytes = CLAIM_BYTES
+                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + memberName.length() : 0);
+        client.engine().journal().reserve((claims + 1L) * claimBytes);
         this.client = client;
         this.entry = entry;
         this.group = group;
@@ -60,6 +67,11 @@ final class Delivery {
                 JUST_ID,
                 LAST_ID,
                 group.lastDelivered.text());
+    }
+
+    /** Whether the journal has room for that many more {@code claims}, and for the group's position after them. */
+    boolean hasRoomFor(int claims) {
+        return client.engine().journal().tryReserve((claims + 1L) * claimBytes);
     }
 
     /** See {@link Group#assign}. */

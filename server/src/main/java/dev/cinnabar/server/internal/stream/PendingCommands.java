@@ -203,7 +203,7 @@ final class PendingCommands {
         List<StreamId> ids = leadingIds(args, 5);
         claim.parseOptions(args, 5 + ids.size(), client.now());
 
-        Delivery delivery = new Delivery(client, requireNonNull(entry), group, args.at(3));
+        Delivery delivery = new Delivery(client, requireNonNull(entry), group, args.at(3), ids.size());
         boolean advances = claim.lastDelivered.isAfter(group.lastDelivered);
         if (advances) {
             group.lastDelivered = claim.lastDelivered;
@@ -260,7 +260,7 @@ final class PendingCommands {
         }
         Entry entry = client.db().read(args.at(1), ValueType.STREAM);
         Group group = group(entry, args);
-        Delivery delivery = new Delivery(client, requireNonNull(entry), group, args.at(3));
+        Delivery delivery = new Delivery(client, requireNonNull(entry), group, args.at(3), 1);
         claimFrom(start, limit, claim, delivery, reply);
         delivery.finish();
     }
@@ -272,7 +272,12 @@ final class PendingCommands {
         List<StreamId> deleted = new ArrayList<>();
         IdTable.Row row = delivery.group.pending.ceiling(start);
         long looks = limit * LOOKS_PER_CLAIM;
-        for (; looks > 0 && row.exists() && idle.size() + deleted.size() < limit; looks--) {
+        for (;
+                looks > 0
+                        && row.exists()
+                        && idle.size() + deleted.size() < limit
+                        && delivery.hasRoomFor(idle.size() + 1);
+                looks--) {
             StreamId id = row.id();
             if (!cursor.find(id)) {
                 deleted.add(id);

@@ -184,7 +184,7 @@ final class StreamReadCommands {
             reply.bulk(source.entry.key());
         }
         if (source.group != null) {
-            Delivery delivery = new Delivery(client, source.entry, source.group, args.at(groupAt + 1));
+            Delivery delivery = new Delivery(client, source.entry, source.group, args.at(groupAt + 1), 1);
             if (history) {
                 deliverAgain(delivery, after.next(), reply);
             } else if (served) {
@@ -201,7 +201,9 @@ final class StreamReadCommands {
         EntryCursor cursor = delivery.stream.cursor();
         int array = reply.defer();
         long count = 0;
-        for (boolean more = cursor.ceiling(first); more; more = ++count < limit && cursor.next()) {
+        for (boolean more = cursor.ceiling(first);
+                more;
+                more = ++count < limit && cursor.next() && delivery.hasRoomFor(1)) {
             StreamId id = cursor.id();
             delivery.stream.advance(delivery.group, id);
             if (acknowledged) {
@@ -218,7 +220,9 @@ final class StreamReadCommands {
         EntryCursor cursor = delivery.stream.cursor();
         int array = reply.defer();
         long count = 0;
-        for (IdTable.Row own = delivery.member.pending.ceiling(first); own.exists() && count < limit; own.next()) {
+        for (IdTable.Row own = delivery.member.pending.ceiling(first);
+                own.exists() && count < limit && delivery.hasRoomFor(1);
+                own.next()) {
             StreamId id = own.id();
             if (cursor.find(id)) {
                 IdTable.Row row = delivery.group.pending.ceiling(id);

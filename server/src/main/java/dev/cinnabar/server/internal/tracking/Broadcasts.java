@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.tracking;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Holding;
 import dev.cinnabar.server.internal.engine.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,6 +34,9 @@ final class Broadcasts {
     }
 
     void follow(Tracker tracker, Bytes name) {
+        if (!tracker.prefixes.contains(name)) {
+            tracker.session.hold(Holding.PREFIXES, Holding.NAME_BYTES + name.length());
+        }
         if (!prefixes.containsKey(name)) {
             lengths.merge(name.length(), 1, Integer::sum);
         }
@@ -41,6 +45,7 @@ final class Broadcasts {
     }
 
     void leave(Tracker tracker) {
+        tracker.session.letGo(Holding.PREFIXES);
         for (Bytes name : tracker.prefixes) {
             Set<Tracker> followers = requireNonNull(prefixes.get(name)).followers;
             if (followers.remove(tracker) && followers.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.tracking;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -9,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys that clients have read since their last change, oldest first, with the ids of the readers. */
 final class ReadKeys {
-    /** Keys need not exist to be read, so their number alone does not bound the table. */
-    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
     private static final int BYTES_PER_KEY = 112;
     private static final int BYTES_PER_READER = 40;
@@ -53,7 +52,9 @@ final class ReadKeys {
     /** The oldest key if the table is too large. A {@code maxKeys} of zero is no limit. */
     @Nullable
     Bytes surplus(long maxKeys) {
-        boolean full = (maxKeys > 0 && readers.size() > maxKeys) || keyBytes + items * BYTES_PER_READER > MAX_BYTES;
+        // Keys need not exist to be read, so their number alone does not bound the table.
+        boolean full =
+                (maxKeys > 0 && readers.size() > maxKeys) || keyBytes + items * BYTES_PER_READER > Heap.TRACKING_BYTES;
         return full ? readers.keySet().iterator().next() : null;
     }
 

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.store.EncodingLimits;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.Table;
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What hashes, sets and sorted sets share. Like its {@link Entry}, an instance is good until the end of the command. */
 public abstract class KeyedValue {
+    /** A view of a member in a {@link HashSet}. */
+    private static final int SEEN_BYTES = 80;
+
     Entry entry;
 
     @Nullable
@@ -85,6 +89,7 @@ public abstract class KeyedValue {
     public void sample(int count, Consumer<Cursor> visitor) {
         KeyedCursor cursor = cursor();
         if (large != null && count < size() / 3) {
+            Heap.require((long) count * SEEN_BYTES);
             Set<Bytes> seen = new HashSet<>();
             while (seen.size() < count) {
                 cursor.jumpToRandom();

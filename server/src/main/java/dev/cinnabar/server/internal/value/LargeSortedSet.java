@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.store.LongList;
@@ -11,6 +12,9 @@ import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
 public final class LargeSortedSet extends LargeTable {
     /** The tree's 32-bit references reach 4 GiB of pages, of which compaction needs a part. */
     private static final long MAX_TABLE_BYTES = 3L << 30;
+
+    /** What {@link #sort} needs for each member, with its place in the tree. */
+    private static final int SORTING_BYTES = 56;
 
     private final ScoreTree tree = new ScoreTree(table);
 
@@ -57,6 +61,7 @@ public final class LargeSortedSet extends LargeTable {
 
     /** Orders what {@link #accumulate} has gathered. */
     public void sort() {
+        Heap.require((long) table.size() * SORTING_BYTES);
         LongList entries = new LongList();
         table.collect(0, Integer.MAX_VALUE, entries);
         ScoreSorter sorter = new ScoreSorter(table);

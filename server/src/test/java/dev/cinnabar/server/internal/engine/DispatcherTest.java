@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.server.internal.bytes.Bytes;
@@ -12,8 +13,10 @@ import dev.cinnabar.server.internal.command.ListPopCommands;
 import dev.cinnabar.server.internal.command.SetCommands;
 import dev.cinnabar.server.internal.command.StringCommands;
 import dev.cinnabar.server.internal.command.TransactionCommands;
+import dev.cinnabar.server.internal.journal.Journal;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
+import dev.cinnabar.server.internal.store.KeyListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,7 +46,20 @@ class DispatcherTest {
                 .forEach(engine.commands()::include);
         engine.config().load("loglevel", List.of("nothing"));
         engine.lifecycle().start();
-        engine.journal().connect(this::record, true);
+        engine.journal()
+                .connect(
+                        new Journal.Sink() {
+                            @Override
+                            public void write(Bytes bytes) {
+                                record(bytes);
+                            }
+
+                            @Override
+                            public void lost() {
+                                effects.add("lost");
+                            }
+                        },
+                        true);
         session = engine.sessions().open(Link.NONE);
     }
 
@@ -100,5 +116,35 @@ class DispatcherTest {
         });
         assertThat(run(session, "BROKEN", "INCR n"))
                 .isEqualTo("-ERR internal error in 'broken', see the server's log\r\n:1\r\n");
+    }
+
+    @Test
+    void theServersOwnWorkOutlivesALackOfMemory() {
+        int[] slices = {0};
+        engine.scheduler().post(() -> {
+            throw new OutOfMemoryError();
+        });
+        engine.scheduler().start(stopAt -> {
+            if (++slices[0] == 1) {
+                throw new OutOfMemoryError();
+            }
+            return false;
+        });
+        run(session, "SET a 1 PX 1", "SET b 1 PX 1");
+        clock.advance(Duration.ofSeconds(1));
+        engine.keyspace()
+                .listen(
+                        new KeyListener() {
+                            @Override
+                            public void modified(int database, Bytes key) {
+                                engine.keyspace().listen(this, false);
+                                throw new OutOfMemoryError();
+                            }
+                        },
+                        true);
+        await().pollInSameThread().until(() -> {
+            engine.runDue();
+            return slices[0] == 2 && engine.keyspace().database(0).size() == 0;
+        });
     }
 }
