@@ -10,11 +10,12 @@ public final class Housekeeper {
     private static final int FIELDS_PER_TURN = 256;
 
     private static final int IDLE_WASTE_PARTS = 5;
-    private static final int URGENT_WASTE_PARTS = 2;
+    private static final int URGENT_WASTE_PARTS = 4;
 
     private final Keyspace keyspace;
     private final LongList due = new LongList();
     private int nextDatabase;
+    private boolean compactsFirst;
 
     public Housekeeper(Keyspace keyspace) {
         this.keyspace = keyspace;
@@ -22,11 +23,18 @@ public final class Housekeeper {
 
     /** Works until {@link System#nanoTime} reaches {@code stopAt}. Returns whether it is worth going on at once. */
     public boolean work(long stopAt) {
+        // Either job can fill every slice, so they take turns at going first.
+        compactsFirst = !compactsFirst;
+        boolean muchIsWasted = compactsFirst && tryToCompact(stopAt);
         boolean manyAreDue = keyspace.activeExpiry && expire(stopAt);
+        return (compactsFirst ? muchIsWasted : tryToCompact(stopAt)) || manyAreDue;
+    }
+
+    private boolean tryToCompact(long stopAt) {
         try {
-            return compact(stopAt) || manyAreDue;
+            return compact(stopAt);
         } catch (OutOfMemoryError noRoomToMoveTo) {
-            return manyAreDue; // each move is whole or not begun, so compaction can go on later
+            return false; // each move is whole or not begun, so compaction can go on later
         }
     }
 
@@ -97,7 +105,7 @@ public final class Housekeeper {
             Table table = keyspace.database(i).table;
             while (table.compact(IDLE_WASTE_PARTS)) {
                 if (System.nanoTime() - stopAt >= 0) {
-                    return table.usedBytes() * URGENT_WASTE_PARTS < table.reservedBytes();
+                    return (table.reservedBytes() - table.usedBytes()) * URGENT_WASTE_PARTS > table.reservedBytes();
                 }
             }
         }
