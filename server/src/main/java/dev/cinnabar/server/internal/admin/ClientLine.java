@@ -60,10 +60,7 @@ public final class ClientLine {
     }
 
     public static long memoryBytes(Session session) {
-        return FIXED_BYTES
-                + session.memoryBytes()
-                + session.output().array().length
-                - session.output().size();
+        return session.transaction().queuedBytes() + FIXED_BYTES + session.link().pendingInputBytes() + session.output().array().length;
     }
 
     static long ageSeconds(Session session) {

@@ -5,8 +5,8 @@ import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
-import org.jspecify.annotations.Nullable;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes values into a growing buffer. Past its limit it drops everything, and its owner closes the connection. */
 public final class RespWriter extends Reply {
