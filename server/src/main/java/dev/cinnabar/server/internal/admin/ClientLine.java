@@ -60,7 +60,10 @@ public final class ClientLine {
     }
 
     public static long memoryBytes(Session session) {
-        return session.transaction().queuedBytes() + FIXED_BYTES + session.link().pendingInputBytes() + session.output().array().length;
+        return session.transaction().queuedBytes()
+                + FIXED_BYTES
+                + session.link().pendingInputBytes()
+                + session.output().array().length;
     }
 
     static long ageSeconds(Session session) {
