@@ -23,6 +23,7 @@ class Work:
     fill: list[str] | None = None
     script: str | None = None
     depth: int = 16  # in a wide run
+    clients: int = 50
     options: tuple[str, ...] = ()  # for valkey-benchmark
     settings: tuple[str, ...] = ()  # for CONFIG SET
     beside: tuple[str, ...] = ()  # a program that runs meanwhile, with {port}
@@ -89,12 +90,12 @@ WIDE = {
     "get-1kb": Work(["get", f"key:{R}"], 100_000, ["set", f"key:{R}", "v" * 1024]),
     "get-16kb": Work(["get", f"key:{R}"], 10_000, ["set", f"key:{R}", "v" * 16384]),
     "set-16kb": Work(SIZED, 10_000, options=("-d", "16384")),
-    "set-1mb": Work(SIZED, 200, depth=1, options=("-d", "1048576")),
+    "set-1mb": Work(SIZED, 200, SIZED, depth=1, options=("-d", "1048576")),
     "get-1mb": Work(GET, 200, SIZED, depth=1, options=("-d", "1048576")),
     "get-10m-keys": Work(GET, 10_000_000, SET),
     "get-skewed": Work(sequence(*HOT, GET, GET), 1_000_000, SET, depth=2),
-    "get-1-client": Work(GET, 1_000_000, SET, depth=1, options=("-c", "1")),
-    "get-5000-clients": Work(GET, 1_000_000, SET, depth=1, options=("-c", "5000")),
+    "get-1-client": Work(GET, 1_000_000, SET, depth=1, clients=1),
+    "get-5000-clients": Work(GET, 1_000_000, SET, depth=1, clients=5000),
     "mset": Work(["mset", *[f"key:{R}", VALUE] * 10], 1_000_000),
     "set-del": Work(sequence(SET, ["del", f"key:{R}"]), 1_000_000),
     "set-expiring-soon": Work([*SET, "px", "200"], 100_000_000),

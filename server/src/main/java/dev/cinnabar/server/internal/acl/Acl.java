@@ -94,7 +94,7 @@ public final class Acl implements Authentication.Policy, Gate {
         if (user != null && user.accepts(attempt)) {
             return true;
         }
-        Command command = session.details().lastCommand;
+        Command command = session.lastCommand();
         boolean isHello = command != null && command.name().equals("hello");
         log.add(session, Denial.Reason.AUTH, Bytes.of(isHello ? "HELLO" : "AUTH"), name.toString());
         return false;

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.admin;
 
 import dev.cinnabar.server.internal.engine.ChannelKind;
+import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.SessionDetails;
@@ -47,7 +48,8 @@ public final class ClientLine {
         fields.add("omem", unsent);
         fields.add("tot-mem", memoryBytes(session));
         fields.add("events", unsent > 0 ? "rw" : "r");
-        fields.add("cmd", details.lastCommand == null ? "NULL" : details.lastCommand.name());
+        Command last = session.lastCommand();
+        fields.add("cmd", last == null ? "NULL" : last.name());
         fields.add("user", details.user);
         fields.add("redir", details.trackingRedirect);
         fields.add("resp", session.resp3() ? 3 : 2);

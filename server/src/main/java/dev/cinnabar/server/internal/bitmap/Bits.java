@@ -18,46 +18,15 @@ final class Bits {
     }
 
     private static long countBytes(byte[] array, int offset, int length) {
-        // Carry-save adders reduce eight words to one, since on some processors counting a word's bits is slow.
-        long units = 0;
-        long twos = 0;
-        long fours = 0;
-        long eights = 0;
-        int blocks = length / 64;
-        for (int block = 0; block < blocks; block++) {
-            int at = offset + block * 64;
-            long a = LittleEndian.getLong(array, at);
-            long b = LittleEndian.getLong(array, at + 8);
-            long c = LittleEndian.getLong(array, at + 16);
-            long d = LittleEndian.getLong(array, at + 24);
-            long e = LittleEndian.getLong(array, at + 32);
-            long f = LittleEndian.getLong(array, at + 40);
-            long g = LittleEndian.getLong(array, at + 48);
-            long h = LittleEndian.getLong(array, at + 56);
-            long twosOfAbc = carry(a, b, c);
-            long twosOfDef = carry(d, e, f);
-            long twosOfGh = carry(g, h, units);
-            long twosOfSums = carry(a ^ b ^ c, d ^ e ^ f, g ^ h ^ units);
-            units = (a ^ b ^ c) ^ (d ^ e ^ f) ^ (g ^ h ^ units);
-            long firstFours = carry(twosOfAbc, twosOfDef, twosOfGh);
-            long secondFours = carry(twosOfAbc ^ twosOfDef ^ twosOfGh, twosOfSums, twos);
-            twos = (twosOfAbc ^ twosOfDef ^ twosOfGh) ^ twosOfSums ^ twos;
-            eights += Long.bitCount(carry(firstFours, secondFours, fours));
-            fours = firstFours ^ secondFours ^ fours;
+        int words = length >> 3;
+        long ones = 0;
+        for (int i = 0; i < words; i++) {
+            ones += Long.bitCount(LittleEndian.getLong(array, offset + (i << 3)));
         }
-        long ones = 8 * eights + 4L * Long.bitCount(fours) + 2L * Long.bitCount(twos) + Long.bitCount(units);
-        int at = offset + blocks * 64;
-        for (; at <= offset + length - Long.BYTES; at += Long.BYTES) {
-            ones += Long.bitCount(LittleEndian.getLong(array, at));
-        }
-        for (; at < offset + length; at++) {
-            ones += Integer.bitCount(array[at] & 0xFF);
+        for (int i = words << 3; i < length; i++) {
+            ones += Integer.bitCount(array[offset + i] & 0xFF);
         }
         return ones;
-    }
-
-    private static long carry(long a, long b, long c) {
-        return (a & b) | ((a ^ b) & c);
     }
 
     /** The first position in the range, which is not empty, that holds the bit; or -1. */

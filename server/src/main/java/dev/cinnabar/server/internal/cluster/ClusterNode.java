@@ -200,7 +200,7 @@ final class ClusterNode implements Gate, CommandObserver {
         }
         int slot = HashSlots.of(wait.keys().get(0).key());
         Shard destination = map.destination(slot);
-        boolean writes = requireNonNull(session.details().lastCommand).has(Flag.WRITE);
+        boolean writes = requireNonNull(session.lastCommand()).has(Flag.WRITE);
         if (!serves(map.owner(slot), !writes && readsFromReplicas(session))
                 && (destination == null || !serves(destination, false))) {
             String moved = redirection("MOVED", slot, map.owner(slot)).reply();

@@ -36,6 +36,9 @@ public final class Command {
     @Nullable
     Map<String, Command> subcommands;
 
+    /** See {@link CommandTable#numbered}. */
+    int number;
+
     KeySpec.@Nullable Range prefetchedKeys;
     int prefetchedMember;
     int prefetchedScore;

@@ -33,6 +33,7 @@ public final class CommandTable {
     private final Map<String, Command> commands = new LinkedHashMap<>();
     private final Map<String, String> renamed = new HashMap<>();
     private final @Nullable Slot[] slots = new Slot[1 << SLOT_BITS];
+    private @Nullable Command[] byNumber = {null};
     private String group = "";
     private Category[] groupCategories = {};
 
@@ -62,7 +63,7 @@ public final class CommandTable {
 
     /** Declares a command, or as {@code config|get} a subcommand, whose container and HELP then come by themselves. */
     public Command add(String name, int arity, String summary) {
-        Command command = new Command(name, arity, group, summary).categories(groupCategories);
+        Command command = newCommand(name, arity, summary).categories(groupCategories);
         int bar = name.indexOf('|');
         Map<String, Command> siblings = commands;
         if (bar >= 0) {
@@ -100,6 +101,19 @@ public final class CommandTable {
             }
         } while (defineNext());
         return null;
+    }
+
+    /**
+     * The command that has this {@link #number}. What changes with each request holds a number, because storing a
+     * reference in an old object costs the garbage collector a memory fence.
+     */
+    @Nullable
+    Command numbered(int number) {
+        return byNumber[number];
+    }
+
+    static int number(@Nullable Command command) {
+        return command == null ? 0 : command.number;
     }
 
     /** Finds a command by its declared name, such as {@code config|get}, in any letter case. */
@@ -165,12 +179,20 @@ public final class CommandTable {
         return subcommands == null ? null : subcommands.get(name);
     }
 
+    private Command newCommand(String name, int arity, String summary) {
+        Command command = new Command(name, arity, group, summary);
+        command.number = byNumber.length;
+        byNumber = Arrays.copyOf(byNumber, byNumber.length + 1);
+        byNumber[command.number] = command;
+        return command;
+    }
+
     private Command container(String name) {
         Command existing = commands.get(name);
         if (existing != null && existing.subcommands != null) {
             return existing;
         }
-        Command container = existing != null ? existing : new Command(name, -2, group, "A container of subcommands");
+        Command container = existing != null ? existing : newCommand(name, -2, "A container of subcommands");
         commands.put(name, container);
         if (existing == null) {
             index(container);

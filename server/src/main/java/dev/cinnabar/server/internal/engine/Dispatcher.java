@@ -76,9 +76,7 @@ public final class Dispatcher {
     public void process(Session session, @Nullable Command command, Args args) {
         RespWriter output = session.output();
         int mark = output.mark();
-        if (session.details().lastCommand != command) {
-            session.details().lastCommand = command;
-        }
+        session.lastCommand = CommandTable.number(command);
         try {
             Command admitted = admit(session, command, args);
             if (session.postponed) {

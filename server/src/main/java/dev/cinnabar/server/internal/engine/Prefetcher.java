@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Prefetcher {
     private static final int MAX_KEYS = 320;
 
+    private final CommandTable commands;
     private final long[] hashes = new long[MAX_KEYS];
     private final double[] scores;
     private int keys;
@@ -23,7 +24,8 @@ final class Prefetcher {
     private int newScores;
     private boolean usesOrder;
 
-    Prefetcher(int batchSize) {
+    Prefetcher(CommandTable commands, int batchSize) {
+        this.commands = commands;
         scores = new double[batchSize];
     }
 
@@ -45,20 +47,20 @@ final class Prefetcher {
     }
 
     /** Takes the batch of which each request has been noted. */
-    void prefetch(Database database, @Nullable Command[] commands, Args[] requests, int count) {
+    void prefetch(Database database, int[] commandNumbers, Args[] requests, int count) {
         if (keys > 1) {
             database.keys().prefetch(hashes, keys);
         }
         if (requestsWithMember > 1 && database.hasLargeValues()) {
-            prefetchMembers(database, commands, requests, count);
+            prefetchMembers(database, commandNumbers, requests, count);
         }
     }
 
-    private void prefetchMembers(Database database, @Nullable Command[] commands, Args[] requests, int count) {
+    private void prefetchMembers(Database database, int[] commandNumbers, Args[] requests, int count) {
         Bytes key = null;
         LargeValue value = null;
         for (int i = 0; i < count; i++) {
-            Command command = commands[i];
+            Command command = commands.numbered(commandNumbers[i]);
             Args args = requests[i];
             if (command == null || command.prefetchedMember == 0 || command.prefetchedMember >= args.count()) {
                 continue;

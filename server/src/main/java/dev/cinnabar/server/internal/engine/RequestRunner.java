@@ -15,13 +15,14 @@ public final class RequestRunner {
 
     private final Engine engine;
     private final Args[] batch = new Args[BATCH_SIZE];
-    private final @Nullable Command[] commands = new Command[BATCH_SIZE];
+    private final int[] commandNumbers = new int[BATCH_SIZE];
     private final int[] ends = new int[BATCH_SIZE];
-    private final Prefetcher prefetcher = new Prefetcher(BATCH_SIZE);
+    private final Prefetcher prefetcher;
 
     /** One runner serves all sessions, but cannot be re-entered. */
     public RequestRunner(Engine engine) {
         this.engine = engine;
+        prefetcher = new Prefetcher(engine.commands(), BATCH_SIZE);
         for (int i = 0; i < BATCH_SIZE; i++) {
             batch[i] = new Args();
         }
@@ -52,12 +53,12 @@ public final class RequestRunner {
             if (count == 0) {
                 break;
             }
-            prefetcher.prefetch(session.db(), commands, batch, count);
+            prefetcher.prefetch(session.db(), commandNumbers, batch, count);
             stopwatch.refresh();
             for (int i = 0; i < count; i++) {
                 int replyMark = session.output().mark();
                 if (batch[i].count() > 0) {
-                    dispatcher.process(session, commands[i], batch[i]);
+                    dispatcher.process(session, engine.commands().numbered(commandNumbers[i]), batch[i]);
                     stopwatch.betweenRequests();
                 }
                 if (relay != null && !session.postponed) {
@@ -116,9 +117,7 @@ public final class RequestRunner {
     private void identify(int index) {
         Args args = batch[index];
         Command command = args.count() == 0 ? null : engine.commands().find(args);
-        if (commands[index] != command) {
-            commands[index] = command;
-        }
+        commandNumbers[index] = CommandTable.number(command);
         if (command != null) {
             prefetcher.note(command, args);
         }

@@ -53,6 +53,7 @@ public final class Session {
     Replies replies = Replies.ON;
     boolean touchesKeys = true;
     boolean executing;
+    int lastCommand;
     boolean mayBlock = true;
     boolean postponed;
     boolean closed;
@@ -117,6 +118,11 @@ public final class Session {
     /** The session whose request made this one run a command: a script's caller, or this one. */
     public Session origin() {
         return caller == null ? this : caller;
+    }
+
+    /** The command of the running request, or else of the last; null if that was unknown. */
+    public @Nullable Command lastCommand() {
+        return engine.commands().numbered(lastCommand);
     }
 
     /** See {@link Keyspace#now}. */

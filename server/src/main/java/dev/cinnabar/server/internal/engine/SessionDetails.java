@@ -2,7 +2,6 @@ package dev.cinnabar.server.internal.engine;
 
 import java.util.EnumSet;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** What CLIENT LIST tells of a session. */
 public final class SessionDetails {
@@ -17,7 +16,6 @@ public final class SessionDetails {
     /** Output that waits elsewhere than in the session's buffer, and counts against its limit. */
     public long withheldBytes;
 
-    public @Nullable Command lastCommand;
     public final Set<Mark> marks = EnumSet.noneOf(Mark.class);
     /** Whether the client understands a REDIRECT error. */
     public boolean followsRedirects;

@@ -15,6 +15,9 @@ import java.util.List;
 final class Evictor {
     private static final int POOL_SIZE = 16;
 
+    /** The keys for several choices are sampled together, so that their cache misses overlap. */
+    private static final int CHOICES_PER_SAMPLE = 4;
+
     private record Candidate(int database, Bytes key, long urgency) {}
 
     private final Keyspace keyspace;
@@ -22,6 +25,8 @@ final class Evictor {
     private final List<Candidate> pool = new ArrayList<>();
 
     private int nextDatabase;
+    private int choicesUntilSample;
+    private long sampledUrgency;
 
     Evictor(Keyspace keyspace) {
         this.keyspace = keyspace;
@@ -34,6 +39,11 @@ final class Evictor {
 
     /** Returns false if the policy allows no key to go. */
     boolean evictOne(Policy policy, int samples) {
+        // Urgencies are coarse. While the pool holds one as high as its best was, more samples would add little.
+        if ((choicesUntilSample-- > 0 || highestUrgency() >= sampledUrgency) && evictFromPool(policy)) {
+            return true;
+        }
+        choicesUntilSample = CHOICES_PER_SAMPLE - 1;
         while (true) {
             boolean anyCandidates = false;
             for (int i = 0; i < keyspace.databaseCount(); i++) {
@@ -41,24 +51,25 @@ final class Evictor {
                 Database database = keyspace.database(nextDatabase);
                 if (policy.candidates(database) > 0) {
                     anyCandidates = true;
-                    sample(database, policy, policy.order == Policy.Order.RANDOM ? 1 : samples);
+                    sample(database, policy, policy.order == Policy.Order.RANDOM ? 1 : samples * CHOICES_PER_SAMPLE);
                 }
                 if (policy.order == Policy.Order.RANDOM && !pool.isEmpty()) {
                     break;
                 }
             }
+            sampledUrgency = highestUrgency();
             if (!anyCandidates || evictFromPool(policy)) {
                 return anyCandidates;
             }
         }
     }
 
+    private long highestUrgency() {
+        return pool.isEmpty() ? Long.MIN_VALUE : pool.get(pool.size() - 1).urgency;
+    }
+
     private void sample(Database database, Policy policy, int count) {
-        for (int i = 0; i < count; i++) {
-            Entry entry = database.sample(policy.onlyExpiring);
-            if (entry == null || (policy.onlyExpiring && !entry.expires())) {
-                continue; // a hash in which only fields expire
-            }
+        database.sample(policy.onlyExpiring, count, entry -> {
             long urgency = policy.urgency(entry);
             int place = 0;
             while (place < pool.size() && pool.get(place).urgency < urgency) {
@@ -70,7 +81,7 @@ final class Evictor {
             if (pool.size() > POOL_SIZE) {
                 pool.remove(0);
             }
-        }
+        });
     }
 
     private boolean evictFromPool(Policy policy) {

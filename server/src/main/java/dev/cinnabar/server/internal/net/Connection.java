@@ -161,6 +161,10 @@ public final class Connection implements Link, EventLoop.Ready {
         } else {
             turn.usedOtherBuffers = true;
             pendingStart = run(turn, pending, pendingStart, pendingEnd);
+            if (pendingInputBytes() == 0 && pending.length > Turn.TRANSFER_BYTES) {
+                loop.buffers().give(pending);
+                dropPending();
+            }
         }
     }
 
@@ -203,7 +207,7 @@ public final class Connection implements Link, EventLoop.Ready {
         try {
             byte[] target = needed <= pending.length / 2 || (size == 0 && needed <= pending.length)
                     ? pending
-                    : Heap.allocate(Math.toIntExact(needed + Math.min(needed, 256 << 20)));
+                    : largerBuffer(needed);
             System.arraycopy(pending, pendingStart, target, 0, size);
             if (pending != target) {
                 pending = target;
@@ -215,6 +219,17 @@ public final class Connection implements Link, EventLoop.Ready {
             dropForQueryLimit();
             return false;
         }
+    }
+
+    private byte[] largerBuffer(long needed) {
+        byte[] pooled = needed > Turn.TRANSFER_BYTES / 2 ? loop.buffers().take(needed) : null;
+        return pooled != null ? pooled : Heap.allocate(Math.toIntExact(needed + Math.min(needed, 256 << 20)));
+    }
+
+    private void dropPending() {
+        pending = NOTHING;
+        pendingStart = 0;
+        pendingEnd = 0;
     }
 
     private void dropForQueryLimit() {
@@ -346,9 +361,7 @@ public final class Connection implements Link, EventLoop.Ready {
     @Override
     public void dropInput() {
         if (!running) {
-            pending = NOTHING;
-            pendingStart = 0;
-            pendingEnd = 0;
+            dropPending();
         }
     }
 

@@ -136,7 +136,7 @@ final class Feed implements Relay {
     /** The data now differs from the primary's. */
     private void noteError(int replyMark) {
         replication.counts.failedCommands++;
-        Command command = session.details().lastCommand;
+        Command command = session.lastCommand();
         Bytes output = session.output().contents();
         String reply = output.slice(replyMark, Math.min(output.length(), replyMark + MAX_LOGGED_BYTES))
                 .toString();

@@ -3,19 +3,24 @@ package dev.cinnabar.server.internal.resp;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** Large output buffers that are not in use. The last to come back goes out first, while it is still in the CPU's cache. */
+/** Large buffers that are not in use. The last to come back goes out first, while it is still in the CPU's cache. */
 public final class BufferPool {
+    private static final int MAX_BYTES = 4 << 20;
+
     private final ArrayDeque<byte[]> idle = new ArrayDeque<>();
     private int leastIdle;
 
-    byte @Nullable [] take() {
+    /** A buffer of at least {@code bytes}, or null. One that proves too small is dropped, so the rest grow to fit. */
+    public byte @Nullable [] take(long bytes) {
         byte[] buffer = idle.pollLast();
         leastIdle = Math.min(leastIdle, idle.size());
-        return buffer;
+        return buffer == null || buffer.length < bytes ? null : buffer;
     }
 
-    void give(byte[] buffer) {
-        idle.addLast(buffer);
+    public void give(byte[] buffer) {
+        if (buffer.length <= MAX_BYTES) {
+            idle.addLast(buffer);
+        }
     }
 
     /** Drops the buffers that nobody has needed since the last call. */

@@ -389,8 +389,8 @@ public final class RespWriter extends Reply {
 
     private byte[] largerBuffer(long needed) {
         BufferPool lender = needed > MAX_OWN_BYTES ? pool : null;
-        byte[] larger = lender == null ? null : lender.take();
-        if (larger == null || larger.length < needed) {
+        byte[] larger = lender == null ? null : lender.take(needed);
+        if (larger == null) {
             larger = Heap.allocate((int) Math.min(limit, Math.max(FIRST_CAPACITY, needed + size())));
         }
         if (lender != null && own == null) {

@@ -198,10 +198,23 @@ public final class Database {
         }
     }
 
-    /** A key chosen at random, whose time may have passed; null if there is none. */
-    public @Nullable Entry sample(boolean onlyExpiring) {
-        long found = onlyExpiring ? table.randomWithDeadline() : table.random();
+    /** A key chosen uniformly, whose time may have passed; null if there is none. */
+    public @Nullable Entry randomKey() {
+        long found = table.random();
         return found == Table.NONE ? null : new Entry(this, found);
+    }
+
+    /** Visits about {@code count} keys, chosen roughly at random. The visitor gets one handle, and may only read. */
+    public void sample(boolean onlyExpiring, int count, Consumer<Entry> visitor) {
+        LongList found = new LongList();
+        table.sample(onlyExpiring, count, found);
+        Entry entry = new Entry(this, Table.NONE);
+        for (int i = 0; i < found.size(); i++) {
+            entry.point(found.get(i));
+            if (!onlyExpiring || entry.expires()) {
+                visitor.accept(entry);
+            }
+        }
     }
 
     /** Whether the key is alive. One whose time has passed is deleted, where this server may do that. */

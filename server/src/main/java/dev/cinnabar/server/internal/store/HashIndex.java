@@ -164,23 +164,36 @@ final class HashIndex {
         }
     }
 
-    /** The first block with a deadline after a random place, or {@link Arena#NONE}. */
-    long randomWithDeadline() {
-        ThreadLocalRandom random = ThreadLocalRandom.current();
-        int first = random.nextInt(segments.size());
-        for (int i = 0; i < segments.size(); i++) {
+    /** Adds up to {@code count} blocks from a random segment that has any. */
+    void sample(boolean withDeadline, int count, LongList blocks) {
+        int first = ThreadLocalRandom.current().nextInt(segments.size());
+        for (int i = 0; i < segments.size() && blocks.size() == 0; i++) {
             Segment segment = segments.get((first + i) % segments.size());
-            long[] slots = segment.slots;
-            int at = random.nextInt(slots.length);
-            for (int left = segment.due == Table.NEVER ? 0 : slots.length; left > 0; left--) {
-                at = at + 1 == slots.length ? 0 : at + 1;
-                if (hasDeadline(slots[at])) {
-                    return Segment.block(slots[at]);
+            if (!withDeadline || segment.due != Table.NEVER) {
+                sample(segment.slots, withDeadline, count, blocks);
+                segment.due = blocks.size() == 0 ? Table.NEVER : segment.due;
+            }
+        }
+    }
+
+    /** Takes a block from each of evenly spaced stretches. Evicting neighbours would leave places with no good choice. */
+    private void sample(long[] slots, boolean withDeadline, int count, LongList blocks) {
+        int stretch = (slots.length + count - 1) / count;
+        int start = ThreadLocalRandom.current().nextInt(slots.length);
+        long loaded = 0;
+        for (int from = 0; from < slots.length; from += stretch) {
+            loaded += slots[(start + from) % slots.length];
+        }
+        prefetched = loaded;
+        for (int from = 0; from < slots.length; from += stretch) {
+            for (int at = from; at < Math.min(from + stretch, slots.length); at++) {
+                long slot = slots[start + at < slots.length ? start + at : start + at - slots.length];
+                if (withDeadline ? hasDeadline(slot) : slot != Segment.EMPTY) {
+                    blocks.add(Segment.block(slot));
+                    break;
                 }
             }
-            segment.due = Table.NEVER;
         }
-        return Arena.NONE;
     }
 
     long earliestDeadline() {

@@ -32,6 +32,8 @@ public final class Keyspace {
         void removed(int database, Bytes key, List<Bytes> fields);
     }
 
+    private static final long EMPTY_DATABASE_BYTES = new Table().usedBytes();
+
     final AccessClock accessClock = new AccessClock();
     final RemovalListener removalListener;
     final KeyspaceStats stats = new KeyspaceStats();
@@ -215,7 +217,7 @@ public final class Keyspace {
     public long usedBytes() {
         long total = 0;
         for (Database database : databases) {
-            total += database.usedBytes();
+            total += database.size() == 0 ? EMPTY_DATABASE_BYTES : database.usedBytes(); // most are empty
         }
         return total;
     }

@@ -288,12 +288,16 @@ public final class Table {
     public int collect(int cursor, int count, LongList entries) {
         int first = entries.size();
         int next = index.collect(cursor, count, entries);
+        touchAll(entries, first);
+        return next;
+    }
+
+    private void touchAll(LongList entries, int first) {
         int loaded = 0;
         for (int i = first; i < entries.size(); i++) {
             loaded += touch(entries.get(i), 0, CACHE_LINE_BYTES / 2); // in a loop this short, the cache misses overlap
         }
         prefetched = loaded;
-        return next;
     }
 
     /** An entry chosen uniformly, or {@link #NONE} if there is none. */
@@ -301,9 +305,10 @@ public final class Table {
         return size == 0 ? NONE : index.random();
     }
 
-    /** An entry that has a deadline, chosen roughly at random, or {@link #NONE}. */
-    public long randomWithDeadline() {
-        return index.randomWithDeadline();
+    /** Adds up to {@code count} entries, chosen roughly at random. */
+    public void sample(boolean withDeadline, int count, LongList entries) {
+        index.sample(withDeadline, count, entries);
+        touchAll(entries, 0);
     }
 
     /** Tells the table of a deadline, or {@link #NEVER}, that the owner keeps in the entry. A later one need not be told. */

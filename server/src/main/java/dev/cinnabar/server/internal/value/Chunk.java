@@ -6,7 +6,10 @@ import java.util.Arrays;
 /** A run of a large list, with spare room at the end where it grows. */
 final class Chunk extends Run {
     static final int TARGET_BYTES = 8192;
-    private static final int OVERHEAD_BYTES = 56;
+    private static final int OVERHEAD_BYTES = 64;
+
+    /** The number that its list gives to its first element. */
+    long firstNumber;
 
     private byte[] array;
     private int start;

@@ -14,6 +14,12 @@ final class LargeList extends LargeCollection {
     private long size;
     private long chunkBytes;
 
+    /**
+     * Whether the chunks' first numbers rise by their counts. Work at the ends keeps that so, by going below zero if need
+     * be; after a change in the middle, the next search numbers them again.
+     */
+    private boolean numbered = true;
+
     int chunks() {
         return chunks;
     }
@@ -21,6 +27,35 @@ final class LargeList extends LargeCollection {
     Chunk chunk(int index) {
         return ring[(head + index) & (ring.length - 1)];
     }
+
+    /** The chunk that holds the element at {@code index}, and the element's index in that. */
+    Place locate(long index) {
+        int last = chunks - 1;
+        if (index < chunk(0).count()) {
+            return new Place(0, (int) index);
+        }
+        if (index >= size - chunk(last).count()) {
+            return new Place(last, (int) (index - size + chunk(last).count()));
+        }
+        for (int i = 1; !numbered && i < chunks; i++) {
+            chunk(i).firstNumber = chunk(i - 1).firstNumber + chunk(i - 1).count();
+        }
+        numbered = true;
+        long number = chunk(0).firstNumber + index;
+        int low = 0;
+        while (low < last) {
+            int middle = (low + last + 1) >>> 1;
+            if (chunk(middle).firstNumber <= number) {
+                low = middle;
+            } else {
+                last = middle - 1;
+            }
+        }
+        return new Place(low, (int) (number - chunk(low).firstNumber));
+    }
+
+    /** Where an element is. */
+    record Place(int chunk, int index) {}
 
     void push(boolean left, Bytes element) {
         int bytes = Run.size(element.length());
@@ -33,6 +68,7 @@ final class LargeList extends LargeCollection {
         int at = left ? chunk.start() : chunk.end();
         uncount(chunk);
         chunk.put(at, at, element, 1);
+        chunk.firstNumber -= left ? 1 : 0;
         count(chunk);
     }
 
@@ -46,6 +82,7 @@ final class LargeList extends LargeCollection {
                 remove(index);
             } else {
                 chunk.drop(left, dropped);
+                chunk.firstNumber += left ? dropped : 0;
                 size -= dropped;
             }
         }
@@ -55,7 +92,13 @@ final class LargeList extends LargeCollection {
     void edit(int index, Consumer<Run> change) {
         Chunk chunk = chunk(index);
         uncount(chunk);
+        int before = chunk.count();
         change.accept(chunk);
+        if (index == 0) {
+            chunk.firstNumber -= chunk.count() - before;
+        } else if (index < chunks - 1) {
+            numbered &= chunk.count() == before;
+        }
         Chunk second = null;
         if (chunk.used() > Chunk.TARGET_BYTES && chunk.count() > 1) {
             int moved = chunk.count() / 2;
@@ -89,8 +132,10 @@ final class LargeList extends LargeCollection {
             resize(chunks * 2);
         }
         if (index == 0) {
+            chunk.firstNumber = chunks == 0 ? 0 : chunk(0).firstNumber - chunk.count();
             head = (head - 1) & (ring.length - 1);
         } else {
+            chunk.firstNumber = chunk(index - 1).firstNumber + chunk(index - 1).count();
             for (int i = chunks; i > index; i--) {
                 set(i, chunk(i - 1));
             }

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.value.LargeList.Place;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -63,8 +64,8 @@ public final class ListValue {
         if (large == null) {
             return new ListCursor(null, new PackedRun(entry), 0, (int) index, backwards);
         }
-        Place place = locate(large, index);
-        return new ListCursor(large, large.chunk(place.chunk), place.chunk, place.index, backwards);
+        Place place = large.locate(index);
+        return new ListCursor(large, large.chunk(place.chunk()), place.chunk(), place.index(), backwards);
     }
 
     /** A cursor from one end. */
@@ -104,15 +105,15 @@ public final class ListValue {
 
     private void put(long index, Bytes element, int skipped, int replaced) {
         LargeList list = prepareFor(element);
-        Place place = list == null ? new Place(0, (int) index) : locate(list, index);
+        Place place = list == null ? new Place(0, (int) index) : list.locate(index);
         Consumer<Run> change = run -> {
-            int from = run.position(place.index + skipped);
+            int from = run.position(place.index() + skipped);
             run.put(from, replaced == 0 ? from : Run.after(run.array(), from), element, 1 - replaced);
         };
         if (list == null) {
             change.accept(new PackedRun(entry));
         } else {
-            list.edit(place.chunk, change);
+            list.edit(place.chunk(), change);
         }
     }
 
@@ -130,19 +131,6 @@ public final class ListValue {
         }
         return large;
     }
-
-    private static Place locate(LargeList list, long index) {
-        boolean fromLeft = index < list.size() / 2;
-        long rest = fromLeft ? index : list.size() - 1 - index;
-        int chunk = fromLeft ? 0 : list.chunks() - 1;
-        while (rest >= list.chunk(chunk).count()) {
-            rest -= list.chunk(chunk).count();
-            chunk += fromLeft ? 1 : -1;
-        }
-        return new Place(chunk, (int) (fromLeft ? rest : list.chunk(chunk).count() - 1 - rest));
-    }
-
-    private record Place(int chunk, int index) {}
 
     /** A small list: a two-byte count and one run, in the key's entry. */
     private static final class PackedRun extends Run {

@@ -31,13 +31,24 @@ public final class SortedSetValue extends KeyedValue {
     /** Replaces whatever {@code key} holds with {@code members}, which is not empty and is taken over. */
     public static SortedSetValue store(Database database, Bytes key, LargeSortedSet members) {
         SortedSetValue set = new SortedSetValue(Packed.create(database, database.write(key), key, ValueType.ZSET));
-        if (set.limits().sortedSet().allows(members.table.size(), 0)) {
+        int size = members.table.size();
+        int longest = 0;
+        int bytes = 0;
+        if (set.limits().sortedSet().allows(size, 0)) {
             for (Cursor cursor = members.cursorAt(0, false); cursor.next(); ) {
-                set.put(cursor.member(), cursor.score());
+                longest = Math.max(longest, cursor.member().length());
+                bytes += Packed.size(cursor.member().length()) + PACKED_SCORE_BYTES;
             }
-        } else {
-            set.become(members);
         }
+        if (!set.limits().sortedSet().allows(size, longest)) {
+            set.become(members);
+            return set;
+        }
+        int at = set.entry.splice(Packed.COUNT_BYTES, 0, bytes);
+        for (Cursor cursor = members.cursorAt(0, false); cursor.next(); ) {
+            at = set.writePacked(at, cursor.member(), cursor.score());
+        }
+        Packed.addToCount(set.entry, size);
         return set;
     }
 
@@ -156,10 +167,17 @@ public final class SortedSetValue extends KeyedValue {
             at = scoreAt + PACKED_SCORE_BYTES;
         }
         int room = Packed.splice(entry, at, at, Packed.size(member.length()) + PACKED_SCORE_BYTES);
-        int scoreAt = Packed.write(entry.array(), room, member);
-        entry.array()[scoreAt] = Double.BYTES;
-        LittleEndian.putDouble(entry.array(), scoreAt + 1, score);
+        writePacked(room, member, score);
         Packed.addToCount(entry, 1);
+    }
+
+    /** Returns the position after the score. */
+    private int writePacked(int at, Bytes member, double score) {
+        byte[] array = entry.array();
+        int scoreAt = Packed.write(array, at, member);
+        array[scoreAt] = Double.BYTES;
+        LittleEndian.putDouble(array, scoreAt + 1, score);
+        return scoreAt + PACKED_SCORE_BYTES;
     }
 
     private LargeSortedSet becomeLarge() {
