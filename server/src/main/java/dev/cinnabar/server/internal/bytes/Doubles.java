@@ -128,7 +128,7 @@ public final class Doubles {
         }
         BigDecimal decimal = BigDecimal.valueOf(value);
         if (decimal.precision() > EXACT_DIGITS) {
-            decimal = shorten(decimal, value);
+            decimal = shorten(value);
         }
         return layOut(decimal.unscaledValue().longValue(), -decimal.scale(), target, at);
     }
@@ -142,7 +142,7 @@ public final class Doubles {
         long integer = (Double.doubleToRawLongBits(value) & FRACTION_MASK) | (FRACTION_MASK + 1);
         int exponent = Math.getExponent(value);
         // 1233 / 4096 is log10(2). The estimate may be one too low, which is allowed for.
-        for (int decimals = EXACT_DIGITS - 2 - (exponent * 1233 >> 12); ; decimals++) {
+        for (int decimals = EXACT_DIGITS - 2 - ((exponent * 1233) >> 12); ; decimals++) {
             long step = POWERS_OF_FIVE[decimals];
             int shift = FRACTION_BITS - exponent - decimals;
             long low = integer * step;
@@ -162,7 +162,7 @@ public final class Doubles {
     }
 
     /** Before Java 19, {@code Double.toString} sometimes gives more digits than are needed. */
-    private static BigDecimal shorten(BigDecimal decimal, double value) {
+    private static BigDecimal shorten(double value) {
         BigDecimal exact = new BigDecimal(value);
         for (int precision = EXACT_DIGITS; ; precision++) {
             BigDecimal rounded = exact.round(new MathContext(precision, RoundingMode.HALF_EVEN));

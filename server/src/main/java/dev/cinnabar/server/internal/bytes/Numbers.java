@@ -98,9 +98,9 @@ public final class Numbers {
     public static long eightDigits(int value) {
         // Each step splits every lane in two, dividing by a multiplication and a shift.
         long fours = value / 10_000 | (long) (value % 10_000) << 32;
-        long hundreds = (fours * 10_486 >>> 20) & 0x0000_007F_0000_007FL;
+        long hundreds = ((fours * 10_486) >>> 20) & 0x0000_007F_0000_007FL;
         long twos = hundreds | (fours - hundreds * 100) << 16;
-        long tens = (twos * 103 >>> 10) & 0x000F_000F_000F_000FL;
+        long tens = ((twos * 103) >>> 10) & 0x000F_000F_000F_000FL;
         return tens | (twos - tens * 10) << 8;
     }
 

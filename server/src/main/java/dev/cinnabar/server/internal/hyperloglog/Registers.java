@@ -36,11 +36,11 @@ final class Registers {
     }
 
     int get(int index) {
-        return LittleEndian.getUnsignedShort(dense, index * 6 >> 3) >> (index * 6 & 7) & 63;
+        return LittleEndian.getUnsignedShort(dense, (index * 6) >> 3) >> (index * 6 & 7) & 63;
     }
 
     void raise(int index, int rank) {
-        int at = index * 6 >> 3;
+        int at = (index * 6) >> 3;
         int rise = Math.max(0, rank - get(index));
         LittleEndian.putShort(dense, at, LittleEndian.getUnsignedShort(dense, at) + (rise << (index * 6 & 7)));
         empty = false;

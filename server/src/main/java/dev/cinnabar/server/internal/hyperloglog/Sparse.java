@@ -59,10 +59,10 @@ final class Sparse {
         long ranked = (word >>> 7) & LOW_BITS & ~seconds;
         long shortRuns = LOW_BITS & ~(longRuns | seconds | ranked);
         long lowParts = word & (ranked * 3 | shortRuns * 0x3F | seconds * 0xFF);
-        long codes = (LOW_BITS & ~longRuns) * LOW_BITS >>> 56;
-        long highParts = (word & longRuns * 0x3F) * LOW_BITS >>> 56;
+        long codes = ((LOW_BITS & ~longRuns) * LOW_BITS) >>> 56;
+        long highParts = ((word & longRuns * 0x3F) * LOW_BITS) >>> 56;
         long pairs = (lowParts & EVEN_BYTES) + ((lowParts >>> 8) & EVEN_BYTES);
-        return (int) ((pairs * 0x0001_0001_0001_0001L >>> 48) + codes + (highParts << 8));
+        return (int) (((pairs * 0x0001_0001_0001_0001L) >>> 48) + codes + (highParts << 8));
     }
 
     /** Whether a word ends in the first byte of a code. */
