@@ -4,37 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.spring.autoconfigure.CacheProperties;
 import dev.cinnabar.spring.autoconfigure.CinnabarProperties;
+import dev.cinnabar.testing.DocExamples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The docs' examples are taken from the example application, which CI builds and runs on each Spring Boot generation. */
 class DocsTest {
-    private static String squeezed(String text) {
-        return text.replaceAll("\\s+", "");
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"spring.md", "migrating.md"})
     void everyJavaExampleIsInTheExampleApplication(String page) throws IOException {
-        StringBuilder sources = new StringBuilder();
-        try (Stream<Path> files = Files.walk(Path.of("src/it/src"))) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                sources.append(squeezed(Files.readString(file)));
-            }
-        }
-        List<String> examples = Pattern.compile("(?s)```java\n(.*?)```")
-                .matcher(Files.readString(Path.of("../docs", page)))
-                .results()
-                .map(match -> match.group(1))
-                .toList();
-        assertThat(examples).isNotEmpty().allMatch(example -> sources.indexOf(squeezed(example)) >= 0);
+        DocExamples.assertAllIn(Path.of("../docs", page), Path.of("src/it/src"));
     }
 
     @ParameterizedTest
