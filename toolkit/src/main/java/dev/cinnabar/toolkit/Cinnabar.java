@@ -112,7 +112,7 @@ public final class Cinnabar implements AutoCloseable {
         return redis.health();
     }
 
-    /** The flash sale of this name. From now until it closes, this client helps to expire the sale's unpaid reservations. */
+    /** The flash sale of this name. This client helps to expire its unpaid reservations until it closes or {@linkplain FlashSale#leave leaves}. */
     public FlashSale flashSale(String name) {
         return FlashSale.of(this, name);
     }

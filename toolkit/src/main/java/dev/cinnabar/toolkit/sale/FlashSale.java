@@ -47,4 +47,10 @@ public interface FlashSale {
 
     /** Deletes the offers and all reservations, without events. Events already queued stay. */
     void delete();
+
+    /**
+     * Ends this client's background work for a sale that is over: looking for overdue reservations, and remembering what
+     * is sold out. Nothing changes in Redis, and calls still work. {@link Cinnabar#flashSale} begins that work again.
+     */
+    void leave();
 }

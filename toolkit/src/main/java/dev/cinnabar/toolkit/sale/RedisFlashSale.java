@@ -33,29 +33,30 @@ final class RedisFlashSale implements FlashSale {
     private static final long EXPIRY_PERIOD_MILLIS = 500;
 
     private final Redis redis;
+    private final String name;
     private final Key offers;
     private final List<Key> keys;
     private final List<Key> channels;
     private final MessageQueue<Reservation> orders;
     private final SoldOutItems soldOut;
     private final LongAdder refusedLocally;
+    private final Chore expiry;
 
     private static final class OfClient {
         final Map<String, FlashSale> sales = new ConcurrentHashMap<>();
     }
 
     static FlashSale of(Cinnabar cinnabar, String name) {
-        Redis client = cinnabar.internal();
-        return client.shared(OfClient.class, OfClient::new).sales.computeIfAbsent(name, unused -> {
-            RedisFlashSale sale = new RedisFlashSale(cinnabar, name);
-            client.onClose(new Chore(
-                    client, "expire the reservations of sale " + name, EXPIRY_PERIOD_MILLIS, sale::expireOverdue));
-            return sale;
-        });
+        return salesOf(cinnabar.internal()).computeIfAbsent(name, unused -> new RedisFlashSale(cinnabar, name));
+    }
+
+    private static Map<String, FlashSale> salesOf(Redis client) {
+        return client.shared(OfClient.class, OfClient::new).sales;
     }
 
     private RedisFlashSale(Cinnabar cinnabar, String name) {
         redis = cinnabar.internal().refusingEviction("flash sales", false);
+        this.name = name;
         KeySpace space = redis.keys("sale");
         offers = space.key(name);
         Key queue = redis.keys("queue").key(name); // The same name gives the same slot.
@@ -71,6 +72,7 @@ final class RedisFlashSale implements FlashSale {
         orders = cinnabar.queue(name, JSON);
         soldOut = new SoldOutItems(redis, channels.get(0));
         refusedLocally = redis.metrics().counter("sale.refused.locally", "sale", name);
+        expiry = new Chore(redis, "expire the reservations of sale " + name, EXPIRY_PERIOD_MILLIS, this::expireOverdue);
     }
 
     private static Script script(String file) {
@@ -175,6 +177,13 @@ final class RedisFlashSale implements FlashSale {
             items = redis.call("HKEYS", offers).asStrings();
         } while (!redis.eval(DELETE, keysWith(items), channels).asBoolean());
         items.forEach(soldOut::forget);
+    }
+
+    @Override
+    public void leave() {
+        salesOf(redis).remove(name, this);
+        expiry.close();
+        soldOut.close();
     }
 
     private List<Key> keysWith(List<String> items) {

@@ -79,4 +79,10 @@ final class SoldOutItems {
     void forget(String item) {
         marks.remove(item);
     }
+
+    /** Nothing is refused from now on. */
+    void close() {
+        returns.close();
+        marks.clear();
+    }
 }

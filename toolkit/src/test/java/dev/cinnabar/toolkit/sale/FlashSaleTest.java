@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.AutoClose;
 
@@ -126,6 +127,28 @@ class FlashSaleTest {
             other.flashSale("s").offer("tv", Offer.of(2));
             proxy.restore();
             eventually().until(() -> sale.reserve("tv", "bob", "3").isReserved());
+        }
+    }
+
+    @OnEveryDeployment
+    void aClientThatLeavesASaleKeepsNothingOfItAndCanComeBack(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.builder(prefix).connect()) {
+            FlashSale sale = cinnabar.flashSale("s");
+            sale.offer("tv", Offer.of(1));
+            sale.reserve("tv", "ann", "1");
+            awaitLocalRefusal(cinnabar);
+            var timers = ((ScheduledThreadPoolExecutor) cinnabar.internal().scheduler()).getQueue();
+
+            sale.leave();
+            eventually().until(timers::isEmpty);
+            eventually()
+                    .until(() -> deployment.topology().onEveryPrimary("PUBSUB", "CHANNELS", prefix + "*").stream()
+                            .allMatch(channels -> channels.items().isEmpty()));
+            assertThat(sale.reserve("tv", "bob", "2").status()).isEqualTo(Status.SOLD_OUT);
+
+            cinnabar.flashSale("s").offer("tv", Offer.of(2).timeToPay(Duration.ofMillis(100)));
+            assertThat(sale.reserve("tv", "bob", "2").isReserved()).isTrue();
+            eventually().until(() -> sale.orders().size().ready() == 3);
         }
     }
 
