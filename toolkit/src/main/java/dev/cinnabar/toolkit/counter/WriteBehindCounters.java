@@ -6,8 +6,7 @@ import java.time.Duration;
 /**
  * Gathers counts in Redis and adds them to a database in numbered batches. A batch stays in Redis until the sink has it,
  * and the sink skips a number that it has had, so a crash at any point neither loses nor doubles a count, and a
- * failover doubles none. Any number of
- * instances may add and flush.
+ * failover doubles none. Any number of instances may add and flush.
  */
 public interface WriteBehindCounters extends AutoCloseable {
     /** The same as {@link Cinnabar#writeBehindCounters}. */

@@ -38,11 +38,6 @@ public final class Subscription implements AutoCloseable {
 
         /** Messages may be missed from now on. {@code isLive()} is false already. */
         default void onGap() {}
-
-        /** If true, {@code onMessage} runs at once on an I/O thread, beside the other methods, and must not block. */
-        default boolean isInline() {
-            return false;
-        }
     }
 
     final Key channel;
@@ -93,10 +88,6 @@ public final class Subscription implements AutoCloseable {
 
     void offer(byte[] message) {
         if (listener.handleAtOnce(message)) {
-            return;
-        }
-        if (listener.isInline()) {
-            Threads.logFailure(() -> listener.onMessage(message));
             return;
         }
         synchronized (queue) {

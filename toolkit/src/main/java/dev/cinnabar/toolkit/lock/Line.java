@@ -126,7 +126,8 @@ final class Line implements Subscription.Listener {
 
     /** Waking the waiter from the I/O thread saves a hand-over through a listener thread. */
     @Override
-    public boolean isInline() {
+    public boolean handleAtOnce(byte[] message) {
+        onMessage(message);
         return true;
     }
 

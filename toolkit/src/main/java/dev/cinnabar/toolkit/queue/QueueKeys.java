@@ -3,36 +3,31 @@ package dev.cinnabar.toolkit.queue;
 import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
-/** A queue's keys in the order that its scripts take them: messages, ready, delayed, seen, held, dead, reasons. */
-record QueueKeys(String name, List<Key> all, Key channel) {
-
+/** A queue's keys. Those that a plain send needs are made at once, since a queue is often asked for just to send. */
+record QueueKeys(String name, Key messages, Key ready, Key channel) {
     static QueueKeys of(Redis redis, String name) {
         KeySpace space = redis.keys("queue");
         Key messages = space.key(name);
-        return new QueueKeys(
-                name,
-                List.of(
-                        messages,
-                        messages.child("ready"),
-                        messages.child("delayed"),
-                        messages.child("seen"),
-                        messages.child("held"),
-                        messages.child("dead"),
-                        messages.child("reasons")),
-                space.channel(messages));
+        return new QueueKeys(name, messages, messages.child("ready"), space.channel(messages));
     }
 
-    List<Key> first(int count) {
-        return all.subList(0, count);
+    /** The first four of {@link #all}. */
+    List<Key> forScheduling() {
+        return List.of(messages, ready, messages.child("delayed"), messages.child("seen"));
     }
 
-    Key ready() {
-        return all.get(1);
+    /** In the order that the scripts take them. */
+    List<Key> all() {
+        List<Key> all = new ArrayList<>(forScheduling());
+        Collections.addAll(all, messages.child("held"), dead(), messages.child("reasons"));
+        return all;
     }
 
     Key dead() {
-        return all.get(5);
+        return messages.child("dead");
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.NotSentException;
+import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Reply;
 import dev.cinnabar.toolkit.internal.Script;
@@ -24,6 +25,7 @@ final class QueueWorker<T> implements Worker {
 
     private final Redis redis;
     private final QueueKeys keys;
+    private final List<Key> allKeys;
     private final Codec<T> codec;
     private final WorkerSettings settings;
     private final Handler<List<Message<T>>> handler;
@@ -42,6 +44,7 @@ final class QueueWorker<T> implements Worker {
         this.codec = codec;
         this.settings = settings;
         this.handler = handler;
+        allKeys = keys.all();
         desk = new Desk(settings, System::nanoTime, this::travel);
         handled = counter(redis, keys, "handled");
         retried = counter(redis, keys, "retried");
@@ -65,7 +68,8 @@ final class QueueWorker<T> implements Worker {
         Redis.Registration ownSends = outbox.wakeOnSend(keys, desk);
         Subscription wakeUps = redis.subscribe(keys.channel(), new Subscription.Listener() {
             @Override
-            public boolean isInline() {
+            public boolean handleAtOnce(byte[] message) {
+                onMessage(message);
                 return true;
             }
 
@@ -126,7 +130,7 @@ final class QueueWorker<T> implements Worker {
         }
         return redis.evalAsync(
                 EXCHANGE,
-                keys.all(),
+                allKeys,
                 keys.channel(),
                 redis.newRequestId(),
                 trip.wanted(),

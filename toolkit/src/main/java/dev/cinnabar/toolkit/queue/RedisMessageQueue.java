@@ -86,7 +86,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
     private boolean schedule(String id, T value, long delayMillis, long earliestMillis) {
         return redis.eval(
                         SCHEDULE,
-                        keys.first(4),
+                        keys.forScheduling(),
                         keys.channel(),
                         Arguments.id("id", id),
                         codec.encode(value),
@@ -98,7 +98,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
 
     @Override
     public boolean cancel(String id) {
-        return redis.eval(CANCEL, keys.first(4), Arguments.id("id", id)).asBoolean()
+        return redis.eval(CANCEL, keys.forScheduling(), Arguments.id("id", id)).asBoolean()
                 || (Redis.mayBeRequestId(id) && withdraw(id));
     }
 
