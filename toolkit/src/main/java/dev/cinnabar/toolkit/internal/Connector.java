@@ -19,6 +19,7 @@ import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.lettuce.core.resource.Transports;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
@@ -35,6 +36,7 @@ final class Connector {
     private final RedisClient subscriptions;
 
     Connector(Settings settings) {
+        requireMatchingNetty();
         this.settings = settings;
         AbstractRedisClient template = settings.template();
         resources = resources(template == null ? null : template.getResources());
@@ -55,6 +57,16 @@ final class Connector {
         // RESP2 gives a reply the same shape on every server, and the shape that scripts see.
         commands = RedisClient.create(resources);
         commands.setOptions(options.protocolVersion(ProtocolVersion.RESP2).build());
+    }
+
+    /** Otherwise every attempt to connect fails, and the mistake passes for an outage. */
+    private static void requireMatchingNetty() {
+        try {
+            var unused = Transports.eventLoopGroupClass();
+        } catch (NoClassDefFoundError e) {
+            throw new IllegalStateException(
+                    "Lettuce 7 needs Netty 4.2. To stay on Netty 4.1, depend on io.lettuce:lettuce-core 6.6 to 6.8", e);
+        }
     }
 
     private static ClientResources resources(@Nullable ClientResources template) {
