@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
@@ -25,7 +26,10 @@ import org.springframework.data.redis.core.RedisTemplate;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "cinnabar.template.enabled=true")
 class ExamplesTest {
@@ -65,6 +69,20 @@ class ExamplesTest {
     void theCacheIsWarm(@Autowired CinnabarCacheManager caches) {
         Cache<Long, Product> products = caches.cache("products", Product.class);
         assertThat(products.getIfPresent(2L).name()).isEqualTo("Cup");
+    }
+
+    @Test
+    void futuresAndPublishersAreCachedAfterAFailure(@Autowired Stock stock) {
+        Duration patience = Duration.ofMinutes(1);
+        Exception failure = new IllegalStateException("The database is down");
+        assertThat(stock.total(CompletableFuture.failedFuture(failure))).failsWithin(patience);
+        assertThatThrownBy(() -> stock.left(Mono.error(failure)).block()).isSameAs(failure);
+        assertThatThrownBy(() -> stock.perShelf(Flux.error(failure)).blockLast()).isSameAs(failure);
+        for (int count = 1; count <= 2; count++) {
+            assertThat(stock.total(CompletableFuture.completedFuture(count)).join()).isOne();
+            assertThat(stock.left(Mono.just(count)).block(patience)).isOne();
+            assertThat(stock.perShelf(Flux.range(count, 3)).toIterable()).containsExactly(1, 2, 3);
+        }
     }
 
     @Test

@@ -39,6 +39,7 @@ import org.springframework.cache.annotation.Cacheable;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
+import reactor.core.publisher.Mono;
 
 /** Where the starter connects to, and what stops it from starting. */
 class StartTest {
@@ -48,6 +49,11 @@ class StartTest {
         @Cacheable("names")
         String name(long id) {
             return UUID.randomUUID().toString();
+        }
+
+        @Cacheable(cacheNames = "later", key = "#id")
+        public Mono<String> later(long id, String name) {
+            return Mono.just(name);
         }
 
         public List<Long> ids() {
@@ -190,6 +196,29 @@ class StartTest {
             assertThat(bean.name(1)).isNotNull().isNotEqualTo("warm 2");
             AtomicInteger unknown = new AtomicInteger(100);
             await().atMost(Apps.PATIENCE).until(() -> bean.name(unknown.incrementAndGet()) == null);
+        }
+    }
+
+    @Test
+    void aWarmUpSubscribesToAPublisher() {
+        try (var app = Apps.start(
+                server.port(),
+                List.of(Names.class),
+                "cinnabar.cache.caches.later.warm-up.keys={1L}",
+                "cinnabar.cache.caches.later.warm-up.load=@'startTest.Names'.later(#key, 'warm')")) {
+            assertThat(app.getBean(Names.class).later(1, "cold").block(Apps.PATIENCE))
+                    .isEqualTo("warm");
+        }
+    }
+
+    @Test
+    void aWarmUpThatThrowsDoesNotFailTheStart() {
+        try (var app = Apps.start(
+                server.port(),
+                List.of(),
+                "cinnabar.cache.caches.names.warm-up.keys={'one'}",
+                "cinnabar.cache.caches.names.warm-up.load=T(Long).parseLong(#key)")) {
+            assertThat(app.isRunning()).isTrue();
         }
     }
 

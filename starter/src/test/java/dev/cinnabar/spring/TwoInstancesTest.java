@@ -46,8 +46,6 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 
 /** Two applications that share a server and a REPEATABLE READ database. Leases are long, so a forgotten one times out the test. */
 class TwoInstancesTest {
@@ -118,16 +116,6 @@ class TwoInstancesTest {
 
         @Cacheable(cacheNames = "anything", key = "#id")
         Object anything(int id, Object result) {
-            return result;
-        }
-
-        @Cacheable(cacheNames = "days", key = "#id")
-        Flux<LocalDate> days(int id, Flux<LocalDate> result) {
-            return result;
-        }
-
-        @Cacheable(cacheNames = "day", key = "#id", sync = true)
-        Mono<LocalDate> day(int id, Mono<LocalDate> result) {
             return result;
         }
 
@@ -360,11 +348,6 @@ class TwoInstancesTest {
             words.evict(id);
             return "old";
         });
-        CompletableFuture<String> loading = new CompletableFuture<>();
-        CompletableFuture<String> result = here.laterWord(id, loading);
-        words.evict(id);
-        elsewhere(() -> loading.complete("old"));
-        assertThat(result.join()).isEqualTo("old");
         assertThat(there.word(id, () -> "new")).isEqualTo("new");
     }
 
@@ -378,15 +361,6 @@ class TwoInstancesTest {
         assertThat(words.get(id).get()).isEqualTo("tea");
         assertThat(words.putIfAbsent(id, "coffee").get()).isEqualTo("tea");
         assertThat(there.word(absent, () -> "loaded again")).isNull();
-    }
-
-    @Test
-    void publishersAreCachedWithTheirElementType() {
-        LocalDate day = LocalDate.of(2026, 1, 2);
-        here.days(id, Flux.just(day, day)).blockLast(PATIENCE);
-        here.day(id, Mono.just(day)).block(PATIENCE);
-        assertThat(there.days(id, Flux.empty()).toIterable()).containsExactly(day, day);
-        assertThat(there.day(id, Mono.empty()).block(PATIENCE)).isEqualTo(day);
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.cinnabar.spring.CacheCustomizer;
 import dev.cinnabar.spring.CinnabarCacheManager;
+import dev.cinnabar.spring.internal.AsyncResults;
 import dev.cinnabar.spring.internal.Expressions;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.bloom.BloomFilterBuilder;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.expression.ExpressionInvocationTargetException;
 
 /** Builds and warms up caches as the properties say. */
 final class CacheFactory {
@@ -153,11 +155,10 @@ final class CacheFactory {
         if ((warmUp.load() == null) == (warmUp.loadAll() == null)) {
             throw section.invalid("load", warmUp.load(), "Give either load or load-all");
         }
-        try (Stream<?> keys = section.read(
-                "keys", warmUp.keys(), text -> stream(expressions.parse(text).evaluate()))) {
+        try (Stream<?> keys = section.read("keys", warmUp.keys(), text -> stream(call(expressions.parse(text))))) {
             section.apply("load", warmUp.load(), text -> {
                 Expressions.Formula load = expressions.parse(text, "key");
-                keys.forEach(key -> load.evaluate(key));
+                keys.forEach(key -> AsyncResults.await(call(load, key)));
             });
             section.apply("load-all", warmUp.loadAll(), text -> {
                 Expressions.Formula loadAll = expressions.parse(text, "keys");
@@ -165,8 +166,17 @@ final class CacheFactory {
                         .withValueType(sectionOf(name).required("type", type));
                 section.apply(
                         "batch-size", warmUp.batchSize(), size -> cache.warmUp(List.of(), size, batch -> Map.of()));
-                cache.warmUp(iterable(keys), warmUp.batchSize(), batch -> map(loadAll.evaluate(batch)));
+                cache.warmUp(iterable(keys), warmUp.batchSize(), batch -> map(call(loadAll, batch)));
             });
+        }
+    }
+
+    /** Keeps what the application's code throws from being taken for a mistake in the property. */
+    private static @Nullable Object call(Expressions.Formula formula, Object... values) {
+        try {
+            return formula.evaluate(values);
+        } catch (IllegalArgumentException | ExpressionInvocationTargetException e) {
+            throw new IllegalStateException(e);
         }
     }
 

@@ -8,9 +8,12 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /**
  * One call of a method with cache annotations. It is the thread's current call while Spring's interceptor runs, but not
@@ -25,6 +28,8 @@ final class CachedCall implements MethodInvocation {
     private @Nullable List<OpenMiss> misses;
     private @Nullable List<Runnable> afterwards;
     private @Nullable Throwable failure;
+    private boolean postponed;
+    private boolean ended;
 
     private static final class Slot {
         @Nullable
@@ -33,10 +38,22 @@ final class CachedCall implements MethodInvocation {
 
     private record OpenMiss(Cache<?, ?> cache, Object key, Lookup<Object> miss) {}
 
-    CachedCall(MethodInvocation invocation, CachedMethod method) {
+    private CachedCall(MethodInvocation invocation, CachedMethod method) {
         this.invocation = invocation;
         this.method = method;
         begun = method.puts() || method.async() ? Moment.now() : null;
+    }
+
+    static @Nullable Object intercept(MethodInvocation call, CachedMethod method, MethodInterceptor springsInterceptor)
+            throws Throwable {
+        Class<?> type = call.getMethod().getReturnType();
+        if (method.loadsInBackground() && !CompletionStage.class.isAssignableFrom(type)) {
+            // Spring would read at once, and so take a lease for a publisher that nobody may subscribe to.
+            ProxyMethodInvocation repeatable = (ProxyMethodInvocation) call;
+            return AsyncResults.perSubscriber(
+                    type, () -> new CachedCall(repeatable.invocableClone(), method).run(springsInterceptor));
+        }
+        return new CachedCall(call, method).run(springsInterceptor);
     }
 
     static @Nullable CachedCall current() {
@@ -53,13 +70,15 @@ final class CachedCall implements MethodInvocation {
         return begun;
     }
 
-    @Nullable
-    Object run(MethodInterceptor springsInterceptor) throws Throwable {
+    private @Nullable Object run(MethodInterceptor springsInterceptor) throws Throwable {
         Slot slot = CURRENT.get();
         CachedCall outer = slot.call;
         slot.call = this;
         try {
-            return springsInterceptor.invoke(this);
+            Object result = springsInterceptor.invoke(this);
+            return result != null && method.async() && (postponed || afterwards != null)
+                    ? AsyncResults.whenDone(getMethod().getReturnType(), result, this::end)
+                    : result;
         } catch (Exception e) {
             Object stale = e.equals(failure) ? staleValueAfter(e) : null;
             if (stale == null) {
@@ -68,12 +87,34 @@ final class CachedCall implements MethodInvocation {
             return method.optional() ? Optional.of(stale) : stale;
         } finally {
             slot.call = outer;
-            if (misses != null && !method.async()) {
-                misses.forEach(open -> open.miss.close());
+            if (method.async()) {
+                runAfterwards();
+            } else if (misses != null || afterwards != null) {
+                end();
             }
-            if (afterwards != null) {
-                afterwards.forEach(Runnable::run);
-            }
+        }
+    }
+
+    /** Says that the cache will answer on another thread, which then runs the method. */
+    void postpone() {
+        postponed = true;
+    }
+
+    private void end() {
+        closeMisses();
+        runAfterwards();
+    }
+
+    private synchronized void closeMisses() {
+        ended = true;
+        if (misses != null) {
+            misses.forEach(open -> open.miss.close());
+        }
+    }
+
+    private void runAfterwards() {
+        if (afterwards != null) {
+            afterwards.forEach(Runnable::run);
         }
     }
 
@@ -93,6 +134,9 @@ final class CachedCall implements MethodInvocation {
             misses = new ArrayList<>(1);
         }
         misses.add(new OpenMiss(cache, key, miss));
+        if (ended) {
+            miss.close();
+        }
     }
 
     /** The miss that a put of this key answers, or null if the put is a write. */
@@ -118,8 +162,13 @@ final class CachedCall implements MethodInvocation {
         CachedCall outer = slot.call;
         slot.call = null;
         try {
-            return invocation.proceed();
+            // The application's aspects look for the invocation on their thread.
+            return postponed ? ExposeInvocationInterceptor.INSTANCE.invoke(invocation) : invocation.proceed();
         } catch (Throwable e) {
+            if (postponed) {
+                // Spring would hand the caller its own wrapper of the exception.
+                return AsyncResults.failed(getMethod().getReturnType(), e);
+            }
             failure = e;
             throw e;
         } finally {

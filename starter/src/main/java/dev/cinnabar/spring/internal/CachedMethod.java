@@ -1,17 +1,18 @@
 package dev.cinnabar.spring.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.ReactiveAdapter;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -20,15 +21,21 @@ import org.springframework.util.ClassUtils;
  *
  * @param valueType what Spring caches of the result, which is the content of an Optional, a future or a publisher
  * @param puts whether it has {@code @CachePut}
+ * @param loadsInBackground whether it is asynchronous and only reads one cache. Spring asks no further cache once one has
+ *     promised an answer.
  */
-record CachedMethod(Type valueType, boolean optional, boolean async, boolean puts) {
+record CachedMethod(Type valueType, boolean optional, boolean async, boolean puts, boolean loadsInBackground) {
     static CachedMethod of(Method method, Class<?> targetClass, @Nullable CacheOperationSource source) {
-        Collection<CacheOperation> operations = source == null ? null : source.getCacheOperations(method, targetClass);
-        boolean puts = operations != null && operations.stream().anyMatch(CachePutOperation.class::isInstance);
+        Collection<CacheOperation> operations =
+                requireNonNullElse(source == null ? null : source.getCacheOperations(method, targetClass), List.of());
+        boolean readsOneCache = operations.size() == 1
+                && operations.iterator().next() instanceof CacheableOperation only
+                && only.getCacheNames().size() == 1;
+        boolean puts = operations.stream().anyMatch(CachePutOperation.class::isInstance);
         ResolvableType result = ResolvableType.forType(Methods.resultType(method, targetClass));
         Class<?> raw = result.toClass();
-        ReactiveAdapter reactive = ReactiveAdapterRegistry.getSharedInstance().getAdapter(raw);
-        boolean async = reactive != null || CompletableFuture.class.isAssignableFrom(raw);
+        ReactiveAdapter reactive = AsyncResults.adapterOf(raw);
+        boolean async = reactive != null;
         ResolvableType value = async || raw == Optional.class ? result.getGeneric() : result;
         if (reactive != null && reactive.isMultiValue()) {
             value = ResolvableType.forClassWithGenerics(List.class, value);
@@ -38,6 +45,7 @@ record CachedMethod(Type valueType, boolean optional, boolean async, boolean put
                 type instanceof Class<?> plain ? ClassUtils.resolvePrimitiveIfNecessary(plain) : type,
                 raw == Optional.class,
                 async,
-                puts);
+                puts,
+                readsOneCache && AsyncResults.adapterOf(method.getReturnType()) != null);
     }
 }

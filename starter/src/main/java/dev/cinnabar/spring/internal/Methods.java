@@ -3,12 +3,10 @@ package dev.cinnabar.spring.internal;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.GenericTypeResolver;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.expression.ExpressionException;
 import org.springframework.util.ClassUtils;
@@ -36,9 +34,7 @@ final class Methods {
 
     static void requireSynchronous(Method method) {
         Class<?> result = method.getReturnType();
-        if (Future.class.isAssignableFrom(result)
-                || CompletionStage.class.isAssignableFrom(result)
-                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null) {
+        if (Future.class.isAssignableFrom(result) || AsyncResults.adapterOf(result) != null) {
             throw new IllegalArgumentException(
                     "it returns a " + result.getSimpleName() + ", so its work could go on after it has returned");
         }

@@ -21,6 +21,7 @@ final class Miss implements Lookup<Object> {
     private final @Nullable Moment since;
     private final @Nullable Transaction transaction;
     private volatile boolean awaitsCommit;
+    private volatile boolean released;
 
     /** @param since how old the loader's view of the database can be; null if what it loads must not be cached */
     Miss(
@@ -67,7 +68,8 @@ final class Miss implements Lookup<Object> {
             close();
             return false;
         } else if (transaction == null || transaction.isReadOnly()) {
-            return lease != null ? lease.fill(value) : target.cache().offer(key, value, moment);
+            Lookup<Object> held = released ? null : lease;
+            return held != null ? held.fill(value) : target.cache().offer(key, value, moment);
         }
         // The loader may have read this transaction's own changes, which can still be rolled back.
         awaitsCommit = transaction.fillAtCommit(views.cacheName(), key, this::release, () -> {
@@ -90,6 +92,7 @@ final class Miss implements Lookup<Object> {
     }
 
     private void release() {
+        released = true;
         if (lease != null) {
             lease.close();
         }

@@ -4,9 +4,11 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.cache.Cache;
 import dev.cinnabar.toolkit.cache.Lookup;
 import dev.cinnabar.toolkit.cache.Moment;
+import dev.cinnabar.toolkit.internal.KeyText;
 import java.lang.reflect.Type;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.SimpleValueWrapper;
@@ -19,23 +21,26 @@ import org.springframework.cache.support.SimpleValueWrapper;
 public final class SpringCache implements org.springframework.cache.Cache {
     private final Cache<Object, Object> cache;
     private final Views views;
+    private final BackgroundLookups background;
 
     /** Set in the copy that serves one call of an asynchronous method, whose result comes on another thread. */
     private final @Nullable CachedCall boundCall;
 
     public SpringCache(Cache<Object, Object> cache, Cinnabar cinnabar, @Nullable Type valueType) {
-        this(cache, new Views(cache, cinnabar.internal(), valueType), null);
+        this(cache, new Views(cache, cinnabar.internal(), valueType), new BackgroundLookups(), null);
     }
 
-    private SpringCache(Cache<Object, Object> cache, Views views, @Nullable CachedCall boundCall) {
+    private SpringCache(
+            Cache<Object, Object> cache, Views views, BackgroundLookups background, @Nullable CachedCall boundCall) {
         this.cache = cache;
         this.views = views;
+        this.background = background;
         this.boundCall = boundCall;
     }
 
     public SpringCache forCurrentCall() {
         CachedCall call = CachedCall.current();
-        return call != null && call.method().async() ? new SpringCache(cache, views, call) : this;
+        return call != null && call.method().async() ? new SpringCache(cache, views, background, call) : this;
     }
 
     private @Nullable CachedCall call() {
@@ -59,7 +64,10 @@ public final class SpringCache implements org.springframework.cache.Cache {
     @Override
     public @Nullable ValueWrapper get(Object key) {
         CachedCall call = call();
-        Lookup<Object> found = read(viewFor(call), CacheKeys.of(key), call != null && boundCall == null);
+        return wrap(read(viewFor(call), CacheKeys.of(key), call != null && boundCall == null), call, key);
+    }
+
+    private @Nullable ValueWrapper wrap(Lookup<Object> found, @Nullable CachedCall call, Object key) {
         if (found.isHit()) {
             return new SimpleValueWrapper(found.value());
         } else if (call != null) {
@@ -110,21 +118,58 @@ public final class SpringCache implements org.springframework.cache.Cache {
 
     @Override
     public @Nullable CompletableFuture<?> retrieve(Object key) {
-        ValueWrapper hit = get(key);
-        return hit == null ? null : CompletableFuture.completedFuture(hit);
+        CachedCall call = call();
+        if (call == null || !loadsInBackground(call)) {
+            ValueWrapper hit = get(key);
+            return hit == null ? null : CompletableFuture.completedFuture(hit);
+        }
+        // A cancelled stage skips its action, so Spring gets a copy.
+        return readInBackground(call, key)
+                .<@Nullable ValueWrapper>thenApply(found -> wrap(found, call, key))
+                .copy();
     }
 
     @Override
     @SuppressWarnings("unchecked") // The caller says what the cache holds.
     public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
-        Lookup<Object> found = read(viewFor(call()), CacheKeys.of(key), false);
-        if (found.isHit()) {
-            return CompletableFuture.completedFuture((T) found.value());
+        Function<Lookup<Object>, CompletableFuture<T>> load =
+                found -> found.isHit() ? CompletableFuture.completedFuture((T) found.value()) : load(found, loader);
+        CachedCall call = call();
+        return call != null && loadsInBackground(call)
+                ? readInBackground(call, key).thenCompose(load).copy()
+                : load.apply(read(viewFor(call), CacheKeys.of(key), false));
+    }
+
+    private static <T> CompletableFuture<T> load(Lookup<Object> miss, Supplier<CompletableFuture<T>> loader) {
+        try {
+            return loader.get().whenComplete((value, failure) -> {
+                try (miss) {
+                    if (failure == null) {
+                        miss.fill(value);
+                    }
+                }
+            });
+        } catch (RuntimeException e) {
+            miss.close();
+            throw e;
         }
-        return loader.get().thenApply(value -> {
-            found.fill(value);
-            return value;
-        });
+    }
+
+    /** A method that is called in a transaction has to stay on its thread. */
+    private static boolean loadsInBackground(CachedCall call) {
+        return call.method().loadsInBackground() && Transaction.current() == null;
+    }
+
+    private CompletableFuture<Lookup<Object>> readInBackground(CachedCall call, Object key) {
+        View view = viewFor(call);
+        Object plainKey = CacheKeys.of(key);
+        Lookup<Object> found = read(view, plainKey, false);
+        if (found.isHit()) {
+            return CompletableFuture.completedFuture(found);
+        }
+        call.postpone();
+        return background.start(new BackgroundLookups.Read(
+                KeyText.of(plainKey), () -> read(view, plainKey, true), () -> read(view, plainKey, false)));
     }
 
     /** Returns a hit or a {@link Miss}. Without a view, what is stored cannot be decoded. */

@@ -20,7 +20,7 @@ public final class SpringHooks implements BeanPostProcessor, PriorityOrdered {
                 && advisor.getAdvice() instanceof CacheInterceptor spring) {
             PerMethod<CachedMethod> methods =
                     new PerMethod<>((method, type) -> CachedMethod.of(method, type, spring.getCacheOperationSource()));
-            advisor.setAdvice((MethodInterceptor) call -> new CachedCall(call, methods.of(call)).run(spring));
+            advisor.setAdvice((MethodInterceptor) call -> CachedCall.intercept(call, methods.of(call), spring));
             if (advisor.getOrder() == LOWEST_PRECEDENCE) {
                 // Spring leaves the order to chance. Outside the transaction, a hit takes no database connection.
                 advisor.setOrder(LOWEST_PRECEDENCE - 1);
