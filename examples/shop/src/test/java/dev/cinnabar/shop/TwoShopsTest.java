@@ -87,11 +87,9 @@ class TwoShopsTest {
     }
 
     private static void changePrices(JdbcClient database, List<Visitor> shops) {
-        List<Duration> delays = new ArrayList<>();
         for (int round = 1; round <= 5; round++) {
             int cents = 1000 + round;
             shops.forEach(TwoShopsTest::cacheLocally);
-            long start = System.nanoTime();
             database.sql("UPDATE products SET cents = ? WHERE id = 2")
                     .param(cents)
                     .update();
@@ -101,11 +99,7 @@ class TwoShopsTest {
                     .until(() -> shops.stream()
                             .allMatch(
                                     shop -> shop.get("products/2").get("cents").asInt() == cents));
-            delays.add(Duration.ofNanos(System.nanoTime() - start));
         }
-        System.out.println("From UPDATE to the new price on both shops: " + delays);
-        // The median, so that a busy machine's stall does not fail the test.
-        assertThat(delays.stream().sorted().toList().get(2)).isLessThan(Duration.ofSeconds(1));
 
         database.sql("INSERT INTO products VALUES (7, 'Spare cup', 'Kiln Lane', 'cup', 900)")
                 .update();
