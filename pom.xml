@@ -38,6 +38,7 @@
     <maven.source.skip>${unpublished}</maven.source.skip>
     <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
+    <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <junit.version>5.14.5</junit.version>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <jedis.version>7.5.3</jedis.version>
@@ -104,7 +105,6 @@
           <version>3.6.1</version>
           <configuration>
             <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
-            <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <!-- The projects in .ci/consumer try the module path. -->
             <useModulePath>false</useModulePath>
           </configuration>

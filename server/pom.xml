@@ -135,6 +135,10 @@
                     <Multi-Release>true</Multi-Release>
                   </manifestEntries>
                 </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE-cinnabar</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
               </transformers>
             </configuration>
           </execution>

@@ -2,16 +2,13 @@
 # Builds the starter's example application outside the reactor, on each Spring Boot generation, with and without Actuator
 # and Jedis. All runs share one server: the first caches a value, and the others must find it there.
 set -euo pipefail
+source .ci/servers.sh
 
-port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-folder=$(mktemp -d)
-java -jar server/target/cinnabar.jar --bind 127.0.0.1 --port "$port" --dir "$folder" >"$folder/log" &
-server=$!
-trap 'kill $server; wait $server || true; rm -rf "$folder"' EXIT
+start_cinnabar
 
 run() {
   echo "-- $1"
-  mvn -B -q -f starter/src/it/pom.xml -Dshared.port="$port" -P "$@"
+  mvn -B -q -f starter/src/it/pom.xml -Dshared.port="$cinnabar_port" -P "$@"
 }
 
 run boot-4,actuator -Dshared.first=true test

@@ -8,7 +8,6 @@
   <description>The examples of the Spring docs, built on the installed artifacts by .ci/after.d/starter-boot-versions.sh.</description>
 
   <properties>
-    <cinnabar.version>0.1.0-SNAPSHOT</cinnabar.version>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -17,6 +16,13 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>dev.cinnabar</groupId>
+        <artifactId>cinnabar-bom</artifactId>
+        <version>0.1.0-SNAPSHOT</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
@@ -31,12 +37,10 @@
     <dependency>
       <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-spring-boot-starter</artifactId>
-      <version>${cinnabar.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-server</artifactId>
-      <version>${cinnabar.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

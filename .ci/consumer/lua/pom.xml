@@ -1,0 +1,17 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>example</groupId>
+    <artifactId>consumers</artifactId>
+    <version>1</version>
+  </parent>
+  <artifactId>uses-lua</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-lua</artifactId>
+    </dependency>
+  </dependencies>
+</project>
