@@ -24,6 +24,9 @@ final class HashIndex {
     private static final double SINGLE_SEGMENT_LOAD = 0.6;
     private static final int SEGMENT_OVERHEAD_BYTES = 80;
     private static final int RECENT_SLOTS = 512;
+    /** Deleting more in one step would hold requests up, the more so before the JIT has compiled that code. */
+    private static final int MAX_DUE_PER_SWEEP = 256;
+
     private static final long[] NO_SLOTS = {Segment.EMPTY};
 
     private final List<Segment> segments = new ArrayList<>(1);
@@ -222,17 +225,20 @@ final class HashIndex {
         }
     }
 
-    private static int sweep(Segment segment, long now, LongUnaryOperator deadlineOf, LongList dueBlocks) {
+    private int sweep(Segment segment, long now, LongUnaryOperator deadlineOf, LongList dueBlocks) {
         int examined = 0;
         long earliest = Table.NEVER;
         for (long slot : segment.slots) {
             if (hasDeadline(slot)) {
                 examined++;
                 long deadline = deadlineOf.applyAsLong(Segment.block(slot));
-                if (deadline < now) {
+                if (deadline >= now) {
+                    earliest = Math.min(earliest, deadline);
+                } else if (dueBlocks.size() < MAX_DUE_PER_SWEEP) {
                     dueBlocks.add(Segment.block(slot));
                 } else {
-                    earliest = Math.min(earliest, deadline);
+                    nextSwept--; // the segment stays due, and is next again while it is in the cache
+                    return examined;
                 }
             }
         }

@@ -322,8 +322,9 @@ public final class Table {
     }
 
     /**
-     * Examines the next part of the table that may hold deadlines before {@code now}. The caller must remove each of the
-     * {@code dueEntries} or set its deadline again. Returns the number examined, which is 0 once nothing can be due.
+     * Examines the next part of the table that may hold deadlines before {@code now}, and fills the empty {@code
+     * dueEntries}. The caller must remove each of those or set its deadline again. Returns the number examined, which
+     * is 0 once nothing can be due.
      */
     public int sweep(long now, LongUnaryOperator deadlineOf, LongList dueEntries) {
         return index.sweep(now, deadlineOf, dueEntries);

@@ -25,10 +25,13 @@ class IndexerTest {
                         .toArray())
                 .isEqualTo(entries);
         var due = new LongList();
+        int found = 0;
         while (table.sweep(6, entry -> 5, due) > 0) {
-            assertThat(due.size()).isLessThanOrEqualTo(count / 2);
+            for (; due.size() > 0; found++) {
+                table.setDeadline(due.removeLast(), Table.NEVER);
+            }
         }
-        assertThat(due.size()).isEqualTo(count / 2);
+        assertThat(found).isEqualTo(count / 2);
         for (int i = 0; i < count; i++) {
             table.remove(entries[i]);
             assertThat(table.put(Bytes.of("new" + i), new Bytes())).isTrue();

@@ -166,6 +166,7 @@ class TableTest {
         }
         var due = new LongList();
         while (table.sweep(9000, entry -> Long.parseLong(key(entry)), due) > 0) {
+            assertThat(due.size()).isLessThanOrEqualTo(256);
             while (due.size() > 0) {
                 remove(key(due.removeLast()));
             }
