@@ -1,5 +1,6 @@
 package dev.cinnabar.server;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -17,6 +18,24 @@ class BitmapTest extends ServerFixture {
                 BITCOUNT bits 2 1 -> :0
                 BITCOUNT bits -8 -7 BIT -> :2
                 BITPOS bits 1 -2 -> :16""");
+    }
+
+    @Test
+    void countsTheBitsOfAnyPartOfALongString() {
+        var random = new Random(1);
+        String letters =
+                random.ints(200_003, 'A', 'z').mapToObj(Character::toString).collect(joining());
+        client.call("SET", "bits", letters);
+        for (int round = 0; round < 50; round++) {
+            int from = random.nextInt(9);
+            int to = random.nextInt(from, letters.length());
+            assertThat(client.run("BITCOUNT bits " + from + " " + to))
+                    .isEqualTo(":"
+                            + letters.substring(from, to + 1)
+                                    .chars()
+                                    .map(Integer::bitCount)
+                                    .sum());
+        }
     }
 
     @Test
