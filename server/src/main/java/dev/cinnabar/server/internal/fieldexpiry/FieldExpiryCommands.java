@@ -33,7 +33,6 @@ import dev.cinnabar.server.internal.value.HashValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Setting, reading and removing the deadlines of a hash's fields. */
@@ -67,8 +66,12 @@ public final class FieldExpiryCommands implements CommandFamily {
     }
 
     private static boolean anyFieldExpires(Keyspace keyspace) {
-        return IntStream.range(0, keyspace.databaseCount())
-                .anyMatch(i -> keyspace.database(i).keysWithExpiringFields() > 0);
+        for (int i = 0; i < keyspace.databaseCount(); i++) {
+            if (keyspace.database(i).keysWithExpiringFields() > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static void journalRemoval(Engine engine, int database, Bytes key, List<Bytes> fields) {

@@ -10,6 +10,7 @@ import dev.cinnabar.server.internal.value.Frozen;
 import dev.cinnabar.server.internal.value.KeyedValue;
 import dev.cinnabar.server.internal.value.LargeCollection;
 import dev.cinnabar.server.internal.value.ListValue;
+import dev.cinnabar.server.internal.value.SortedSetValue;
 
 /** Writes the five basic types in their plain encodings, which every server reads and which need no staging. */
 final class BasicWriter implements ValueWriter {
@@ -17,9 +18,11 @@ final class BasicWriter implements ValueWriter {
 
     /** A cursor over a list, hash, set or sorted set. */
     static Cursor elements(Entry entry) {
-        return entry.is(ValueType.LIST)
-                ? new ListValue(entry).cursor(true)
-                : KeyedValue.at(entry).cursor();
+        return switch (entry.type()) {
+            case LIST -> new ListValue(entry).cursor(true);
+            case ZSET -> new SortedSetValue(entry).cursorAt(0, false);
+            default -> KeyedValue.at(entry).cursor();
+        };
     }
 
     @Override

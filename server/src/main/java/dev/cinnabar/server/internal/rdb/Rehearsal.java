@@ -1,12 +1,15 @@
 package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.value.SortedSetValue;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -44,6 +47,16 @@ final class Rehearsal implements Receiver {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
         engine.lifecycle().close(engine.log());
+        listAFolder();
+    }
+
+    /** Listing one loads kinds of locks that make the JVM drop the compiled code for sockets. */
+    private void listAFolder() {
+        try {
+            Files.list(Path.of(System.getProperty("java.home"))).close();
+        } catch (IOException e) {
+            engine.log().log(Log.Level.VERBOSE, "The first snapshot may take longer to start: " + e);
+        }
     }
 
     private void writeKeys(int round) {

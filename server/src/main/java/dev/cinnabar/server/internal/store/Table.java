@@ -383,8 +383,7 @@ public final class Table {
     /** Walks past about {@code count} entries, or ends a cut that has passed them all. Returns whether it has ended. */
     public boolean advanceCut(int count) {
         if (cutCursor == END) {
-            cutVisitor = null;
-            cutBatch = null;
+            endCut();
             return true;
         }
         LongList entries = requireNonNull(cutBatch);
@@ -394,6 +393,12 @@ public final class Table {
             beforeChange(entries.get(i));
         }
         return false;
+    }
+
+    /** Ends a cut all of whose entries have been visited, for an owner that walks them in an order of its own. */
+    public void endCut() {
+        cutVisitor = null;
+        cutBatch = null;
     }
 
     /** Hands an entry to the cut's visitor again at its next {@link #beforeChange}, which must come before the cut ends. */

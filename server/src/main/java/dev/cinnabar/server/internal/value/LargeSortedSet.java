@@ -7,6 +7,7 @@ import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
+import java.util.function.Consumer;
 
 /** A large sorted set: a table from members to scores, and a {@link ScoreTree} over its entries. */
 public final class LargeSortedSet extends LargeTable {
@@ -158,6 +159,11 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     @Override
+    public Frozen freeze(Consumer<Cursor> sink) {
+        return new OrderedCut(sink);
+    }
+
+    @Override
     public String encoding() {
         return "skiplist"; // the name that clients know for a large sorted set
     }
@@ -176,6 +182,48 @@ public final class LargeSortedSet extends LargeTable {
 
     private void setScore(long entry, double score) {
         LittleEndian.putDouble(table.array(entry), table.valueOffset(entry), score);
+    }
+
+    /**
+     * Walks a cut in order of score, in which both this server and Valkey load a set far sooner. A member cannot slip
+     * behind the walk, because it is handed over before it moves.
+     */
+    private final class OrderedCut implements Frozen {
+        private final long[] entries = new long[ScoreNode.CAPACITY];
+        private int left = table.size();
+        private long lastKey = Long.MIN_VALUE;
+        private Bytes lastMember = new Bytes();
+
+        OrderedCut(Consumer<Cursor> sink) {
+            TableCursor cursor = new TableCursor(table);
+            table.beginCut(entry -> {
+                left--;
+                cursor.moveTo(entry);
+                sink.accept(cursor);
+            });
+        }
+
+        @Override
+        public boolean advance(int count) {
+            if (left == 0) {
+                table.endCut();
+                return true;
+            }
+            tree.seekAfter(lastKey, lastMember, Table.NONE);
+            Leaf leaf = tree.seekRank(tree.rank());
+            int first = tree.indexInLeaf();
+            int taken = Math.min(count, leaf.size - first);
+            for (int i = 0; i < taken; i++) {
+                entries[i] = ScoreTree.entry(leaf, first + i);
+            }
+            table.prefetchEntries(entries, taken);
+            for (int i = 0; i < taken; i++) {
+                table.beforeChange(entries[i]);
+            }
+            lastMember = table.key(entries[taken - 1], new Bytes()).copy();
+            lastKey = leaf.keys[first + taken - 1];
+            return false;
+        }
     }
 
     private static final class OrderedCursor extends Cursor {

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Puts a new sorted set's members in order, in the leaves that its tree will have, so that it needs no other memory.
+ * Puts a new sorted set's members in order, in the leaves that its tree will have, so that it needs little other memory.
  * Members that come in either order cost one comparison each. Others get a radix sort in place: by their sort keys, and
  * where those are equal by the members' bytes, which stand in for the keys eight at a time.
  */
@@ -17,6 +17,7 @@ final class ScoreSorter {
     private static final int IN_LEAF = ScoreNode.CAPACITY - 1;
     private static final int RADIX_BITS = 8;
     private static final int MAX_INSERTION_SORTED = 16;
+    private static final int STRAY_PARTS = 4;
     /** Members that agree on more than this are compared whole, which bounds the recursion. */
     private static final int MAX_RADIX_SORTED_BYTES = 128;
 
@@ -51,7 +52,9 @@ final class ScoreSorter {
                 swap(low, high);
             }
         } else if (!rising) {
-            sort(0, size, 0);
+            int strays = gatherStrays();
+            sort(0, strays, 0);
+            mergeStrays(strays);
         }
         return Arrays.asList(leaves).subList(0, (size + IN_LEAF) >>> LEAF_SHIFT);
     }
@@ -62,6 +65,39 @@ final class ScoreSorter {
             leaves = Arrays.copyOf(leaves, number * 2);
         }
         leaves[number] = new Leaf();
+    }
+
+    /**
+     * Moves the members that come too early to the front, and leaves the others in order behind them. Returns their
+     * number, or that of all members if they are many. A snapshot under writes leaves some: see {@link LargeSortedSet}.
+     */
+    private int gatherStrays() {
+        int firstInOrder = size - 1;
+        for (int i = size - 2; i >= 0; i--) {
+            if (precedes(key(i), entry(i), key(firstInOrder), entry(firstInOrder))) {
+                swap(i, --firstInOrder);
+            } else if (firstInOrder - i > size / STRAY_PARTS) {
+                return size;
+            }
+        }
+        return firstInOrder;
+    }
+
+    private void mergeStrays(int count) {
+        if (count == size) {
+            return;
+        }
+        long[] keys = new long[count];
+        int[] entries = new int[count];
+        Arrays.setAll(keys, this::key);
+        Arrays.setAll(entries, this::entry);
+        for (int stray = 0, next = count, to = 0; stray < count; to++) {
+            if (next < size && precedes(key(next), entry(next), keys[stray], entries[stray])) {
+                set(to, key(next), entry(next++));
+            } else {
+                set(to, keys[stray], entries[stray++]);
+            }
+        }
     }
 
     /** Sorts a range whose members agree on their first {@code agreed} bytes, wherever their keys are equal. */

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.store.Indexer;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -81,6 +82,37 @@ class LargeSortedSetTest {
         for (int i = 0; i < 3000; i++) {
             put("n" + i, random.nextInt(differentScores));
         }
+        assertOrdered();
+    }
+
+    /** The set is built again as a load does it, from members that are in order but for those that changed. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 5, 40, 500})
+    void aCutUnderWritesGivesTheSetAsItWas(int writesPerStep) {
+        var random = new Random(writesPerStep);
+        var changing = new LargeSortedSet();
+        for (int i = 0; i < 10_000; i++) {
+            double score = i % 100 == 0 ? Double.NEGATIVE_INFINITY : random.nextInt(3000);
+            scores.put(i == 0 ? "" : "m" + i, score);
+            changing.put(Bytes.of(i == 0 ? "" : "m" + i), score);
+        }
+        var sorter = new ScoreSorter(set.members());
+        Frozen cut = changing.freeze(
+                cursor -> sorter.add(ScoreTree.key(cursor.score()), set.append(cursor.member(), cursor.score())));
+        while (!cut.advance(32)) {
+            for (int i = 0; i < writesPerStep; i++) {
+                Bytes member = Bytes.of("m" + random.nextInt(12_000));
+                if (random.nextBoolean()) {
+                    changing.remove(member);
+                } else {
+                    changing.put(member, random.nextInt(3000));
+                }
+                changing.tidy(1);
+            }
+        }
+        assertThat(set.size()).isEqualTo(scores.size());
+        assertThat(new Indexer(set.members(), null).finish()).isTrue();
+        set.tree().fill(sorter.finish());
         assertOrdered();
     }
 
