@@ -64,8 +64,11 @@ public class CommandLineTest {
     @ValueSource(booleans = {true, false})
     void readsAFileSavedOnWindowsAndStopsCleanly(boolean bySignal) throws Exception {
         int port = ServerProcess.freePort();
-        Files.writeString(folder.resolve("redis.conf"), "\uFEFFDatabases 3\r\n\tport 1 \r\nrequirepass \"a b\"\r\n");
-        Process process = launch("redis.conf", "--port", "" + port, "--save", "", "--appendonly", "no");
+        Files.writeString(
+                folder.resolve("redis.conf"),
+                "\uFEFFDatabases 3\r\n\tport 1 \r\nrequirepass \"a b\"\r\ndaemonize yes\r\n");
+        Process process =
+                launch("redis.conf", "--port", "" + port, "--save", "", "--appendonly", "no", "--daemonize", "no");
         try {
             assertThat(process.inputReader()
                             .lines()

@@ -54,6 +54,20 @@ class ConfigFileTest {
     }
 
     @Test
+    void aPatternIncludesItsMatchesInOrderAndMayHaveNone() throws IOException {
+        Files.writeString(folder.resolve("1.part"), "timeout 1\nmaxclients 50");
+        Files.writeString(folder.resolve("2.part"), "timeout 2");
+        Path file = Files.writeString(
+                folder.resolve("redis.conf"),
+                "include '%1$s/absent/*.part'\ninclude '%1$s/*.none'\ninclude '%1$s/*.part'".formatted(folder));
+        try (var server = start(file);
+                var client = new RespClient(server.port())) {
+            assertThat(client.call("CONFIG", "GET", "timeout").texts()).endsWith("2");
+            assertThat(client.call("CONFIG", "GET", "maxclients").texts()).endsWith("50");
+        }
+    }
+
+    @Test
     void anyTextSurvivesARewrite() throws IOException {
         Path file = Files.writeString(folder.resolve("redis.conf"), "");
         String alphabet = "a \"'\\\n\r\t#é中";
@@ -83,7 +97,7 @@ class ConfigFileTest {
     void settingsThatOnlyOldOrNewFilesHaveAreAccepted() throws IOException {
         Path file = Files.writeString(
                 folder.resolve("redis.conf"),
-                "list-max-ziplist-entries 512\nlist-max-ziplist-value 64\nlua-replicate-commands yes\nrepl-rdb-channel yes\ntimeout 7");
+                "list-max-ziplist-entries 512\nlist-max-ziplist-value 64\nlua-replicate-commands yes\nrepl-rdb-channel yes\nlookahead 8\ntimeout 7");
         try (var server = start(file);
                 var client = new RespClient(server.port())) {
             assertThat(client.call("CONFIG", "GET", "timeout").texts()).endsWith("7");

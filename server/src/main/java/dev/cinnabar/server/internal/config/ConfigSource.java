@@ -9,9 +9,12 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Loads settings from redis-server's file and command-line syntax. Each error says where the fault stands. */
@@ -19,6 +22,7 @@ public final class ConfigSource {
     private static final int MAX_INCLUDE_DEPTH = 16;
 
     private final Config config;
+    private final Set<String> options = new HashSet<>();
     private int includeDepth;
 
     public ConfigSource(Config config) {
@@ -31,6 +35,9 @@ public final class ConfigSource {
 
     /** Loads {@code [file] [--option value ...]}; the options win. */
     public void commandLine(List<String> arguments) {
+        arguments.stream()
+                .filter(argument -> argument.startsWith("--"))
+                .forEach(option -> options.add(config.firstName(option.substring(2))));
         int at = 0;
         if (!arguments.isEmpty() && !arguments.get(0).startsWith("--")) {
             mainFile(Path.of(arguments.get(at++)));
@@ -99,12 +106,20 @@ public final class ConfigSource {
             if (!line.isEmpty() && !line.startsWith("#")) {
                 String place = file + ", line " + (i + 1);
                 List<String> words = split(Bytes.of(line), place);
-                line(words, place + ", '" + words.get(0) + "'");
+                if (!isOverruled(words.get(0))) {
+                    line(words, place + ", '" + words.get(0) + "'");
+                }
                 if (includeDepth > 0) {
                     config.noteIncluded(words.get(0));
                 }
             }
         }
+    }
+
+    /** Debian's file says {@code daemonize yes}, which is refused, and its service then passes {@code --daemonize no}. */
+    private boolean isOverruled(String name) {
+        Setting<?> setting = config.find(name);
+        return setting != null && setting.has(Setting.Trait.INERT) && options.contains(setting.name());
     }
 
     private void include(String pattern, String place) {
@@ -121,6 +136,8 @@ public final class ConfigSource {
                 files.filter(file -> Glob.matches(Bytes.of(name), Bytes.of(String.valueOf(file.getFileName()))))
                         .sorted()
                         .forEach(this::file);
+            } catch (NoSuchFileException e) {
+                // A pattern may match nothing. Debian's file has two, in folders that need not exist.
             } catch (IOException e) {
                 throw new ConfigException(place + ": can't list the folder of '" + pattern + "'", e);
             }

@@ -56,6 +56,7 @@ public final class InertSettings {
         inert.flag("aof-rewrite-incremental-fsync", true);
         inert.flag("rdb-save-incremental-fsync", true);
         inert.flag("no-appendfsync-on-rewrite", false);
+        inert.only("aof-load-corrupt-tail-max-size", "0", "only a torn tail is cut off, never a damaged one", HIDDEN);
         inert.only("aof-disable-auto-gc", "no", "the log's obsolete files are always deleted", HIDDEN);
     }
 
@@ -85,6 +86,7 @@ public final class InertSettings {
         inert.number("min-string-size-avoid-copy-reply", 16_384, 0, MAX, HIDDEN);
         inert.number("min-string-size-avoid-copy-reply-threaded", 65_536, 0, MAX, HIDDEN);
         inert.number("prefetch-batch-max-size", 16, 0, 128);
+        inert.number("lookahead", 16, 1, MAX, HIDDEN);
         inert.number("max-new-connections-per-cycle", 10, 1, 1000);
         inert.number("max-new-tls-connections-per-cycle", 1, 1, 1000);
         inert.number("loading-process-events-interval-bytes", 2 << 20, 1024, MAX, HIDDEN);

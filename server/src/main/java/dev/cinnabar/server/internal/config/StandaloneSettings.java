@@ -20,7 +20,8 @@ public final class StandaloneSettings {
     }
 
     private static void replication(InertDeclarations inert) {
-        inert.flag("replica-ignore-maxmemory slave-ignore-maxmemory", true);
+        inert.only(
+                "replica-ignore-maxmemory slave-ignore-maxmemory", "yes", "a replica leaves evicting to its primary");
         inert.flag("replica-lazy-flush slave-lazy-flush", true);
         inert.flag("replica-ignore-disk-write-errors", false);
         inert.memory("replica-full-sync-buffer-limit", 0, 0);
