@@ -83,6 +83,13 @@ class InterchangeTest {
             if (name.equals("redis") || preamble.equals("no")) {
                 check("valkey-check-aof", folder.resolve("appendonlydir/appendonly.aof.manifest"));
             }
+            try (Stream<Path> parts = Files.list(folder.resolve("appendonlydir"))) {
+                for (Path part : parts.toList()) {
+                    if (!part.toString().endsWith(".manifest")) {
+                        check(part.toString().endsWith(".rdb") ? "valkey-check-rdb" : "valkey-check-aof", part);
+                    }
+                }
+            }
             peer.kill();
             copyFiles(folder, peer.folder(), files);
             peer.restart();

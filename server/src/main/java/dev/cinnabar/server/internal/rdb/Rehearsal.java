@@ -14,6 +14,7 @@ import java.time.InstantSource;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,8 +53,8 @@ final class Rehearsal implements Receiver {
 
     /** Listing one loads kinds of locks that make the JVM drop the compiled code for sockets. */
     private void listAFolder() {
-        try {
-            Files.list(Path.of(System.getProperty("java.home"))).close();
+        try (Stream<Path> files = Files.list(Path.of(System.getProperty("java.home")))) {
+            files.forEach(file -> {});
         } catch (IOException e) {
             engine.log().log(Log.Level.VERBOSE, "The first snapshot may take longer to start: " + e);
         }
