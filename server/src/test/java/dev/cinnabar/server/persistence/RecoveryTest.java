@@ -179,6 +179,13 @@ class RecoveryTest {
     }
 
     @Test
+    void aCommandThatBuildsOnAWriteWhichAScriptLeftOutDoesNotStopTheStart() {
+        String unlogged = "EVAL redis.set_repl(redis.REPL_NONE)redis.call('SET','unlogged',1) 0";
+        assertThat(session(unlogged + "; SET a 1; RENAME unlogged b; INCR a")).isEqualTo(":2");
+        assertThat(session("MGET a b")).isEqualTo("[\"2\", nil]");
+    }
+
+    @Test
     void aMissingPartOrManifestStopsTheStart() throws IOException {
         session("SET a 1");
         Path aside = Files.move(increment(), folder.resolve("aside"));

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -79,6 +81,34 @@ class PrimaryTest {
                         && !contentOf(file.toFile(), "ISO-8859-1").contains("PUBLISH"));
         try (var again = new Node(builder)) {
             assertThat(again.run("KEYS *")).isEqualTo("[\"logged\"]");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"NONE", "AOF", "REPLICA"})
+    void aScriptCannotHideThatSomethingHasExpired(String audience, @TempDir Path folder) {
+        var clock = new ManualClock();
+        var builder = CinnabarServer.builder()
+                .dir(folder)
+                .clock(clock)
+                .option("save", "")
+                .option("enable-debug-command", "yes");
+        try (var logging = new Node(builder)) {
+            replica.follow(logging);
+            logging.run("DEBUG SET-ACTIVE-EXPIRE 0");
+            logging.run("SET n 5 EX 100");
+            logging.run("HSET h n 5 other 1");
+            logging.run("HEXPIRE h 100 FIELDS 1 n");
+            clock.advance(Duration.ofSeconds(101));
+            String script = "redis.set_repl(redis.REPL_%s) redis.call('GET', 'n') redis.call('HGET', 'h', 'n')";
+            logging.client.call("EVAL", script.formatted(audience), 0);
+            logging.run("INCR n");
+            logging.run("HINCRBY h n 1");
+            replica.catchUpWith(logging);
+            assertThat(List.of(replica.run("GET n"), replica.run("HGET h n"))).containsOnly("\"1\"");
+        }
+        try (var again = new Node(builder)) {
+            assertThat(List.of(again.run("GET n"), again.run("HGET h n"))).containsOnly("\"1\"");
         }
     }
 

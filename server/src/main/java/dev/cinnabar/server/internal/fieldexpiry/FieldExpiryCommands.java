@@ -75,10 +75,10 @@ public final class FieldExpiryCommands implements CommandFamily {
     }
 
     private static void journalRemoval(Engine engine, int database, Bytes key, List<Bytes> fields) {
-        for (int from = 0; from < fields.size() && engine.journal().isActive(); from += FIELDS_PER_EFFECT) {
+        for (int from = 0; from < fields.size() && engine.journal().recordsRemovals(); from += FIELDS_PER_EFFECT) {
             List<Bytes> words = new ArrayList<>(List.of(Bytes.of("HDEL"), key));
             words.addAll(fields.subList(from, Math.min(fields.size(), from + FIELDS_PER_EFFECT)));
-            engine.journal().append(database, words);
+            engine.journal().appendRemoval(database, words);
         }
     }
 

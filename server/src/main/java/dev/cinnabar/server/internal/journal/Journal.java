@@ -37,6 +37,8 @@ public final class Journal {
     private final Track log = new Track(this::noteActivity);
     private final Track replicas = new Track(this::noteActivity);
     private boolean active;
+    private boolean suspended;
+    private boolean logHasGaps;
     private int depth;
     private boolean rewritten;
 
@@ -58,13 +60,21 @@ public final class Journal {
 
     /** Stops or resumes recording, for changes that are themselves read from a log. */
     public void suspend(boolean on) {
-        recordFor(!on, !on);
+        suspended = on;
+        log.mute(on);
+        replicas.mute(on);
     }
 
-    /** Chooses who gets the effects from now on. */
+    /** Chooses who gets the effects of commands, until {@code suspend(false)}. Removals still go to both. */
     public void recordFor(boolean theLog, boolean theReplicas) {
+        logHasGaps |= !theLog;
         log.mute(!theLog);
         replicas.mute(!theReplicas);
+    }
+
+    /** Whether a change may ever have been kept from the log, so that one which is in it can fail when replayed. */
+    public boolean logHasGaps() {
+        return logHasGaps;
     }
 
     /** The number of bytes recorded for the log so far. */
@@ -141,7 +151,12 @@ public final class Journal {
 
     public void rewrite(int database, List<Bytes> words) {
         rewritten = true;
-        append(database, words);
+        if (log.isActive()) {
+            log.append(database, words);
+        }
+        if (replicas.isActive()) {
+            replicas.append(database, words);
+        }
     }
 
     /** Whether the running command's effects have been recorded, so that it must not be recorded as it came. */
@@ -155,8 +170,24 @@ public final class Journal {
 
     /** Records that the server removed a key by itself. */
     public void appendRemoval(int database, Bytes key) {
-        if (active) {
-            append(database, List.of(UNLINK, key));
+        if (recordsRemovals()) {
+            appendRemoval(database, List.of(UNLINK, key));
+        }
+    }
+
+    /** Whether {@link #appendRemoval} has anyone to tell. */
+    public boolean recordsRemovals() {
+        return !suspended && (log.isConnected() || replicas.isConnected());
+    }
+
+    /**
+     * Records a command that removes what the server removed by itself. A script cannot keep that back, as the next
+     * write to the key would find it still there when it is replayed.
+     */
+    public void appendRemoval(int database, List<Bytes> words) {
+        if (recordsRemovals()) {
+            log.append(database, words);
+            replicas.append(database, words);
             // One turn of the loop can evict much of the data.
             if (depth == 0
                     && log.offset() - log.flushedOffset() + replicas.offset() - replicas.flushedOffset()
@@ -164,12 +195,6 @@ public final class Journal {
                 flush();
             }
         }
-    }
-
-    /** Records an effect beside the running command's own. */
-    public void append(int database, List<Bytes> words) {
-        log.append(database, words);
-        replicas.append(database, words);
     }
 
     public void append(int database, Args command) {

@@ -72,8 +72,9 @@ public final class Track {
         return effectsInUnit > 0;
     }
 
+    /** Records an effect even while the track is muted. */
     void append(int database, List<Bytes> words) {
-        if (active) {
+        if (isConnected()) {
             beginEffect(database);
             write(words);
         }

@@ -45,6 +45,7 @@ final class LogWriter implements Journal.Sink {
     private long writtenOffset;
     private long syncedOffset;
     private long stampedSecond;
+    private boolean gapsNoted;
     private boolean syncing;
     private boolean syncWanted;
     private long delayedSyncs;
@@ -70,6 +71,7 @@ final class LogWriter implements Journal.Sink {
         writtenOffset = engine.journal().flushedOffset();
         syncedOffset = writtenOffset;
         stampedSecond = 0;
+        gapsNoted = false;
         obstacle = null;
         if (previous != null) {
             inBackground(previous::close);
@@ -83,6 +85,10 @@ final class LogWriter implements Journal.Sink {
         if (timestamps.get() && engine.keyspace().now() / 1000 != stampedSecond) {
             stampedSecond = engine.keyspace().now() / 1000;
             open.append(Bytes.of("#TS:" + stampedSecond + "\r\n"));
+        }
+        if (!gapsNoted && engine.journal().logHasGaps()) {
+            gapsNoted = true;
+            open.append(Replay.GAPS_NOTE);
         }
         if (open.append(effects)) {
             writtenOffset = engine.journal().flushedOffset();

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the commands in one file of the log. A transaction runs only once its EXEC has been read. */
 final class Replay {
+    /** After this line a command that fails is no sign of damage: it may build on a write that a script did not log. */
+    static final Bytes GAPS_NOTE = Bytes.of("#GAPS\r\n");
+
     private static final int BUFFER_BYTES = 256 * 1024;
     private static final int MAX_BUFFER_BYTES = Integer.MAX_VALUE - 1024;
     private static final int MAX_TAIL_PROBES = 8;
@@ -49,6 +52,8 @@ final class Replay {
     private long bufferOffset;
     private int at;
     private int end;
+    private boolean hasGaps;
+    private long skipped;
 
     /** {@code source} stands at {@code startOffset} in the file, and is read up to {@code endOffset}. */
     Replay(Engine engine, InputStream source, long startOffset, long endOffset) {
@@ -68,12 +73,18 @@ final class Replay {
             if (next != RequestParser.INCOMPLETE) {
                 if (buffer[at] == '*') {
                     take();
+                } else {
+                    hasGaps |= GAPS_NOTE.equals(new Bytes(buffer, at, next - at));
                 }
                 at = next;
                 wholeTo = transaction == null ? offset() : wholeTo;
             } else if (!fill()) {
                 if (endsWithWholeCommand()) {
                     throw new Damage("a length reaches past the commands that follow it", offset());
+                }
+                if (skipped > 0) {
+                    engine.log()
+                            .warning(skipped + " logged commands failed, after writes that redis.set_repl left out");
                 }
                 return wholeTo;
             }
@@ -146,10 +157,11 @@ final class Replay {
         if (reply.size() > 0
                 && reply.array()[reply.offset()] == '-'
                 && !command.name().startsWith("eval")) {
-            throw new Damage(
-                    command.name() + " fails with "
-                            + reply.contents().toString().strip(),
-                    offset);
+            if (!hasGaps) {
+                String error = reply.contents().toString().strip();
+                throw new Damage(command.name() + " fails with " + error, offset);
+            }
+            skipped++;
         }
         reply.consume(reply.size());
     }
