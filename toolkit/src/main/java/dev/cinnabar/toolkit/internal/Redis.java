@@ -15,7 +15,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +36,6 @@ public final class Redis {
      * have missed a write.
      */
     public static final Object PRIMARY_TERM = Request.TERM;
-
-    private static final Pattern REQUEST_ID = Pattern.compile("[\\w-]{16}\\.[0-9a-z]+");
 
     private final Router router;
     private final Lifetime lifetime;
@@ -248,11 +245,6 @@ public final class Redis {
     /** An id that no other request of any client has. It can be guessed, so it is no secret. */
     public String newRequestId() {
         return lifetime.clientId + '.' + Long.toString(lifetime.sequence.incrementAndGet(), Character.MAX_RADIX);
-    }
-
-    /** Whether the text has the form of a {@link #newRequestId()}. */
-    public static boolean mayBeRequestId(String text) {
-        return REQUEST_ID.matcher(text).matches();
     }
 
     public Metrics metrics() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.Script;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -22,6 +23,8 @@ import java.util.stream.Stream;
  * call follows in the same round trip. Should a notice be lost or come too soon, a worker's regular look finds the message.
  */
 final class Outbox {
+    private static final Script SEARCH = Script.beside(Outbox.class, "search.lua");
+    private static final int PAGE = 256;
     private static final int HINTS = 1024;
 
     private final Redis redis;
@@ -38,6 +41,37 @@ final class Outbox {
 
     static Outbox of(Redis redis) {
         return redis.shared(Outbox.class, () -> new Outbox(redis));
+    }
+
+    /** The id names its queue, so that one which is passed on to another queue is not searched for there. */
+    String newId(QueueKeys queue) {
+        return redis.newRequestId() + markOf(queue);
+    }
+
+    private static String markOf(QueueKeys queue) {
+        return '~' + Integer.toHexString(queue.name().hashCode());
+    }
+
+    boolean isWaiting(QueueKeys queue, String id) {
+        return search(queue, id, "FIND");
+    }
+
+    boolean withdraw(QueueKeys queue, String id) {
+        return search(queue, id, "REMOVE");
+    }
+
+    /** Goes through the ready list from its end, a page at a time. Pages overlap, since withdrawals shift the entries. */
+    private boolean search(QueueKeys queue, String id, String verb) {
+        if (!id.endsWith(markOf(queue))) {
+            return false;
+        }
+        Reply found;
+        long skipped = 0;
+        do {
+            found = redis.eval(SEARCH, queue.ready(), verb, entry(id, new byte[0]), -skipped - PAGE, -skipped - 1);
+            skipped += PAGE - PAGE / 8;
+        } while (found.isNil());
+        return found.asBoolean();
     }
 
     /** {@code =<id> <payload>}, for an id that has no space. */

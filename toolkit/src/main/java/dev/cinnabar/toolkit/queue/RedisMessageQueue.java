@@ -15,11 +15,10 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
     private static final Script SCHEDULE =
             Script.beside(RedisMessageQueue.class, Script.NOW, "enqueue.lua", "schedule.lua");
     private static final Script CANCEL = Script.beside(RedisMessageQueue.class, "cancel.lua");
-    private static final Script WITHDRAW = Script.beside(RedisMessageQueue.class, "withdraw.lua");
+
     private static final Script DEAD_LETTERS = Script.beside(RedisMessageQueue.class, "dead-letters.lua");
     private static final Script UNBURY = Script.beside(RedisMessageQueue.class, "enqueue.lua", "unbury.lua");
     private static final Script SIZE = Script.beside(RedisMessageQueue.class, Script.NOW, "size.lua");
-    private static final int PAGE = 256;
 
     private final Redis redis;
     private final QueueKeys keys;
@@ -50,7 +49,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
 
     @Override
     public String send(T value) {
-        String id = redis.newRequestId();
+        String id = outbox.newId(keys);
         outbox.send(keys, List.of(Outbox.entry(id, codec.encode(value))));
         return id;
     }
@@ -60,7 +59,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         List<String> ids = new ArrayList<>();
         List<byte[]> entries = new ArrayList<>();
         for (T value : values) {
-            String id = redis.newRequestId();
+            String id = outbox.newId(keys);
             ids.add(id);
             entries.add(Outbox.entry(id, codec.encode(value)));
         }
@@ -84,33 +83,24 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
     }
 
     private boolean schedule(String id, T value, long delayMillis, long earliestMillis) {
-        return redis.eval(
-                        SCHEDULE,
-                        keys.forScheduling(),
-                        keys.channel(),
-                        Arguments.id("id", id),
-                        codec.encode(value),
-                        delayMillis,
-                        earliestMillis,
-                        windowMillis)
-                .asBoolean();
+        // A message only moves from the list to the hash, so looking in this order cannot miss it.
+        return !outbox.isWaiting(keys, Arguments.id("id", id))
+                && redis.eval(
+                                SCHEDULE,
+                                keys.forScheduling(),
+                                keys.channel(),
+                                id,
+                                codec.encode(value),
+                                delayMillis,
+                                earliestMillis,
+                                windowMillis)
+                        .asBoolean();
     }
 
     @Override
     public boolean cancel(String id) {
         return redis.eval(CANCEL, keys.forScheduling(), Arguments.id("id", id)).asBoolean()
-                || (Redis.mayBeRequestId(id) && withdraw(id));
-    }
-
-    /** Searches the ready list from its end, a page at a time. Pages overlap, since other withdrawals shift the entries. */
-    private boolean withdraw(String id) {
-        Reply found;
-        long skipped = 0;
-        do {
-            found = redis.eval(WITHDRAW, keys.ready(), Outbox.entry(id, new byte[0]), -skipped - PAGE, -skipped - 1);
-            skipped += PAGE - PAGE / 8;
-        } while (found.isNil());
-        return found.asBoolean();
+                || outbox.withdraw(keys, id);
     }
 
     @Override

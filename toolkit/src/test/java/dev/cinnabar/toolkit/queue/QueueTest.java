@@ -85,13 +85,16 @@ class QueueTest {
     }
 
     @OnEveryDeployment
-    void aMessageWithAGeneratedIdIsCancelledAnywhereInABacklog(Deployment deployment) {
+    void aMessageWithAGeneratedIdIsKnownAndCancelledAnywhereInABacklog(Deployment deployment) {
         try (Cinnabar cinnabar = deployment.connect()) {
             MessageQueue<String> queue = jobs(cinnabar);
             List<String> ids = new ArrayList<>(queue.sendAll(Collections.nCopies(700, "a b")));
             queue.send("own id", "c");
             for (int index : new int[] {699, 440, 9, 0}) {
                 String id = ids.remove(index);
+                assertThat(queue.send(id, "twin")).isFalse();
+                assertThat(cinnabar.queue("other", String.class).send(id, "forwarded"))
+                        .isTrue();
                 assertThat(List.of(queue.cancel(id), queue.cancel(id))).containsExactly(true, false);
             }
             ids.addAll(List.of("own id", queue.send("d")));
