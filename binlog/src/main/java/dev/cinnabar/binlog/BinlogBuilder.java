@@ -3,6 +3,7 @@ package dev.cinnabar.binlog;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.cache.Cache;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -65,13 +66,13 @@ public final class BinlogBuilder {
 
     /** How long after a reader dies another takes over. The default is 3 seconds. */
     public BinlogBuilder lease(Duration duration) {
-        lease = within("lease", duration, Duration.ofMillis(200));
+        lease = Arguments.between("lease", duration, Duration.ofMillis(200), Duration.ofHours(1));
         return this;
     }
 
     /** A change is logged before it is visible, so it is invalidated again after this time. The default is 500 ms. */
     public BinlogBuilder repeatAfter(Duration delay) {
-        repeatAfter = within("repeatAfter", delay, Duration.ofMillis(1));
+        repeatAfter = Arguments.between("repeatAfter", delay, Duration.ofMillis(1), Duration.ofHours(1));
         return this;
     }
 
@@ -79,14 +80,6 @@ public final class BinlogBuilder {
     public BinlogBuilder tls(SSLContext context) {
         source = source.withTls(requireNonNull(context, "context"));
         return this;
-    }
-
-    private static Duration within(String setting, Duration duration, Duration least) {
-        if (duration.compareTo(least) < 0 || duration.compareTo(Duration.ofHours(1)) > 0) {
-            throw new IllegalArgumentException(
-                    setting + " must be from " + least.toMillis() + " ms to an hour, but is " + duration);
-        }
-        return duration;
     }
 
     /**

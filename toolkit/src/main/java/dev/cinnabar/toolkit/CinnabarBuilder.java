@@ -2,6 +2,7 @@ package dev.cinnabar.toolkit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Settings;
 import io.lettuce.core.AbstractRedisClient;
@@ -94,10 +95,7 @@ public final class CinnabarBuilder {
 
     /** How many calls may await replies on one connection before more are refused; 50,000 by default. */
     public CinnabarBuilder maxPendingCalls(int limit) {
-        if (limit < 1) {
-            throw new IllegalArgumentException("maxPendingCalls must be at least 1: " + limit);
-        }
-        maxPendingCalls = limit;
+        maxPendingCalls = Arguments.positive("maxPendingCalls", limit);
         return this;
     }
 
@@ -149,9 +147,6 @@ public final class CinnabarBuilder {
     }
 
     private static Duration checked(String name, Duration value) {
-        if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(Duration.ofDays(1)) > 0) {
-            throw new IllegalArgumentException(name + " must be between 1 millisecond and 1 day: " + value);
-        }
-        return value;
+        return Arguments.between(name, value, Duration.ofMillis(1), Duration.ofDays(1));
     }
 }

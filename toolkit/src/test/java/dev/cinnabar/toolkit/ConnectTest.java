@@ -16,6 +16,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -87,6 +88,25 @@ class ConnectTest {
         assertThatThrownBy(() -> Cinnabar.builder("redis://:top secret@127.0.0.1"))
                 .hasMessageNotContaining("top secret")
                 .hasNoCause();
+    }
+
+    @Test
+    void logsInToSentinelsWithCredentialsOfTheirOwn(@TempDir Path folder) throws Exception {
+        try (ServerProcess primary = ServerProcess.valkey("--requirepass", "data")) {
+            Path config = Files.writeString(
+                    folder.resolve("sentinel.conf"),
+                    "requirepass watch\nsentinel monitor main 127.0.0.1 " + primary.port()
+                            + " 1\nsentinel auth-pass main data\n");
+            try (ServerProcess sentinel = new ServerProcess(
+                    List.of(Programs.require("valkey-sentinel").toString(), config.toString()))) {
+                String uri = "redis-sentinel://data@127.0.0.1:" + sentinel.port() + "#main";
+                assertWorks(Cinnabar.builder(uri).sentinelUser(null, "watch"));
+                assertWorks(Cinnabar.builder(uri).sentinelUser("default", "watch"));
+                assertWorks(Cinnabar.builder(uri.replace("#", "/3#")).sentinelUser(null, "watch"));
+                assertThatThrownBy(Cinnabar.builder(uri).startWhileDown(true)::connect)
+                        .isInstanceOf(NotSentException.class);
+            }
+        }
     }
 
     @Test

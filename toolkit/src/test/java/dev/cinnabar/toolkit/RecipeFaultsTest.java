@@ -48,6 +48,7 @@ class RecipeFaultsTest {
                 },
                 () -> {
                     cinnabar.follows(name).follow(requestId, name);
+                    assertThat(cinnabar.follows(name).followingCount(requestId)).isOne();
                     return cinnabar.follows(name).followerCount(name);
                 },
                 () -> {

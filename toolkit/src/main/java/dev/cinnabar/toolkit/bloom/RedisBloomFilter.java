@@ -1,11 +1,12 @@
 package dev.cinnabar.toolkit.bloom;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.ServerErrorException;
 import dev.cinnabar.toolkit.UnavailableException;
+import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.Chore;
 import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Reply;
@@ -16,9 +17,6 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -54,7 +52,7 @@ final class RedisBloomFilter implements BloomFilter {
     private final Shape wanted;
     private final @Nullable Supplier<? extends Stream<?>> source;
     private final List<Redis.Registration> registrations = new CopyOnWriteArrayList<>();
-    private final AtomicBoolean maintaining = new AtomicBoolean();
+    private final Chore maintenance;
     private final AtomicLong suspensionsOwed = new AtomicLong();
     private volatile Shape shape;
     private volatile boolean ready;
@@ -72,6 +70,7 @@ final class RedisBloomFilter implements BloomFilter {
         shape = wanted;
         bits = redis.keys("bloom").key(name);
         keys = List.of(bits, bits.child("added"), bits.child("upload"));
+        maintenance = new Chore(redis, "maintain the filter " + name, this::maintain);
     }
 
     static Script script(String file) {
@@ -84,14 +83,13 @@ final class RedisBloomFilter implements BloomFilter {
 
     RedisBloomFilter start() {
         redis.metrics().gauge("bloom.ready", () -> ready ? 1 : 0, "filter", name);
-        Future<?> timer = redis.scheduler()
-                .scheduleWithFixedDelay(this::maintainSoon, 0, redis.heartbeat().toNanos(), NANOSECONDS);
-        registrations.add(() -> timer.cancel(false));
+        maintenance.every(redis.heartbeat().toMillis()).runSoon();
+        registrations.add(maintenance::close);
         registrations.add(redis.onPrimaryChange(change -> {
             // This client may have gone on adding at the old primary while another rebuilt at the new one.
             if (hasAdded && change.affects(bits)) {
                 suspensionsOwed.incrementAndGet();
-                maintainSoon();
+                maintenance.runSoon();
             }
         }));
         return this;
@@ -187,8 +185,7 @@ final class RedisBloomFilter implements BloomFilter {
         }
         List<Shape.Hash> hashes = new ArrayList<>(ids.size());
         ids.forEach(id -> hashes.add(Shape.Hash.of(id)));
-        for (int from = 0; from < hashes.size(); from += BATCH) {
-            List<Shape.Hash> batch = hashes.subList(from, Math.min(hashes.size(), from + BATCH));
+        for (List<Shape.Hash> batch : Arguments.batches(hashes, BATCH)) {
             if (!ready || !addPlainly(batch)) {
                 redis.eval(
                         ADD,
@@ -245,16 +242,6 @@ final class RedisBloomFilter implements BloomFilter {
         }
     }
 
-    private void maintainSoon() {
-        if (maintaining.compareAndSet(false, true)) {
-            try {
-                redis.workers().execute(this::maintain);
-            } catch (RejectedExecutionException busyOrClosed) {
-                maintaining.set(false);
-            }
-        }
-    }
-
     private void maintain() {
         try {
             paySuspensions();
@@ -269,8 +256,6 @@ final class RedisBloomFilter implements BloomFilter {
                     Math.min(MAX_PAUSE_NANOS, 2 * pauseNanos + redis.heartbeat().toNanos());
             nextRebuildNanos = System.nanoTime() + pauseNanos;
             LOG.warn("The filter {} could not be rebuilt, and lets every id through", name, e);
-        } finally {
-            maintaining.set(false);
         }
     }
 

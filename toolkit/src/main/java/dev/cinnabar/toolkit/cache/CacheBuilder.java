@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.Collection;
@@ -80,13 +81,13 @@ public final class CacheBuilder<K, V> {
 
     /** The most entries in the local level; zero turns it off. The default is 10,000. */
     public CacheBuilder<K, V> localMaximumSize(long entries) {
-        localEntries = atLeast("localMaximumSize", 0, entries);
+        localEntries = Arguments.between("localMaximumSize", entries, 0, Long.MAX_VALUE);
         return this;
     }
 
     /** The most bytes in the local level, counting values as encoded. The default is 32 MB. */
     public CacheBuilder<K, V> localMaximumBytes(long bytes) {
-        localBytes = atLeast("localMaximumBytes", 1, bytes);
+        localBytes = Arguments.between("localMaximumBytes", bytes, 1, Long.MAX_VALUE);
         return this;
     }
 
@@ -107,7 +108,7 @@ public final class CacheBuilder<K, V> {
      * {@link CacheOverloadedException}. The defaults are 64 and 10 seconds.
      */
     public CacheBuilder<K, V> maxConcurrentLoads(int loads, Duration maxWait) {
-        maxConcurrentLoads = (int) atLeast("maxConcurrentLoads", 1, loads);
+        maxConcurrentLoads = Arguments.positive("maxConcurrentLoads", loads);
         maxLoadWait = zeroOrPositive("maxWait", maxWait);
         return this;
     }
@@ -180,21 +181,10 @@ public final class CacheBuilder<K, V> {
     }
 
     private static Duration positive(String setting, Duration duration) {
-        if (duration.compareTo(Duration.ofMillis(1)) < 0 || duration.compareTo(LONGEST) > 0) {
-            throw new IllegalArgumentException(
-                    setting + " must be from a millisecond to ten years, but is " + duration);
-        }
-        return duration;
+        return Arguments.between(setting, duration, Duration.ofMillis(1), LONGEST);
     }
 
     private static Duration zeroOrPositive(String setting, Duration duration) {
         return duration.isZero() ? duration : positive(setting, duration);
-    }
-
-    private static long atLeast(String setting, long least, long value) {
-        if (value < least) {
-            throw new IllegalArgumentException(setting + " must be at least " + least + ", but is " + value);
-        }
-        return value;
     }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
+import dev.cinnabar.toolkit.internal.Chore;
 import dev.cinnabar.toolkit.internal.PrimaryChange;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.util.ArrayDeque;
@@ -16,8 +17,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,7 +41,7 @@ final class Invalidator {
     private final RedisLevel remote;
     private final LocalLevel local;
     private final Counters counters;
-    private final AtomicBoolean draining = new AtomicBoolean();
+    private final Chore draining;
 
     // Changed only under this object's lock. The numbers tell a repeated failure from the one that is being retried.
     private final Map<Target, Long> pending = new ConcurrentHashMap<>();
@@ -60,6 +59,7 @@ final class Invalidator {
         this.remote = remote;
         this.local = local;
         this.counters = counters;
+        draining = new Chore(redis, "repeat the invalidations of cache " + settings.name(), () -> drain(false));
     }
 
     Future<?> start() {
@@ -198,18 +198,8 @@ final class Invalidator {
         synchronized (repeats) {
             due = !repeats.isEmpty() && System.nanoTime() - repeats.getFirst().dueNanos >= 0;
         }
-        if ((due || !pending.isEmpty()) && draining.compareAndSet(false, true)) {
-            try {
-                redis.workers().execute(() -> {
-                    try {
-                        drain(false);
-                    } finally {
-                        draining.set(false);
-                    }
-                });
-            } catch (RejectedExecutionException busyOrClosed) {
-                draining.set(false);
-            }
+        if (due || !pending.isEmpty()) {
+            draining.runSoon();
         }
     }
 

@@ -2,6 +2,7 @@ package dev.cinnabar.toolkit.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.PrimaryChange;
@@ -280,8 +281,7 @@ final class RedisLevel {
             }
         }
         for (List<Target> ofBucket : keys.values()) {
-            for (int from = 0; from < ofBucket.size(); from += MAX_KEYS_PER_SCRIPT) {
-                List<Target> group = ofBucket.subList(from, Math.min(ofBucket.size(), from + MAX_KEYS_PER_SCRIPT));
+            for (List<Target> group : Arguments.batches(ofBucket, MAX_KEYS_PER_SCRIPT)) {
                 CompletableFuture<?> outcome = invalidateTogether(group);
                 group.forEach(target -> outcomes.put(target, outcome));
             }

@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.KeyText;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 /** A cache seen through one codec. */
 @SuppressWarnings("unchecked") // Keys come from this view's callers, and values from them or from its codec.
 final class TypedCache<K, V> implements Cache<K, V> {
-    private static final int MAX_BATCH = 1000;
 
     private final CacheCore core;
     private final LocalLevel local;
@@ -158,9 +158,7 @@ final class TypedCache<K, V> implements Cache<K, V> {
                     requireNonNull(loader.apply(wanted), "The loader returned null instead of a map");
             return missing.stream().map(read -> loaded.get((K) read.key)).toList();
         };
-        for (int from = 0; from < reads.size(); from += MAX_BATCH) {
-            readBatch(reads.subList(from, Math.min(reads.size(), from + MAX_BATCH)), many, values);
-        }
+        Arguments.batches(reads).forEach(batch -> readBatch(batch, many, values));
         values.values().removeIf(Objects::isNull);
         return values;
     }
@@ -195,9 +193,7 @@ final class TypedCache<K, V> implements Cache<K, V> {
     @Override
     public void warmUp(
             Iterable<? extends K> keys, int batchSize, Function<? super Set<K>, ? extends Map<K, ? extends V>> loader) {
-        if (batchSize < 1 || batchSize > MAX_BATCH) {
-            throw new IllegalArgumentException("batchSize must be from 1 to " + MAX_BATCH + ", but is " + batchSize);
-        }
+        Arguments.between("batchSize", batchSize, 1, Arguments.MAX_BATCH);
         List<K> batch = new ArrayList<>();
         for (Iterator<? extends K> rest = keys.iterator(); rest.hasNext(); ) {
             batch.add(rest.next());

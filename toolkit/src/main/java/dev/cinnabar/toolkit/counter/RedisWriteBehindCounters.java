@@ -48,8 +48,8 @@ final class RedisWriteBehindCounters implements WriteBehindCounters {
         lastNumber = pending.child("number");
         keys = List.of(pending, batch, lastNumber);
         this.sink = requireNonNull(sink);
-        flusher =
-                new Chore(redis, "flush the counters " + name, Arguments.positiveMillis("period", period), this::flush);
+        flusher = new Chore(redis, "flush the counters " + name, this::flush)
+                .every(Arguments.positiveMillis("period", period));
     }
 
     private static Script script(String file) {

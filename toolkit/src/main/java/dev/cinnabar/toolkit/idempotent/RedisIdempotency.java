@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.TypeOf;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 
@@ -29,12 +30,12 @@ final class RedisIdempotency implements Idempotency {
 
     @Override
     public Idempotency withRetention(Duration time) {
-        return new RedisIdempotency(redis, checked("retention", time), lease);
+        return new RedisIdempotency(redis, Arguments.between("retention", time, MIN_TIME, MAX_TIME), lease);
     }
 
     @Override
     public Idempotency withLease(Duration time) {
-        return new RedisIdempotency(redis, retention, checked("lease", time));
+        return new RedisIdempotency(redis, retention, Arguments.between("lease", time, MIN_TIME, MAX_TIME));
     }
 
     @Override
@@ -51,12 +52,5 @@ final class RedisIdempotency implements Idempotency {
     public <T> IdempotentOperation<T> operation(String name, Codec<T> codec) {
         return new RedisIdempotentOperation<>(
                 redis, requireNonNull(name), codec, retention.toMillis(), lease.toMillis());
-    }
-
-    private static Duration checked(String setting, Duration time) {
-        if (time.compareTo(MIN_TIME) < 0 || time.compareTo(MAX_TIME) > 0) {
-            throw new IllegalArgumentException(setting + " must be from 100 ms to 10 years, but is " + time);
-        }
-        return time;
     }
 }

@@ -42,12 +42,25 @@ public final class Arguments {
         return (int) between(what, value, 1, Integer.MAX_VALUE);
     }
 
+    public static Duration between(String what, Duration value, Duration least, Duration most) {
+        if (value.compareTo(least) < 0 || value.compareTo(most) > 0) {
+            throw new IllegalArgumentException(
+                    what + " must be from " + inWords(least) + " to " + inWords(most) + ", but is " + value);
+        }
+        return value;
+    }
+
+    private static String inWords(Duration bound) {
+        return bound.toDays() > 1
+                ? bound.toDays() + " days"
+                : bound.toHours() > 0 ? bound.toHours() + " h" : bound.toMillis() + " ms";
+    }
+
     /** Milliseconds, rounded up. */
     public static long millis(String what, Duration duration) {
-        if (duration.isNegative() || duration.compareTo(MAX_DURATION) > 0) {
-            throw new IllegalArgumentException(what + " must be from zero to 100 years, but is " + duration);
-        }
-        return duration.plusNanos(999_999).toMillis();
+        return between(what, duration, Duration.ZERO, MAX_DURATION)
+                .plusNanos(999_999)
+                .toMillis();
     }
 
     public static long positiveMillis(String what, Duration duration) {
@@ -63,9 +76,13 @@ public final class Arguments {
     }
 
     public static <T> List<List<T>> batches(List<T> items) {
-        List<List<T>> batches = new ArrayList<>();
-        for (int from = 0; from < items.size(); from += MAX_BATCH) {
-            batches.add(items.subList(from, Math.min(items.size(), from + MAX_BATCH)));
+        return batches(items, MAX_BATCH);
+    }
+
+    public static <T> List<List<T>> batches(List<T> items, int size) {
+        List<List<T>> batches = new ArrayList<>(items.size() / size + 1);
+        for (int from = 0; from < items.size(); from += size) {
+            batches.add(items.subList(from, Math.min(items.size(), from + size)));
         }
         return batches;
     }

@@ -6,10 +6,11 @@ import dev.cinnabar.toolkit.NotSentException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Background work that repeats on a worker thread, one run at a time, until it or its client is closed. */
+/** Background work on a worker thread, one run at a time. */
 public final class Chore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Chore.class);
 
@@ -17,26 +18,32 @@ public final class Chore implements AutoCloseable {
     private final String what;
     private final Runnable work;
     private final AtomicBoolean running = new AtomicBoolean();
-    private final ScheduledFuture<?> timer;
+    private volatile @Nullable ScheduledFuture<?> timer;
     private volatile boolean failing;
 
     /** @param what completes "Could not ..." in the log, which gets the first failure of a series */
-    public Chore(Redis redis, String what, long periodMillis, Runnable work) {
+    public Chore(Redis redis, String what, Runnable work) {
         this.redis = redis;
         this.what = what;
         this.work = work;
+    }
+
+    /** Repeats the work until this or its client is closed. */
+    public Chore every(long periodMillis) {
         if (redis.isClosed()) {
             throw new NotSentException("The client is closed", null);
         }
-        timer = redis.scheduler().scheduleWithFixedDelay(this::begin, periodMillis, periodMillis, MILLISECONDS);
+        timer = redis.scheduler().scheduleWithFixedDelay(this::runSoon, periodMillis, periodMillis, MILLISECONDS);
+        return this;
     }
 
-    private void begin() {
+    /** Does nothing if the work is running, or if no worker is free. */
+    public void runSoon() {
         if (running.compareAndSet(false, true)) {
             try {
                 redis.workers().execute(this::run);
             } catch (RejectedExecutionException e) {
-                running.set(false); // The next period tries again.
+                running.set(false);
             }
         }
     }
@@ -57,6 +64,8 @@ public final class Chore implements AutoCloseable {
 
     @Override
     public void close() {
-        timer.cancel(false);
+        if (timer != null) {
+            timer.cancel(false);
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.limit;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Script;
 import java.time.Duration;
@@ -57,16 +58,10 @@ final class RedisRateLimiters implements RateLimiters {
     }
 
     private static long permits(String setting, long value) {
-        if (value < 1 || value > MAX_PERMITS) {
-            throw new IllegalArgumentException(setting + " must be from 1 to 10^12, but is " + value);
-        }
-        return value;
+        return Arguments.between(setting, value, 1, MAX_PERMITS);
     }
 
     private static long millis(String setting, Duration value) {
-        if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(MAX_TIME) > 0) {
-            throw new IllegalArgumentException(setting + " must be from 1 ms to 10 years, but is " + value);
-        }
-        return value.toMillis();
+        return Arguments.between(setting, value, Duration.ofMillis(1), MAX_TIME).toMillis();
     }
 }

@@ -1,6 +1,7 @@
 package dev.cinnabar.toolkit.lock;
 
 import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -72,9 +73,7 @@ final class RedisLocks implements Locks {
 
     @Override
     public DistributedSemaphore semaphore(String name, int permits) {
-        if (permits < 1) {
-            throw new IllegalArgumentException("A semaphore needs at least 1 permit, but has " + permits);
-        }
+        Arguments.positive("permits", permits);
         return new RedisSemaphore(
                 table, name, permits, count -> SharedClaim.permits(redis, name, terms, count, permits));
     }

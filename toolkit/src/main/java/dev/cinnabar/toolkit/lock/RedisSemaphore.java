@@ -1,12 +1,12 @@
 package dev.cinnabar.toolkit.lock;
 
+import dev.cinnabar.toolkit.internal.Arguments;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 final class RedisSemaphore implements DistributedSemaphore {
-    private static final int MAX_AT_ONCE = 1000;
 
     private final LockTable table;
     private final String name;
@@ -32,10 +32,7 @@ final class RedisSemaphore implements DistributedSemaphore {
 
     @Override
     public Optional<Hold> tryAcquire(int permits, Duration wait) throws InterruptedException {
-        int most = Math.min(limit, MAX_AT_ONCE);
-        if (permits < 1 || permits > most) {
-            throw new IllegalArgumentException("permits must be from 1 to " + most + ", but is " + permits);
-        }
+        Arguments.between("permits", permits, 1, Math.min(limit, Arguments.MAX_BATCH));
         return Optional.ofNullable(take(permits, Wait.interruptible(wait)));
     }
 

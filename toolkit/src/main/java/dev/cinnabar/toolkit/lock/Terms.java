@@ -2,6 +2,7 @@ package dev.cinnabar.toolkit.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.Reply;
@@ -18,10 +19,7 @@ record Terms(long leaseMillis, boolean renewed, int replicas, Duration confirmat
     static final Terms DEFAULT = new Terms(30_000, true, 0, Duration.ZERO);
 
     static long checkedMillis(Duration lease) {
-        if (lease.compareTo(MIN_LEASE) < 0 || lease.compareTo(MAX_LEASE) > 0) {
-            throw new IllegalArgumentException("A lease must be from 100 ms to 365 days, but is " + lease);
-        }
-        return lease.toMillis();
+        return Arguments.between("lease", lease, MIN_LEASE, MAX_LEASE).toMillis();
     }
 
     Terms withLease(Duration lease, boolean renew) {

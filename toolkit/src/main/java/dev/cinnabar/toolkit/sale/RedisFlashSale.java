@@ -72,7 +72,8 @@ final class RedisFlashSale implements FlashSale {
         orders = cinnabar.queue(name, JSON);
         soldOut = new SoldOutItems(redis, channels.get(0));
         refusedLocally = redis.metrics().counter("sale.refused.locally", "sale", name);
-        expiry = new Chore(redis, "expire the reservations of sale " + name, EXPIRY_PERIOD_MILLIS, this::expireOverdue);
+        expiry = new Chore(redis, "expire the reservations of sale " + name, this::expireOverdue)
+                .every(EXPIRY_PERIOD_MILLIS);
     }
 
     private static Script script(String file) {

@@ -55,8 +55,8 @@ final class Links {
                     .repairs
                     .computeIfAbsent(
                             intents,
-                            unused -> new Chore(
-                                    redis, "repair the " + kind + " " + name, REPAIR_PERIOD_MILLIS, this::repair));
+                            unused -> new Chore(redis, "repair the " + kind + " " + name, this::repair)
+                                    .every(REPAIR_PERIOD_MILLIS));
         }
     }
 

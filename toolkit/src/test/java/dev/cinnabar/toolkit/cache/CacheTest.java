@@ -48,6 +48,7 @@ class CacheTest {
         assertThat(fleet.queries).hasValue(1);
         assertThat(a.stats()).extracting("misses", "redisHits", "localHits").containsExactly(1L, 0L, 1L);
         assertThat(b.stats()).extracting("misses", "redisHits", "localHits").containsExactly(0L, 1L, 1L);
+        assertThat(List.of(a.stats().hitRate(), b.stats().hitRate())).containsExactly(0.5, 1.0);
 
         assertThat(a.put(1L, "v2")).isTrue();
         assertThat(a.getIfPresent(1L)).isEqualTo("v2");
