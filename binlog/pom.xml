@@ -43,6 +43,26 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <!-- "mvn test -Dmysql" runs the tests on the mysqld on the PATH, with MySQL's own driver. -->
+    <profile>
+      <id>mysql</id>
+      <activation>
+        <property>
+          <name>mysql</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.mysql</groupId>
+          <artifactId>mysql-connector-j</artifactId>
+          <version>9.4.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+
   <build>
     <plugins>
       <!-- No module-info.java, since the binlog connector has no module name that one could rely on. -->

@@ -14,12 +14,12 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,7 +56,7 @@ final class Candidate implements BinlogInvalidator {
     private @Nullable Position reached;
     private int failures;
 
-    private record Repeat(Changes changes, Position lastChange, Position resumeAt, long dueNanos) {}
+    private record Repeat(Changes changes, Commit lastChange, Position resumeAt, long dueNanos) {}
 
     Candidate(Redis redis, Source source, List<Mapping> mappings, Duration lease, Duration repeatAfter) {
         this.redis = redis;
@@ -210,22 +210,26 @@ final class Candidate implements BinlogInvalidator {
     /** The server sends a change before its commit is visible, so a loader may have cached the old row once more. */
     private void repeatDue(Database database, Deque<Repeat> repeats) throws SQLException {
         long now = System.nanoTime();
-        if (repeats.isEmpty() || now - repeats.getFirst().dueNanos < 0) {
-            return;
-        }
-        Predicate<Position> isVisible = database.visibility();
-        Changes due = new Changes();
-        Position done = reached;
-        for (Repeat next = repeats.peek(); next != null && due.size() < 2 * BATCH; next = repeats.peek()) {
-            long overdue = now - next.dueNanos;
-            if (overdue < 0 || (!isVisible.test(next.lastChange) && overdue < LONGEST_COMMIT_NANOS)) {
+        List<Repeat> due = new ArrayList<>();
+        int size = 0;
+        for (Repeat next : repeats) {
+            if (now - next.dueNanos < 0 || size >= 2 * BATCH) {
                 break;
             }
-            due.addAll(repeats.remove().changes);
-            done = next.resumeAt;
+            due.add(next);
+            size += next.changes.size();
         }
-        due.apply();
-        reached = done;
+        // Commits become visible in order, so one answer covers all before it.
+        for (int count = due.size(); count > 0; count /= 2) {
+            Repeat last = due.get(count - 1);
+            if (now - last.dueNanos >= LONGEST_COMMIT_NANOS || database.shows(last.lastChange)) {
+                Changes changes = new Changes();
+                due.subList(0, count).forEach(unused -> changes.addAll(repeats.remove().changes));
+                changes.apply();
+                reached = last.resumeAt;
+                return;
+            }
+        }
     }
 
     @Override

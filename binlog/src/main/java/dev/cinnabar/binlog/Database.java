@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -105,12 +104,18 @@ final class Database implements AutoCloseable {
         return new Position(Long.parseLong(status.get(1)), 0, server.replace(' ', '_'), status.get(0));
     }
 
-    /** Says which positions new transactions can see. Only MariaDB tells, so elsewhere all pass. */
-    Predicate<Position> visibility() throws SQLException {
+    /** Whether new transactions see the commit. MySQL does not tell without GTIDs, and then the answer is yes. */
+    boolean shows(Commit commit) throws SQLException {
+        if (commit.gtid() != null) {
+            return !query(
+                            "SELECT 1 FROM DUAL WHERE GTID_SUBSET(?, @@GLOBAL.gtid_executed)",
+                            Commit.textOf(commit.gtid()))
+                    .isEmpty();
+        }
         Map<String, String> status = pairs("SHOW STATUS LIKE 'binlog\\_snapshot\\_%'");
         String file = status.get("binlog_snapshot_file");
         String offset = status.get("binlog_snapshot_position");
-        return position -> file == null || offset == null || position.isReachedBy(file, Long.parseLong(offset));
+        return file == null || offset == null || commit.position().isReachedBy(file, Long.parseLong(offset));
     }
 
     void requireSuitable(List<Mapping> mappings) throws SQLException {

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
+import com.github.shyiko.mysql.binlog.event.GtidEventData;
+import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
 import com.github.shyiko.mysql.binlog.event.QueryEventData;
 import com.github.shyiko.mysql.binlog.event.RotateEventData;
 import com.github.shyiko.mysql.binlog.event.TableMapEventData;
@@ -41,22 +44,23 @@ final class Interpreter {
     private Changes transaction = new Changes();
     private Changes collected = new Changes();
     private Position resumeAt;
-    private Position lastChange;
+    private Commit lastChange;
+    private @Nullable MySqlGtid gtid;
 
     Interpreter(Database database, List<Mapping> mappings, Position start) throws SQLException {
         this.database = database;
         this.mappings = mappings;
         schema = new Schema(database, mappings);
         resumeAt = start;
-        lastChange = start;
+        lastChange = new Commit(start, null);
     }
 
     Position resumeAt() {
         return resumeAt;
     }
 
-    /** Once the database shows this position, it shows all that was collected. */
-    Position lastChange() {
+    /** Once the database shows this commit, it shows all that was collected. */
+    Commit lastChange() {
         return lastChange;
     }
 
@@ -77,7 +81,7 @@ final class Interpreter {
         if (changes.size() > 0) {
             collected.addAll(changes);
             transaction.addAll(changes);
-            lastChange = resumeAt.at(Math.max(header.getNextPosition(), resumeAt.offset() + 1));
+            lastChange = new Commit(resumeAt.at(Math.max(header.getNextPosition(), resumeAt.offset() + 1)), gtid);
         }
         // Events inside a transaction may have no position.
         if (isBoundary && header.getNextPosition() > 0) {
@@ -103,6 +107,9 @@ final class Interpreter {
                 }
                 resumeAt = new Position(resumeAt.offset(), header.getTimestamp(), resumeAt.server(), resumeAt.file());
             }
+            case GTID -> gtid = event.<GtidEventData>getData().getMySqlGtid();
+            case GTID_TAGGED -> gtid = event.<GtidTaggedEventData>getData().getMySqlGtid();
+            case ANONYMOUS_GTID -> gtid = null;
             case TABLE_MAP -> {
                 TableMapEventData table = event.getData();
                 statementTables.put(table.getTableId(), table);

@@ -28,6 +28,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -36,9 +37,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
-/** On a real MariaDB and a real Valkey. */
+/** On a real MariaDB, or with {@code -Dmysql} on MySQL 8.4 or later, and a real Valkey. */
 class BinlogTest {
+    private static final boolean MYSQL = Boolean.getBoolean("mysql");
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static DatabaseProcess database;
     private static Topology valkey;
@@ -52,7 +55,10 @@ class BinlogTest {
     @BeforeAll
     static void startServers() throws SQLException {
         valkey = StandaloneTopology.valkey();
-        database = new DatabaseProcess();
+        database = MYSQL
+                ? DatabaseProcess.mysql(
+                        "--gtid-mode=ON", "--enforce-gtid-consistency", "--plugin-load=semisync_source.so")
+                : new DatabaseProcess();
         sql(
                 "CREATE USER reader IDENTIFIED BY 'secret'",
                 "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader",
@@ -223,6 +229,29 @@ class BinlogTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(named = "mysql", matches = "true")
+    void theLogFormatsThatOnlyMysqlHasAreRead() throws SQLException {
+        sql("ALTER TABLE items ADD doc JSON", "UPDATE items SET doc = JSON_OBJECT('a', 1, 'b', REPEAT('x', 500))");
+        start();
+        assertThat(invalidatedBy(
+                        "SET binlog_transaction_compression = ON", "UPDATE items SET name = 'v2' WHERE id = 1"))
+                .containsExactly(1);
+        assertThat(invalidatedBy("SET binlog_rows_query_log_events = ON", "UPDATE items SET name = 'v2' WHERE id = 2"))
+                .containsExactly(2);
+        assertThat(invalidatedBy("SET gtid_next = 'AUTOMATIC:tag'", "UPDATE items SET name = 'v2' WHERE id = 3"))
+                .containsExactly(3);
+        assertThat(invalidatedBy(
+                        "SET binlog_row_value_options = PARTIAL_JSON",
+                        "UPDATE items SET doc = JSON_SET(doc, '$.a', 2) WHERE id = 1"))
+                .contains(1);
+        assertThat(invalidatedBy(
+                        "SET binlog_row_value_options = PARTIAL_JSON, binlog_transaction_compression = ON",
+                        "UPDATE items SET doc = JSON_SET(doc, '$.a', 2) WHERE id = 2"))
+                .contains(2);
+        assertThat(invalidatedBy("DO SLEEP(1.2)")).as("a heartbeat").isEmpty();
+    }
+
+    @Test
     void aSchemaChangeIsFollowedAlsoByAReaderThatIsBehind() throws SQLException {
         BinlogInvalidator reader = start();
         assertThat(invalidatedBy(
@@ -243,7 +272,7 @@ class BinlogTest {
         sql(
                 "CREATE TABLE aisles (id INT PRIMARY KEY, name TEXT)",
                 "INSERT INTO aisles VALUES (7, 'a')",
-                "CREATE TABLE shelves (id INT PRIMARY KEY, aisle INT REFERENCES aisles (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+                "CREATE TABLE shelves (id INT PRIMARY KEY, aisle INT, FOREIGN KEY (aisle) REFERENCES aisles (id) ON DELETE CASCADE ON UPDATE CASCADE)",
                 "INSERT INTO shelves VALUES (8, 7)",
                 "ALTER TABLE items ADD shelf INT DEFAULT 8, ADD FOREIGN KEY (shelf) REFERENCES shelves (id) ON DELETE SET NULL");
         start();
@@ -271,9 +300,9 @@ class BinlogTest {
             }
         };
         // With no replica to acknowledge it, the commit waits out this timeout after the binlog has been sent.
-        sql(
-                "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 1000, GLOBAL rpl_semi_sync_master_enabled = ON");
-        resources.push(() -> sql("SET GLOBAL rpl_semi_sync_master_enabled = OFF"));
+        String setting = MYSQL ? "SET GLOBAL rpl_semi_sync_source_" : "SET GLOBAL rpl_semi_sync_master_";
+        sql(setting + "wait_point = AFTER_SYNC", setting + "timeout = 1000", setting + "enabled = ON");
+        resources.push(() -> sql(setting + "enabled = OFF"));
         ExecutorService writer = Executors.newSingleThreadExecutor();
         resources.push(writer::shutdown);
         Future<String> update = writer.submit(() -> sql("UPDATE items SET name = 'v2' WHERE id = 1"));
@@ -287,7 +316,12 @@ class BinlogTest {
         BinlogInvalidator reader = start();
         filter.rebuild(() -> Stream.of(1, 2, 3));
         assertThat(filter.mightContain(4)).isFalse();
-        assertThat(invalidatedBy(List.of(1), "INSERT INTO items SELECT seq, 'new' FROM seq_4_to_3000"))
+        assertThat(invalidatedBy(
+                        List.of(1),
+                        "INSERT INTO items VALUES "
+                                + IntStream.range(4, 3001)
+                                        .mapToObj(id -> "(" + id + ", 'new')")
+                                        .collect(Collectors.joining(","))))
                 .isEmpty();
         assertThat(filter.isReady()).isTrue();
         assertThat(filter.mightContainAll(IntStream.range(4, 3001).boxed().toList()))
@@ -295,7 +329,10 @@ class BinlogTest {
 
         reader.close();
         cache.put(1, "old", Moment.now());
-        String current = sql("UPDATE items SET name = 'v2' WHERE id = 1", "FLUSH LOGS", "SHOW MASTER STATUS");
+        String current = sql(
+                "UPDATE items SET name = 'v2' WHERE id = 1",
+                "FLUSH LOGS",
+                MYSQL ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
         until(() -> current.equals(sql("PURGE BINARY LOGS TO '" + current + "'", "SHOW BINARY LOGS")));
         assertThat(start().gaps()).isEqualTo(1);
         assertThat(cache.getIfPresent(1)).isNull();

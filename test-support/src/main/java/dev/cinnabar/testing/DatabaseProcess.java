@@ -10,27 +10,44 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * MariaDB in a process of its own, on a loopback port, with a temporary folder and a row-based binlog. It has the empty
- * database {@code shop}, and {@code root} has no password.
+ * MariaDB or MySQL in a process of its own, on a loopback port, with a temporary folder and a row-based binlog. It has
+ * the empty database {@code shop}, and {@code root} has no password.
  */
 public final class DatabaseProcess implements AutoCloseable {
     private static final Path DEBIAN_SERVER = Path.of("/usr/sbin/mariadbd");
-    private static final List<String> SMALL = List.of(
-            "--innodb-buffer-pool-size=32M",
-            "--innodb-log-file-size=8M",
-            "--innodb-flush-log-at-trx-commit=2",
-            "--innodb-use-native-aio=0");
+    private static final List<String> SMALL =
+            List.of("--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=2", "--innodb-use-native-aio=0");
 
     private final List<String> command = new ArrayList<>();
     private final int port = ServerProcess.freePort();
     private final Path folder;
+    private final boolean mysql;
     private Process process;
 
-    /** Starts the server with further options, which override the defaults, and waits until it is ready. */
+    /** Starts MariaDB with further options, which override the defaults, and waits until it is ready. */
     public DatabaseProcess(String... options) {
+        this(false, options);
+    }
+
+    /** Starts the {@code mysqld} on the PATH. Its URL is for MySQL's own driver. */
+    public static DatabaseProcess mysql(String... options) {
+        return new DatabaseProcess(true, options);
+    }
+
+    private DatabaseProcess(boolean mysql, String[] options) {
+        this.mysql = mysql;
         // An ordinary user's PATH has no sbin.
-        Path server = Files.isExecutable(DEBIAN_SERVER) ? DEBIAN_SERVER : Programs.require("mariadbd");
-        Path installer = Programs.require("mariadb-install-db");
+        Path server = mysql
+                ? Programs.require("mysqld")
+                : Files.isExecutable(DEBIAN_SERVER) ? DEBIAN_SERVER : Programs.require("mariadbd");
+        List<String> install = new ArrayList<>(
+                mysql
+                        ? List.of(server.toString(), "--initialize-insecure")
+                        : List.of(
+                                Programs.require("mariadb-install-db").toString(),
+                                "--auth-root-authentication-method=normal",
+                                "--skip-test-db",
+                                "--skip-name-resolve"));
         try {
             folder = Files.createTempDirectory("cinnabar-database");
             Files.writeString(
@@ -41,11 +58,7 @@ public final class DatabaseProcess implements AutoCloseable {
         List<String> common =
                 new ArrayList<>(List.of("--no-defaults", "--datadir=" + folder.resolve("data"), "--tmpdir=" + folder));
         common.addAll(SMALL);
-        List<String> install = new ArrayList<>(List.of(
-                installer.toString(),
-                "--auth-root-authentication-method=normal",
-                "--skip-test-db",
-                "--skip-name-resolve"));
+        common.add(mysql ? "--innodb-redo-log-capacity=8M" : "--innodb-log-file-size=8M");
         install.addAll(1, common);
         if (run(install).onExit().join().exitValue() != 0) {
             throw new IllegalStateException(install + " failed:\n" + output());
@@ -57,7 +70,7 @@ public final class DatabaseProcess implements AutoCloseable {
                 "--bind-address=127.0.0.1",
                 "--port=" + port,
                 "--socket=" + folder.resolve("socket"),
-                "--skip-name-resolve",
+                mysql ? "--mysqlx=OFF" : "--skip-name-resolve",
                 "--init-file=" + folder.resolve("init.sql"),
                 "--log-bin=binlog",
                 "--binlog-format=ROW",
@@ -71,7 +84,7 @@ public final class DatabaseProcess implements AutoCloseable {
     }
 
     public String jdbcUrl() {
-        return "jdbc:mariadb://127.0.0.1:" + port + "/shop";
+        return (mysql ? "jdbc:mysql" : "jdbc:mariadb") + "://127.0.0.1:" + port + "/shop";
     }
 
     /** Stops the server cleanly, and starts it again on the same port and data. */
@@ -104,7 +117,7 @@ public final class DatabaseProcess implements AutoCloseable {
     private Process launch() {
         Process started = run(command);
         try {
-            Polling.until("MariaDB is ready", () -> {
+            Polling.until("the database is ready", () -> {
                 if (!started.isAlive()) {
                     throw new IllegalStateException(command + " did not start:\n" + output());
                 }
