@@ -12,9 +12,11 @@ import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,9 @@ final class Link {
     private final StatefulRedisConnection<byte[], byte[]> socket;
     private final Pulse pulse;
     private final AtomicInteger pending = new AtomicInteger();
+    /** Lettuce can drop a command that is dispatched while its socket closes, and never say so. */
+    private final Queue<Attempt> unanswered = new ConcurrentLinkedQueue<>();
+
     private final AtomicBoolean probing = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
     final long openedNanos = System.nanoTime();
@@ -76,6 +81,11 @@ final class Link {
         }
         pending.incrementAndGet();
         Attempt attempt = new Attempt(call);
+        unanswered.add(attempt);
+        if (closed.get()) {
+            attempt.cancel();
+            return;
+        }
         try {
             socket.dispatch(attempt);
         } catch (RuntimeException e) {
@@ -172,7 +182,7 @@ final class Link {
         // A closing client closes all its sockets itself.
         if (first && !router.isClosed()) {
             LOG.debug("Closing the connection to {}: {}", owner, reason);
-            var unused = socket.closeAsync();
+            var unused = socket.closeAsync().whenComplete((ignored, failure) -> unanswered.forEach(Attempt::cancel));
         }
     }
 
@@ -185,15 +195,27 @@ final class Link {
     private final class Attempt implements RedisCommand<byte[], byte[], Reply> {
         private final Call call;
         private final ReplyOutput output = new ReplyOutput();
-        private final AtomicBoolean done = new AtomicBoolean();
+        private boolean done;
 
         Attempt(Call call) {
             this.call = call;
         }
 
+        /** Under the lock, so that an attempt that has ended cannot write a call that has gone elsewhere. */
+        private synchronized boolean beginWriting() {
+            return !done && call.markSent();
+        }
+
+        /** Returns whether this ended the attempt. */
+        private synchronized boolean end() {
+            boolean first = !done;
+            done = true;
+            return first;
+        }
+
         @Override
         public void encode(ByteBuf out) {
-            if (done.get() || !call.markSent()) {
+            if (!beginWriting()) {
                 // The caller has been told "not sent", but Lettuce already expects a reply in this place.
                 PING.encode(out, false, Request.TERM);
                 return;
@@ -207,7 +229,8 @@ final class Link {
             if (closed.get()) {
                 // After a failure inside Lettuce, replies may no longer line up with their commands.
                 completeExceptionally(null);
-            } else if (done.compareAndSet(false, true)) {
+            } else if (end()) {
+                unanswered.remove(this);
                 pending.decrementAndGet();
                 pulse.heard();
                 if (!output.hasError()) {
@@ -223,7 +246,7 @@ final class Link {
 
         @Override
         public boolean completeExceptionally(@Nullable Throwable cause) {
-            if (!done.compareAndSet(false, true)) {
+            if (!end()) {
                 return false;
             }
             close("the connection was lost");
@@ -250,8 +273,8 @@ final class Link {
         }
 
         @Override
-        public boolean isDone() {
-            return done.get();
+        public synchronized boolean isDone() {
+            return done;
         }
 
         @Override
