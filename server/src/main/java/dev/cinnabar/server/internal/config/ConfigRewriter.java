@@ -126,13 +126,15 @@ public final class ConfigRewriter {
 
     /** Replaces a file's contents at once, and keeps its permissions. A new file may hold passwords, so it is private. */
     public static void replace(Path file, byte[] contents) throws IOException {
-        Path temporary = Files.createTempFile(requireNonNull(file.getParent()), "temp-config-", null);
+        Path folder = requireNonNull(file.getParent());
+        Path temporary = Files.createTempFile(folder, "temp-config-", null);
         try {
             Files.write(temporary, contents, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
             if (Files.exists(file) && Files.getFileAttributeView(file, PosixFileAttributeView.class) != null) {
                 Files.setPosixFilePermissions(temporary, Files.getPosixFilePermissions(file));
             }
             Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+            Durability.syncFolder(folder);
         } finally {
             Files.deleteIfExists(temporary);
         }

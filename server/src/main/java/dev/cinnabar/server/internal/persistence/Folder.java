@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Durability;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.io.IOException;
@@ -122,7 +123,7 @@ public final class Folder {
         }
         if (!Files.isDirectory(path())) {
             Files.createDirectories(path());
-            sync(requireNonNull(path().getParent()));
+            Durability.syncFolder(requireNonNull(path().getParent()));
         }
         Path real = path().toRealPath();
         IOException taken = new IOException("another server is using the folder " + path());
@@ -170,15 +171,6 @@ public final class Folder {
     /** Puts a file in the place of another in one step. It lasts through a power cut once its folder is synced. */
     static void move(Path from, Path to) throws IOException {
         Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
-    }
-
-    /** Makes the names in a folder last through a power cut. Windows has no way to. */
-    static void sync(Path folder) throws IOException {
-        if (folder.getFileSystem().getSeparator().equals("/")) {
-            try (FileChannel channel = FileChannel.open(folder, StandardOpenOption.READ)) {
-                channel.force(true);
-            }
-        }
     }
 
     /** The files in a folder; none if there is no such folder. */

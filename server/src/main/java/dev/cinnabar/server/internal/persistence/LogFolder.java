@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.persistence;
 
+import dev.cinnabar.server.internal.config.Durability;
 import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -92,7 +93,7 @@ final class LogFolder {
         boolean isFirst = !Folder.holds(manifestFile());
         if (!Files.isDirectory(path())) {
             Files.createDirectory(path());
-            Folder.sync(folder.path());
+            Durability.syncFolder(folder.path());
         }
         StagedFile next = new StagedFile(nextManifestFile());
         next.begin();
@@ -102,12 +103,12 @@ final class LogFolder {
             next.finish();
         }
         if (isFirst) {
-            Folder.sync(path());
+            Durability.syncFolder(path());
         }
         placement.run();
-        Folder.sync(path());
+        Durability.syncFolder(path());
         next.moveTo(manifestFile());
-        Folder.sync(path());
+        Durability.syncFolder(path());
     }
 
     /** The files that a new manifest has made obsolete, and any that a crash left behind. */
@@ -127,7 +128,7 @@ final class LogFolder {
             }
             Files.deleteIfExists(aside);
             Folder.move(path(), aside);
-            Folder.sync(folder.path());
+            Durability.syncFolder(folder.path());
             log.notice("The append-only log is older than the RDB file, and has been moved to " + aside);
         }
         supersedeSingleFile();
@@ -136,7 +137,7 @@ final class LogFolder {
     void supersedeSingleFile() throws IOException {
         if (Files.isRegularFile(singleFile())) {
             Folder.move(singleFile(), folder.resolve(fileName.get() + SUPERSEDED));
-            Folder.sync(folder.path());
+            Durability.syncFolder(folder.path());
         }
     }
 

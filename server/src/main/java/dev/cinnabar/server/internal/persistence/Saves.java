@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.persistence;
 
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.config.Durability;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
@@ -205,7 +206,7 @@ final class Saves {
         public void finish() throws IOException {
             super.finish();
             moveTo(target);
-            Folder.sync(parent);
+            Durability.syncFolder(parent);
         }
 
         @Override
