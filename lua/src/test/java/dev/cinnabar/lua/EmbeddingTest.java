@@ -101,6 +101,8 @@ class EmbeddingTest {
                 "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
                 "load(function() while true do end end)",
                 "pcall(string.find, ('a'):rep(99), ('a*'):rep(20) .. 'b')",
+                "cjson.decode('{' .. ('\"k\":1,'):rep(5000) .. '\"k\":1}')",
+                "cmsgpack.unpack('\\222\\19\\136' .. ('\\1'):rep(10000))",
                 "table.insert({}, -2e9, 1)"
             })
     void hookStopsAnyBusyScript(String source) {
