@@ -385,6 +385,19 @@ class TwoInstancesTest {
     }
 
     @Test
+    void aCollectionThatWasCachedVouchesOnlyForItsOwnItems() {
+        Item item = new Item(LocalDate.EPOCH, List.of(), Map.of());
+        for (Object safe : List.of(List.of("tea"), Map.of("k", "tea"))) {
+            here.anything(IDS.incrementAndGet(), safe);
+        }
+        for (Object unsafe : List.of(List.of(item), Map.of("k", item))) {
+            int key = IDS.incrementAndGet();
+            here.anything(key, unsafe);
+            assertThat(there.anything(key, "loaded again")).isEqualTo("loaded again");
+        }
+    }
+
+    @Test
     void differentArgumentsAreDifferentKeys() {
         assertThat(List.of(
                         here.pair("a, b", "c"),

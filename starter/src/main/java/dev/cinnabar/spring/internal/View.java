@@ -7,6 +7,7 @@ import dev.cinnabar.toolkit.cache.Cache;
 import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,12 +20,13 @@ import org.springframework.util.ClassUtils;
 /** A cache as one value type. */
 final class View {
     private static final Logger LOG = LoggerFactory.getLogger(View.class);
+    private static final int MAX_SHAPES = 1024;
 
     private final Cache<Object, Object> cache;
     private final Type type;
     private final Class<?> rawType;
     private final Codec<Object> codec;
-    private final Set<Class<?>> proven = ConcurrentHashMap.newKeySet();
+    private final Set<Object> proven = ConcurrentHashMap.newKeySet();
     private final Set<Class<?>> reported = ConcurrentHashMap.newKeySet();
 
     @SuppressWarnings("unchecked") // The codec is given only values of its type.
@@ -44,17 +46,21 @@ final class View {
         return rawType;
     }
 
-    /** Whether another instance would read the value back as what it is. A class is tried until one of its values passes. */
+    /** Whether another instance would read the value back as what it is. A shape is tried until one of its values passes. */
     boolean canStore(@Nullable Object value) {
-        if (value == null || proven.contains(value.getClass())) {
+        if (value == null) {
+            return true;
+        }
+        Object shape = shapeOf(value);
+        if (proven.contains(shape)) {
             return true;
         }
         String problem;
         try {
             Object copy = codec.decode(codec.encode(value));
             if (isSameKind(value, copy)) {
-                if (!(value instanceof Collection<?> items && items.isEmpty())) {
-                    proven.add(value.getClass());
+                if (proven.size() < MAX_SHAPES) {
+                    proven.add(shape);
                 }
                 return true;
             }
@@ -71,6 +77,14 @@ final class View {
                     problem);
         }
         return false;
+    }
+
+    /** A value's class, with those of its items: that one list passed says nothing of a list with a subclass in it. */
+    private static Object shapeOf(Object value) {
+        if (value instanceof Map<?, ?> map) {
+            return List.of(value.getClass(), classesIn(map.keySet()), classesIn(map.values()));
+        }
+        return value instanceof Collection<?> items ? List.of(value.getClass(), classesIn(items)) : value.getClass();
     }
 
     private static boolean isSameKind(@Nullable Object value, @Nullable Object copy) {
