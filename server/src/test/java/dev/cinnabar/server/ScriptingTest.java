@@ -149,6 +149,18 @@ class ScriptingTest extends ServerFixture {
     }
 
     @Test
+    void aStatusOrErrorKeepsBytesThatAreNotUtf8() {
+        String gbk = "\u00bf\u00e2\u00b4\u00e6";
+        for (String script : List.of(
+                "return redis.status_reply(ARGV[1])",
+                "return redis.error_reply('STOCK ' .. ARGV[1])",
+                "error({err = ARGV[1]})",
+                "error(ARGV[1])")) {
+            assertThat(client.call("EVAL", script, 0, gbk).text()).as(script).contains(gbk);
+        }
+    }
+
+    @Test
     void agreesWithValkey() {
         List<String> scripts = new ArrayList<>();
         for (String shebang : List.of("", "", "", "#!lua\n", "#!lua flags=no-writes\n", "#!lua flags=odd\n")) {

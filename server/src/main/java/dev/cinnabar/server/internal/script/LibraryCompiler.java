@@ -91,7 +91,7 @@ final class LibraryCompiler {
                 }
             });
         } catch (LuaError e) {
-            throw Errors.of("Error registering functions: " + Tables.errorText(e));
+            throw Errors.of("Error registering functions: " + Tables.text(Tables.errorText(e)));
         } finally {
             registered = null;
         }

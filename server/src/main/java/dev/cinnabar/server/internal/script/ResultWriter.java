@@ -4,9 +4,10 @@ import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Heap;
-import dev.cinnabar.server.internal.engine.Dispatcher;
+import dev.cinnabar.server.internal.engine.Stats;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.resp.RespWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Writes what a script returned as a reply. */
@@ -15,35 +16,39 @@ final class ResultWriter {
     /** Tables that share their parts can stand for a reply of any size. */
     private static final long MAX_BYTES = Math.min(1 << 30, Heap.CLIENT_BYTES / 2);
 
-    private final Dispatcher dispatcher;
+    private final Stats stats;
     private final boolean scriptUsesResp3;
     private final Reply reply;
     private final int start;
 
-    private ResultWriter(Dispatcher dispatcher, boolean scriptUsesResp3, Reply reply) {
-        this.dispatcher = dispatcher;
+    private ResultWriter(Stats stats, boolean scriptUsesResp3, Reply reply) {
+        this.stats = stats;
         this.scriptUsesResp3 = scriptUsesResp3;
         this.reply = reply;
         this.start = reply.mark();
     }
 
-    static void write(Dispatcher dispatcher, @Nullable Object value, boolean scriptUsesResp3, Reply reply) {
+    static void write(Stats stats, @Nullable Object value, boolean scriptUsesResp3, Reply reply) {
         if (value instanceof LuaTable table) {
-            new ResultWriter(dispatcher, scriptUsesResp3, reply).table(table, 1);
+            new ResultWriter(stats, scriptUsesResp3, reply).table(table, 1);
         } else {
             scalar(value, scriptUsesResp3, reply);
         }
     }
 
     /** Writes the error {@code text}, and counts it unless {@code error} came from a command. */
-    static void writeError(Dispatcher dispatcher, @Nullable Object error, String text, Reply reply) {
-        String line =
-                text.substring(text.startsWith("-") ? 1 : 0).replace('\r', ' ').replace('\n', ' ');
-        if (error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED))) {
-            reply.error(line);
-        } else {
-            dispatcher.inventedError(reply, line);
+    static void writeError(Stats stats, @Nullable Object error, LuaString text, Reply reply) {
+        Bytes line = new Bytes(text.bytes());
+        line = line.slice(line.length() > 0 && line.at(0) == '-' ? 1 : 0, line.length());
+        if (!(error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED)))) {
+            stats.countError(line.toString().replace('\r', ' ').replace('\n', ' '), true);
         }
+        line('-', line, reply);
+    }
+
+    /** A script's text may be in any encoding, so it goes out as bytes. No script calls another, so the reply is RESP. */
+    private static void line(char type, Bytes text, Reply reply) {
+        ((RespWriter) reply).line(type, text);
     }
 
     private static void scalar(@Nullable Object value, boolean scriptUsesResp3, Reply reply) {
@@ -91,9 +96,9 @@ final class ResultWriter {
     /** Writes a table that stands for something other than an array, if it is one. */
     private boolean tagged(LuaTable table, int depth) {
         if (table.get(Tables.ERR) instanceof LuaString text) {
-            writeError(dispatcher, table, Tables.text(text), reply);
+            writeError(stats, table, text, reply);
         } else if (table.get(Tables.OK) instanceof LuaString text) {
-            reply.simple(Tables.text(text));
+            line('+', new Bytes(text.bytes()), reply);
         } else if (table.get(Tables.DOUBLE) instanceof Double number) {
             reply.real(number);
         } else if (table.get(Tables.BIG_NUMBER) instanceof LuaString digits) {

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.script;
 
 import dev.cinnabar.lua.LuaError;
 import dev.cinnabar.lua.LuaFrame;
+import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.server.internal.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -62,10 +63,10 @@ final class Runner {
         try {
             Object result = routine.sandbox()
                     .call(routine, list(request, 3, 3 + keyCount), list(request, 3 + keyCount, request.count()));
-            ResultWriter.write(engine.dispatcher(), result, session.resp3(), reply);
+            ResultWriter.write(engine.stats(), result, session.resp3(), reply);
         } catch (LuaError e) {
             String position = e.line() == 0 ? "" : " script: on " + e.chunkName() + ":" + e.line() + ".";
-            ResultWriter.writeError(engine.dispatcher(), e.value(), Tables.errorText(e) + position, reply);
+            ResultWriter.writeError(engine.stats(), e.value(), LuaString.of(Tables.errorText(e) + position), reply);
         } finally {
             running = null;
             finish(run, caller);

@@ -38,12 +38,12 @@ final class Tables {
     }
 
     /** The error reply for what a script raised, without the position. */
-    static String errorText(LuaError error) {
+    static LuaString errorText(LuaError error) {
         if (error.value() instanceof LuaTable table) {
             LuaString message = LuaValues.toLuaString(table.get(ERR));
-            return message == null ? "ERR unknown error" : text(message);
+            return message == null ? LuaString.of("ERR unknown error") : message;
         }
-        return "ERR " + message(error);
+        return LuaString.of("ERR " + error.getMessage());
     }
 
     static String message(LuaError error) {
