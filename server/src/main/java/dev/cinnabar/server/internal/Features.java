@@ -16,6 +16,7 @@ import dev.cinnabar.server.internal.admin.ObjectCommands;
 import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.admin.PidFile;
 import dev.cinnabar.server.internal.admin.ServerCommands;
+import dev.cinnabar.server.internal.admin.ShutdownCommand;
 import dev.cinnabar.server.internal.bitmap.BitmapCommands;
 import dev.cinnabar.server.internal.bloom.BloomCodec;
 import dev.cinnabar.server.internal.bloom.BloomCommands;
@@ -107,6 +108,7 @@ final class Features {
         table.include(new ConfigCommands(engine));
         table.include(new InfoCommand(engine, Server.version()));
         table.include(new ServerCommands());
+        table.include(new ShutdownCommand());
         table.include(new ClientAdminCommands());
         table.include(acl.commands());
         table.include(new ObjectCommands());

@@ -3,7 +3,7 @@ package dev.cinnabar.server.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.lua.LuaState;
-import dev.cinnabar.server.internal.admin.ServerCommands;
+import dev.cinnabar.server.internal.admin.ShutdownCommand;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
@@ -44,7 +44,7 @@ public final class Server {
         engine = new Engine(clock, embedded);
         loop = new EventLoop(engine);
         listeners = new Listeners(engine, loop);
-        stopOptions = ServerCommands.optionsOnSignal(engine.config());
+        stopOptions = ShutdownCommand.optionsOnSignal(engine.config());
         try {
             role.accept(engine);
             Features.install(engine, new Dialer(engine, loop, listeners.tls()));

@@ -1,18 +1,11 @@
 package dev.cinnabar.server.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.ServerFixture;
 import dev.cinnabar.testing.RespClient;
-import io.lettuce.core.RedisClient;
-import io.lettuce.core.TrackingArgs;
-import io.lettuce.core.support.caching.CacheAccessor;
-import io.lettuce.core.support.caching.ClientSideCaching;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -20,27 +13,17 @@ class TrackingTest extends ServerFixture {
     private final RespClient cache = connect();
 
     @Test
-    void lettuceDropsWhatChangesOrExpires() {
-        Map<String, String> local = new ConcurrentHashMap<>();
-        try (var lettuce = RedisClient.create(server.uri());
-                var frontend = ClientSideCaching.enable(
-                        CacheAccessor.forMap(local), lettuce.connect(), TrackingArgs.Builder.enabled())) {
-            expect("SET price 10\nSET offer 5 EX 60");
-            assertThat(List.of(frontend.get("price"), frontend.get("offer"))).containsExactly("10", "5");
-            assertThat(local).containsOnlyKeys("price", "offer");
-            expect("SET price 11");
-            await().until(() -> !local.containsKey("price"));
-            assertThat(frontend.get("price")).isEqualTo("11");
-            clock.advance(Duration.ofSeconds(61));
-            await().until(() -> !local.containsKey("offer"));
-        }
-    }
-
-    @Test
     void aReadKeyIsInvalidatedOnceAlsoIfAScriptReadIt() {
         expect(cache, "HELLO 3\nCLIENT TRACKING ON\nGET a\nEVAL redis.call('get','b') 1 c");
         expect("MSET a 1 b 1 c 1\nMSET a 2 b 2");
         assertThat(invalidations()).containsExactly("[\"a\"]", "[\"b\"]");
+    }
+
+    @Test
+    void aKeyIsInvalidatedWhenItExpiresUnasked() {
+        expect(cache, "HELLO 3\nSET offer 5 EX 60\nCLIENT TRACKING ON\nGET offer");
+        clock.advance(Duration.ofSeconds(61));
+        assertThat(cache.read().items().get(1)).hasToString("[\"offer\"]");
     }
 
     @Test

@@ -65,7 +65,7 @@ public final class Acl implements Authentication.Policy, Gate {
     public void check(Session session, Command command, Args args) {
         Denial denial = isTrusted(session) ? null : judge(userOf(session), session, command, args);
         if (denial != null) {
-            Session client = clientOf(session);
+            Session client = session.origin();
             log.add(session, denial.reason(), denial.object(command, args), client.details().user);
             boolean inExec = session.transaction().isOpen() && session.isExecuting();
             throw new CommandException(
@@ -108,17 +108,12 @@ public final class Acl implements Authentication.Policy, Gate {
 
     /** The server's own files and its primary are not users. */
     private static boolean isTrusted(Session session) {
-        Session client = clientOf(session);
+        Session client = session.origin();
         return client.link() == Link.NONE || client.kind() == Session.Kind.PRIMARY;
     }
 
-    private static Session clientOf(Session session) {
-        Session caller = session.caller();
-        return caller == null ? session : caller;
-    }
-
     private User userOf(Session session) {
-        String name = clientOf(session).details().user;
+        String name = session.origin().details().user;
         User user = users.get(name);
         return user == null ? newUser(name) : user; // deleted in the middle of its own transaction
     }

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.acl;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.engine.ChannelKind;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -10,9 +11,7 @@ import dev.cinnabar.server.internal.engine.Subscriptions;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -134,11 +133,7 @@ final class User {
     }
 
     private static String hash(Bytes password) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(password.toArray()));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JVM has SHA-256", e);
-        }
+        return Digests.sha256Hex(password.toArray());
     }
 
     boolean accepts(Bytes attempt) {

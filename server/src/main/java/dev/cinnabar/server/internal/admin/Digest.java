@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.admin;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
@@ -12,27 +13,21 @@ import dev.cinnabar.server.internal.value.KeyedValue;
 import dev.cinnabar.server.internal.value.ListValue;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A hash of data that depends on neither its layout nor the order of writes. No data gives all zeros. */
 final class Digest {
-    private static final int BYTES = 20;
+    private static final int BYTES = Digests.SHA1_BYTES;
     private static final int KEYS_PER_STEP = 1024;
 
-    private final MessageDigest sha;
+    private final MessageDigest sha = Digests.newSha1();
     private final Function<Entry, Bytes> dump;
 
     /** {@code dump} serializes the types that have no cursor. */
     Digest(Function<Entry, Bytes> dump) {
         this.dump = dump;
-        try {
-            sha = MessageDigest.getInstance("SHA-1");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
     }
 
     String of(Keyspace keyspace) {

@@ -5,7 +5,7 @@ import dev.cinnabar.server.internal.engine.Engine;
 import java.util.function.LongSupplier;
 
 /** How fast a count has grown over its last few samples. */
-public final class Rate {
+final class Rate {
     private static final int SAMPLES = 16;
 
     private final LongSupplier count;
@@ -14,13 +14,13 @@ public final class Rate {
     private long taken;
 
     /** Samples {@code count} at each tick, and starts again at CONFIG RESETSTAT. */
-    public Rate(Engine engine, LongSupplier count) {
+    Rate(Engine engine, LongSupplier count) {
         this.count = count;
         engine.scheduler().everyTick(this::sample);
         engine.stats().onReset(() -> taken = 0);
     }
 
-    public double perSecond() {
+    double perSecond() {
         if (taken < 2) {
             return 0;
         }
@@ -29,7 +29,7 @@ public final class Rate {
         return (double) Math.max(0, counts[newest] - counts[oldest]) * 1e9 / (double) (times[newest] - times[oldest]);
     }
 
-    public String kilobytesPerSecond() {
+    String kilobytesPerSecond() {
         return Doubles.fixed(perSecond() / 1024, 2);
     }
 

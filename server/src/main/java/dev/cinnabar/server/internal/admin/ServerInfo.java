@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.admin;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.config.Setting;
@@ -15,11 +16,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
 /** The sections of INFO that describe the server and its process. */
@@ -35,7 +34,7 @@ final class ServerInfo {
     private long cpuReadAt;
     private final String version;
     private final Setting<String> zone;
-    private final String runId;
+    private final String runId = Digests.randomId();
     private final long startedAt;
 
     ServerInfo(Engine engine, String version) {
@@ -43,9 +42,6 @@ final class ServerInfo {
         this.version = version;
         this.zone = engine.config().text("availability-zone", "");
         this.startedAt = engine.clock().millis();
-        byte[] id = new byte[20];
-        ThreadLocalRandom.current().nextBytes(id);
-        this.runId = HexFormat.of().formatHex(id);
     }
 
     void server(Info.Fields fields) {
@@ -81,7 +77,6 @@ final class ServerInfo {
         fields.add("availability_zone", zone.get());
     }
 
-    /** Only Linux tells system time from user time. Elsewhere all of it counts as user time. */
     /** The system counts in hundredths of a second and is slow to ask, so it is asked no more often than that. */
     void cpu(Info.Fields fields) {
         if (cpuTimes.isEmpty() || System.nanoTime() - cpuReadAt > TimeUnit.SECONDS.toNanos(1) / TICKS_PER_SECOND) {
@@ -91,6 +86,7 @@ final class ServerInfo {
         cpuTimes.forEach(fields::add);
     }
 
+    /** Only Linux tells system time from user time. Elsewhere all of it counts as user time. */
     private static void readCpu(Info.Fields fields) {
         try {
             cpuOf("self", "", fields);

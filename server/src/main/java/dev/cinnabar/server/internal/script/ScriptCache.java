@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.script;
 
 import dev.cinnabar.lua.LuaFunction;
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.error.Errors;
@@ -156,7 +157,7 @@ final class ScriptCache {
                 shebang == null ? kept.array() : shebang.code(kept),
                 "@user_script",
                 "Error compiling script (new function): ");
-        String sha = ServerApi.sha1(kept.array());
+        String sha = Digests.sha1Hex(kept.array());
         Script script = new Script(kept, new Routine(sha, Routine.Kind.SCRIPT, sandbox, code, flags));
         bySha.put(script.sha, script);
         bySource.put(kept, script);

@@ -5,11 +5,9 @@ import dev.cinnabar.lua.LuaFunction;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.lua.LuaValues;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -61,14 +59,6 @@ final class ServerApi {
         api.putField("REPL_REPLICA", LuaValues.integer(REPL_REPLICA));
         api.putField("REPL_ALL", LuaValues.integer(REPL_ALL));
         return api;
-    }
-
-    static String sha1(byte[] data) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(data));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JVM has SHA-1", e);
-        }
     }
 
     private static void putVersion(LuaTable api, String name, String version) {
@@ -147,7 +137,7 @@ final class ServerApi {
         byte[] data = text == null ? new byte[0] : text.bytes();
         frame.allocate(Tables.TABLE_BYTES);
         frame.work(data.length / 8);
-        return LuaString.of(sha1(data));
+        return LuaString.of(Digests.sha1Hex(data));
     }
 
     private static Object specialReply(LuaFrame frame, @Nullable Object[] args, boolean isError) {

@@ -2,14 +2,13 @@ package dev.cinnabar.server.internal.topology;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.resp.Args;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,7 @@ public final class Node {
         boolean run(Consumer<Engine> task);
     }
 
-    private final String id = randomId();
+    private final String id = Digests.randomId();
     private volatile String host = "";
     private volatile int port;
     private volatile Runner runner = task -> false;
@@ -32,12 +31,6 @@ public final class Node {
     /** A node that starts as a replica of {@code primary}, or with null as a primary. */
     public Node(@Nullable Node primary) {
         this.primary = primary;
-    }
-
-    static String randomId() {
-        byte[] bytes = new byte[20];
-        ThreadLocalRandom.current().nextBytes(bytes);
-        return HexFormat.of().formatHex(bytes);
     }
 
     /** Called for each start of the server, before its features are installed. */

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.topology;
 
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.resp.Args;
 import java.time.Duration;
 import java.util.Comparator;
@@ -17,7 +18,7 @@ public record Shard(String id, Node primary, List<Node> replicas) {
     private static final String PAUSE_MILLIS = Long.toString(Long.MAX_VALUE / 2);
 
     public Shard(Node primary) {
-        this(Node.randomId(), primary, List.of());
+        this(Digests.randomId(), primary, List.of());
     }
 
     /** The primary first. */
