@@ -116,6 +116,67 @@ class CarelessClientsTest {
         }
     }
 
+    /** Memory is full only for commands such as SET, and these go on past that. {@code $} is a long name. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            SET key# 1                      | RENAME key# #$
+            SADD set #                      | SMOVE set #$ #
+            XGROUP CREATE stream g# 0       | XREADGROUP GROUP g# #$ COUNT 1 STREAMS stream 0
+            XGROUP CREATE stream g# 0       | XAUTOCLAIM stream g# #$ 0 0
+            XGROUP CREATE stream g# 0       | XREADGROUP GROUP g# c STREAMS stream >
+            """)
+    void writesThatAFullServerAllowsStillDoNotFillTheHeap(String preparation, String write) {
+        client.call("EVAL", "for i = 1, 20000 do redis.call('XADD', 'stream', i, 'f', 'v') end", 0);
+        int rounds = 2000;
+        for (int i = 0; i < rounds; i++) {
+            ServerFixture.expect(client, preparation.replace("#", "" + i));
+        }
+        String template = write.replace("$", "x".repeat(50_000));
+        assertThat(IntStream.range(0, rounds)
+                        .mapToObj(i -> client.call(
+                                (Object[]) template.replace("#", "" + i).split(" ", -1)))
+                        .filter(RespClient.Reply::isError)
+                        .findFirst())
+                .hasValueSatisfying(refusal -> assertThat(refusal.text()).startsWith("OOM"));
+        if (write.endsWith(">")) {
+            ServerFixture.expect(client, "XREADGROUP GROUP g0 c COUNT 1 STREAMS stream 0\nXACK stream g0 1-0 -> :1");
+        }
+    }
+
+    @Test
+    void theWeightsThatASortCopiesAreBounded() {
+        client.call("SETRANGE", "weight:a", 500_000, "x");
+        client.call((Object[]) words("RPUSH list", "a", 1000));
+        assertThat(client.run("SORT list BY weight:* ALPHA")).startsWith("-OOM");
+    }
+
+    @Test
+    void aMonitorDoesNotFailALargeWrite() {
+        RespClient monitor = join();
+        monitor.run("MONITOR");
+        assertThat(client.call("SET", "zeros", "\0".repeat(5 << 20))).hasToString("+OK");
+        assertThat(monitor.read().text()).contains("\"zeros\"").endsWith("more bytes)\"");
+    }
+
+    @Test
+    void theLogsDoNotKeepLongNames() {
+        ServerFixture.expect(client, "CONFIG SET slowlog-log-slower-than 0");
+        for (int i = 0; i < 80; i++) {
+            String name = i + "x".repeat(1 << 20);
+            client.call("CLIENT", "SETNAME", name);
+            assertThat(client.call("AUTH", name, "password").text()).startsWith("WRONGPASS");
+        }
+        ServerFixture.expect(client, "CONFIG SET slowlog-log-slower-than 10000\nSLOWLOG RESET\nACL LOG RESET");
+    }
+
+    @Test
+    void theKeysThatOneScriptChangesDoNotPileUpForTrackingClients() {
+        ServerFixture.expect(join(), "HELLO 3\nCLIENT TRACKING ON BCAST");
+        String churn =
+                "local name = ('x'):rep(1000) for i = 1, 80000 do redis.call('SET', name .. i, 1) redis.call('DEL', name .. i) end";
+        assertThat(client.call("EVAL", churn, 0).isError()).isFalse();
+    }
+
     @Test
     void slowReadersAreClosedBeforeTheyFillTheHeap() {
         client.call("SETRANGE", "value", 100_000, "x");

@@ -17,7 +17,7 @@ import java.util.Map;
 final class DenialLog {
     private static final long GROUPING_MILLIS = 60_000;
     private static final int GROUPED_AMONG = 10;
-    private static final int MAX_OBJECT_BYTES = 4096;
+    private static final int MAX_TEXT_LENGTH = 4096;
 
     private record Event(Denial.Reason reason, String context, Bytes object, String user) {}
 
@@ -38,14 +38,14 @@ final class DenialLog {
 
     void add(Session session, Denial.Reason reason, Bytes object, String user) {
         counts.merge(reason, 1L, Long::sum);
-        Session caller = session.caller();
-        String context = caller != null ? "lua" : session.transaction().isOpen() ? "multi" : "toplevel";
+        String context =
+                session.caller() != null ? "lua" : session.transaction().isOpen() ? "multi" : "toplevel";
         Event event = new Event(
                 reason,
                 context,
-                object.slice(0, Math.min(object.length(), MAX_OBJECT_BYTES)).copy(),
-                user);
-        String client = ClientLine.of(caller == null ? session : caller);
+                object.slice(0, Math.min(object.length(), MAX_TEXT_LENGTH)).copy(),
+                clip(user));
+        String client = clip(ClientLine.of(session.origin()));
         long now = session.now();
         Entry same = entries.stream()
                 .limit(GROUPED_AMONG)
@@ -61,6 +61,11 @@ final class DenialLog {
         while (entries.size() > maxLength.get()) {
             entries.removeLast();
         }
+    }
+
+    /** The client chooses these texts, and the log outlasts it. */
+    private static String clip(String text) {
+        return text.substring(0, Math.min(text.length(), MAX_TEXT_LENGTH));
     }
 
     void clear() {

@@ -16,11 +16,9 @@ import java.util.List;
 
 /** The latest commands whose duration or size reached a threshold, newest first. */
 final class CommandLog {
-    private static final int MAX_WORDS = 32;
-    private static final int MAX_WORD_BYTES = 128;
     private static final long OFF = -1;
 
-    private record Item(long id, long second, long amount, List<Bytes> words, String address, String name) {}
+    private record Item(long id, long second, long amount, List<Bytes> words, String address, Bytes name) {}
 
     private final Setting<Long> threshold;
     private final Setting<Long> maxLength;
@@ -43,14 +41,13 @@ final class CommandLog {
         if (command.has(Flag.SKIP_COMMANDLOG) || origin.link() == Link.NONE) {
             return;
         }
-        int kept = args.count() > MAX_WORDS ? MAX_WORDS - 1 : args.count();
-        List<Bytes> words = Secrets.redact(engine.config(), command, args, kept);
-        words.replaceAll(CommandLog::clip);
-        if (kept < args.count()) {
-            words.add(Bytes.of("... (" + (args.count() - kept) + " more arguments)"));
-        }
         items.push(new Item(
-                nextId++, session.now() / 1000, amount, words, origin.link().remoteAddress(), origin.details().name));
+                nextId++,
+                session.now() / 1000,
+                amount,
+                ShownWords.inBrief(engine.config(), command, args),
+                origin.link().remoteAddress(),
+                ShownWords.clip(Bytes.of(origin.details().name))));
         trim();
     }
 
@@ -82,15 +79,5 @@ final class CommandLog {
         while (items.size() > maxLength.get()) {
             items.removeLast();
         }
-    }
-
-    private static Bytes clip(Bytes word) {
-        if (word.length() <= MAX_WORD_BYTES) {
-            return word.copy();
-        }
-        Bytes note = Bytes.of("... (" + (word.length() - MAX_WORD_BYTES) + " more bytes)");
-        byte[] clipped = new byte[MAX_WORD_BYTES + note.length()];
-        note.copyTo(clipped, word.slice(0, MAX_WORD_BYTES).copyTo(clipped, 0));
-        return new Bytes(clipped);
     }
 }

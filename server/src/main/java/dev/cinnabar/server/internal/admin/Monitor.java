@@ -6,6 +6,7 @@ import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.Words;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -20,10 +21,14 @@ import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import java.time.Instant;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 
 /** MONITOR: shows each command once it has run, but a script before the calls that it makes. */
 public final class Monitor implements CommandFamily, CommandObserver {
+    /** Quoting and joining the words takes up to twenty times their memory, and must not fail the command. */
+    private static final long MAX_FULL_BYTES = Math.min(Heap.MAX_BYTES / 256, 16 << 20);
+
     private final Engine engine;
     private final Set<Session> monitors = new LinkedHashSet<>();
     private boolean retrying;
@@ -88,7 +93,10 @@ public final class Monitor implements CommandFamily, CommandObserver {
                 .append(' ')
                 .append(origin != session ? "lua" : origin.link().remoteAddress())
                 .append(']');
-        for (Bytes word : Secrets.redact(engine.config(), command, args, args.count())) {
+        List<Bytes> words = args.copyBytes() <= MAX_FULL_BYTES
+                ? ShownWords.inFull(engine.config(), command, args)
+                : ShownWords.inBrief(engine.config(), command, args);
+        for (Bytes word : words) {
             line.append(' ').append(Words.quote(word));
         }
         Bytes text = Bytes.of(line.toString());

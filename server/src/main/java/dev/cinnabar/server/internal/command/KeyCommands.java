@@ -69,14 +69,14 @@ public final class KeyCommands implements CommandFamily {
                 .key(TAKES)
                 .key(2, OVERWRITES)
                 .run((client, args, reply) -> {
-                    rename(client.db(), args, true);
+                    rename(client, args, true);
                     reply.ok();
                 });
         table.add("renamenx", 3, "Renames a key if the new name is free")
                 .flags(WRITE, FAST)
                 .key(TAKES)
                 .key(2, CREATES)
-                .run((client, args, reply) -> reply.integer(rename(client.db(), args, false)));
+                .run((client, args, reply) -> reply.integer(rename(client, args, false)));
         table.add("move", 3, "Moves a key to another database")
                 .flags(WRITE, FAST)
                 .key(READS_AND_UPDATES)
@@ -111,7 +111,8 @@ public final class KeyCommands implements CommandFamily {
         reply.integer(found);
     }
 
-    private static boolean rename(Database db, Args args, boolean replace) {
+    private static boolean rename(Session client, Args args, boolean replace) {
+        Database db = client.db();
         Entry source = db.write(args.at(1));
         if (source == null) {
             throw Errors.NO_SUCH_KEY;
@@ -119,6 +120,9 @@ public final class KeyCommands implements CommandFamily {
         Entry existing = args.at(1).equals(args.at(2)) ? source : db.write(args.at(2));
         if (existing == source || (existing != null && !replace)) {
             return false;
+        }
+        if (existing == null && args.at(2).length() > args.at(1).length()) {
+            Overdraft.require(client, args.at(2).length());
         }
         Entry target = source.transferTo(db, existing, args.at(2), false);
         source.delete(RENAME_FROM);

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.fieldexpiry;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.command.Overdraft;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.store.KeyEvent;
 import dev.cinnabar.server.internal.store.Table;
@@ -31,6 +32,9 @@ final class Retiming {
         this.key = key;
         this.deadline = deadline;
         this.deletes = client.keyspace().isPast(deadline);
+        if (!deletes && deadline != Table.NEVER) {
+            Overdraft.require(client, Long.BYTES);
+        }
     }
 
     /** Changes a field that exists. */

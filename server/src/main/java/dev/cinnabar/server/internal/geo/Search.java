@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.geo;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.value.Cursor;
 import dev.cinnabar.server.internal.value.SortedSetValue;
 import java.util.ArrayList;
@@ -20,10 +21,14 @@ final class Search {
     private static final double HALF_EQUATOR_METERS = 20037726.37;
     private static final int CROWDED = 64;
 
+    /** A match with its view, and its places in the lists that sort it. */
+    private static final int MATCH_BYTES = 96;
+
     /** {@code member} is a view of the set. */
     record Match(Bytes member, double score, double meters) {}
 
     private final List<Match> matches = new ArrayList<>();
+    private final Heap.Tally matchBytes = new Heap.Tally();
     private final SortedSetValue set;
     private final Shape shape;
     private final Shape.Bounds bounds;
@@ -113,6 +118,7 @@ final class Search {
             Point point = Point.ofScore(cursor.score());
             double meters = bounds.contains(point) ? shape.measure(point) : Shape.OUTSIDE;
             if (meters != Shape.OUTSIDE) {
+                matchBytes.add(MATCH_BYTES);
                 Bytes member = cursor.member();
                 matches.add(new Match(member.slice(0, member.length()), cursor.score(), meters));
             }

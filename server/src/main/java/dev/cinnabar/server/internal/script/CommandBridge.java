@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.cluster.HashSlots;
+import dev.cinnabar.server.internal.command.Overdraft;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Dispatcher;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -27,7 +27,7 @@ final class CommandBridge {
     private static final int STEPS_PER_COMMAND = 20;
 
     private static final int WRITES_PER_HEAP_CHECK = 16;
-    private static final long MAX_WRITTEN_BYTES = Heap.DATA_BYTES + Heap.LOAN_BYTES / 2;
+
     private static final int REMEMBERED_NAMES = 512;
     private static final int SCRATCH_BYTES = 4096;
     private static final int MAX_COPIED_BYTES = 128;
@@ -168,7 +168,7 @@ final class CommandBridge {
         if (run.uncheckedWrites >= WRITES_PER_HEAP_CHECK) {
             long waiting = engine.journal().offset() - engine.journal().flushedOffset();
             long data = command.has(Flag.DENYOOM) ? engine.keyspace().usedBytes() : 0;
-            if (data + 3 * waiting > MAX_WRITTEN_BYTES || waiting > RespWriter.MAX_BYTES / 2) {
+            if (data + 3 * waiting > Overdraft.MAX_DATA_BYTES || waiting > RespWriter.MAX_BYTES / 2) {
                 run.uncheckedWrites = WRITES_PER_HEAP_CHECK;
                 throw new CommandException("OOM the script's writes do not fit in the heap.");
             }

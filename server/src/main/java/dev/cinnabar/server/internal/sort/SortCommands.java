@@ -159,10 +159,12 @@ public final class SortCommands implements CommandFamily {
         }
         Comparator<Item> order = order(options, source.is(ValueType.LIST));
         Firsts<Item> firsts = new Firsts<>(from + count, options.descending ? order.reversed() : order);
+        Heap.Tally weights = new Heap.Tally();
         Item item = new Item();
         for (Cursor cursor = cursorAt(source, 0, false); cursor.next(); ) {
             item.weigh(client.db(), cursor.member(), options);
             if (firsts.admits(item)) {
+                weights.add(options.by == null || item.text == null ? 0 : item.text.length());
                 firsts.add(item.detach());
                 item = new Item();
             }

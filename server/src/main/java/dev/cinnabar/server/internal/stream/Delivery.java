@@ -1,7 +1,9 @@
 package dev.cinnabar.server.internal.stream;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.command.Overdraft;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.KeyEvent;
 import java.util.List;
@@ -30,14 +32,20 @@ final class Delivery {
     private final Session client;
     private final Entry entry;
     private final long claimBytes;
+
+    /** The size at which the group would take the data past its {@link Overdraft}. */
+    private final long maxGroupBytes;
+
     private boolean memberUnrecorded;
     private long changes;
 
-    /** Finds or creates the consumer, if the journal has room for that many {@code claims}. The caller must {@link #finish}. */
-    Delivery(Session client, Entry entry, Group group, Bytes memberName, int claims) {
-        claimBytes = CLAIM_BYTES
-                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + memberName.length() : 0);
-        client.engine().journal().reserve((claims + 1L) * claimBytes);
+    /** Finds or creates the consumer, if that is {@link #isPossible possible}. The caller must {@link #finish}. */
+    Delivery(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
+        if (!isPossible(client, entry, group, memberName, claims, adds)) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+        claimBytes = claimBytes(client, entry, group, memberName);
+        maxGroupBytes = group.bytes() + Math.min(Overdraft.bytesLeft(client), Long.MAX_VALUE / 2);
         this.client = client;
         this.entry = entry;
         this.group = group;
@@ -49,6 +57,21 @@ final class Delivery {
             memberUnrecorded = true;
             entry.changedQuietly(NEW_CONSUMER, 1);
         }
+    }
+
+    /**
+     * Whether there is room for the consumer and that many {@code claims}. Unless it {@code adds} pending entries, a known
+     * consumer needs none in the heap, and so can always work off those that there are.
+     */
+    static boolean isPossible(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
+        long growth = memberName.length() + (long) claims * Group.PENDING_BYTES;
+        return (growth <= Overdraft.bytesLeft(client) || (!adds && group.member(memberName) != null))
+                && client.engine().journal().tryReserve((claims + 1L) * claimBytes(client, entry, group, memberName));
+    }
+
+    private static long claimBytes(Session client, Entry entry, Group group, Bytes memberName) {
+        return CLAIM_BYTES
+                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + memberName.length() : 0);
     }
 
     /** The arguments of the XCLAIM that recreates a pending entry. */
@@ -72,6 +95,11 @@ final class Delivery {
     /** Whether the journal has room for that many more {@code claims}, and for the group's position after them. */
     boolean hasRoomFor(int claims) {
         return client.engine().journal().tryReserve((claims + 1L) * claimBytes);
+    }
+
+    /** Whether the heap has room for another pending entry. */
+    boolean mayAdd() {
+        return group.bytes() < maxGroupBytes;
     }
 
     /** See {@link Group#assign}. */

@@ -17,11 +17,12 @@ final class Group {
     static final int DELIVERED_AT = IdTable.FIRST_COLUMN;
 
     static final int DELIVERIES = DELIVERED_AT + 1;
+    static final int PENDING_BYTES = 64;
+
     private static final int OWNER = DELIVERIES + 1;
 
     private static final int GROUP_BYTES = 320;
     private static final int MEMBER_BYTES = 240;
-    private static final int PENDING_BYTES = 64;
 
     final Bytes name;
     final IdTable pending;

@@ -78,6 +78,7 @@ public final class StreamCommands implements CommandFamily {
         StreamReadCommands.define(table);
         GroupCommands.define(table);
         PendingCommands.define(table);
+        ClaimCommands.define(table);
         StreamInfoCommands.define(table);
     }
 

@@ -79,6 +79,10 @@ final class StreamReadCommands {
         int streams = reply.defer();
         int served = 0;
         for (Source source : sources) {
+            // An error would now hide the entries that the streams before this one have delivered.
+            if (served > 0 && !hasRoomToDeliver(source)) {
+                break;
+            }
             served += serve(source, reply) ? 1 : 0;
         }
         if (served > 0) {
@@ -168,6 +172,17 @@ final class StreamReadCommands {
         return StreamId.parse(id);
     }
 
+    private boolean hasRoomToDeliver(Source source) {
+        return source.group == null
+                || Delivery.isPossible(
+                        client,
+                        requireNonNull(source.entry),
+                        source.group,
+                        args.at(groupAt + 1),
+                        1,
+                        acknowledged && source.after == null);
+    }
+
     /** Writes the key and its entries, unless there is nothing to report. */
     private boolean serve(Source source, Reply reply) {
         if (source.entry == null) {
@@ -184,7 +199,8 @@ final class StreamReadCommands {
             reply.bulk(source.entry.key());
         }
         if (source.group != null) {
-            Delivery delivery = new Delivery(client, source.entry, source.group, args.at(groupAt + 1), 1);
+            Delivery delivery = new Delivery(
+                    client, source.entry, source.group, args.at(groupAt + 1), 1, acknowledged && served && !history);
             if (history) {
                 deliverAgain(delivery, after.next(), reply);
             } else if (served) {
@@ -203,7 +219,10 @@ final class StreamReadCommands {
         long count = 0;
         for (boolean more = cursor.ceiling(first);
                 more;
-                more = ++count < limit && cursor.next() && delivery.hasRoomFor(1)) {
+                more = ++count < limit
+                        && cursor.next()
+                        && delivery.hasRoomFor(1)
+                        && (!acknowledged || delivery.mayAdd())) {
             StreamId id = cursor.id();
             delivery.stream.advance(delivery.group, id);
             if (acknowledged) {

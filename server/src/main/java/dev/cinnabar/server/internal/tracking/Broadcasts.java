@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The prefixes that clients follow. Changed keys are collected, and sent together before the replies. */
 final class Broadcasts {
+    /** One script can change any number of keys, so what has been collected goes out early at this size. */
+    private static final int MAX_UNSENT_BYTES = 1 << 20;
+
     private static final class Prefix {
         final Set<Tracker> followers = new LinkedHashSet<>();
         /** Each key with its writer: null for the server, and for several writers. */
@@ -28,6 +31,7 @@ final class Broadcasts {
     private final TreeMap<Integer, Integer> lengths = new TreeMap<>();
 
     private final List<Prefix> unsent = new ArrayList<>();
+    private long unsentBytes;
 
     int size() {
         return prefixes.size();
@@ -67,10 +71,14 @@ final class Broadcasts {
                 }
                 if (!prefix.changed.containsKey(key)) {
                     prefix.changed.put(key.copy(), writer);
+                    unsentBytes += Holding.NAME_BYTES + key.length();
                 } else if (prefix.changed.get(key) != writer) {
                     prefix.changed.put(key, null);
                 }
             }
+        }
+        if (unsentBytes > MAX_UNSENT_BYTES) {
+            send();
         }
     }
 
@@ -91,5 +99,6 @@ final class Broadcasts {
             prefix.changed = new LinkedHashMap<>();
         }
         unsent.clear();
+        unsentBytes = 0;
     }
 }

@@ -9,15 +9,42 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Keeps passwords out of MONITOR and the command logs. */
-final class Secrets {
+/** A request as MONITOR and the logs show it: without its passwords, and if need be shortened. */
+final class ShownWords {
+    private static final int MAX_WORDS = 32;
+    private static final int MAX_WORD_BYTES = 128;
     private static final Bytes REDACTED = Bytes.of("(redacted)");
     private static final int FIRST_MIGRATE_OPTION = 6;
 
-    private Secrets() {}
+    private ShownWords() {}
 
-    /** The first {@code count} words of a request, with the secret ones replaced. The rest are still views. */
-    static List<Bytes> redact(Config config, Command command, Args args, int count) {
+    /** Views of all the words. */
+    static List<Bytes> inFull(Config config, Command command, Args args) {
+        return redact(config, command, args, args.count());
+    }
+
+    /** Copies of the beginnings of the first words. */
+    static List<Bytes> inBrief(Config config, Command command, Args args) {
+        int kept = args.count() > MAX_WORDS ? MAX_WORDS - 1 : args.count();
+        List<Bytes> words = redact(config, command, args, kept);
+        words.replaceAll(ShownWords::clip);
+        if (kept < args.count()) {
+            words.add(Bytes.of("... (" + (args.count() - kept) + " more arguments)"));
+        }
+        return words;
+    }
+
+    static Bytes clip(Bytes word) {
+        if (word.length() <= MAX_WORD_BYTES) {
+            return word.copy();
+        }
+        Bytes note = Bytes.of("... (" + (word.length() - MAX_WORD_BYTES) + " more bytes)");
+        byte[] clipped = new byte[MAX_WORD_BYTES + note.length()];
+        note.copyTo(clipped, word.slice(0, MAX_WORD_BYTES).copyTo(clipped, 0));
+        return new Bytes(clipped);
+    }
+
+    private static List<Bytes> redact(Config config, Command command, Args args, int count) {
         List<Bytes> words = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
             words.add(isSecret(config, command, args, i) ? REDACTED : args.at(i));

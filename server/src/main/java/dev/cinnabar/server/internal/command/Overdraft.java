@@ -1,0 +1,31 @@
+package dev.cinnabar.server.internal.command;
+
+import dev.cinnabar.server.internal.bytes.Heap;
+import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.error.Errors;
+
+/**
+ * As in Valkey, some writes go on while memory is full although they can add data, such as XREADGROUP and RENAME. They may
+ * take the data past its share of the heap, but not so far that the heap runs out.
+ */
+public final class Overdraft {
+    public static final long MAX_DATA_BYTES = Heap.DATA_BYTES + Heap.LOAN_BYTES / 2;
+
+    private Overdraft() {}
+
+    /** How much the data may still grow. What a primary or the log has accepted is not held back. */
+    public static long bytesLeft(Session client) {
+        return client.keyspace().isReplaying()
+                ? Long.MAX_VALUE
+                : MAX_DATA_BYTES - client.keyspace().usedBytes();
+    }
+
+    /** Refuses a write that would add about that much. */
+    public static void require(Session client, long bytes) {
+        // The gate is off while the data is far below its share.
+        if (client.engine().dispatcher().gate(Gate.Stage.MEMORY) != null && bytes > bytesLeft(client)) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+    }
+}
