@@ -43,6 +43,7 @@ import dev.cinnabar.server.internal.command.StringCommands;
 import dev.cinnabar.server.internal.command.TransactionCommands;
 import dev.cinnabar.server.internal.config.InertSettings;
 import dev.cinnabar.server.internal.config.StandaloneSettings;
+import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
@@ -62,6 +63,8 @@ import dev.cinnabar.server.internal.script.Scripting;
 import dev.cinnabar.server.internal.sort.SortCommands;
 import dev.cinnabar.server.internal.stream.StreamCommands;
 import dev.cinnabar.server.internal.tracking.TrackingCommands;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The list of everything that a server offers beyond its engine. */
 final class Features {
@@ -72,6 +75,9 @@ final class Features {
         CommandTable table = engine.commands();
         Acl acl = new Acl(engine); // first, so that the users exist before anything that starts can serve a client
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
+        // First, as BGSAVE comes to a busy server, which must not stop to define the others. It is made further down.
+        List<CommandFamily> saving = new ArrayList<>();
+        table.include(defined -> saving.forEach(family -> family.define(defined)));
         table.include(new ConnectionCommands(engine.config()));
         table.include(new ClientCommands());
         table.include(new StringCommands());
@@ -130,7 +136,7 @@ final class Features {
         ClientEviction.install(engine);
         PidFile.install(engine);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
-        table.include(new PersistenceCommands(persistence, debug));
+        saving.add(new PersistenceCommands(persistence, debug));
         table.include(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));
         StandaloneSettings.declare(engine.config());
         InertSettings.declare(engine.config());

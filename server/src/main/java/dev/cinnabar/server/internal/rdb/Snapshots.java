@@ -53,7 +53,6 @@ public final class Snapshots {
             }
             if (!rehearsed && engine.keyspace().usedBytes() > MIN_REHEARSED_BYTES) {
                 rehearsed = true;
-                engine.commands().all(); // BGSAVE is defined last, and its first caller would wait for all the others
                 Rehearsal.startOnce();
             }
         });
