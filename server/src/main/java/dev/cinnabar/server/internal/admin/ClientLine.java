@@ -6,7 +6,6 @@ import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.SessionDetails;
 import dev.cinnabar.server.internal.engine.Transaction;
-import java.util.StringJoiner;
 
 /** A session as CLIENT LIST, CLIENT INFO and ACL LOG describe it. */
 public final class ClientLine {
@@ -20,8 +19,9 @@ public final class ClientLine {
         Transaction transaction = session.transaction();
         long unsent = session.output().size() + session.details().withheldBytes;
         int capacity = session.output().array().length;
-        StringJoiner line = new StringJoiner(" ");
-        Info.Fields fields = (name, value) -> line.add(name + "=" + value);
+        StringBuilder line = new StringBuilder(512);
+        Info.Fields fields = (name, value) ->
+                Info.append(line.append(name).append('='), value).append(' ');
         fields.add("id", session.id());
         fields.add("addr", session.link().remoteAddress());
         fields.add("laddr", session.link().localAddress());
@@ -58,7 +58,7 @@ public final class ClientLine {
         fields.add("tot-net-in", details.bytesIn);
         fields.add("tot-net-out", details.bytesOut);
         fields.add("tot-cmds", details.commands);
-        return line.toString();
+        return line.substring(0, line.length() - 1);
     }
 
     public static long memoryBytes(Session session) {

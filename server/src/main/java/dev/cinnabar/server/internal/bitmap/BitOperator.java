@@ -31,7 +31,6 @@ enum BitOperator {
             int length = (int) Math.min(BLOCK_BYTES, result.length() - from);
             load(sources.get(0), (int) from, block, length);
             if (this == NOT) {
-                Arrays.fill(operand, 0, length, (byte) -1);
                 fold(block, operand, length);
             }
             for (int i = 1; i < sources.size(); i++) {
@@ -64,7 +63,12 @@ enum BitOperator {
                     block[i] |= operand[i];
                 }
             }
-            case XOR, NOT -> {
+            case NOT -> {
+                for (int i = 0; i < length; i++) {
+                    block[i] ^= (byte) -1;
+                }
+            }
+            case XOR -> {
                 for (int i = 0; i < length; i++) {
                     block[i] ^= operand[i];
                 }

@@ -80,6 +80,12 @@ public final class Doubles {
         return true;
     }
 
+    /** A long that sorts as the number does, with both zeros equal. */
+    public static long sortKey(double value) {
+        long bits = Double.doubleToRawLongBits(value + 0.0);
+        return bits ^ (bits >> 63 & Long.MAX_VALUE);
+    }
+
     private static boolean isZero(Bytes text) {
         for (int i = 0; i < text.length() && Bytes.lowerCase(text.at(i)) != 'e'; i++) {
             if (text.at(i) > '0' && text.at(i) <= '9') {

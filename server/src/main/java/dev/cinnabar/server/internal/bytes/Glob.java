@@ -38,6 +38,15 @@ public final class Glob {
         return outcome == Outcome.MATCH;
     }
 
+    /** What every text that matches must begin with. */
+    public static Bytes literalPrefix(Bytes pattern) {
+        int length = 0;
+        while (length < pattern.length() && "*?[\\".indexOf(pattern.at(length)) < 0) {
+            length++;
+        }
+        return pattern.slice(0, length);
+    }
+
     private static Outcome match(Bytes pattern, Bytes text) {
         long steps = FREE_STEPS + (long) STEPS_PER_BYTE * text.length();
         int p = 0;

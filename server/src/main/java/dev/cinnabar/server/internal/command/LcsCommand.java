@@ -4,6 +4,7 @@ import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -75,31 +76,53 @@ public final class LcsCommand implements CommandFamily {
         return entry == null ? new Bytes() : entry.value();
     }
 
-    /** The matches from last to first. Going back needs only one bit per cell: which neighbour was longer. */
-    private static List<Match> matches(Bytes first, Bytes second) {
-        int width = second.length();
-        long[] aboveIsLonger = new long[first.length() * width / Long.SIZE + 1];
-        int[] lengths = new int[width];
-        for (int i = 0, cell = 0; i < first.length(); i++) {
-            byte letter = first.at(i);
-            for (int j = 0, left = 0, diagonal = 0; j < width; j++, cell++) {
-                int above = lengths[j];
-                aboveIsLonger[cell / Long.SIZE] |= (long) ((left - above) >>> 31) << cell;
-                left = Math.max(Math.max(above, left), diagonal + (letter == second.at(j) ? 1 : 0));
-                diagonal = above;
-                lengths[j] = left;
+    /**
+     * The table of lengths, with one bit per cell: whether the cell is no longer than its left neighbour. Each row
+     * follows from the one above with one long addition (Crochemore, Iliopoulos, Pinzon and Reid, 2001).
+     */
+    private static long[] levelCells(Bytes first, Bytes second, int words) {
+        Heap.require((first.length() + Math.min(first.length(), 256L)) * words * Long.BYTES);
+        long[][] places = new long[256][];
+        long[] level = new long[first.length() * words];
+        for (int i = 0; i < first.length(); i++) {
+            int letter = first.at(i) & 0xFF;
+            if (places[letter] == null) {
+                places[letter] = placesOf(first.at(i), second, words);
+            }
+            long carry = 0;
+            for (int word = 0; word < words; word++) {
+                long above = i == 0 ? -1 : level[(i - 1) * words + word];
+                long matching = above & places[letter][word];
+                long sum = above + matching + carry;
+                carry = (matching | (above & ~sum)) >>> 63;
+                level[i * words + word] = sum | (above & ~matching);
             }
         }
+        return level;
+    }
+
+    private static long[] placesOf(byte letter, Bytes text, int words) {
+        long[] places = new long[words];
+        for (int i = 0; i < text.length(); i++) {
+            places[i / Long.SIZE] |= (text.at(i) == letter ? 1L : 0) << i;
+        }
+        return places;
+    }
+
+    /** The matches from last to first. */
+    private static List<Match> matches(Bytes first, Bytes second) {
+        int width = second.length();
+        int words = (width + Long.SIZE - 1) / Long.SIZE;
+        long[] level = levelCells(first, second, words);
         List<Match> matches = new ArrayList<>();
         for (int i = first.length() - 1, j = width - 1; i >= 0 && j >= 0; ) {
             int length = 0;
             for (; i >= 0 && j >= 0 && first.at(i) == second.at(j); i--, j--) {
                 length++;
             }
-            int cell = i * width + j;
             if (length > 0) {
                 matches.add(new Match(i + 1, j + 1, length));
-            } else if ((aboveIsLonger[cell / Long.SIZE] >>> cell & 1) != 0) {
+            } else if ((level[i * words + j / Long.SIZE] >>> j & 1) == 0) {
                 i--;
             } else {
                 j--;

@@ -95,7 +95,8 @@ final class Members {
         KeyedValue[] bySize = sources.toArray(new KeyedValue[0]);
         Arrays.sort(bySize, Comparator.comparingInt(KeyedValue::size));
         long count = 0;
-        for (Cursor cursor = bySize[0].cursor(); count < limit && cursor.next(); ) {
+        for (Cursor cursor = bySize.length == 1 ? bySize[0].cursor() : bySize[0].cursorToProbe(bySize[1]);
+                count < limit && cursor.next(); ) {
             int containing = 1;
             while (containing < bySize.length && bySize[containing].contains(cursor.member())) {
                 containing++;
@@ -124,8 +125,8 @@ final class Members {
                 small.addAll(other.cursor());
             }
         }
-        for (Cursor cursor = first.cursor(); cursor.next(); ) {
-            boolean excluded = small.members().find(cursor.member()) != Table.NONE;
+        for (Cursor cursor = large.isEmpty() ? first.cursor() : first.cursorToProbe(large.get(0)); cursor.next(); ) {
+            boolean excluded = small.size() > 0 && small.members().find(cursor.member()) != Table.NONE;
             for (int i = 0; i < large.size() && !excluded; i++) {
                 excluded = large.get(i).contains(cursor.member());
             }

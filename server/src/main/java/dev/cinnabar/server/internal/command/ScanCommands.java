@@ -58,8 +58,9 @@ public final class ScanCommands implements CommandFamily {
 
     private static void keys(Session client, Args args, Reply reply) {
         Page page = new Page(reply, args.at(1));
+        Bytes key = new Bytes();
         for (int cursor = 0; cursor != Table.END && !reply.isAbandoned(); ) {
-            cursor = client.db().scan(cursor, KEYS_PER_STEP, entry -> page.offer(entry.key()));
+            cursor = client.db().scan(cursor, KEYS_PER_STEP, entry -> page.offer(entry.key(key)));
         }
         page.finish();
     }
@@ -116,17 +117,22 @@ public final class ScanCommands implements CommandFamily {
     private static final class Page {
         private final Reply reply;
         private final @Nullable Bytes pattern;
+        private final Bytes prefix;
         private final int deferred;
         private long size;
 
         Page(Reply reply, @Nullable Bytes pattern) {
             this.reply = reply;
             this.pattern = pattern;
+            this.prefix = pattern == null ? new Bytes() : Glob.literalPrefix(pattern);
             this.deferred = reply.defer();
         }
 
         boolean offer(Bytes name) {
-            boolean matches = pattern == null || Glob.matches(pattern, name, TOO_COMPLEX);
+            boolean matches = pattern == null
+                    || (name.length() >= prefix.length()
+                            && prefix.isAt(name.array(), name.offset())
+                            && Glob.matches(pattern, name, TOO_COMPLEX));
             if (matches) {
                 add(name);
             }

@@ -5,6 +5,7 @@ import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+import static java.util.Comparator.comparingInt;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Category;
@@ -16,9 +17,11 @@ import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.store.KeyEvent;
 import dev.cinnabar.server.internal.value.Cursor;
+import dev.cinnabar.server.internal.value.DistinctMembers;
 import dev.cinnabar.server.internal.value.KeyedValue;
 import dev.cinnabar.server.internal.value.LargeTable;
-import dev.cinnabar.server.internal.value.SetValue;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Intersection, union and difference of sets. A result is complete before it is stored, so it may replace a source. */
 public final class SetAlgebraCommands implements CommandFamily {
     private interface Operation {
+        /** Yields no member twice. */
         void apply(List<@Nullable KeyedValue> sources, Consumer<Bytes> result);
     }
 
@@ -36,36 +40,30 @@ public final class SetAlgebraCommands implements CommandFamily {
                 table,
                 "sinter",
                 "the members that all sets have",
-                true,
                 (sources, result) -> Members.intersect(sources, Long.MAX_VALUE, result));
         operation(
                 table,
                 "sdiff",
                 "the members that only the first set has",
-                true,
                 (sources, result) -> Members.subtract(sources, cursor -> result.accept(cursor.member())));
-        operation(table, "sunion", "the members that any set has", false, SetAlgebraCommands::unite);
+        operation(table, "sunion", "the members that any set has", SetAlgebraCommands::unite);
         table.add("sintercard", -3, "Counts the members that all sets have")
                 .flags(READONLY)
                 .countedKeys(1, READS)
                 .run(SetAlgebraCommands::countCommon);
     }
 
-    /** {@code distinct} says that the operation yields no member twice. */
-    private static void operation(CommandTable table, String name, String what, boolean distinct, Operation operation) {
+    private static void operation(CommandTable table, String name, String what, Operation operation) {
         table.add(name, -2, "Returns " + what)
                 .flags(READONLY)
                 .keys(1, -1, 1, READS)
                 .run((client, args, reply) -> {
                     List<@Nullable KeyedValue> sources = Members.sources(client, args, 1, args.count() - 1, false);
-                    LargeTable seen = distinct ? null : new LargeTable();
                     long[] count = {0};
                     int deferred = reply.defer();
                     operation.apply(sources, member -> {
-                        if (seen == null || seen.add(member)) {
-                            reply.bulk(member);
-                            count[0]++;
-                        }
+                        reply.bulk(member);
+                        count[0]++;
                     });
                     reply.finish(deferred, Reply.Aggregate.SET, count[0]);
                 });
@@ -75,21 +73,40 @@ public final class SetAlgebraCommands implements CommandFamily {
                 .key(OVERWRITES)
                 .keys(2, -1, 1, READS)
                 .run((client, args, reply) -> {
-                    LargeTable result = new LargeTable();
+                    DistinctMembers result =
+                            new DistinctMembers(client.keyspace().limits());
                     operation.apply(Members.sources(client, args, 2, args.count() - 2, false), result::add);
                     reply.integer(result.size());
                     if (result.size() == 0) {
                         client.db().delete(args.at(1));
                     } else {
-                        SetValue.store(client.db(), args.at(1), result).entry().changed(stored);
+                        result.store(client.db(), args.at(1)).changed(stored);
                     }
                 });
     }
 
+    /** One source answers for its own members, and only those of the others need remembering. */
     private static void unite(List<@Nullable KeyedValue> sources, Consumer<Bytes> result) {
+        List<KeyedValue> others = new ArrayList<>();
         for (KeyedValue source : sources) {
             if (source != null) {
-                for (Cursor cursor = source.cursor(); cursor.next(); ) {
+                others.add(source);
+            }
+        }
+        if (others.isEmpty()) {
+            return;
+        }
+        // Small sets keep their order of arrival.
+        KeyedValue base =
+                Collections.max(others, comparingInt(set -> set.entry().large() == null ? 0 : set.size()));
+        others.remove(base);
+        for (Cursor cursor = base.cursor(); cursor.next(); ) {
+            result.accept(cursor.member());
+        }
+        LargeTable seen = others.size() > 1 ? new LargeTable() : null;
+        for (KeyedValue other : others) {
+            for (Cursor cursor = other.cursorToProbe(base); cursor.next(); ) {
+                if (!base.contains(cursor.member()) && (seen == null || seen.add(cursor.member()))) {
                     result.accept(cursor.member());
                 }
             }

@@ -156,7 +156,9 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 return;
             }
             List<Input> inputs = inputs();
-            for (Cursor cursor = inputs.get(0).members.cursor(); cursor.next(); ) {
+            KeyedValue smallest = inputs.get(0).members;
+            Cursor cursor = inputs.size() == 1 ? smallest.cursor() : smallest.cursorToProbe(inputs.get(1).members);
+            while (cursor.next()) {
                 double total = defined(cursor.score() * inputs.get(0).weight);
                 for (int i = 1; i < inputs.size() && !Double.isNaN(total); i++) {
                     double score = inputs.get(i).members.score(cursor.member());

@@ -53,17 +53,17 @@ public final class Info {
         return found;
     }
 
+    /** Appends a field's value, on one line. */
+    public static StringBuilder append(StringBuilder text, Object value) {
+        return value instanceof Long || value instanceof Integer
+                ? text.append(((Number) value).longValue())
+                : text.append(value.toString().replace('\r', ' ').replace('\n', ' '));
+    }
+
     public String print(Set<Section> sections) {
         StringBuilder text = new StringBuilder(sections.size() * 512);
-        Fields fields = (name, value) -> {
-            text.append(name).append(':');
-            if (value instanceof Long || value instanceof Integer) {
-                text.append(((Number) value).longValue());
-            } else {
-                text.append(value.toString().replace('\r', ' ').replace('\n', ' '));
-            }
-            text.append('\r').append('\n');
-        };
+        Fields fields = (name, value) ->
+                append(text.append(name).append(':'), value).append('\r').append('\n');
         for (Section section : sections) {
             text.append(text.isEmpty() ? "# " : "\r\n# ").append(section.title).append("\r\n");
             sources.getOrDefault(section, List.of()).forEach(source -> source.accept(fields));

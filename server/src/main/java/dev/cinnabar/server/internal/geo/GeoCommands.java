@@ -9,6 +9,7 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.command.Firsts;
 import dev.cinnabar.server.internal.command.PartialWrites;
 import dev.cinnabar.server.internal.command.SortedSetCommands;
@@ -193,10 +194,14 @@ public final class GeoCommands implements CommandFamily {
 
     private static List<Search.Match> find(SortedSetValue set, Query query) {
         List<Search.Match> matches = Search.within(set, query.shape(), query.any ? query.count : Long.MAX_VALUE);
-        if (query.order == null) {
+        if (!query.sorted) {
             return matches;
         }
-        Firsts<Search.Match> firsts = new Firsts<>(query.count, query.order);
+        Firsts<Search.Match> firsts = new Firsts<>(
+                query.count,
+                match -> Doubles.sortKey(match.meters()),
+                (a, b) -> Double.compare(a.meters(), b.meters()),
+                query.farthestFirst);
         for (Search.Match match : matches) {
             if (firsts.admits(match)) {
                 firsts.add(match);

@@ -10,7 +10,6 @@ import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.value.SortedSetValue;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +34,8 @@ final class Query {
     boolean any;
     long count = Long.MAX_VALUE;
     double metersPerUnit = 1;
-
-    @Nullable
-    Comparator<Search.Match> order;
+    boolean sorted;
+    boolean farthestFirst;
 
     @Nullable
     Bytes target;
@@ -67,9 +65,7 @@ final class Query {
             at = readOption(at, form == Form.SEARCH, stores);
         }
         check(form == Form.SEARCH);
-        if (counted && !any && order == null) {
-            order = nearestFirst();
-        }
+        sorted |= counted && !any;
     }
 
     Shape shape() {
@@ -103,10 +99,6 @@ final class Query {
         }
     }
 
-    private static Comparator<Search.Match> nearestFirst() {
-        return (a, b) -> Double.compare(a.meters(), b.meters());
-    }
-
     /** This and the other readers return the index after what they have read. */
     private int readOption(int at, boolean searching, boolean stores) {
         String option = args.keyword(at);
@@ -115,8 +107,10 @@ final class Query {
             case "withhash" -> withHash = true;
             case "withcoord" -> withCoordinates = true;
             case "any" -> any = true;
-            case "asc" -> order = nearestFirst();
-            case "desc" -> order = nearestFirst().reversed();
+            case "asc", "desc" -> {
+                sorted = true;
+                farthestFirst = option.equals("desc");
+            }
             case "count" -> {
                 count = args.longAt(at + 1);
                 counted = true;

@@ -2,7 +2,6 @@ package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
-import java.util.Arrays;
 
 /**
  * LZF without framing. A control byte below 32 is followed by that many literal bytes and one more. Any other starts a
@@ -42,9 +41,7 @@ final class Lzf {
                 at += Math.min(end - at, 1 + ((at - literalsFrom) >>> 5)); // hurries through what does not compress
                 continue;
             }
-            int most = Math.min(MAX_MATCH, end - at);
-            int differs = Arrays.mismatch(source, match, match + most, source, at, at + most);
-            int length = differs < 0 ? most : differs;
+            int length = commonLength(source, match, at, Math.min(MAX_MATCH, end - at));
             out = literals(source, literalsFrom, at, target, out, limit - 3);
             if (out < 0) {
                 return -1;
@@ -59,6 +56,22 @@ final class Lzf {
             literalsFrom = at;
         }
         return literals(source, literalsFrom, end, target, out, limit);
+    }
+
+    /** Most matches are too short for the start-up cost of {@code Arrays.mismatch}. */
+    private static int commonLength(byte[] source, int first, int second, int most) {
+        int length = Integer.BYTES;
+        for (; length <= most - Long.BYTES; length += Long.BYTES) {
+            long differing =
+                    LittleEndian.getLong(source, first + length) ^ LittleEndian.getLong(source, second + length);
+            if (differing != 0) {
+                return length + Long.numberOfTrailingZeros(differing) / Byte.SIZE;
+            }
+        }
+        while (length < most && source[first + length] == source[second + length]) {
+            length++;
+        }
+        return length;
     }
 
     private static int literals(byte[] source, int from, int to, byte[] target, int start, int limit) {

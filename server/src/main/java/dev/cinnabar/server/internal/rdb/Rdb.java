@@ -129,6 +129,7 @@ public final class Rdb {
     /** The payload that DUMP gives. */
     public Bytes dump(Entry entry) {
         RdbOutput out = newOutput();
+        out.reserve(entry.length() + 32L); // about enough, unless the value is a large collection
         ValueWriter writer = writerOf(entry);
         int type = writer.type(entry);
         out.writeByte(type);

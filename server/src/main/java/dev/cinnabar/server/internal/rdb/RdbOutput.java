@@ -140,7 +140,7 @@ public final class RdbOutput {
         return at + 1 + Long.BYTES;
     }
 
-    private void reserve(long bytes) {
+    void reserve(long bytes) {
         if (bytes > buffer.length - size) {
             makeRoom(bytes);
         }

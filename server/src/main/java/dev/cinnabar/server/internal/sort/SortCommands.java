@@ -63,6 +63,11 @@ public final class SortCommands implements CommandFamily {
             }
         }
 
+        /** Of the number and the text only one is in use. */
+        long rank() {
+            return text == null ? Doubles.sortKey(number) : Long.reverseBytes(text.prefix()) >>> 1;
+        }
+
         @SuppressWarnings("ReferenceEquality") // Without BY, the text is the very view of the element.
         Item detach() {
             Bytes copy = element.copy();
@@ -158,7 +163,7 @@ public final class SortCommands implements CommandFamily {
             return count == 0 ? List.of() : copy(cursorAt(source, from, options.descending), count);
         }
         Comparator<Item> order = order(options, source.is(ValueType.LIST));
-        Firsts<Item> firsts = new Firsts<>(from + count, options.descending ? order.reversed() : order);
+        Firsts<Item> firsts = new Firsts<>(from + count, Item::rank, order, options.descending);
         Heap.Tally weights = new Heap.Tally();
         Item item = new Item();
         for (Cursor cursor = cursorAt(source, 0, false); cursor.next(); ) {

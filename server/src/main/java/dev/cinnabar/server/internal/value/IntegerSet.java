@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.value;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.store.Entry;
+import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The format of a small set of integers: a two-byte count, a width of 2, 4 or 8 bytes, and the numbers in order. */
@@ -15,6 +16,19 @@ final class IntegerSet {
     static void initialize(Entry entry) {
         int at = entry.splice(Packed.COUNT_BYTES, 0, 1);
         entry.array()[at] = Short.BYTES;
+        entry.setHoldsIntegers(true);
+    }
+
+    /** Makes an empty packed set hold numbers that differ. It sorts the array. */
+    static void fill(Entry entry, long[] numbers) {
+        Arrays.sort(numbers);
+        int width = Math.max(widthOf(numbers[0]), widthOf(numbers[numbers.length - 1]));
+        int at = entry.splice(Packed.COUNT_BYTES, 0, 1 + numbers.length * width);
+        entry.array()[at] = (byte) width;
+        for (int i = 0; i < numbers.length; i++) {
+            put(entry.array(), at + 1 + i * width, width, numbers[i]);
+        }
+        Packed.addToCount(entry, numbers.length);
         entry.setHoldsIntegers(true);
     }
 
@@ -39,7 +53,7 @@ final class IntegerSet {
     }
 
     static void insert(Entry entry, int index, long number) {
-        int needed = number == (short) number ? Short.BYTES : number == (int) number ? Integer.BYTES : Long.BYTES;
+        int needed = widthOf(number);
         if (needed > width(entry)) {
             widen(entry, needed);
         }
@@ -89,6 +103,10 @@ final class IntegerSet {
             put(array, first + i * newWidth, newWidth, get(array, first + i * width, width));
         }
         array[first - 1] = (byte) newWidth;
+    }
+
+    private static int widthOf(long number) {
+        return number == (short) number ? Short.BYTES : number == (int) number ? Integer.BYTES : Long.BYTES;
     }
 
     private static int width(Entry entry) {

@@ -75,6 +75,15 @@ public abstract class KeyedValue {
         return large == null ? packedCursor() : large.cursor();
     }
 
+    /** As {@link #cursor}, for members that will each be looked up in {@code other}. Their cache misses overlap. */
+    public Cursor cursorToProbe(KeyedValue other) {
+        KeyedCursor cursor = cursor();
+        if (cursor instanceof TableCursor batched && other.large != null && other.large.table.outgrowsCache()) {
+            batched.prefetchIn(other.large.table);
+        }
+        return cursor;
+    }
+
     /** One page of a scan. A packed collection is a single page. */
     public KeyedCursor page(int from, int count) {
         if (large == null) {

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.EncodingLimits;
 import dev.cinnabar.server.internal.store.Entry;
@@ -38,13 +39,12 @@ public final class LargeBuilder {
 
     /** Adds to a hash. */
     public void add(Bytes field, Bytes text) {
-        long entry = value.table.append(field, 0, text.length());
-        text.copyTo(value.table.array(entry), value.table.valueOffset(entry));
+        value.append(field, text);
     }
 
     /** Adds to a sorted set. */
     public void add(Bytes member, double score) {
-        sorter.add(ScoreTree.key(score), ((LargeSortedSet) value).append(member, score));
+        sorter.add(Doubles.sortKey(score), ((LargeSortedSet) value).append(member, score));
     }
 
     /** Stores the collection under a key that is absent. Returns null instead if a member came twice. */

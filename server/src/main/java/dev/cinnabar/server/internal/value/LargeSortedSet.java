@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
@@ -28,7 +29,7 @@ public final class LargeSortedSet extends LargeTable {
     /** Sets a member's score, and returns the previous one, or NaN if it is new. */
     public double put(Bytes member, double score) {
         long entry = table.find(member);
-        long key = ScoreTree.key(score);
+        long key = Doubles.sortKey(score);
         double previous = entry == Table.NONE ? Double.NaN : score(entry);
         if (previous == score) {
             return previous;
@@ -39,7 +40,7 @@ public final class LargeSortedSet extends LargeTable {
         } else {
             table.beforeChange(entry);
             setScore(entry, score);
-            tree.seek(ScoreTree.key(previous), member, entry);
+            tree.seek(Doubles.sortKey(previous), member, entry);
             if (tree.staysInPlace(key)) {
                 tree.replace(key, entry);
                 return previous;
@@ -67,7 +68,7 @@ public final class LargeSortedSet extends LargeTable {
         table.collect(0, Integer.MAX_VALUE, entries);
         ScoreSorter sorter = new ScoreSorter(table);
         for (int i = 0; i < entries.size(); i++) {
-            sorter.add(ScoreTree.key(score(entries.get(i))), entries.get(i));
+            sorter.add(Doubles.sortKey(score(entries.get(i))), entries.get(i));
         }
         tree.fill(sorter.finish());
     }
@@ -129,17 +130,17 @@ public final class LargeSortedSet extends LargeTable {
     public void prefetchOrder(long[] entries, int entryCount, double[] scores, int scoreCount) {
         long[] keys = new long[entryCount + scoreCount];
         for (int i = 0; i < entryCount; i++) {
-            keys[i] = ScoreTree.key(score(entries[i]));
+            keys[i] = Doubles.sortKey(score(entries[i]));
         }
         for (int i = 0; i < scoreCount; i++) {
-            keys[entryCount + i] = ScoreTree.key(scores[i]);
+            keys[entryCount + i] = Doubles.sortKey(scores[i]);
         }
         tree.prefetch(keys, entryCount);
     }
 
     @Override
     void moved(long from, long to) {
-        long key = ScoreTree.key(score(from));
+        long key = Doubles.sortKey(score(from));
         tree.seek(key, table.key(from, new Bytes()), from);
         tree.replace(key, to);
     }
@@ -152,9 +153,12 @@ public final class LargeSortedSet extends LargeTable {
     @Override
     public LargeSortedSet copy() {
         LargeSortedSet copy = new LargeSortedSet();
+        ScoreSorter sorter = new ScoreSorter(copy.table);
         for (Cursor cursor = cursorAt(0, false); cursor.next(); ) {
-            copy.put(cursor.member(), cursor.score());
+            sorter.add(Doubles.sortKey(cursor.score()), copy.append(cursor.member(), cursor.score()));
         }
+        copy.indexAppended();
+        copy.tree().fill(sorter.finish());
         return copy;
     }
 
@@ -171,7 +175,7 @@ public final class LargeSortedSet extends LargeTable {
     private long seek(Bytes member) {
         long entry = table.find(member);
         if (entry != Table.NONE) {
-            tree.seek(ScoreTree.key(score(entry)), member, entry);
+            tree.seek(Doubles.sortKey(score(entry)), member, entry);
         }
         return entry;
     }

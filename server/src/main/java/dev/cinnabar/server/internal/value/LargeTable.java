@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.store.Indexer;
 import dev.cinnabar.server.internal.store.Table;
 import java.util.function.Consumer;
 
@@ -63,9 +64,23 @@ public class LargeTable extends LargeCollection {
     public LargeTable copy() {
         LargeTable copy = new LargeTable();
         for (Cursor cursor = cursor(); cursor.next(); ) {
-            copy.table.put(cursor.member(), cursor.value());
+            copy.append(cursor.member(), cursor.value());
         }
+        copy.indexAppended();
         return copy;
+    }
+
+    /** See {@link Table#append}. */
+    final void append(Bytes member, Bytes value) {
+        long entry = table.append(member, 0, value.length());
+        value.copyTo(table.array(entry), table.valueOffset(entry));
+    }
+
+    /** Finishes a table whose members were all appended, and are known to differ. */
+    final void indexAppended() {
+        if (!new Indexer(table, null).finish()) {
+            throw new IllegalStateException("a member came twice");
+        }
     }
 
     @Override

@@ -34,12 +34,6 @@ final class ScoreTree {
         this.table = table;
     }
 
-    /** A long that sorts as the score does, with both zeros equal. */
-    static long key(double score) {
-        long bits = Double.doubleToRawLongBits(score + 0.0);
-        return bits ^ (bits >> 63 & Long.MAX_VALUE);
-    }
-
     long bytes() {
         return bytes;
     }

@@ -26,20 +26,6 @@ public final class SetValue extends KeyedValue {
         return new SetValue(entry == null ? Packed.create(database, null, key, ValueType.SET) : entry);
     }
 
-    /** Replaces whatever {@code key} holds with {@code members}, which is not empty and is taken over. */
-    public static SetValue store(Database database, Bytes key, LargeTable members) {
-        SetValue set = new SetValue(Packed.create(database, database.write(key), key, ValueType.SET));
-        int size = members.table.size();
-        if (set.limits().allowsIntegerSet(size) || set.limits().set().allows(size, 0)) {
-            for (Cursor cursor = members.cursor(); cursor.next(); ) {
-                set.add(cursor.member());
-            }
-        } else {
-            set.become(members);
-        }
-        return set;
-    }
-
     /** Adds a member, and returns whether it is new. */
     public boolean add(Bytes member) {
         if (large != null) {
@@ -131,6 +117,7 @@ public final class SetValue extends KeyedValue {
     }
 
     private int indexOfInteger(Bytes member) {
-        return Numbers.isLong(member) ? IntegerSet.search(entry, Numbers.parse(member, Errors.NOT_AN_INTEGER)) : -1;
+        long number = Numbers.parseOrSmallest(member.array(), member.offset(), member.length());
+        return number != Long.MIN_VALUE || Numbers.isLong(member) ? IntegerSet.search(entry, number) : -1;
     }
 }

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
@@ -93,7 +94,7 @@ public final class SortedSetValue extends KeyedValue {
     /** The number of members whose score is below {@code bound}, or up to it. */
     public int countBelow(double bound, boolean inclusive) {
         if (large instanceof LargeSortedSet set) {
-            return set.tree().countBelow(ScoreTree.key(bound) + (inclusive ? 1 : 0));
+            return set.tree().countBelow(Doubles.sortKey(bound) + (inclusive ? 1 : 0));
         }
         byte[] array = entry.array();
         int count = 0;

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Table;
+import org.jspecify.annotations.Nullable;
 
 /** A cursor over a {@link Table} of members, in the table's order. */
 class TableCursor extends KeyedCursor {
@@ -11,6 +12,7 @@ class TableCursor extends KeyedCursor {
 
     private final Table table;
     private final LongList batch = new LongList();
+    private @Nullable Table probed;
     private int nextInBatch;
     private int resumeAt;
     private boolean lastBatch;
@@ -26,12 +28,27 @@ class TableCursor extends KeyedCursor {
         lastBatch = true;
     }
 
+    void prefetchIn(Table other) {
+        probed = other;
+    }
+
+    private void prefetchBatchIn(Table other) {
+        long[] hashes = new long[batch.size()];
+        for (int i = 0; i < hashes.length; i++) {
+            hashes[i] = table.key(batch.get(i), member).hash64();
+        }
+        other.prefetch(hashes, hashes.length);
+    }
+
     @Override
     public boolean next() {
         if (nextInBatch == batch.size() && !lastBatch) {
             batch.clear();
             nextInBatch = 0;
             resumeAt = table.collect(resumeAt, BATCH, batch);
+            if (probed != null) {
+                prefetchBatchIn(probed);
+            }
         }
         if (nextInBatch == batch.size()) {
             return false;

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.store.Indexer;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -98,7 +99,7 @@ class LargeSortedSetTest {
         }
         var sorter = new ScoreSorter(set.members());
         Frozen cut = changing.freeze(
-                cursor -> sorter.add(ScoreTree.key(cursor.score()), set.append(cursor.member(), cursor.score())));
+                cursor -> sorter.add(Doubles.sortKey(cursor.score()), set.append(cursor.member(), cursor.score())));
         while (!cut.advance(32)) {
             for (int i = 0; i < writesPerStep; i++) {
                 Bytes member = Bytes.of("m" + random.nextInt(12_000));
@@ -136,7 +137,8 @@ class LargeSortedSetTest {
                     .hasToString(expected.get(expected.size() - 1 - rank).name());
             assertThat(set.rank(Bytes.of(member.name()))).isEqualTo(rank);
             if (rank == 0 || expected.get(rank - 1).score() < member.score()) {
-                assertThat(set.tree().countBelow(ScoreTree.key(member.score()))).isEqualTo(rank);
+                assertThat(set.tree().countBelow(Doubles.sortKey(member.score())))
+                        .isEqualTo(rank);
             }
         }
         assertThat(up.next() || down.next()).isFalse();
