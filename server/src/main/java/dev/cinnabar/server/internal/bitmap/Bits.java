@@ -6,9 +6,6 @@ import java.util.Arrays;
 
 /** Counts, finds, reads and writes bits in a byte string. Bit 0 is the highest bit of the first byte. */
 final class Bits {
-    /** Few enough that their set bits can be counted in an int. */
-    private static final int WORDS_PER_SUM = 1 << 14;
-
     private Bits() {}
 
     /** The number of ones from bit {@code from} up to but not including bit {@code to}, which is greater. */
@@ -21,22 +18,13 @@ final class Bits {
     }
 
     private static long countBytes(byte[] array, int offset, int length) {
-        int words = length >> 2;
+        int words = length >> 3;
         long ones = 0;
-        for (int done = 0; done < words; done += WORDS_PER_SUM) {
-            ones += countWords(array, offset + (done << 2), Math.min(WORDS_PER_SUM, words - done));
-        }
-        for (int i = words << 2; i < length; i++) {
-            ones += Integer.bitCount(array[offset + i] & 0xFF);
-        }
-        return ones;
-    }
-
-    /** Java 17 turns this loop into SIMD instructions for ints, but not for longs. */
-    private static int countWords(byte[] array, int offset, int words) {
-        int ones = 0;
         for (int i = 0; i < words; i++) {
-            ones += Integer.bitCount(LittleEndian.getInt(array, offset + (i << 2)));
+            ones += Long.bitCount(LittleEndian.getLong(array, offset + (i << 3)));
+        }
+        for (int i = words << 3; i < length; i++) {
+            ones += Integer.bitCount(array[offset + i] & 0xFF);
         }
         return ones;
     }
