@@ -123,10 +123,9 @@ class CarelessClientsTest {
             SADD set #                      | SMOVE set #$ #
             XGROUP CREATE stream g# 0       | XREADGROUP GROUP g# #$ COUNT 1 STREAMS stream 0
             XGROUP CREATE stream g# 0       | XAUTOCLAIM stream g# #$ 0 0
-            XGROUP CREATE stream g# 0       | XREADGROUP GROUP g# c STREAMS stream >
             """)
     void writesThatAFullServerAllowsStillDoNotFillTheHeap(String preparation, String write) {
-        client.call("EVAL", "for i = 1, 20000 do redis.call('XADD', 'stream', i, 'f', 'v') end", 0);
+        client.run("XADD stream 1 f v");
         int rounds = 2000;
         for (int i = 0; i < rounds; i++) {
             ServerFixture.expect(client, preparation.replace("#", "" + i));
@@ -138,9 +137,42 @@ class CarelessClientsTest {
                         .filter(RespClient.Reply::isError)
                         .findFirst())
                 .hasValueSatisfying(refusal -> assertThat(refusal.text()).startsWith("OOM"));
-        if (write.endsWith(">")) {
-            ServerFixture.expect(client, "XREADGROUP GROUP g0 c COUNT 1 STREAMS stream 0\nXACK stream g0 1-0 -> :1");
+    }
+
+    @Test
+    void pendingEntriesStopGrowingButCanStillBeWorkedOff() {
+        client.call(
+                "EVAL",
+                "for i = 1, 20000 do redis.call('XADD', 'a', i, 'f', 'v') redis.call('XADD', 'b', i, 'f', 'v') end",
+                0);
+        for (int i = 0; i < 100; i++) {
+            ServerFixture.expect(client, "XGROUP CREATE a g# 0\nXGROUP CREATE b g# 0".replace("#", "" + i));
         }
+        int group = 0;
+        while (!client.run("XREADGROUP GROUP g" + group + " c STREAMS a b > >").startsWith("-OOM")) {
+            assertThat(++group).isLessThan(100);
+        }
+        assertThat(client.run("XPENDING a g" + group))
+                .as("a refusal delivers nothing")
+                .startsWith("[:0,");
+        ServerFixture.expect(client, "XREADGROUP GROUP g0 c COUNT 1 STREAMS a 0\nXACK a g0 1-0 -> :1");
+    }
+
+    @Test
+    void deadlinesThatUnpackHashesDoNotFillTheHeap() {
+        String script = """
+                for i = 1, 40000 do redis.call('HSET', i, unpack(ARGV)) end
+                for i = 1, 40000 do redis.call('HEXPIRE', i, 600, 'FIELDS', 1, 0) end""";
+        List<Object> request = new ArrayList<>(List.of("EVAL", script, 0));
+        IntStream.range(0, 80).forEach(request::add);
+        assertThat(client.call(request.toArray()).text()).startsWith("OOM");
+    }
+
+    @Test
+    void theMatchesOfAGeoSearchAreBounded() {
+        client.call("EVAL", "for i = 1, 550000 do redis.call('ZADD', 'places', i, i) end", 0);
+        assertThat(client.run("GEOSEARCH places FROMMEMBER 1 BYRADIUS 50000 km ASC"))
+                .startsWith("-OOM");
     }
 
     @Test

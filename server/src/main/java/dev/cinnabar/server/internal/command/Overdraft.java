@@ -10,7 +10,10 @@ import dev.cinnabar.server.internal.error.Errors;
  * take the data past its share of the heap, but not so far that the heap runs out.
  */
 public final class Overdraft {
-    public static final long MAX_DATA_BYTES = Heap.DATA_BYTES + Heap.LOAN_BYTES / 2;
+    private static final long BYTES = Heap.LOAN_BYTES / 2;
+    private static final long RESERVE_BYTES = Heap.MAX_BYTES / 16;
+
+    public static final long MAX_DATA_BYTES = Heap.DATA_BYTES + BYTES;
 
     private Overdraft() {}
 
@@ -23,9 +26,17 @@ public final class Overdraft {
 
     /** Refuses a write that would add about that much. */
     public static void require(Session client, long bytes) {
-        // The gate is off while the data is far below its share.
-        if (client.engine().dispatcher().gate(Gate.Stage.MEMORY) != null && bytes > bytesLeft(client)) {
+        // The gate is off while the data is far below its share, but one script can cover that distance.
+        if (client.caller() == null && client.engine().dispatcher().gate(Gate.Stage.MEMORY) == null) {
+            return;
+        }
+        long left = bytesLeft(client);
+        if (bytes > left) {
             throw Errors.OUT_OF_MEMORY;
+        }
+        if (left < BYTES) {
+            Heap.require(RESERVE_BYTES); // what these writes free counts as gone, but stays in the heap until it is
+            // compacted
         }
     }
 }
