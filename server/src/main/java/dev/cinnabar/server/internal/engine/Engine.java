@@ -63,10 +63,10 @@ public final class Engine {
     }
 
     /** Does the server's own work that is due, and returns the nanoseconds for which the loop may then sleep. */
-    public long runDue() {
-        stopwatch.refresh();
+    public long runDue(long nanoTime) {
+        stopwatch.refresh(nanoTime);
         waits.expire();
-        long idleNanos = scheduler.runDue();
+        long idleNanos = scheduler.runDue(nanoTime);
         waits.serveReadyKeys();
         return Math.min(idleNanos, TimeUnit.MILLISECONDS.toNanos(waits.nextDeadline() - keyspace.now()));
     }

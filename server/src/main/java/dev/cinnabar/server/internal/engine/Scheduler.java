@@ -96,11 +96,10 @@ public final class Scheduler {
     }
 
     /** Does what is due, and returns the nanoseconds until more is. */
-    long runDue() {
+    long runDue(long now) {
         for (Runnable task = posted.poll(); task != null; task = posted.poll()) {
             runAlone(task);
         }
-        long now = System.nanoTime();
         if (now - nextTick >= 0) {
             nextTick = now + TICK_NANOS;
             failedChores.forEach(this::start);

@@ -50,7 +50,11 @@ public final class Stopwatch {
 
     /** Reads both clocks, before a batch of requests or of the server's own work. */
     public void refresh() {
-        lastReading = System.nanoTime();
+        refresh(System.nanoTime());
+    }
+
+    void refresh(long nanoTime) {
+        lastReading = nanoTime;
         untimed = 0;
         readClock();
     }

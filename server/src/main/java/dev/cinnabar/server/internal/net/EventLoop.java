@@ -66,10 +66,11 @@ public final class EventLoop implements Scheduler.Loop {
         turn.poll(selector, resumed.isEmpty() ? idleNanos : 0);
         runResumed(turn);
         long ranRequests = System.nanoTime();
-        long untilDue = engine.runDue();
+        long untilDue = engine.runDue(ranRequests);
         long didOwnWork = System.nanoTime();
+        boolean wrote = engine.hasUncommittedWrites();
         engine.commit();
-        long committed = System.nanoTime();
+        long committed = wrote ? System.nanoTime() : didOwnWork;
         flush(turn);
         engine.stats().loop.count(turn.wokeAt, ranRequests, didOwnWork, committed, System.nanoTime());
         return untilDue;

@@ -44,7 +44,7 @@ final class Rehearsal implements Receiver {
         snapshots.request(Snapshots.Format.RDB, this);
         writeKeys(1);
         while (snapshots.isBusy()) {
-            engine.runDue();
+            engine.runDue(System.nanoTime());
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
         engine.lifecycle().close(engine.log());

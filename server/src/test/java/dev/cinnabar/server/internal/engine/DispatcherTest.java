@@ -143,7 +143,7 @@ class DispatcherTest {
                         },
                         true);
         await().pollInSameThread().until(() -> {
-            engine.runDue();
+            engine.runDue(System.nanoTime());
             return slices[0] == 2 && engine.keyspace().database(0).size() == 0;
         });
     }
