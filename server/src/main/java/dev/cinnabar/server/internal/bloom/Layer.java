@@ -64,24 +64,14 @@ final class Layer {
         return items >= plan.capacity;
     }
 
-    /** Asks four probes at a time: whether one bit is set is a coin toss, and a branch on each would keep their loads apart. */
     boolean contains(long hash) {
-        int last = probes - 1;
-        for (int probe = 0; probe <= last; probe += 4) {
-            int all = bit(hash, probe)
-                    & bit(hash, Math.min(probe + 1, last))
-                    & bit(hash, Math.min(probe + 2, last))
-                    & bit(hash, Math.min(probe + 3, last));
-            if (all == 0) {
+        for (int probe = 0; probe < probes; probe++) {
+            long bit = position(hash, probe);
+            if ((pages[(int) (bit >>> PAGE_SHIFT)][byteInPage(bit)] & (1 << (bit & 7))) == 0) {
                 return false;
             }
         }
         return true;
-    }
-
-    private int bit(long hash, int probe) {
-        long bit = position(hash, probe);
-        return (pages[(int) (bit >>> PAGE_SHIFT)][byteInPage(bit)] >> (bit & 7)) & 1;
     }
 
     void add(long hash) {
