@@ -42,7 +42,9 @@ final class Desk {
     private static final int GATHER_TRIPS = 8;
     private static final long MAX_GATHER_NANOS = MILLISECONDS.toNanos(5);
     private static final int LEAST_GATHERED = 3;
-    /** How long no gathering is tried after one that brought too few. */
+    private static final int MAX_POOR_GATHERINGS = 3;
+
+    /** How long no gathering is tried after so many in a row brought too few. */
     private static final long GATHER_AGAIN_NANOS = MILLISECONDS.toNanos(250);
 
     private final WorkerSettings settings;
@@ -61,7 +63,8 @@ final class Desk {
     private int largestRecentPayload;
     private boolean travelling;
     private boolean wokenWhileTravelling;
-    private boolean gathering;
+    private int leastGathered;
+    private int poorGatherings;
     private boolean stopping;
     private boolean stopped;
 
@@ -169,13 +172,21 @@ final class Desk {
     }
 
     private void planGathering(long now, int wanted, int taken) {
-        if (gathering && taken < LEAST_GATHERED) {
+        if (leastGathered > 0) {
+            poorGatherings = taken < leastGathered ? poorGatherings + 1 : 0;
+        }
+        if (poorGatherings == MAX_POOR_GATHERINGS) {
+            poorGatherings = 0;
             mayGatherAt = now + GATHER_AGAIN_NANOS;
         }
         // Wanting more than the threads can take at once shows that the jobs are quick.
         boolean quick = wanted > LEAST_GATHERED * settings.concurrency();
-        gathering = quick && taken > 0 && taken < wanted && now - mayGatherAt >= 0;
-        gatherUntil = gathering ? now + Math.min(MAX_GATHER_NANOS, GATHER_TRIPS * (now - leftAt)) : now;
+        boolean gathering = quick && taken > 0 && taken < wanted && now - mayGatherAt >= 0;
+        long nanos = gathering ? GATHER_TRIPS * (now - leftAt) : 0;
+        gatherUntil = now + Math.min(MAX_GATHER_NANOS, nanos);
+        // Trips this slow show a busy server. The pause is then short beside them, and halving their number is worth
+        // it.
+        leastGathered = !gathering ? 0 : nanos > MAX_GATHER_NANOS ? 2 : LEAST_GATHERED;
     }
 
     /** Reports are safe to repeat. A stopping worker drops them instead, and the messages are delivered again. */

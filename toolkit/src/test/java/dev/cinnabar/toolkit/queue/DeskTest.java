@@ -57,6 +57,13 @@ class DeskTest {
         }
     }
 
+    private void gatherTwice(int messages, long tripMicros) {
+        for (int trip = 0; trip < 2; trip++) {
+            assertThat(microsUntilTrip()).isPositive();
+            bring(messages, tripMicros, QUICK_JOB_MICROS);
+        }
+    }
+
     @Test
     void aQuickWorkerLetsMessagesGatherWhileThatBringsBatches() {
         outpaceTheSenders(TRIP_MICROS, QUICK_JOB_MICROS);
@@ -69,6 +76,7 @@ class DeskTest {
     @Test
     void gatheringThatBringsTooFewIsGivenUpForAWhile() {
         outpaceTheSenders(TRIP_MICROS, QUICK_JOB_MICROS);
+        gatherTwice(1, TRIP_MICROS);
         assertThat(microsUntilTrip()).isPositive();
         for (int message = 0; message < 100; message++) {
             bring(1, TRIP_MICROS, QUICK_JOB_MICROS);
@@ -82,6 +90,16 @@ class DeskTest {
     void aDistantServerDelaysAMessageByFiveMillisecondsAtMost() {
         outpaceTheSenders(20_000, QUICK_JOB_MICROS);
         assertThat(microsUntilTrip()).isBetween(1L, 5000L);
+    }
+
+    @Test
+    void pairsAreWorthGatheringOnlyWhenTripsAreSlow() {
+        outpaceTheSenders(2000, QUICK_JOB_MICROS);
+        gatherTwice(2, 2000);
+        gatherTwice(2, 2000);
+        gatherTwice(2, TRIP_MICROS);
+        gatherTwice(2, TRIP_MICROS);
+        assertThat(microsUntilTrip()).isZero();
     }
 
     @Test
