@@ -55,10 +55,7 @@ public final class CounterBench {
                                 (thread, count) ->
                                         redisson.getAtomicLong(spread.key()).addAndGet(2))
                         .run(1, 32);
-                spread.race("Add, written behind")
-                        .add("Cinnabar", (thread, count) -> behind.add(spread.key(), 2))
-                        .add("Redisson", (thread, count) -> theirBehind.addAndGet(spread.key(), 2L))
-                        .run(1, 32);
+
                 spread.race("Check in")
                         .add("Cinnabar", (thread, count) -> checkIns.checkIn(spread.key()))
                         .add(
@@ -77,6 +74,13 @@ public final class CounterBench {
                     .add("Cinnabar", (thread, count) -> ids.next())
                     .add("Redisson", (thread, count) -> theirIds.nextId())
                     .run(1, 32);
+            // These come last, since what is still to be written behind would slow later races.
+            for (Spread spread : Spread.values()) {
+                spread.race("Add, written behind")
+                        .add("Cinnabar", (thread, count) -> behind.add(spread.key(), 2))
+                        .add("Redisson", (thread, count) -> theirBehind.addAndGet(spread.key(), 2L))
+                        .run(1, 32);
+            }
         }
     }
 }

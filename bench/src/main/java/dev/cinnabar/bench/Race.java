@@ -4,7 +4,6 @@ import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,20 +13,22 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntToDoubleFunction;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Measures contenders side by side, and prints a Markdown table. After a warm-up they take turns for three rounds, so
- * that a change in the machine's load meets them all, and each one's median counts. Add ours first.
+ * Measures contenders side by side, and prints a Markdown table. After a warm-up they take turns in short rounds, so that
+ * a change in the machine's load meets them all. A rate is the median round's, and a ratio the median of each round's
+ * own. Add ours first.
  */
 final class Race {
-    private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("BENCH_ROUNDS", "3"));
+    private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("BENCH_ROUNDS", "11"));
     private static final long ROUND_MILLIS =
-            (long) (1000 * Double.parseDouble(System.getenv().getOrDefault("BENCH_SECONDS", "1")));
+            (long) (1000 * Double.parseDouble(System.getenv().getOrDefault("BENCH_SECONDS", "0.1")));
 
     private static final long WARM_UP_TURN_MILLIS = 500;
-    private static final long MAX_WARM_UP_MILLIS = 25_000;
+    private static final long MAX_WARM_UP_MILLIS = 10_000;
     private static final Pattern ONLY = Pattern.compile(System.getenv().getOrDefault("BENCH_ONLY", ""));
 
     private final String title;
@@ -39,7 +40,7 @@ final class Race {
         void run(int thread, long count) throws Exception;
     }
 
-    private record Score(double perSecond, double cpuMicros) {}
+    private record Score(double perSecond, double operations, long cpuNanos) {}
 
     Race(String title) {
         this.title = title;
@@ -73,17 +74,19 @@ final class Race {
                 contenders.forEach((name, operation) -> scores.computeIfAbsent(name, unused -> new ArrayList<>())
                         .add(measure(operation, threads, ROUND_MILLIS)));
             }
-            double first = median(scores.values().iterator().next()).perSecond();
+            List<Score> first = scores.values().iterator().next();
             scores.forEach((name, rounds) -> {
-                Score score = median(rounds);
                 System.out.printf(
                         Locale.ROOT,
                         "| %d | %s | %,.0f | %.2f | %.2f |%n",
                         threads,
                         name,
-                        score.perSecond(),
-                        score.cpuMicros(),
-                        first / score.perSecond());
+                        median(round -> rounds.get(round).perSecond()),
+                        rounds.stream().mapToLong(Score::cpuNanos).sum()
+                                / 1e3
+                                / rounds.stream().mapToDouble(Score::operations).sum(),
+                        median(round ->
+                                first.get(round).perSecond() / rounds.get(round).perSecond()));
             });
         }
     }
@@ -101,11 +104,8 @@ final class Race {
         }
     }
 
-    private static Score median(List<Score> rounds) {
-        return rounds.stream()
-                .sorted(Comparator.comparingDouble(Score::perSecond))
-                .toList()
-                .get(rounds.size() / 2);
+    private static double median(IntToDoubleFunction ofRound) {
+        return IntStream.range(0, ROUNDS).mapToDouble(ofRound).sorted().toArray()[ROUNDS / 2];
     }
 
     private static Score measure(Operation operation, int threads, long millis) {
@@ -129,7 +129,7 @@ final class Race {
             for (Future<Long> count : counts) {
                 total += count.get();
             }
-            return new Score(total * 1e9 / (System.nanoTime() - start), (cpuNanos() - cpuBefore) / 1e3 / total);
+            return new Score(total * 1e9 / (System.nanoTime() - start), total, cpuNanos() - cpuBefore);
         } catch (InterruptedException | ExecutionException e) {
             throw new IllegalStateException("The round did not finish", e);
         } finally {
