@@ -11,6 +11,7 @@ final class Layer {
     static final int PAGE_BYTES = 1 << 14;
     private static final int PAGE_SHIFT = Integer.numberOfTrailingZeros(PAGE_BYTES * Byte.SIZE);
     private static final int OVERHEAD_BYTES = 104;
+    private static final long STEP = 0x9E3779B97F4A7C15L;
     private static final double LN_2 = StrictMath.log(2);
 
     /** The size of a layer. It is worked out with strict arithmetic, so that a replica arrives at the same. */
@@ -34,7 +35,7 @@ final class Layer {
     long items;
     private final boolean[] shared;
     private final long bits;
-    private final int probes;
+    private final long allSteps;
 
     Layer(Plan plan, byte[][] pages, long items) {
         this.plan = plan;
@@ -42,7 +43,7 @@ final class Layer {
         this.items = items;
         shared = new boolean[pages.length];
         bits = plan.bitmapBytes() * Byte.SIZE;
-        probes = plan.probes();
+        allSteps = plan.probes() * STEP;
     }
 
     static Layer empty(Plan plan) {
@@ -65,8 +66,8 @@ final class Layer {
     }
 
     boolean contains(long hash) {
-        for (int probe = 0; probe < probes; probe++) {
-            long bit = position(hash, probe);
+        for (long probe = hash, end = hash + allSteps; probe != end; probe += STEP) {
+            long bit = position(probe);
             if ((pages[(int) (bit >>> PAGE_SHIFT)][byteInPage(bit)] & (1 << (bit & 7))) == 0) {
                 return false;
             }
@@ -75,8 +76,8 @@ final class Layer {
     }
 
     void add(long hash) {
-        for (int probe = 0; probe < probes; probe++) {
-            long bit = position(hash, probe);
+        for (long probe = hash, end = hash + allSteps; probe != end; probe += STEP) {
+            long bit = position(probe);
             int page = (int) (bit >>> PAGE_SHIFT);
             if (shared[page]) {
                 pages[page] = pages[page].clone();
@@ -92,9 +93,8 @@ final class Layer {
     }
 
     /** Each probe is a SplitMix64 output of its own: plain double hashing misses the error rate in small filters. */
-    private long position(long hash, int probe) {
-        long mixed = hash + probe * 0x9E3779B97F4A7C15L;
-        mixed = (mixed ^ (mixed >>> 30)) * 0xBF58476D1CE4E5B9L;
+    private long position(long probe) {
+        long mixed = (probe ^ (probe >>> 30)) * 0xBF58476D1CE4E5B9L;
         mixed = (mixed ^ (mixed >>> 27)) * 0x94D049BB133111EBL;
         return Math.multiplyHigh((mixed ^ (mixed >>> 31)) >>> 1, bits << 1);
     }
