@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -176,6 +177,19 @@ class RecoveryTest {
                 Files.write(file, sound);
             }
         }
+    }
+
+    @Test
+    void aLogOfManyKeysIsReplayedWholeAndDamageLateInItIsFound() throws IOException {
+        session("PING");
+        String keys = IntStream.range(10_000, 30_000)
+                .mapToObj(i ->
+                        "*2\r\n$4\r\nINCR\r\n$5\r\n" + i + "\r\n" + (i % 1000 == 0 ? "#TS:1\r\n" + TRANSACTION : ""))
+                .collect(Collectors.joining());
+        Files.writeString(increment(), keys + keys + "*2\r\n$4\r\nIN");
+        assertThat(session("MGET 10000 29999 a")).isEqualTo("[\"2\", \"2\", \"80\"]");
+        Files.writeString(increment(), keys + SET_A.replace("$3", "$x") + keys);
+        assertThatThrownBy(this::start).hasMessageContaining("at offset " + keys.length());
     }
 
     @Test

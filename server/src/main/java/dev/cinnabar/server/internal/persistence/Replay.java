@@ -9,6 +9,7 @@ import dev.cinnabar.server.internal.error.CommandException;
 import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.RequestParser;
 import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.store.Table;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -47,9 +48,11 @@ final class Replay {
     private final RequestParser parser = new RequestParser();
     private final RespWriter reply = new RespWriter();
     private final Args args = new Args();
+    private final ReadAhead readAhead = new ReadAhead();
     private @Nullable List<Step> transaction;
     private byte[] buffer = new byte[BUFFER_BYTES];
     private long bufferOffset;
+    private long prefetchedTo;
     private int at;
     private int end;
     private boolean hasGaps;
@@ -72,6 +75,7 @@ final class Replay {
             int next = at == end ? RequestParser.INCOMPLETE : parse();
             if (next != RequestParser.INCOMPLETE) {
                 if (buffer[at] == '*') {
+                    prefetchFrom(next);
                     take();
                 } else {
                     hasGaps |= GAPS_NOTE.equals(new Bytes(buffer, at, next - at));
@@ -93,6 +97,13 @@ final class Replay {
 
     private long offset() {
         return bufferOffset + at;
+    }
+
+    private void prefetchFrom(int start) {
+        Table keys = session.db().keys();
+        if (bufferOffset + start >= prefetchedTo && keys.outgrowsCache()) {
+            prefetchedTo = bufferOffset + readAhead.prefetch(keys, buffer, start, end);
+        }
     }
 
     private int parse() throws Damage {
