@@ -78,6 +78,7 @@ def sequence(*commands: list[str]) -> list[str]:
     return [word for command in commands for word in (";", *command)][1:]
 
 
+CLI = ("valkey-cli", "-p", "{port}")
 HOT = [["get", f"key:{i * 7919:012}"] for i in range(8)]
 MIX = sequence(
     GET, SET, GET, [*SET, "ex", "1"], ["incr", f"count:{R}"], HSET, ["hgetall", f"user:{R}"], LIKES, ZADD,
@@ -96,10 +97,12 @@ WIDE = {
     "get-skewed": Work(sequence(*HOT, GET, GET), 1_000_000, SET, depth=2),
     "get-1-client": Work(GET, 1_000_000, SET, depth=1, clients=1),
     "get-5000-clients": Work(GET, 1_000_000, SET, depth=1, clients=5000),
+    "get-reconnecting": Work(GET, 1000, SET, depth=1, clients=10, options=("-k", "0")),
     "mset": Work(["mset", *[f"key:{R}", VALUE] * 10], 1_000_000),
     "set-del": Work(sequence(SET, ["del", f"key:{R}"]), 1_000_000),
     "set-expiring-soon": Work([*SET, "px", "200"], 100_000_000),
     "set-evicting": Work(SET, 100_000_000, settings=("maxmemory", "32mb", "maxmemory-policy", "allkeys-lru")),
+    "set-notifying": Work(SET, 1_000_000, settings=("notify-keyspace-events", "KEA"), beside=(*CLI, "psubscribe", "__key*")),
     "multi": Work(sequence(["multi"], SET, ["incr", f"count:{R}"], ["exec"]), 1_000_000, depth=4),
     "mix": Work(MIX, 200_000, depth=1),
     "mget": Work(["mget", *[f"key:{R}"] * 10], 1_000_000, SET),
@@ -163,8 +166,9 @@ WIDE = {
     "sort": Work(["sort", f"scores:{R}", "limit", "0", "10"], 1000, SCORES),
     "sort-50k": Work(["sort", "scores"], 50_000, ["rpush", "scores", R], depth=1, clients=2),
     "publish": Work(["publish", f"channel:{R}", VALUE], 1000),
-    "publish-to-20": Work(["publish", "news", VALUE], 1, beside=("valkey-cli", "-p", "{port}", "subscribe", "news"),
-                          copies=20),
+    "publish-to-20": Work(["publish", "news", VALUE], 1, beside=(*CLI, "subscribe", "news"), copies=20),
+    "publish-100-patterns": Work(["publish", f"orders:{R}", VALUE], 1000,
+                                 beside=(*CLI, "psubscribe", *[f"orders:*{i:03}" for i in range(100)])),
 }
 MEMORY = {
     "strings": Work(SET, 5_000_000),
