@@ -168,6 +168,22 @@ class TlsTest {
         }
     }
 
+    /** So much waits in each socket that a read fills the buffer and ends inside a record. */
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void takesPipelinesOfLargeValues(String protocol) throws Exception {
+        try (var server = builder("ec.crt", "ec.key")
+                        .option("tls-protocols", protocol)
+                        .option("tls-auth-clients", "no")
+                        .start();
+                var admin = new RespClient(server.port())) {
+            String output = run("valkey-benchmark --tls --cacert ca.crt -p " + port
+                    + " -q -c 8 -P 32 -n 1024 -d 16384 APPEND log __data__ ; GETRANGE log 0 20000");
+            assertThat(output).contains("requests per second");
+            assertThat(admin.run("STRLEN log")).isEqualTo(":" + 512 * 16384);
+        }
+    }
+
     @Test
     void replicatesWithValkeyInBothDirections() {
         int valkeyPort = ServerProcess.freePort();

@@ -40,10 +40,8 @@ final class TlsTransport extends Transport {
         int start = target.position();
         while (records.hasRemaining() && !tls.isInboundDone()) {
             SSLEngineResult result = tls.unwrap(records, target);
-            if (result.getStatus() == SSLEngineResult.Status.BUFFER_OVERFLOW) {
-                throw new SSLException("oversized record");
-            } else if (result.getStatus() != SSLEngineResult.Status.OK) {
-                break;
+            if (result.getStatus() != SSLEngineResult.Status.OK) {
+                break; // also for an overflow: the JDK wants room for the last record before it has all arrived
             }
             note(result);
             if (!handshake() && result.bytesConsumed() == 0) {
