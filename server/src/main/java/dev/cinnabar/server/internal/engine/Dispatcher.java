@@ -268,12 +268,6 @@ public final class Dispatcher {
         reply.error(text);
     }
 
-    /** As {@link #error}, for an error that a script has worded. */
-    public void inventedError(Reply reply, String text) {
-        stats.countError(text, true);
-        reply.error(text);
-    }
-
     /** Answers for a command of a transaction or script that failed a check, and counts it. */
     public void reject(@Nullable Command command, Reply reply, String text) {
         if (command != null) {

@@ -3,12 +3,11 @@ package dev.cinnabar.server.internal.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.engine.Info;
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * The stream of changes that led to the data: its name, its length, and its most recent bytes, the backlog. Two servers
@@ -28,18 +27,12 @@ final class History {
     private final ArrayDeque<byte[]> spare = new ArrayDeque<>();
     private byte[] newest = {};
     private int roomInNewest;
-    private String id = randomId();
+    private String id = Digests.randomId();
     private String formerId = NO_ID;
     private long partedAt = -1;
     private long start;
     private long offset;
     private boolean recording;
-
-    static String randomId() {
-        byte[] random = new byte[ID_LENGTH / 2];
-        ThreadLocalRandom.current().nextBytes(random);
-        return HexFormat.of().formatHex(random);
-    }
 
     String id() {
         return id;
@@ -70,7 +63,7 @@ final class History {
 
     /** Gives up the stream, so that nobody can go on from it. */
     void forget() {
-        restart(randomId(), offset);
+        restart(Digests.randomId(), offset);
         recording = false;
     }
 

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.replication;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
@@ -78,7 +79,7 @@ final class Replicas implements Journal.Sink {
 
     void sendEverything(Replica replica) {
         if (!history.isRecording()) {
-            history.restart(History.randomId(), history.offset());
+            history.restart(Digests.randomId(), history.offset());
             record(true);
         }
         add(replica);

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.replication;
 
 import dev.cinnabar.server.internal.admin.Pause;
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
@@ -111,7 +112,7 @@ public final class Replication {
         settings.primary.set("");
         replicas.disconnectAll();
         if (history.isRecording()) {
-            history.continueAs(History.randomId());
+            history.continueAs(Digests.randomId());
             replicas.record(true);
         }
         applyRole();

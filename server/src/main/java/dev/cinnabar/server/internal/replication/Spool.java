@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.replication;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.persistence.Persistence;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,7 +19,7 @@ abstract class Spool extends InputStream {
     /** In the data folder, or if the server has none in the system's. The file has no name while it is open. */
     static Spool onDisk(Persistence persistence) throws IOException {
         Path file = persistence.hasFolder()
-                ? persistence.temporaryFile("sync-" + History.randomId())
+                ? persistence.temporaryFile("sync-" + Digests.randomId())
                 : Files.createTempFile("cinnabar-sync-", null);
         return new OnDisk(FileChannel.open(
                 file,

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.replication;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.Digests;
 import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.rdb.Receiver;
 import dev.cinnabar.server.internal.resp.RespWriter;
@@ -60,7 +61,7 @@ abstract class Transfer implements Receiver {
 
         private final BlockingQueue<Bytes> pieces = new ArrayBlockingQueue<>(QUEUED_PIECES);
         private final AtomicBoolean awaited = new AtomicBoolean(true);
-        private final String mark = History.randomId();
+        private final String mark = Digests.randomId();
         private final Scheduler scheduler;
         private volatile boolean closed;
 

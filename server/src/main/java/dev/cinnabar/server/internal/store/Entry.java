@@ -126,12 +126,6 @@ public final class Entry {
         return payloadOffset + at;
     }
 
-    /** Replaces the payload, and keeps the expiry. */
-    public void setValue(Bytes value) {
-        int at = splice(0, payloadLength, value.length());
-        value.copyTo(array(), at);
-    }
-
     /** Pads the payload with zeros to at least {@code length}. */
     public void extendTo(int length) {
         int missing = length - payloadLength;
