@@ -73,7 +73,7 @@ public final class CounterBench {
             new Race("Next id")
                     .add("Cinnabar", (thread, count) -> ids.next())
                     .add("Redisson", (thread, count) -> theirIds.nextId())
-                    .run(1, 32);
+                    .run(1); // Redisson's generator stalls under 32 threads.
             // These come last, since what is still to be written behind would slow later races.
             for (Spread spread : Spread.values()) {
                 spread.race("Add, written behind")
