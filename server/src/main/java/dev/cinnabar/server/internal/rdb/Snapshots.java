@@ -29,9 +29,6 @@ public final class Snapshots {
 
     private record Request(Format format, Receiver receiver) {}
 
-    /** A server with less data is most likely in a test, where a quick start matters more than an even pace. */
-    private static final long MIN_REHEARSED_BYTES = 4 << 20;
-
     private final Engine engine;
     private final Rdb rdb;
     private final Setting<Integer> keyDelayMicros;
@@ -39,7 +36,6 @@ public final class Snapshots {
     private @Nullable Snapshot running;
     private Runnable onHoldChange = () -> {};
     private boolean holdsWrites;
-    private boolean rehearsed;
 
     public Snapshots(Engine engine, Rdb rdb) {
         this.engine = engine;
@@ -50,10 +46,6 @@ public final class Snapshots {
         engine.scheduler().everyTick(() -> {
             if (running != null && !holdsWrites) {
                 running.resume();
-            }
-            if (!rehearsed && engine.keyspace().usedBytes() > MIN_REHEARSED_BYTES) {
-                rehearsed = true;
-                Rehearsal.startOnce();
             }
         });
         engine.lifecycle().onClose(() -> {
