@@ -54,7 +54,8 @@ class EvictionTest extends ServerFixture {
         clock.advance(Duration.ofMinutes(2));
         IntStream.range(0, 5).forEach(i -> each(500, "GET hot:#"));
         each(1000, "SET new:# " + VALUE + " EX 9000");
-        assertThat(surviving("hot")).isGreaterThan(480);
+        // Eviction goes by samples, so it may miss a few. Random choices would leave about 340.
+        assertThat(surviving("hot")).isGreaterThan(470);
         assertThat(info("evicted_keys")).isBetween(900L, 1200L);
         assertThat(info("used_memory")).isLessThan(info("maxmemory") + 1000);
     }

@@ -13,10 +13,13 @@ import java.util.List;
  * over to the next choices, which comes close to a true ordering without keeping one.
  */
 final class Evictor {
-    private static final int POOL_SIZE = 16;
+    private static final int POOL_SIZE = 24;
 
     /** The keys for several choices are sampled together, so that their cache misses overlap. */
     private static final int CHOICES_PER_SAMPLE = 4;
+
+    /** So many good candidates stay in the pool, to stand in for a sample that happens to have none. */
+    private static final int RESERVE = 8;
 
     private record Candidate(int database, Bytes key, long urgency) {}
 
@@ -39,8 +42,8 @@ final class Evictor {
 
     /** Returns false if the policy allows no key to go. */
     boolean evictOne(Policy policy, int samples) {
-        // Urgencies are coarse. While the pool holds one as high as its best was, more samples would add little.
-        if ((choicesUntilSample-- > 0 || highestUrgency() >= sampledUrgency) && evictFromPool(policy)) {
+        // Urgencies are coarse. While enough are as high as the best was, more samples would add little.
+        if ((choicesUntilSample-- > 0 || urgencyAfter(RESERVE) >= sampledUrgency) && evictFromPool(policy)) {
             return true;
         }
         choicesUntilSample = CHOICES_PER_SAMPLE - 1;
@@ -57,15 +60,15 @@ final class Evictor {
                     break;
                 }
             }
-            sampledUrgency = highestUrgency();
+            sampledUrgency = urgencyAfter(0);
             if (!anyCandidates || evictFromPool(policy)) {
                 return anyCandidates;
             }
         }
     }
 
-    private long highestUrgency() {
-        return pool.isEmpty() ? Long.MIN_VALUE : pool.get(pool.size() - 1).urgency;
+    private long urgencyAfter(int choices) {
+        return pool.size() <= choices ? Long.MIN_VALUE : pool.get(pool.size() - 1 - choices).urgency;
     }
 
     private void sample(Database database, Policy policy, int count) {
