@@ -95,16 +95,9 @@ final class Members {
         KeyedValue[] bySize = sources.toArray(new KeyedValue[0]);
         Arrays.sort(bySize, Comparator.comparingInt(KeyedValue::size));
         long count = 0;
-        for (Cursor cursor = bySize.length == 1 ? bySize[0].cursor() : bySize[0].cursorToProbe(bySize[1]);
-                count < limit && cursor.next(); ) {
-            int containing = 1;
-            while (containing < bySize.length && bySize[containing].contains(cursor.member())) {
-                containing++;
-            }
-            if (containing == bySize.length) {
-                visitor.accept(cursor.member());
-                count++;
-            }
+        Cursor cursor = bySize[0].select(Arrays.asList(bySize).subList(1, bySize.length), true);
+        for (; count < limit && cursor.next(); count++) {
+            visitor.accept(cursor.member());
         }
         return count;
     }
@@ -125,12 +118,8 @@ final class Members {
                 small.addAll(other.cursor());
             }
         }
-        for (Cursor cursor = large.isEmpty() ? first.cursor() : first.cursorToProbe(large.get(0)); cursor.next(); ) {
-            boolean excluded = small.size() > 0 && small.members().find(cursor.member()) != Table.NONE;
-            for (int i = 0; i < large.size() && !excluded; i++) {
-                excluded = large.get(i).contains(cursor.member());
-            }
-            if (!excluded) {
+        for (Cursor cursor = first.select(large, false); cursor.next(); ) {
+            if (small.size() == 0 || small.members().find(cursor.member()) == Table.NONE) {
                 visitor.accept(cursor);
             }
         }

@@ -105,8 +105,8 @@ public final class SetAlgebraCommands implements CommandFamily {
         }
         LargeTable seen = others.size() > 1 ? new LargeTable() : null;
         for (KeyedValue other : others) {
-            for (Cursor cursor = other.cursorToProbe(base); cursor.next(); ) {
-                if (!base.contains(cursor.member()) && (seen == null || seen.add(cursor.member()))) {
+            for (Cursor cursor = other.select(List.of(base), false); cursor.next(); ) {
+                if (seen == null || seen.add(cursor.member())) {
                     result.accept(cursor.member());
                 }
             }

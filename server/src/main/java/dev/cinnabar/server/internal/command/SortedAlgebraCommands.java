@@ -156,9 +156,10 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 return;
             }
             List<Input> inputs = inputs();
-            KeyedValue smallest = inputs.get(0).members;
-            Cursor cursor = inputs.size() == 1 ? smallest.cursor() : smallest.cursorToProbe(inputs.get(1).members);
-            while (cursor.next()) {
+            // Only the second is asked beforehand, as reading the others' scores tells the same.
+            List<KeyedValue> second =
+                    inputs.stream().skip(1).limit(1).map(Input::members).toList();
+            for (Cursor cursor = inputs.get(0).members.select(second, true); cursor.next(); ) {
                 double total = defined(cursor.score() * inputs.get(0).weight);
                 for (int i = 1; i < inputs.size() && !Double.isNaN(total); i++) {
                     double score = inputs.get(i).members.score(cursor.member());

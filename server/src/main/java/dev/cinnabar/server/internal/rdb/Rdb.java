@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Rdb {
     private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
+    /** A large collection may compress well, so no more than this is set aside for it in advance. */
+    private static final int MAX_GUESSED_DUMP_BYTES = 8 << 20;
 
     /** The function libraries, which a snapshot carries beside the keys. */
     public interface Libraries {
@@ -129,7 +131,7 @@ public final class Rdb {
     /** The payload that DUMP gives. */
     public Bytes dump(Entry entry) {
         RdbOutput out = newOutput();
-        out.reserve(entry.length() + 32L); // about enough, unless the value is a large collection
+        out.reserve(Math.max(entry.length() + 32L, Math.min(entry.footprint(), MAX_GUESSED_DUMP_BYTES)));
         ValueWriter writer = writerOf(entry);
         int type = writer.type(entry);
         out.writeByte(type);

@@ -135,8 +135,8 @@ final class HashIndex {
         segment.due = Math.min(segment.due, deadline);
     }
 
-    /** Adds about {@code count} blocks in hash order from {@code cursor}, and returns where to go on. */
-    int collect(int cursor, int count, LongList blocks) {
+    /** Adds the masked bits of about {@code count} slots in hash order from {@code cursor}, and returns where to go on. */
+    int collect(int cursor, int count, long mask, LongList found) {
         long last = Segment.EMPTY;
         int left = count;
         for (int from = cursor; from < END; from = segment(from).high) {
@@ -147,7 +147,7 @@ final class HashIndex {
                     if (left-- <= 0 && !Segment.sameHash(slot, last)) {
                         return Segment.hash(slot);
                     }
-                    blocks.add(Segment.block(slot));
+                    found.add(slot & mask);
                     last = slot;
                 }
             }

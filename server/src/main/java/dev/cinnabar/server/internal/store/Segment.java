@@ -13,6 +13,7 @@ final class Segment {
     static final long EMPTY = Long.MAX_VALUE;
 
     static final long DEADLINE_BIT = 1L << Arena.REFERENCE_BITS;
+    static final long BLOCK_MASK = DEADLINE_BIT - 1;
     private static final int HASH_SHIFT = Long.SIZE - HASH_BITS;
 
     long[] slots;
@@ -46,7 +47,7 @@ final class Segment {
     }
 
     static long block(long slot) {
-        return slot & (DEADLINE_BIT - 1);
+        return slot & BLOCK_MASK;
     }
 
     int home(int hash) {

@@ -48,7 +48,7 @@ public final class Table {
     final Arena arena = new Arena();
     final HashIndex index = new HashIndex();
     /** Each table orders its keys differently. Filling one in the order of another would crowd a single segment. */
-    private final long multiplier = ThreadLocalRandom.current().nextLong() | 1;
+    final int multiplier = ThreadLocalRandom.current().nextInt() | 1;
 
     private final @Nullable MoveListener moveListener;
     private int size;
@@ -103,7 +103,7 @@ public final class Table {
         return NONE;
     }
 
-    private boolean hasKey(long entry, Bytes key) {
+    boolean hasKey(long entry, Bytes key) {
         byte[] array = arena.array(entry);
         int start = Arena.offset(entry);
         return keyLength(array, start) == key.length() && key.isAt(array, keyOffset(array, start));
@@ -287,7 +287,7 @@ public final class Table {
      */
     public int collect(int cursor, int count, LongList entries) {
         int first = entries.size();
-        int next = index.collect(cursor, count, entries);
+        int next = index.collect(cursor, count, Segment.BLOCK_MASK, entries);
         touchAll(entries, first);
         return next;
     }
@@ -353,7 +353,7 @@ public final class Table {
             compactionCursor = 0;
         }
         LongList entries = new LongList();
-        compactionCursor = index.collect(compactionCursor, COMPACTION_STEP, entries);
+        compactionCursor = index.collect(compactionCursor, COMPACTION_STEP, Segment.BLOCK_MASK, entries);
         for (int i = 0; i < entries.size(); i++) {
             long entry = entries.get(i);
             if (arena.isCondemned(entry)) {
@@ -407,7 +407,12 @@ public final class Table {
     }
 
     private int hash(long keyHash) {
-        return (int) ((((keyHash * multiplier) >>> 32) * (END - 1)) >>> 32);
+        return scramble(Math.max(1, (int) (keyHash >>> (Long.SIZE - Segment.HASH_BITS))), multiplier);
+    }
+
+    /** Maps the numbers from 1 below {@link #END} one to one on the hashes in use, given an odd factor. */
+    static int scramble(int number, int factor) {
+        return ((number * factor) & (END - 1)) - 1;
     }
 
     int hashOf(long entry) {

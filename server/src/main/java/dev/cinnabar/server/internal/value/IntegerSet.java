@@ -5,6 +5,7 @@ import dev.cinnabar.server.internal.bytes.Numbers;
 import dev.cinnabar.server.internal.store.Entry;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongPredicate;
 
 /** The format of a small set of integers: a two-byte count, a width of 2, 4 or 8 bytes, and the numbers in order. */
 final class IntegerSet {
@@ -68,7 +69,7 @@ final class IntegerSet {
         Packed.addToCount(entry, -1);
     }
 
-    static KeyedCursor cursor(Entry entry) {
+    static KeyedCursor cursor(Entry entry, LongPredicate wanted) {
         return new KeyedCursor() {
             private final byte[] digits = new byte[Numbers.MAX_LENGTH];
             private final int count = Packed.count(entry);
@@ -77,12 +78,14 @@ final class IntegerSet {
 
             @Override
             public boolean next() {
-                if (index == count) {
-                    return false;
+                while (index < count) {
+                    long number = get(entry.array(), entry.offset() + HEADER_BYTES + index++ * width, width);
+                    if (wanted.test(number)) {
+                        member.wrap(digits, 0, Numbers.write(number, digits, 0));
+                        return true;
+                    }
                 }
-                long number = get(entry.array(), entry.offset() + HEADER_BYTES + index++ * width, width);
-                member.wrap(digits, 0, Numbers.write(number, digits, 0));
-                return true;
+                return false;
             }
 
             @Override

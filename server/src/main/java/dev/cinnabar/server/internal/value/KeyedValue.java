@@ -7,6 +7,7 @@ import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.Table;
 import dev.cinnabar.server.internal.store.ValueType;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -75,12 +76,22 @@ public abstract class KeyedValue {
         return large == null ? packedCursor() : large.cursor();
     }
 
-    /** As {@link #cursor}, for members that will each be looked up in {@code other}. Their cache misses overlap. */
-    public Cursor cursorToProbe(KeyedValue other) {
-        KeyedCursor cursor = cursor();
-        if (cursor instanceof TableCursor batched && other.large != null && other.large.table.outgrowsCache()) {
-            batched.prefetchIn(other.large.table);
+    /** A cursor over the members that all {@code others} have, or with {@code shared} false that none has. */
+    public final Cursor select(List<KeyedValue> others, boolean shared) {
+        Cursor sifted = others.isEmpty() ? null : sift(others.get(0), shared);
+        return sifted == null
+                ? new Selection(cursor(), others, shared)
+                : new Selection(sifted, others.subList(1, others.size()), shared);
+    }
+
+    /** As {@link #select}, if the two encodings have a quicker way than looking each member up; else null. */
+    @Nullable
+    Cursor sift(KeyedValue other, boolean shared) {
+        if (large == null || other.large == null) {
+            return null;
         }
+        TableCursor cursor = new TableCursor(large.table);
+        cursor.sift(other.large.table, shared);
         return cursor;
     }
 

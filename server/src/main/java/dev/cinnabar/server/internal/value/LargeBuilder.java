@@ -49,14 +49,23 @@ public final class LargeBuilder {
 
     /** Stores the collection under a key that is absent. Returns null instead if a member came twice. */
     public @Nullable Entry finish(Database database, Bytes key) {
+        if (build() == null) {
+            return null;
+        }
+        Entry entry = Packed.create(database, null, key, type);
+        entry.setLarge(value);
+        return entry;
+    }
+
+    /** Returns null if a member came twice. */
+    @Nullable
+    LargeTable build() {
         if (!new Indexer(value.table, null).finish()) {
             return null;
         }
         if (value instanceof LargeSortedSet set) {
             set.tree().fill(sorter.finish());
         }
-        Entry entry = Packed.create(database, null, key, type);
-        entry.setLarge(value);
-        return entry;
+        return value;
     }
 }

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.value;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Heap;
@@ -7,8 +9,10 @@ import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.ScoreNode.Leaf;
 import java.util.function.Consumer;
+import java.util.function.DoubleBinaryOperator;
 
 /** A large sorted set: a table from members to scores, and a {@link ScoreTree} over its entries. */
 public final class LargeSortedSet extends LargeTable {
@@ -52,7 +56,7 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     /** Builds a new set in bulk: merges {@code score} into the member's. Call {@link #sort} once, after the last. */
-    public void accumulate(Bytes member, double score, java.util.function.DoubleBinaryOperator merge) {
+    public void accumulate(Bytes member, double score, DoubleBinaryOperator merge) {
         long entry = table.find(member);
         if (entry == Table.NONE) {
             setScore(insert(member), score);
@@ -151,15 +155,12 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     @Override
-    public LargeSortedSet copy() {
-        LargeSortedSet copy = new LargeSortedSet();
-        ScoreSorter sorter = new ScoreSorter(copy.table);
+    public LargeTable copy() {
+        LargeBuilder copy = new LargeBuilder(ValueType.ZSET);
         for (Cursor cursor = cursorAt(0, false); cursor.next(); ) {
-            sorter.add(Doubles.sortKey(cursor.score()), copy.append(cursor.member(), cursor.score()));
+            copy.add(cursor.member(), cursor.score());
         }
-        copy.indexAppended();
-        copy.tree().fill(sorter.finish());
-        return copy;
+        return requireNonNull(copy.build());
     }
 
     @Override

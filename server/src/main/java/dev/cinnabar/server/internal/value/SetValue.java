@@ -96,7 +96,15 @@ public final class SetValue extends KeyedValue {
 
     @Override
     KeyedCursor packedCursor() {
-        return entry.holdsIntegers() ? IntegerSet.cursor(entry) : super.packedCursor();
+        return entry.holdsIntegers() ? IntegerSet.cursor(entry, number -> true) : super.packedCursor();
+    }
+
+    @Override
+    @Nullable
+    Cursor sift(KeyedValue other, boolean shared) {
+        return entry.holdsIntegers() && other.entry.holdsIntegers()
+                ? IntegerSet.cursor(entry, number -> (IntegerSet.search(other.entry, number) >= 0) == shared)
+                : super.sift(other, shared);
     }
 
     @Override

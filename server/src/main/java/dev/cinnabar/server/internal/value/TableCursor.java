@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.value;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.LongList;
+import dev.cinnabar.server.internal.store.Sieve;
 import dev.cinnabar.server.internal.store.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ class TableCursor extends KeyedCursor {
 
     private final Table table;
     private final LongList batch = new LongList();
-    private @Nullable Table probed;
+    private @Nullable Sieve sieve;
     private int nextInBatch;
     private int resumeAt;
     private boolean lastBatch;
@@ -28,27 +29,18 @@ class TableCursor extends KeyedCursor {
         lastBatch = true;
     }
 
-    void prefetchIn(Table other) {
-        probed = other;
-    }
-
-    private void prefetchBatchIn(Table other) {
-        long[] hashes = new long[batch.size()];
-        for (int i = 0; i < hashes.length; i++) {
-            hashes[i] = table.key(batch.get(i), member).hash64();
-        }
-        other.prefetch(hashes, hashes.length);
+    /** Confines the cursor to the members that another table has, or to those that it lacks. */
+    void sift(Table other, boolean keepsShared) {
+        sieve = new Sieve(table, other, keepsShared);
     }
 
     @Override
     public boolean next() {
-        if (nextInBatch == batch.size() && !lastBatch) {
+        while (nextInBatch == batch.size() && !lastBatch) {
             batch.clear();
             nextInBatch = 0;
-            resumeAt = table.collect(resumeAt, BATCH, batch);
-            if (probed != null) {
-                prefetchBatchIn(probed);
-            }
+            resumeAt = sieve == null ? table.collect(resumeAt, BATCH, batch) : sieve.collect(resumeAt, BATCH, batch);
+            lastBatch = resumeAt == Table.END;
         }
         if (nextInBatch == batch.size()) {
             return false;
