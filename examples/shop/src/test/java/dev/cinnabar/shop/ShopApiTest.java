@@ -17,7 +17,9 @@ import org.springframework.boot.test.web.server.LocalServerPort;
 import tools.jackson.databind.JsonNode;
 
 /** The shop on H2 and the embedded server, through its API. */
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "cinnabar.timeout=20s")
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+        properties = {"cinnabar.timeout=20s", "cinnabar.connect-timeout=20s"})
 class ShopApiTest {
     @LocalServerPort
     int port;
@@ -131,6 +133,21 @@ class ShopApiTest {
         assertThat(gus.send("PUT", "sale/reservations/" + id + "/payment", Map.of())
                         .status())
                 .isEqualTo(409);
+    }
+
+    @Test
+    void theRushStartsAfreshAfterARunThatEndedHalfWay() {
+        FlashSale abandoned = cinnabar.flashSale("lab-rush");
+        abandoned.offer("teapot", Offer.of(1));
+        abandoned.reserve("teapot", "stranger", "buyer-0");
+        abandoned.confirm("buyer-0");
+
+        JsonNode figures =
+                new Visitor(port).ok("POST", "lab/experiments/rush", Map.of()).get("with");
+
+        assertThat(figures.get("Orders in the database").asInt()).isEqualTo(100);
+        assertThat(figures.get("Stock left").asInt()).isZero();
+        assertThat(cinnabar.flashSale("lab-rush")).as("the sale was left").isNotSameAs(abandoned);
     }
 
     @Test

@@ -4,11 +4,13 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 
 /** Many callers at once. A call that fails fails the experiment, so no figure hides an error. */
 final class Crowd {
     static final int THREADS = 64;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private Crowd() {}
 
@@ -47,6 +49,17 @@ final class Crowd {
                     task -> new Thread(task, "lab-crowd").start());
         }
         CompletableFuture.allOf(callers).join();
+    }
+
+    /** Waits for the condition. It gives up in the end, since the experiment holds the lab's lock. */
+    static void await(String what, BooleanSupplier condition) {
+        long end = System.nanoTime() + PATIENCE.toNanos();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - end > 0) {
+                throw new IllegalStateException("The experiment gave up waiting until " + what);
+            }
+            pause(Duration.ofMillis(20));
+        }
     }
 
     static void pause(Duration time) {

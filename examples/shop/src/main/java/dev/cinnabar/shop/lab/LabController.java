@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.http.MediaType;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -20,11 +21,11 @@ import org.springframework.web.server.ResponseStatusException;
 class LabController {
     record Comparison(Map<String, Long> without, Map<String, Long> with) {}
 
-    private final CountingJdbcTemplate database;
+    private final JdbcClient database;
     private final Traffic traffic;
     private final List<Experiment> experiments;
 
-    LabController(CountingJdbcTemplate database, Traffic traffic, Cinnabar cinnabar, StringRedisTemplate redis) {
+    LabController(JdbcClient database, Traffic traffic, Cinnabar cinnabar, StringRedisTemplate redis) {
         this.database = database;
         this.traffic = traffic;
         experiments = List.of(
@@ -33,9 +34,6 @@ class LabController {
                 new Avalanche(cinnabar, redis),
                 new Outage(),
                 new Rush(cinnabar, database));
-        database.batchUpdate(
-                "INSERT IGNORE INTO lab_items VALUES (?, ?)",
-                Run.ids().stream().map(id -> new Object[] {id, Run.nameOf(id)}).toList());
     }
 
     @GetMapping("/traffic")

@@ -6,6 +6,7 @@ import dev.cinnabar.toolkit.cache.Cache;
 import io.lettuce.core.ClientOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -15,11 +16,14 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** Each run starts a server of its own and really stops it, since the shop's Redis may be in use by others. */
 class Outage implements Experiment {
     private static final int READS = 2000;
-    private static final List<Long> HOT = Run.ids().subList(0, 5);
+    private static final List<Long> HOT = Items.IDS.subList(0, 5);
 
     @Override
     public About about() {
-        return new About("outage", "Redis outage", "Redis stops, and then come 2,000 reads of 5 keys.");
+        return new About(
+                "outage",
+                "Redis outage",
+                String.format(Locale.ROOT, "Redis stops, and then come %,d reads of %d keys.", READS, HOT.size()));
     }
 
     @Override
@@ -27,6 +31,7 @@ class Outage implements Experiment {
         // By default Lettuce would hold each read for a minute. This is the kinder case, where reads fail at once.
         var failFast = LettuceClientConfiguration.builder()
                 .clientOptions(ClientOptions.builder().autoReconnect(false).build())
+                .commandTimeout(Duration.ofSeconds(10))
                 .build();
         try (CinnabarServer server = CinnabarServer.start()) {
             var connections = new LettuceConnectionFactory(
@@ -52,10 +57,11 @@ class Outage implements Experiment {
             Run.warm(cache, HOT);
             server.close();
             // Until the client notices, the local level would answer everything, which would flatter it.
-            while (cache.stats().degradedReads() == 0) {
-                cache.get(0L, Run::nameOf);
-                Crowd.pause(Duration.ofMillis(10));
-            }
+            long before = cache.stats().degradedReads();
+            Crowd.await("the client notices the outage", () -> {
+                cache.get(0L, Items::nameOf);
+                return cache.stats().degradedReads() > before;
+            });
             Crowd.call(READS, number -> cache.get(number % HOT.size(), run::query));
             return run.load();
         }

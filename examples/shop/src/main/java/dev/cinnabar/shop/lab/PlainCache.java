@@ -23,7 +23,7 @@ final class PlainCache {
     }
 
     void warm(List<Long> ids) {
-        ids.forEach(id -> redis.opsForValue().set(prefix + id, Run.nameOf(id), lifetime));
+        ids.forEach(id -> redis.opsForValue().set(prefix + id, Items.nameOf(id), lifetime));
     }
 
     @Nullable

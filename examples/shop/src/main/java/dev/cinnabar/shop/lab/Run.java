@@ -10,53 +10,51 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
 /** One run of an experiment: its view of the database, its two kinds of cache, and the load that they caused. */
 final class Run implements AutoCloseable {
-    static final int ITEMS = 200;
-    static final Duration QUERY_TIME = Duration.ofMillis(30);
+    static final String QUERIES = "Database queries";
+    private static final Duration QUERY_TIME = Duration.ofMillis(30);
 
-    private final CountingJdbcTemplate database;
+    private final JdbcClient database;
     private final Traffic traffic;
     private final List<Cache<Long, String>> caches = new ArrayList<>();
     private final LongAdder queries = new LongAdder();
     private final AtomicLong running = new AtomicLong();
     private final LongAccumulator mostAtOnce = new LongAccumulator(Math::max, 0);
 
-    Run(CountingJdbcTemplate database, Traffic traffic) {
+    Run(JdbcClient database, Traffic traffic) {
         this.database = database;
         this.traffic = traffic;
     }
 
-    static List<Long> ids() {
-        return LongStream.range(0, ITEMS).boxed().toList();
-    }
-
-    static String nameOf(long id) {
-        return "Item " + id;
-    }
-
-    /** Reads a row. The pause stands for a costly query, since this table is too small to be slow. */
-    @Nullable
-    String query(long id) {
+    /** Runs one statement, as part of this run's load. */
+    <T> T counted(Function<JdbcClient, T> statement) {
         queries.increment();
         mostAtOnce.accumulate(running.incrementAndGet());
         try {
-            Crowd.pause(QUERY_TIME);
-            return JdbcClient.create(database)
-                    .sql("SELECT name FROM lab_items WHERE id = ?")
-                    .param(id)
-                    .query(String.class)
-                    .optional()
-                    .orElse(null);
+            return statement.apply(database);
         } finally {
             running.decrementAndGet();
         }
+    }
+
+    /** Reads an item. The pause stands for a costly query, since this table is too small to be slow. */
+    @Nullable
+    String query(long id) {
+        return counted(client -> {
+                    Crowd.pause(QUERY_TIME);
+                    return client.sql("SELECT name FROM lab_items WHERE id = ?")
+                            .param(id)
+                            .query(String.class)
+                            .optional();
+                })
+                .orElse(null);
     }
 
     PlainCache plainCache(StringRedisTemplate redis, Duration lifetime) {
@@ -73,12 +71,16 @@ final class Run implements AutoCloseable {
     }
 
     static void warm(Cache<Long, String> cache, List<Long> ids) {
-        cache.warmUp(ids, ITEMS, missing -> missing.stream().collect(Collectors.toMap(id -> id, Run::nameOf)));
+        cache.warmUp(ids, Items.COUNT, missing -> missing.stream().collect(Collectors.toMap(id -> id, Items::nameOf)));
+    }
+
+    long queries() {
+        return queries.sum();
     }
 
     Map<String, Long> load() {
         Map<String, Long> figures = new LinkedHashMap<>();
-        figures.put("Database queries", queries.sum());
+        figures.put(QUERIES, queries());
         figures.put("Most queries at once", mostAtOnce.get());
         return figures;
     }

@@ -1,99 +1,106 @@
 package dev.cinnabar.shop.lab;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.queue.Handler;
+import dev.cinnabar.toolkit.queue.Message;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.queue.Worker;
 import dev.cinnabar.toolkit.sale.FlashSale;
 import dev.cinnabar.toolkit.sale.Offer;
+import dev.cinnabar.toolkit.sale.Reservation;
 import dev.cinnabar.toolkit.sale.Reservation.State;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
-import java.util.UUID;
-import java.util.concurrent.atomic.LongAdder;
+import org.springframework.jdbc.core.simple.JdbcClient;
 
-record Rush(Cinnabar cinnabar, CountingJdbcTemplate database) implements Experiment {
+/** More buyers than stock. A flash sale sells exactly the stock, and queues the orders for the database. */
+record Rush(Cinnabar cinnabar, JdbcClient database) implements Experiment {
     private static final int BUYERS = 10_000;
     private static final int STOCK = 100;
+    private static final String ITEM = "teapot";
+    private static final String STOCK_LEFT = "SELECT units FROM lab_stock";
+    private static final MessageQueue.Size EMPTY = new MessageQueue.Size(0, 0, 0, 0);
     private static final Duration PAYING = Duration.ofMillis(5);
 
     @Override
     public About about() {
-        return new About("rush", "Rush", "10,000 buyers want 100 teapots.");
+        return new About("rush", "Rush", String.format(Locale.ROOT, "%,d buyers want %d teapots.", BUYERS, STOCK));
     }
 
     /** Checks the stock and then takes from it, with nothing to stop another buyer in between. */
     @Override
     public Map<String, Long> unprotected(Run run) {
-        database.update("DELETE FROM lab_orders");
-        database.update("DELETE FROM lab_stock");
-        database.update("INSERT INTO lab_stock VALUES (?)", STOCK);
-        LongAdder queries = new LongAdder();
+        database.sql("DELETE FROM lab_orders").update();
+        database.sql("DELETE FROM lab_stock").update();
+        database.sql("INSERT INTO lab_stock VALUES (?)").param(STOCK).update();
         Crowd.call(BUYERS, buyer -> {
-            queries.increment();
-            if (number("SELECT units FROM lab_stock") > 0) {
+            if (run.counted(client -> number(client, STOCK_LEFT)) > 0) {
                 Crowd.pause(PAYING);
-                database.update("UPDATE lab_stock SET units = units - 1");
-                database.update("INSERT INTO lab_orders VALUES (?)", "buyer-" + buyer);
-                queries.add(2);
+                run.counted(client ->
+                        client.sql("UPDATE lab_stock SET units = units - 1").update());
+                saveOrder(run, "buyer-" + buyer);
             }
         });
-        return figures(queries.sum(), number("SELECT units FROM lab_stock"));
+        return figures(run, number(database, STOCK_LEFT));
     }
 
     @Override
     public Map<String, Long> withCinnabar(Run run) {
         FlashSale sale = cinnabar.flashSale("lab-rush");
-        LongAdder queries = new LongAdder();
-        Worker worker = sale.orders()
-                .worker()
-                .maxAttempts(3)
-                .visibilityTimeout(Duration.ofSeconds(5))
-                .start(event -> {
-                    if (event.value().state() == State.CONFIRMED) {
-                        queries.increment();
-                        database.update(
-                                "INSERT IGNORE INTO lab_orders VALUES (?)",
-                                event.value().buyer());
-                    }
-                });
-        try (worker) {
-            // An instance may have died in the middle of a run.
-            sale.delete();
-            awaitEmpty(sale.orders());
-            database.update("DELETE FROM lab_orders");
-            queries.reset();
-
-            sale.offer("teapot", Offer.of(STOCK).limitPerBuyer(1));
-            String thisRun = UUID.randomUUID() + ":";
-            Crowd.call(BUYERS, buyer -> {
-                if (sale.reserve("teapot", "buyer-" + buyer, thisRun + buyer).isReserved()) {
+        try {
+            startAfresh(sale);
+            sale.offer(ITEM, Offer.of(STOCK).limitPerBuyer(1));
+            Crowd.call(BUYERS, number -> {
+                String buyer = "buyer-" + number;
+                if (sale.reserve(ITEM, buyer, buyer).isReserved()) {
                     Crowd.pause(PAYING);
-                    sale.confirm(thisRun + buyer);
+                    sale.confirm(buyer);
                 }
             });
-            awaitEmpty(sale.orders());
-            return figures(queries.sum(), sale.available("teapot"));
+            drain(sale.orders(), event -> {
+                if (event.value().state() == State.CONFIRMED) {
+                    saveOrder(run, event.value().buyer());
+                }
+            });
+            return figures(run, sale.available(ITEM));
+        } finally {
+            sale.leave(); // Otherwise this instance would go on polling for unpaid reservations.
         }
     }
 
-    private static void awaitEmpty(MessageQueue<?> queue) {
-        for (var size = queue.size(); size.ready() + size.held() + size.delayed() > 0; size = queue.size()) {
-            Crowd.pause(Duration.ofMillis(50));
+    /** An earlier run may have ended half way. */
+    private void startAfresh(FlashSale sale) {
+        sale.delete();
+        sale.orders().replayAll();
+        drain(sale.orders(), event -> {});
+        database.sql("DELETE FROM lab_orders").update();
+    }
+
+    /** A dead letter keeps the queue from being empty, so no figure hides a lost order. */
+    private static void drain(MessageQueue<Reservation> orders, Handler<Message<Reservation>> handler) {
+        Worker worker = orders.worker().visibilityTimeout(Duration.ofSeconds(5)).start(handler);
+        try (worker) {
+            Crowd.await("every order is handled", () -> orders.size().equals(EMPTY));
         }
     }
 
-    private Map<String, Long> figures(long queries, long stockLeft) {
+    private static void saveOrder(Run run, String buyer) {
+        run.counted(client -> client.sql("INSERT IGNORE INTO lab_orders VALUES (?)")
+                .param(buyer)
+                .update());
+    }
+
+    private Map<String, Long> figures(Run run, long stockLeft) {
         Map<String, Long> figures = new LinkedHashMap<>();
-        figures.put("Database queries", queries);
-        figures.put("Orders in the database", number("SELECT COUNT(*) FROM lab_orders"));
+        figures.put(Run.QUERIES, run.queries());
+        figures.put("Orders in the database", number(database, "SELECT COUNT(*) FROM lab_orders"));
         figures.put("Stock left", stockLeft);
         return figures;
     }
 
-    private long number(String query) {
-        return requireNonNull(database.queryForObject(query, Long.class));
+    private static long number(JdbcClient client, String query) {
+        return client.sql(query).query(Long.class).single();
     }
 }
