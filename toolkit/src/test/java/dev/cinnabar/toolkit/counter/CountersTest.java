@@ -120,9 +120,15 @@ class CountersTest {
             createTables(sql);
             WriteBehindCounters views =
                     cinnabar.writeBehindCounters("views", NEVER, CountSink.jdbc(database, ADD_VIEWS));
+            // Both a sealed batch and a pending amount will come back.
             views.add("1", 1);
+            WriteBehindCounters crashing = cinnabar.writeBehindCounters("views", NEVER, (source, number, amounts) -> {
+                throw new SQLException("Crashed");
+            });
+            assertThatThrownBy(crashing::flush).hasMessageContaining("stay in Redis");
+            views.add("1", 2);
             if (byFailover) {
-                eventually().until(() -> !toReplica.call("KEYS", "*").items().isEmpty());
+                eventually().until(() -> toReplica.call("KEYS", "*").items().size() == 3);
                 toReplica.call("REPLICAOF", "NO", "ONE");
                 proxy.detour(primary.port(), replica.port());
             } else {
@@ -134,14 +140,14 @@ class CountersTest {
             views.flush();
             primary.restart();
 
-            eventually().until(() -> views.pending("1") == 1);
+            eventually().until(() -> views.pending("1") == 3);
             views.add("1", 1000);
-            assertThat(views.pending("1")).isEqualTo(1001);
+            assertThat(views.pending("1")).isEqualTo(1003);
             views.flush();
             assertThat(views.pending("1")).isZero();
             try (ResultSet row = sql.executeQuery("SELECT views FROM product WHERE id = 1")) {
                 row.next();
-                assertThat(row.getLong(1)).isEqualTo(1111);
+                assertThat(row.getLong(1)).isEqualTo(1113);
             }
         }
     }
