@@ -56,7 +56,11 @@ final class Apps {
         return new SpringApplicationBuilder(WithRedis.class)
                 .sources(beans.toArray(Class<?>[]::new))
                 .properties(
-                        "cinnabar.timeout=20s", "cinnabar.connect-timeout=20s", "logging.level.org.springframework=off")
+                        "cinnabar.timeout=20s",
+                        "cinnabar.connect-timeout=20s",
+                        "spring.data.redis.timeout=20s",
+                        "spring.data.redis.connect-timeout=20s",
+                        "logging.level.org.springframework=off")
                 .run(Stream.concat(address, Stream.of(properties))
                         .map(property -> "--" + property)
                         .toArray(String[]::new));

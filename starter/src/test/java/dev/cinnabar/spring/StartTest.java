@@ -133,7 +133,11 @@ class StartTest {
     @Test
     void productionWithoutAnAddressGetsNoEmbeddedServer() {
         new ApplicationContextRunner()
-                .withBean(Cinnabar.class, () -> Cinnabar.connect(server.uri()))
+                .withBean(
+                        Cinnabar.class,
+                        () -> Cinnabar.builder(server.uri())
+                                .connectTimeout(Apps.PATIENCE)
+                                .connect())
                 .withBean(
                         LettuceConnectionFactory.class,
                         () -> new LettuceConnectionFactory(server.host(), server.port()))
@@ -288,7 +292,6 @@ class StartTest {
                     "spring.data.redis.port=" + port,
                     "spring.data.redis.password=secret",
                     "spring.data.redis.database=3",
-                    "spring.data.redis.timeout=20s",
                     "spring.data.redis.ssl.bundle=redis",
                     "spring.ssl.bundle.pem.redis.truststore.certificate=file:" + certificate);
         }

@@ -125,7 +125,7 @@ class TwoInstancesTest {
         }
 
         @Transactional
-        @Locked(name = "item", key = "#id", lease = "3s", waitFor = "50s")
+        @Locked(name = "item", key = "#id", lease = "9s", waitFor = "50s")
         void locked(int id, Runnable work) {
             work.run();
         }

@@ -103,7 +103,7 @@ class ConnectTest {
                 assertWorks(Cinnabar.builder(uri).sentinelUser(null, "watch"));
                 assertWorks(Cinnabar.builder(uri).sentinelUser("default", "watch"));
                 assertWorks(Cinnabar.builder(uri.replace("#", "/3#")).sentinelUser(null, "watch"));
-                assertThatThrownBy(Cinnabar.builder(uri).startWhileDown(true)::connect)
+                assertThatThrownBy(Deployment.patient(Cinnabar.builder(uri)).startWhileDown(true)::connect)
                         .isInstanceOf(NotSentException.class);
             }
         }
@@ -144,7 +144,7 @@ class ConnectTest {
                 "no")) {
             assertWorks(Cinnabar.builder("redis://127.0.0.1:" + port)
                     .tls(SslOptions.builder().trustManager(certificate.toFile()).build()));
-            assertThatThrownBy(() -> Cinnabar.connect("rediss://127.0.0.1:" + port))
+            assertThatThrownBy(Deployment.patient(Cinnabar.builder("rediss://127.0.0.1:" + port))::connect)
                     .isInstanceOf(NotSentException.class)
                     .hasMessageContaining("certif");
         }

@@ -51,7 +51,8 @@ class OutageTest {
     private List<Consumer<String>> start(Cinnabar cinnabar) {
         RateLimiter limiter = cinnabar.rateLimiters().slidingWindow("n", 5, Duration.ofDays(1));
         MessageQueue<String> queue = cinnabar.queue("q", String.class);
-        queue.consume(message -> delivered.add(message.value()));
+        // A reply can miss the short deadline, and its message must then come again soon.
+        queue.worker().visibilityTimeout(Duration.ofSeconds(1)).start(message -> delivered.add(message.value()));
         Topic<String> topic = cinnabar.topic("n", String.class);
         topic.subscribe(delivered::add);
         FlashSale sale = cinnabar.flashSale("n");

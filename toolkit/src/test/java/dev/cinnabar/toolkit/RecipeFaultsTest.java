@@ -134,8 +134,9 @@ class RecipeFaultsTest {
                         .builder(prefix)
                         .readFromReplicas(true)
                         .connect();
+                Cinnabar writer = Deployment.SENTINEL.builder(prefix).connect();
                 RespClient replica = new RespClient(Deployment.sentinel().replicaPort())) {
-            assertEachGives(1, writes(cinnabar, "n", "r"));
+            assertEachGives(1, writes(writer, "n", "r"));
             Deployment.sentinel().awaitReplication();
             replica.call("CONFIG", "RESETSTAT");
             eventually().untilAsserted(() -> {

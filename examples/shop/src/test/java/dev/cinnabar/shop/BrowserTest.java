@@ -24,7 +24,9 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 
 /** The page in Chromium. It leaves screenshots in {@code target/screenshots}. */
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "cinnabar.timeout=20s")
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+        properties = {"cinnabar.timeout=20s", "cinnabar.connect-timeout=20s"})
 class BrowserTest {
     @LocalServerPort
     int port;

@@ -49,6 +49,7 @@ class TwoShopsTest {
                     "--spring.datasource.password=...",
                     "--spring.data.redis.port=" + valkey.port(),
                     "--cinnabar.timeout=20s",
+                    "--cinnabar.connect-timeout=20s",
                     "--shop.sale.stock=" + STOCK,
                     "--shop.sale.time-to-pay=1h");
             try (ShopProcess first = new ShopProcess("first-shop", properties);
@@ -56,6 +57,7 @@ class TwoShopsTest {
                     Cinnabar cinnabar = Cinnabar.builder("redis://127.0.0.1:" + valkey.port())
                             .keyPrefix("shop:")
                             .timeout(Duration.ofSeconds(20))
+                            .connectTimeout(Duration.ofSeconds(20))
                             .connect()) {
                 assertThat(new Visitor(first.port()).logIn("mei", "oolong").status())
                         .isEqualTo(204);

@@ -243,12 +243,17 @@ class CacheRacesTest {
 
     @Test
     void aSecondInvalidationRemovesWhatALaggingReplicaGave() {
-        Cache<Long, String> cache = fleet.builder(Deployment.EMBEDDED)
-                .invalidateAgainAfter(Duration.ofSeconds(2))
-                .build();
+        Duration lag = Duration.ofMillis(500);
+        Cache<Long, String> cache =
+                fleet.builder(Deployment.EMBEDDED).invalidateAgainAfter(lag).build();
         Cache<Long, String> other = fleet.cache(Deployment.EMBEDDED);
-        cache.invalidate(1L);
-        other.get(1L, id -> "lagging");
+        // A round counts only if its read came before the second invalidation.
+        eventually().until(() -> {
+            long start = System.nanoTime();
+            cache.invalidate(1L);
+            other.get(1L, id -> "lagging");
+            return "lagging".equals(cache.getIfPresent(1L)) && System.nanoTime() - start < lag.toNanos();
+        });
         eventually().until(() -> other.getIfPresent(1L) == null);
     }
 }

@@ -4,7 +4,10 @@ import static dev.cinnabar.toolkit.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.Codec;
@@ -89,28 +92,38 @@ class IdempotencyTest {
     }
 
     @Test
-    void theLeaseIsRenewedUntilItsProcessEndsAndResultsExpire() throws Exception {
-        String prefix = Deployment.newPrefix();
-        try (Cinnabar dying = Deployment.EMBEDDED.builder(prefix).connect();
-                Cinnabar survivor = Deployment.EMBEDDED.builder(prefix).connect()) {
+    void theLeaseIsRenewedUntilItsProcessEndsAndResultsExpire() {
+        Duration lease = Duration.ofMillis(300);
+        ManualClock clock = new ManualClock();
+        try (CinnabarServer server = CinnabarServer.builder().clock(clock).start();
+                RespClient admin = new RespClient(server.port());
+                Cinnabar dying =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect();
+                Cinnabar survivor =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
             IdempotentOperation<String> retry =
-                    survivor.idempotency().withRetention(Duration.ofMillis(100)).operation("pay", String.class);
+                    survivor.idempotency().withRetention(Duration.ofHours(1)).operation("pay", String.class);
+            String key = "cinnabar:idempotent:{pay|k}";
             String late = dying.idempotency()
-                    .withLease(Duration.ofSeconds(1))
+                    .withLease(lease)
                     .operation("pay", String.class)
                     .run("k", () -> {
-                        Thread.sleep(1200);
+                        for (int half = 0; half < 6; half++) {
+                            clock.advance(lease.dividedBy(2));
+                            eventually().until(() -> admin.call("PTTL", key).number() == lease.toMillis());
+                        }
                         assertThatThrownBy(() -> retry.run("k", mustNotRun())).isInstanceOf(InProgressException.class);
                         dying.close();
-                        eventually()
-                                .ignoreException(InProgressException.class)
-                                .until(() -> "second".equals(retry.run("k", () -> "second")));
+                        eventually().ignoreException(InProgressException.class).until(() -> {
+                            clock.advance(lease);
+                            return "second".equals(retry.run("k", () -> "second"));
+                        });
                         return "first";
                     });
             assertThat(late).isEqualTo("first");
-            eventually()
-                    .until(() ->
-                            Deployment.EMBEDDED.topology().keys(prefix + "*").isEmpty());
+            assertThat(retry.run("k", mustNotRun())).isEqualTo("second");
+            clock.advance(Duration.ofMinutes(61));
+            assertThat(admin.call("KEYS", "*").items()).isEmpty();
         }
     }
 }

@@ -197,6 +197,8 @@ class NetworkFaultsTest {
 
     @Test
     void flappingLeavesNoConnectionsOrThreadsBehind() {
+        Deployment.EMBEDDED.topology();
+        Set<Thread> ofOtherTests = Thread.getAllStackTraces().keySet();
         try (Cinnabar cinnabar = Deployment.EMBEDDED.builder(prefix, proxy).connect()) {
             Redis redis = cinnabar.internal();
             for (int round = 0; round < 10; round++) {
@@ -209,7 +211,8 @@ class NetworkFaultsTest {
             }
             eventually().until(() -> proxy.openConnections() <= 2);
             assertThat(Thread.getAllStackTraces().keySet())
-                    .filteredOn(thread -> thread.getName().startsWith("cinnabar-"))
+                    .filteredOn(thread ->
+                            !ofOtherTests.contains(thread) && thread.getName().startsWith("cinnabar-"))
                     .hasSizeLessThan(30);
         }
     }

@@ -83,7 +83,7 @@ class LockFaultsTest extends LockFixture {
         DistributedLock remote = instance(deployment).lock("a");
         Hold hold = behindProxy(deployment, PATIENCE)
                 .locks()
-                .withRenewedLease(RENEWED_LEASE)
+                .withRenewedLease(Duration.ofSeconds(1))
                 .lock("a")
                 .acquire();
         CountDownLatch told = new CountDownLatch(1);

@@ -8,9 +8,10 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -22,16 +23,13 @@ import org.junit.jupiter.api.AfterEach;
 abstract class LockFixture {
     static final Duration SHORT_LEASE = Duration.ofMillis(150);
 
-    /** Long enough that a busy machine renews it in time. */
-    static final Duration RENEWED_LEASE = Duration.ofMillis(1500);
-
     /** Longer than any wait, so that a test which passes did not wait for it. */
     static final Duration LONG_LEASE = Duration.ofMinutes(10);
 
     final String prefix = Deployment.newPrefix();
     final ExecutorService threads = Executors.newCachedThreadPool();
     final FaultProxy proxy = new FaultProxy();
-    private final ArrayDeque<AutoCloseable> resources = new ArrayDeque<>();
+    private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
 
     <T extends AutoCloseable> T closing(T resource) {
         resources.push(resource);
@@ -60,8 +58,12 @@ abstract class LockFixture {
     }
 
     Future<Long> awaitToken(DistributedLock lock) {
+        return awaitToken(lock, PATIENCE);
+    }
+
+    Future<Long> awaitToken(DistributedLock lock, Duration wait) {
         return threads.submit(() -> {
-            try (Hold hold = lock.acquire(PATIENCE)) {
+            try (Hold hold = lock.acquire(wait)) {
                 return hold.fencingToken();
             }
         });

@@ -47,6 +47,7 @@ class ProcessStressTest extends LockFixture {
 
         long staleToken = frozen.seize();
         frozen.signal("STOP");
+        awaitHoldAfter(staleToken);
         survivor.awaitProgress();
         frozen.signal("CONT");
         frozen.order("resume");
@@ -55,6 +56,7 @@ class ProcessStressTest extends LockFixture {
 
         long deadToken = killed.seize();
         killed.close();
+        awaitHoldAfter(deadToken);
         survivor.awaitProgress();
         frozen.awaitProgress();
         workers.forEach(Worker::close);
@@ -72,6 +74,11 @@ class ProcessStressTest extends LockFixture {
                 spans("read", "write"),
                 together -> together.size() == 1
                         || together.stream().allMatch(span -> span.kind().equals("read")));
+    }
+
+    /** Progress alone could be lines that were printed earlier and read late. */
+    private void awaitHoldAfter(long token) {
+        eventually().until(() -> spans("lock").stream().anyMatch(span -> span.token() > token));
     }
 
     /** A permit whose reply was cut off may have been spent, and nothing else may go missing. */

@@ -4,21 +4,41 @@ import static dev.cinnabar.toolkit.Deployment.PATIENCE;
 import static dev.cinnabar.toolkit.Deployment.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 
 @SuppressWarnings("LockNotBeforeTry") // Each unlock is a step under test.
 class SharedLockTest extends LockFixture {
-    @OnEveryDeployment
-    void everyKindOfHoldLastsThreeLeasesAndAWriterEntersAfterTheLastReader(Deployment deployment) throws Exception {
+    /** A holder counts its lease in real time, so this is long enough to outlast a pause of four seconds. */
+    private static final Duration RENEWED_LEASE = Duration.ofSeconds(8);
+
+    /** The deployments run side by side, since the test does little but wait. */
+    @Test
+    void everyKindOfHoldLastsThreeLeasesAndAWriterEntersAfterTheLastReader() throws Exception {
+        List<Deployment> deployments = List.of(Deployment.values());
+        deployments.forEach(Deployment::topology);
+        inParallel(deployments.size(), index -> () -> {
+            Deployment deployment = deployments.get(index);
+            assertThatCode(() -> holdForThreeLeases(deployment))
+                    .as("%s", deployment)
+                    .doesNotThrowAnyException();
+            return null;
+        });
+    }
+
+    private void holdForThreeLeases(Deployment deployment) throws Exception {
         Locks readers = instance(deployment).withRenewedLease(RENEWED_LEASE);
         List<Hold> holds = new ArrayList<>();
         List<ExecutorService> owners = new ArrayList<>();
@@ -30,16 +50,17 @@ class SharedLockTest extends LockFixture {
                     .get());
         }
         Hold permit = readers.semaphore("a", 1).acquire(PATIENCE);
-        Future<Long> writer = awaitToken(instance(deployment).readWriteLock("a").writeLock());
+        Future<Long> writer = awaitToken(instance(deployment).readWriteLock("a").writeLock(), PATIENCE.multipliedBy(3));
         eventually().until(() -> !isFree(readers.readWriteLock("a").readLock()));
-        Hold exclusive = behindProxy(deployment, PATIENCE)
+        FaultProxy network = closing(new FaultProxy());
+        Hold exclusive = closing(deployment.builder(prefix, network).connect())
                 .locks()
                 .withRenewedLease(RENEWED_LEASE)
                 .lock("a")
                 .acquire();
         DistributedLock rival = instance(deployment).lock("a");
         for (int lease = 0; lease < 3; lease++) {
-            proxy.cutAfterRequest("lock:{a}"); // One renewal fails.
+            network.cutAfterRequest("lock:{a}"); // One renewal fails.
             assertThat(rival.tryAcquire(RENEWED_LEASE)).isEmpty();
         }
         exclusive.close();

@@ -4,6 +4,8 @@ import static dev.cinnabar.toolkit.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -13,6 +15,7 @@ import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
+import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.time.Instant;
@@ -255,20 +258,30 @@ class QueueTest {
     }
 
     @Test
-    void aLivingWorkerKeepsItsMessagePastTheTimeout() throws InterruptedException {
-        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
+    void aLivingWorkerKeepsItsMessagePastTheTimeout() {
+        Duration visibility = Duration.ofMillis(300);
+        ManualClock clock = new ManualClock(Instant.parse("2030-01-01T00:00:00Z"));
+        try (CinnabarServer server = CinnabarServer.builder().clock(clock).start();
+                Cinnabar cinnabar =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
+            Redis redis = cinnabar.internal();
+            Key held = QueueKeys.of(redis, "jobs").messages().child("held");
             jobs(cinnabar).send("a", "x");
-            jobs(cinnabar)
-                    .worker()
-                    .concurrency(2)
-                    .visibilityTimeout(Duration.ofSeconds(2))
-                    .start(this::blockUntilReleased);
+            jobs(cinnabar).worker().concurrency(2).visibilityTimeout(visibility).start(this::blockUntilReleased);
             eventually().until(() -> seen.size() == 1);
             boolean cancelled = jobs(cinnabar).cancel("a");
-            Thread.sleep(2600);
+            for (int half = 0; half < 6; half++) {
+                clock.advance(visibility.dividedBy(2));
+                long extended = clock.millis() + visibility.toMillis();
+                eventually()
+                        .until(() ->
+                                redis.call("ZCOUNT", held, extended, "+inf").asLong() == 1);
+            }
+            jobs(cinnabar).send("b", "x"); // The call that takes it would take an abandoned message first.
+            eventually().until(() -> seen.size() == 2);
             release.countDown();
             awaitEmpty(jobs(cinnabar));
-            assertThat(seen).hasSize(1);
+            assertThat(seen).extracting(Message::id).containsExactly("a", "b");
             assertThat(cancelled).isFalse();
         }
     }

@@ -112,8 +112,9 @@ class FlashSaleTest {
     void aSoldOutItemIsRefusedLocallyUntilStockReturns(Deployment deployment) {
         try (Cinnabar local = deployment.builder(prefix, proxy).connect();
                 Cinnabar other = deployment.builder(prefix).connect()) {
+            // Before the client listens, or the offer's notice could come late and undo the refusal.
+            other.flashSale("s").offer("tv", Offer.of(1));
             FlashSale sale = local.flashSale("s");
-            sale.offer("tv", Offer.of(1));
             sale.reserve("tv", "ann", "1");
             awaitLocalRefusal(local);
             proxy.holdReplies(Traffic.ALL);

@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.topic;
 import static dev.cinnabar.toolkit.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.toolkit.Cinnabar;
@@ -59,21 +60,26 @@ class TopicTest {
 
     @Test
     void aSlowListenerLosesTheNewerValuesAndIsTold() {
-        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
+        // With its usual limit, the server would cut off a subscriber that reads slower than this publishes.
+        try (CinnabarServer server = CinnabarServer.builder()
+                        .option("client-output-buffer-limit", "pubsub 0 0 0")
+                        .start();
+                Cinnabar cinnabar =
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
             Topic<byte[]> topic = cinnabar.topic("news", Codec.bytes());
             CompletableFuture<Boolean> release = new CompletableFuture<>();
             AtomicInteger heard = new AtomicInteger();
             AtomicBoolean told = new AtomicBoolean();
             topic.subscribe(value -> heard.addAndGet(release.join() ? 1 : 0), () -> told.set(true));
             LongAdder dropped = cinnabar.internal().metrics().counter("messages.dropped");
-            int sent = 0;
-            for (; dropped.sum() == 0 && sent < 1000; sent++) {
+            int total = 300; // 75 MB
+            for (int sent = 0; sent < total; sent++) {
                 topic.publish(new byte[1 << 18]);
             }
-            int total = sent;
+            eventually().until(() -> dropped.sum() > 0);
             release.complete(true);
             eventually().until(() -> told.get() && heard.get() + dropped.sum() == total);
-            assertThat(dropped.sum()).isPositive();
+            assertThat(heard).hasPositiveValue();
         }
     }
 }
