@@ -62,7 +62,7 @@ final class JsonDecoder {
     }
 
     private Object value(Kind kind, int depth) {
-        frame.work(1); // keys that collide make a short text take long
+        frame.work(1);
         tally.add(Memory.SLOT);
         if (kind == Kind.STRING || kind == Kind.NUMBER || kind == Kind.BOOLEAN || kind == Kind.NULL) {
             return scalar;

@@ -11,12 +11,21 @@ import org.jspecify.annotations.Nullable;
  * <p>Scripts come to depend on the order of {@code pairs} and on the length of a table with holes, so the layout obeys
  * the same rules as in the reference implementation: an array part that is more than half full, and a chained scatter
  * table in which a key that is not in its home node gives way, and free nodes are taken from the end.
+ *
+ * <p>Those rules take quadratic time in two cases, and there the table leaves them. If a chain gets too long, a {@link
+ * KeyIndex} replaces all chains. If a large table is rebuilt again and again, it gets spare nodes.
  */
 public final class LuaTable {
     private static final int[] NO_LINKS = {};
     private static final int MAX_ARRAY_BITS = 26;
     /** Up to this size {@link #length} always searches, so that it picks the same border as Valkey among several. */
     private static final int EXACT_BORDER_SIZE = 64;
+    /** Keys that collide only by chance do not come near this. */
+    private static final int LONGEST_CHAIN = 32;
+    /** Growth alone does not rebuild a table this often. */
+    private static final int EXACT_REHASHES = 64;
+    /** Up to this many entries, a rebuild is cheap however often it happens. */
+    private static final int SMALL_TABLE = 64;
 
     @Nullable
     Object[] array;
@@ -24,8 +33,12 @@ public final class LuaTable {
     @Nullable
     Object[] nodes = LuaValues.NONE;
     /** For each node, one more than the next node of its chain, or 0 at the end. */
-    private int[] links = NO_LINKS;
+    int[] links = NO_LINKS;
+    /** While there is one, all links are 0. */
+    @Nullable
+    KeyIndex keyIndex;
 
+    private byte rehashes;
     private int freeBelow;
     private int lengthHint;
 
@@ -240,22 +253,26 @@ public final class LuaTable {
         }
         int hash = key.hashCode();
         int node = hash & (links.length - 1);
+        int steps = 0;
         do {
             if (nodes[2 * node] instanceof LuaString other
                     && (other == key || (other.hashCode() == hash && other.equals(key)))) {
                 return node;
             }
             node = links[node] - 1;
-        } while (node >= 0);
-        return -1;
+        } while (node >= 0 && ++steps < LONGEST_CHAIN);
+        return needsIndex(node) ? index().find(key) : -1;
     }
 
     private int findNumber(double key) {
         int node = links.length == 0 ? -1 : homeOfNumber(key);
-        while (node >= 0 && !(nodes[2 * node] instanceof Double other && other == key)) {
+        for (int steps = 0; node >= 0 && steps < LONGEST_CHAIN; steps++) {
+            if (nodes[2 * node] instanceof Double other && other == key) {
+                return node;
+            }
             node = links[node] - 1;
         }
-        return node;
+        return needsIndex(node) ? index().find(key) : -1;
     }
 
     private int find(Object key) {
@@ -266,10 +283,32 @@ public final class LuaTable {
             return findNumber(number);
         }
         int node = links.length == 0 ? -1 : home(key);
-        while (node >= 0 && !key.equals(nodes[2 * node])) {
+        for (int steps = 0; node >= 0 && steps < LONGEST_CHAIN; steps++) {
+            if (key.equals(nodes[2 * node])) {
+                return node;
+            }
             node = links[node] - 1;
         }
-        return node;
+        return needsIndex(node) ? index().find(key) : -1;
+    }
+
+    /** Whether a key can still be present although a walk along its chain stopped at {@code node}, or -1, without it. */
+    private boolean needsIndex(int node) {
+        return node >= 0 || keyIndex != null;
+    }
+
+    /** Making the index moves no entry, so a traversal may be under way. */
+    private KeyIndex index() {
+        if (keyIndex == null) {
+            keyIndex = new KeyIndex();
+            Arrays.fill(links, 0);
+            for (int node = 0; node < links.length; node++) {
+                if (nodes[2 * node] != null) {
+                    keyIndex.add(nodes[2 * node], node);
+                }
+            }
+        }
+        return keyIndex;
     }
 
     private int homeOfNumber(double key) {
@@ -316,31 +355,42 @@ public final class LuaTable {
             return false;
         }
         int node = home(key);
-        if (nodes[2 * node + 1] != null) {
+        if (nodes[2 * node + 1] != null || keyIndex != null) {
             do {
                 if (freeBelow == 0) {
                     return false;
                 }
             } while (nodes[2 * --freeBelow] != null);
-            int free = freeBelow;
-            int previous = home(nodes[2 * node]);
-            if (previous == node) {
-                links[free] = links[node];
-                links[node] = free + 1;
-                node = free;
-            } else {
-                while (links[previous] != node + 1) {
-                    previous = links[previous] - 1;
-                }
-                links[previous] = free + 1;
-                links[free] = links[node];
-                links[node] = 0;
-                System.arraycopy(nodes, 2 * node, nodes, 2 * free, 2);
+            node = keyIndex == null ? link(node, freeBelow) : freeBelow;
+            if (keyIndex != null) {
+                keyIndex.add(key, node);
             }
         }
         nodes[2 * node] = key;
         nodes[2 * node + 1] = value;
         return true;
+    }
+
+    /** Returns the node for a new key whose home is taken: a free one, or the home if its key can move to the free one. */
+    private int link(int home, int free) {
+        int previous = home(nodes[2 * home]);
+        if (previous == home) {
+            links[free] = links[home];
+            links[home] = free + 1;
+            return free;
+        }
+        for (int steps = 0; links[previous] != home + 1; steps++) {
+            if (steps == LONGEST_CHAIN) {
+                index();
+                return free;
+            }
+            previous = links[previous] - 1;
+        }
+        links[previous] = free + 1;
+        links[free] = links[home];
+        links[home] = 0;
+        System.arraycopy(nodes, 2 * home, nodes, 2 * free, 2);
+        return home;
     }
 
     /** The key as an integer, or 0 if it is none. */
@@ -400,7 +450,19 @@ public final class LuaTable {
                 }
             }
         }
-        resize(frame, arraySize, total - inArray);
+        resize(frame, arraySize, total - inArray + spareNodes(total));
+    }
+
+    /** Without spare nodes, a full table in which keys come and go is rebuilt for every new key. */
+    private int spareNodes(int entries) {
+        if (entries <= SMALL_TABLE) {
+            return 0;
+        }
+        if (rehashes < EXACT_REHASHES) {
+            rehashes++;
+            return 0;
+        }
+        return entries / 8;
     }
 
     private static void countKey(int[] perBits, int index) {
@@ -442,6 +504,7 @@ public final class LuaTable {
     }
 
     private void allocateNodes(int count) {
+        keyIndex = null;
         freeBelow = count == 0 ? 0 : 1 << ceilLog2(count);
         nodes = count == 0 ? LuaValues.NONE : new Object[2 * freeBelow];
         links = count == 0 ? NO_LINKS : new int[freeBelow];

@@ -158,6 +158,7 @@ final class Memory {
                 visitAll(table.array);
                 visitAll(table.nodes);
                 visit(table.metatable);
+                bytes += table.keyIndex == null ? 0 : KeyIndex.BYTES_PER_KEY * table.links.length;
             } else if (value instanceof LuaFrame frame) {
                 visitAll(frame.slots);
                 visitAll(frame.varargs);

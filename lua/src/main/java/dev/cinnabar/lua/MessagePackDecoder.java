@@ -23,7 +23,7 @@ final class MessagePackDecoder {
         if (depth > MAX_DEPTH) {
             throw frame.error("stack overflow (MessagePack data is nested too deeply)");
         }
-        frame.work(1); // keys that collide make short data take long
+        frame.work(1);
         tally.add(Memory.SLOT);
         int tag = (int) unsigned(1);
         if (tag < 0x80 || tag >= 0xe0) {

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sedgewick's quicksort with a median of three. The sort is not stable, and this variant leaves equal items in the same
- * order as Lua does.
+ * order as Lua does. Items that defeat its choice of pivots, and would take quadratic time, go to a heapsort.
  */
 final class Sorter {
     private final LuaFrame frame;
@@ -19,8 +19,17 @@ final class Sorter {
         this.order = order;
     }
 
-    void sort(int low, int high) {
+    void sort() {
+        int length = table.length();
+        sort(1, length, 4 * (Integer.SIZE - Integer.numberOfLeadingZeros(length)) + 32);
+    }
+
+    private void sort(int low, int high, int splitsLeft) {
         while (low < high) {
+            if (splitsLeft-- == 0) {
+                heapsort(low - 1, high - low + 1);
+                return;
+            }
             int middle = (low + high) >>> 1;
             orderPair(low, high);
             if (high - low > 1 && !orderPair(low, middle)) {
@@ -32,12 +41,36 @@ final class Sorter {
             int split = partition(low, middle, high);
             // Recursing only into the smaller side bounds the stack.
             if (split - low < high - split) {
-                sort(low, split - 1);
+                sort(low, split - 1, splitsLeft);
                 low = split + 1;
             } else {
-                sort(split + 1, high);
+                sort(split + 1, high, splitsLeft);
                 high = split - 1;
             }
+        }
+    }
+
+    /** Sorts the {@code count} items that follow {@code base}. */
+    private void heapsort(int base, int count) {
+        for (int parent = count / 2; parent > 0; parent--) {
+            sink(base, parent, count);
+        }
+        for (int last = count; last > 1; last--) {
+            swap(base + 1, base + last);
+            sink(base, 1, last - 1);
+        }
+    }
+
+    private void sink(int base, int parent, int count) {
+        while (parent <= count / 2) {
+            int child = 2 * parent;
+            if (child < count && before(table.get(base + child), table.get(base + child + 1))) {
+                child++;
+            }
+            if (!orderPair(base + child, base + parent)) {
+                return;
+            }
+            parent = child;
         }
     }
 

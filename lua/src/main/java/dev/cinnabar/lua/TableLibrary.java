@@ -44,7 +44,7 @@ final class TableLibrary extends Builtin {
             case FOREACHI -> forEachItem(frame, table, function(frame, args, 1));
             case SETN -> throw frame.error("'setn' is obsolete");
             case SORT -> {
-                new Sorter(frame, table, has(args, 1) ? function(frame, args, 1) : null).sort(1, table.length());
+                new Sorter(frame, table, has(args, 1) ? function(frame, args, 1) : null).sort();
                 yield LuaValues.NONE;
             }
         };
