@@ -156,11 +156,13 @@ final class Reader {
     private void ask(List<Read> reads, List<LocalLevel.Ticket> tickets, boolean willLoad, @Nullable Moment since) {
         List<String> ids = new ArrayList<>(reads.size());
         reads.forEach(read -> ids.add(read.id));
-        // Asking for the lease finds a value too, so a read that expects a miss starts there.
+        // Asking for the lease finds a value too, so a read that expects a miss starts there, unless that could
+        // take a large value through the script.
         boolean skipRead = willLoad
                 && ids.size() == 1
                 && core.settings.filter() == null
-                && core.local.takeExpectedMiss(ids.get(0));
+                && core.local.takeExpectedMiss(ids.get(0))
+                && !core.remote.storesLargeValues();
         List<RedisLevel.Sighting> sightings =
                 skipRead ? List.of(new RedisLevel.Sighting(null, 0)) : core.remote.read(ids);
         Map<Read, LocalLevel.Ticket> unsettled = new LinkedHashMap<>();

@@ -28,14 +28,19 @@ final class RedisLevel {
     static final int BUCKETS = 64;
     private static final Script OPEN = script("open.lua");
     private static final Script ACQUIRE = script("acquire.lua");
-    private static final Script FILL = script("fill.lua");
+    private static final Script FILL = storingScript("fill.lua");
     private static final Script RELEASE = script("release.lua");
-    private static final Script PUT = script("put.lua");
+    private static final Script PUT = storingScript("put.lua");
     private static final Script INVALIDATE = script("invalidate.lua");
     private static final Script INVALIDATE_TAG = script("invalidate-tag.lua");
     private static final Script CLEAR = script("clear.lua");
     private static final int MAX_KEYS_PER_SCRIPT = 128;
     private static final byte[] NOTHING = {'-'};
+
+    /** Lua copies and hashes every string that it is given, which above this size costs more than another command. */
+    private static final int MAX_BYTES_THROUGH_LUA = 16 << 10;
+
+    private static final long UPLOAD_LIFE_MILLIS = 60_000;
 
     /** A reading that is further behind than this means that the server's clock has changed. */
     private static final long SLOWEST_REPLY_MICROS = 50_000;
@@ -45,6 +50,7 @@ final class RedisLevel {
     private final Redis redis;
     private final long leaseMicros;
     private final Bucket[] buckets = new Bucket[BUCKETS];
+    private volatile boolean storesLargeValues;
 
     /** An entry that is not known to be void, and the server's time when it was read. */
     record Sighting(@Nullable Stored entry, long nowMicros) {}
@@ -54,6 +60,10 @@ final class RedisLevel {
 
     /** The answer to asking for a lease. It is outdated if the key was written after the caller's view was taken. */
     record Verdict(Sighting sighting, @Nullable Grant grant, boolean outdated) {}
+
+    /** What a script that stores an entry is given. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Delivery(List<Key> keys, byte[] body) {}
 
     /** The server's clock showed at least {@code serverMicros} at {@code localNanos}. */
     private record ClockReading(long serverMicros, long localNanos) {
@@ -128,6 +138,10 @@ final class RedisLevel {
 
     private static Script script(String file) {
         return Script.beside(RedisLevel.class, "bucket.lua", file);
+    }
+
+    private static Script storingScript(String file) {
+        return Script.beside(RedisLevel.class, "bucket.lua", "store.lua", file);
     }
 
     private static byte[] nonce() {
@@ -229,14 +243,37 @@ final class RedisLevel {
                 .thenApply(reply -> Arrays.equals(reply.asBytes(), lease.bytes()));
     }
 
+    /** Whether the last value that was stored here was too large to pass through a script cheaply. */
+    boolean storesLargeValues() {
+        return storesLargeValues;
+    }
+
+    /**
+     * A large body goes ahead to a key of its own, in the same round trip, and the script renames that. If the upload
+     * fails or comes late, the script does not find it and stores nothing.
+     */
+    private Delivery deliver(Bucket bucket, String id, byte[] body) {
+        boolean large = body.length > MAX_BYTES_THROUGH_LUA;
+        storesLargeValues = large;
+        if (!large) {
+            return new Delivery(bucket.keysWith(id), body);
+        }
+        Key upload = bucket.state.child("upload", redis.newRequestId());
+        var unused = redis.callAsync("SET", upload, body, "PX", UPLOAD_LIFE_MILLIS);
+        List<Key> keys = new ArrayList<>(bucket.keysWith(id));
+        keys.add(upload);
+        return new Delivery(keys, new Stored(body).withoutValue());
+    }
+
     CompletableFuture<Boolean> fill(String id, Grant grant, byte[] body, CacheSettings.Life life) {
         Bucket bucket = bucketOf(id);
+        Delivery delivery = deliver(bucket, id, body);
         return bucket.run(
                         FILL,
-                        bucket.keysWith(id),
+                        delivery.keys,
                         grant.lease.bytes(),
                         grant.tagStamp,
-                        body,
+                        delivery.body,
                         life.refreshIn(),
                         life.expireIn(),
                         life.keepFor())
@@ -251,15 +288,16 @@ final class RedisLevel {
     /** Returns whether the value was stored; if not, the key was invalidated. */
     boolean put(String id, byte[] body, CacheSettings.Life life, Moment since, boolean sinceIsExact) {
         Bucket bucket = bucketOf(id);
+        Delivery delivery = deliver(bucket, id, body);
         Reply reply = redis.eval(
                 PUT,
-                bucket.keysWith(id),
+                delivery.keys,
                 Redis.PRIMARY_TERM,
                 nonce(),
                 writer(),
                 channel,
                 Notice.ofPut(sender, id, life.refreshIn()),
-                body,
+                delivery.body,
                 life.refreshIn(),
                 life.expireIn(),
                 life.keepFor(),

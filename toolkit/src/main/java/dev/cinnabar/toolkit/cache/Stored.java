@@ -131,6 +131,11 @@ final class Stored {
         return fields.getLong(VERSION_AT);
     }
 
+    /** The header and the tags. */
+    byte[] withoutValue() {
+        return Arrays.copyOf(bytes, HEADER_BYTES + tagsSize());
+    }
+
     int size() {
         return bytes.length;
     }

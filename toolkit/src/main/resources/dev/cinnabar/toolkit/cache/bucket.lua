@@ -47,10 +47,10 @@ local function keepBucketFor(life)
   redis.call('PEXPIREAT', tags, millis(keptUntil))
 end
 
--- Records a write of every entry among the keys.
-local function noteWrites(writer)
+-- Records a write of the entries, which are the keys from the fifth to the `last`.
+local function noteWrites(writer, last)
   local fields, note = {}, struct.pack('>d', now) .. writer
-  for at = 5, #KEYS do
+  for at = 5, last do
     fields[2 * at - 9], fields[2 * at - 8] = string.sub(KEYS[at], #bucket + 1), note
   end
   local added = redis.call('HSET', writes, unpack(fields))
@@ -102,16 +102,6 @@ local function tagsHold(packed, stamp)
     at = at + 4 + size
   end
   return true
-end
-
--- The body arrives with room for its header, because joining strings would copy and hash a large value again.
-local function store(body, refreshIn, expireIn, keepFor)
-  local kind, _, _, _, _, _, _, tagsSize, version = struct.unpack(HEADER, body)
-  local header = struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize, version)
-  local small = #body <= 1024
-  keepBucketFor(tonumber(keepFor))
-  redis.call('SET', entry, small and header .. string.sub(body, HEADER_SIZE + 1) or body, 'PX', millis(keepFor - 1000))
-  if not small then redis.call('SETRANGE', entry, '0', header) end
 end
 
 local function tagsOf(body)

@@ -3,9 +3,11 @@ local lease, stamp, body = ARGV[3], tonumber(ARGV[4]), ARGV[5]
 open()
 local header = redis.call('GETRANGE', entry, '0', HEADER_SIZE - 1)
 if string.sub(header, 2, 9) ~= generation or string.sub(header, LEASE_AT + 9, LEASE_AT + 16) ~= string.sub(lease, 9) then
+  dropUpload()
   return {now, 0}
 end
-if not tagsHold(tagsOf(body), stamp) then
+if not (tagsHold(tagsOf(body), stamp) and hasArrived()) then
+  dropUpload()
   redis.call('DEL', entry)
   return {now, 0}
 end

@@ -6,15 +6,16 @@ open()
 local other = writerAfter(since)
 -- When `since` is only a window, the caller's own earlier write is known to come first.
 local alone = not other or (not sinceIsExact and (other == writer or other == NOBODY))
-local stored = alone and tagsHold(tagsOf(body), since)
+local stored = alone and tagsHold(tagsOf(body), since) and hasArrived()
 if stored then
   -- Notice.java describes what is added.
   local replaced = redis.call('GETRANGE', entry, '53', '60')
-  notice = notice .. (#replaced == 8 and replaced or NO_TOKEN) .. (#body <= MAX_CARRIED and body or '')
+  notice = notice .. (#replaced == 8 and replaced or NO_TOKEN) .. (not upload and #body <= MAX_CARRIED and body or '')
   store(body, ARGV[7], ARGV[8], ARGV[9])
 else
+  dropUpload()
   redis.call('DEL', entry)
 end
-noteWrites(writer)
+noteWrites(writer, 5)
 redis.call('PUBLISH', channel, notice)
 return {now, stored and 1 or 0}

@@ -104,6 +104,26 @@ class CacheFaultsTest {
     }
 
     @Test
+    void aLargeValueThatTheServerRefusesStillRemovesTheOldOne() {
+        Topology server = fleet.closing(StandaloneTopology.valkey());
+        Cache<Long, String> cache = fleet.closing(
+                        Deployment.patient(Cinnabar.builder(server.uri())).connect())
+                .<Long, String>cache("rows", String.class)
+                .loadLease(LONG)
+                .build();
+        String large = "x".repeat(100_000);
+        cache.put(0L, "v1");
+        Lookup<String> miss = cache.lookup(1L, null);
+        server.onEveryPrimary("CONFIG", "SET", "maxmemory", 1);
+
+        assertThat(cache.put(0L, large)).isTrue();
+        assertThat(miss.fill(large)).isFalse();
+
+        assertThat(server.keys("*:e:*")).isEmpty();
+        assertThat(cache.getIfPresent(0L)).isNull();
+    }
+
+    @Test
     void aLongOutageCollapsesIntoAClear() {
         Cache<Long, String> cache = impatient(Deployment.EMBEDDED).build();
         fleet.insert(1);

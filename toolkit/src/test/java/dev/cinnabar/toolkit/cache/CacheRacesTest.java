@@ -7,6 +7,7 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.internal.Key;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -74,6 +76,41 @@ class CacheRacesTest {
         evict(deployment, "*:writes");
         cache.get(3L, id -> "from an old snapshot", begun);
         assertThat(cache.getIfPresent(3L)).isNull();
+    }
+
+    @OnEveryDeployment
+    void largeValuesFollowTheSameRulesAndLeaveNoUploadBehind(Deployment deployment) {
+        List<Cache<Long, String>> caches = Stream.generate(() -> fleet.builder(deployment)
+                        .expireAfterWrite(LONG)
+                        .loadLease(LONG)
+                        .tags((id, row) -> List.of("tag " + id))
+                        .build())
+                .limit(2)
+                .toList();
+        Cache<Long, String> a = caches.get(0);
+        Cache<Long, String> b = caches.get(1);
+        String large = "é".repeat(50_000);
+        LongStream.range(0, 3).forEach(id -> fleet.rows.put(id, large + id));
+
+        assertThat(List.of(fleet.read(a, 0), fleet.read(b, 0))).containsOnly(large + 0);
+        assertThat(fleet.queries).hasValue(1);
+        Moment slowWriter = Moment.now();
+        a.put(0L, large + "put", Moment.now());
+        eventually().until(() -> (large + "put").equals(b.getIfPresent(0L)));
+        Key entry = Key.raw(deployment.topology().keys(fleet.prefix + "*:e:0").get(0));
+        assertThat(fleet.client(deployment).internal().call("PTTL", entry).asLong())
+                .isGreaterThan(LONG.toMillis() / 2);
+        b.put(0L, large + "older", slowWriter);
+        assertThat(b.getIfPresent(0L)).isNull();
+
+        List<Runnable> writes = List.of(() -> b.invalidate(1L), () -> b.invalidateTag("tag 2"));
+        for (long id = 1; id <= 2; id++) {
+            Fleet.PausedLoad slow = fleet.pauseLoad(a, id);
+            writes.get((int) id - 1).run();
+            slow.resume();
+            assertThat(b.getIfPresent(id)).isNull();
+        }
+        assertThat(deployment.topology().keys(fleet.prefix + "*:upload:*")).isEmpty();
     }
 
     private void evict(Deployment deployment, String pattern) {

@@ -1,0 +1,27 @@
+-- For the scripts that store a value. A large one is in the key `upload`, and its body is only the header and the tags.
+local upload = KEYS[6]
+
+local function hasArrived()
+  return not upload or redis.call('EXISTS', upload) == 1
+end
+
+-- The body arrives with room for its header, because joining strings would copy and hash the value again.
+local function store(body, refreshIn, expireIn, keepFor)
+  local kind, _, _, _, _, _, _, tagsSize, version = struct.unpack(HEADER, body)
+  local header = struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize, version)
+  local life = millis(keepFor - 1000)
+  keepBucketFor(tonumber(keepFor))
+  if upload then
+    redis.call('RENAME', upload, entry)
+    redis.call('PEXPIRE', entry, life)
+  elseif #body > 1024 then
+    redis.call('SET', entry, body, 'PX', life)
+  else
+    return redis.call('SET', entry, header .. string.sub(body, HEADER_SIZE + 1), 'PX', life)
+  end
+  redis.call('SETRANGE', entry, '0', header)
+end
+
+local function dropUpload()
+  if upload then redis.call('DEL', upload) end
+end
