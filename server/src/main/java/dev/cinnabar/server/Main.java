@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.config.ConfigSource;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** The command line: {@code cinnabar [redis.conf] [--option value ...]}. */
 final class Main {
@@ -36,19 +37,28 @@ final class Main {
     }
 
     private static int serve(List<String> arguments) {
-        Server server;
+        CompletableFuture<Server> server = new CompletableFuture<>();
         try {
-            server = new Server(
-                    InstantSource.system(), false, config -> new ConfigSource(config).commandLine(arguments));
+            // The loop's first turn adds the hook, so that a signal cuts loading short but can't lose an answered
+            // write.
+            server.complete(new Server(
+                    InstantSource.system(),
+                    false,
+                    engine -> engine.scheduler().post(() -> stopOnSignal(server)),
+                    config -> new ConfigSource(config).commandLine(arguments)));
         } catch (ConfigException e) {
             System.err.println("cinnabar: " + e.getMessage());
             return 1;
         }
+        return server.join().awaitEnd() ? 0 : 1;
+    }
+
+    private static void stopOnSignal(CompletableFuture<Server> started) {
         // Halting replaces the status 143 that the JVM would give a clean stop by SIGTERM.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            Server server = started.join();
             server.stop();
             Runtime.getRuntime().halt(server.awaitEnd() ? 0 : 1);
         }));
-        return server.awaitEnd() ? 0 : 1;
     }
 }
