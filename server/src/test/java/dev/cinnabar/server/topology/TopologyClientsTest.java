@@ -34,6 +34,7 @@ import org.redisson.config.Config;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisCluster;
+import redis.clients.jedis.JedisPoolConfig;
 import redis.clients.jedis.JedisSentinelPool;
 
 /** Real clients count on while the topology changes under them. */
@@ -142,21 +143,31 @@ class TopologyClientsTest {
             var config = new Config().setNettyThreads(2).setThreads(2);
             config.useClusterServers()
                     .addNodeAddress(cluster.uri())
-                    .setScanInterval(200)
+                    // A scan that finds a new primary drops the replies that are under way, so only redirections lead
+                    // here.
+                    .setScanInterval(Integer.MAX_VALUE)
                     .setMasterConnectionMinimumIdleSize(1)
                     .setSlaveConnectionMinimumIdleSize(1)
                     .setRetryAttempts(30)
                     .setTimeout(PATIENCE_MILLIS);
-            withRedisson(config, increment -> countThroughChanges(cluster, increment));
+            countAndLock(config, increment -> countThroughChanges(cluster, increment));
         }
     }
 
-    private static void withRedisson(Config config, Consumer<LongSupplier> test) {
-        RedissonClient redisson = Redisson.create(config);
-        try {
-            test.accept(redisson.getAtomicLong("n")::incrementAndGet);
+    /** One client counts through the changes, and a second finds its way in what they have left. */
+    private static void countAndLock(Config config, Consumer<LongSupplier> count) {
+        config.setSlavesSyncTimeout(PATIENCE_MILLIS);
+        withRedisson(config, redisson -> count.accept(redisson.getAtomicLong("n")::incrementAndGet));
+        withRedisson(config, redisson -> {
             redisson.getLock("{n}lock").lock();
             assertThat(redisson.getLock("{n}lock").isHeldByCurrentThread()).isTrue();
+        });
+    }
+
+    private static void withRedisson(Config config, Consumer<RedissonClient> test) {
+        RedissonClient redisson = Redisson.create(config);
+        try {
+            test.accept(redisson);
         } finally {
             redisson.shutdown(0, 10, TimeUnit.SECONDS);
         }
@@ -187,7 +198,12 @@ class TopologyClientsTest {
     @Test
     void jedisSentinelPool() {
         try (var sentinel = CinnabarSentinel.start(2, CinnabarServer.builder().password("secret"));
-                var pool = new JedisSentinelPool(sentinel.primaryName(), sentinel.addresses(), "secret")) {
+                var pool = new JedisSentinelPool(
+                        sentinel.primaryName(),
+                        sentinel.addresses(),
+                        new JedisPoolConfig(),
+                        PATIENCE_MILLIS,
+                        "secret")) {
             countThroughFailovers(sentinel, () -> {
                 try (var jedis = pool.getResource()) {
                     return jedis.incr("n");
@@ -220,7 +236,24 @@ class TopologyClientsTest {
                     .setScanInterval(200)
                     .setMasterConnectionMinimumIdleSize(1)
                     .setSlaveConnectionMinimumIdleSize(1);
-            withRedisson(config, increment -> countThroughFailovers(sentinel, increment));
+            countAndLock(config, increment -> countThroughFailovers(sentinel, increment));
+        }
+    }
+
+    @Test
+    void aClientThatSubscribesOnlyAfterAFailoverHearsOfIt() {
+        try (var sentinel = CinnabarSentinel.start();
+                var late = new RespClient(sentinel.sentinels().get(0).port());
+                var current = new RespClient(sentinel.sentinels().get(1).port())) {
+            int before = sentinel.primary().port();
+            late.run("SENTINEL GET-MASTER-ADDR-BY-NAME mymaster");
+            int after = sentinel.failover().port();
+            late.run("SUBSCRIBE +switch-master");
+            assertThat(late.read().texts()).endsWith("mymaster 127.0.0.1 " + before + " 127.0.0.1 " + after);
+
+            current.run("SENTINEL GET-MASTER-ADDR-BY-NAME mymaster");
+            current.run("SUBSCRIBE +switch-master");
+            assertThat(current.call("PING").texts()).startsWith("pong");
         }
     }
 

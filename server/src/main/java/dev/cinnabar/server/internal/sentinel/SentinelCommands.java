@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.config.Config;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandObserver;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
@@ -19,6 +20,7 @@ import dev.cinnabar.server.internal.resp.Args;
 import dev.cinnabar.server.internal.resp.Reply;
 import dev.cinnabar.server.internal.topology.Node;
 import dev.cinnabar.server.internal.topology.Shard;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +32,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Turns a server into a Sentinel as clients know one: it answers SENTINEL, and knows no command for data. */
-final class SentinelCommands implements CommandFamily, Gate {
+final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     private static final Set<String> KNOWN = Set.of(
             "acl auth client command hello info ping psubscribe punsubscribe quit role sentinel shutdown subscribe unsubscribe"
                     .split(" ", -1));
@@ -38,6 +40,8 @@ final class SentinelCommands implements CommandFamily, Gate {
     private final Watch watch;
     private final Node self;
     private final AtomicBoolean failingOver = new AtomicBoolean();
+    /** The primary that each client was last given. */
+    private final Map<Session, Node> told = new HashMap<>();
 
     SentinelCommands(Watch watch, Node self) {
         this.watch = watch;
@@ -48,6 +52,8 @@ final class SentinelCommands implements CommandFamily, Gate {
         engine.setMode(Mode.SENTINEL);
         engine.commands().include(this);
         engine.dispatcher().setGate(Stage.CLUSTER, this);
+        engine.dispatcher().observe(this, true);
+        engine.sessions().onRelease(told::remove);
         engine.lifecycle().onStart(() -> {
             requireNonNull(engine.commands().byName("info")).run(this::info);
             requireNonNull(engine.commands().byName("role")).run((client, args, reply) -> {
@@ -63,6 +69,18 @@ final class SentinelCommands implements CommandFamily, Gate {
         Command parent = command.parent();
         if (!KNOWN.contains((parent == null ? command : parent).name())) {
             throw CommandTable.unknownCommand(args);
+        }
+    }
+
+    /**
+     * Jedis asks for the primary and then subscribes, and never asks again. A real failover takes seconds, but ours fits
+     * between the two requests, so a client that has missed one in this way is told of it.
+     */
+    @Override
+    public void ran(Session session, Command command, Args args, long nanos) {
+        Node known = session.subscriptions().isSubscribed() ? told.remove(session) : null;
+        if (known != null) {
+            watch.announceSwitchSince(known, session.engine());
         }
     }
 
@@ -107,6 +125,7 @@ final class SentinelCommands implements CommandFamily, Gate {
     private void address(Session client, Args args, Reply reply) {
         if (args.text(2).equals(Watch.PRIMARY_NAME)) {
             Node primary = watch.shard().primary();
+            told.put(client, primary);
             reply.bulks(List.of(primary.host(), Integer.toString(primary.port())));
         } else {
             reply.nilArray();

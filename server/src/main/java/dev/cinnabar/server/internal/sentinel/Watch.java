@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** The primary and replicas that some Sentinels report on, and the changes to them. */
 public final class Watch {
     public static final String PRIMARY_NAME = "mymaster";
+    private static final String SWITCH_EVENT = "+switch-master";
 
     private final List<Node> sentinels = new CopyOnWriteArrayList<>();
     private volatile Shard shard;
@@ -56,12 +57,24 @@ public final class Watch {
             disconnectClients(after.primary());
             shard = after;
             epoch.incrementAndGet();
-            announce("+switch-master", PRIMARY_NAME + " " + words(demoted) + " " + words(after.primary()));
+            announce(SWITCH_EVENT, switchWords(demoted, after.primary()));
             for (Node replica : after.replicas()) {
                 disconnectClients(replica);
                 announceReplica(replica);
             }
         });
+    }
+
+    /** Announces on one Sentinel, and on its thread, that {@code known} is no longer the primary, if that is so. */
+    void announceSwitchSince(Node known, Engine sentinel) {
+        Node primary = shard.primary();
+        if (!primary.equals(known)) {
+            sentinel.pubSub().publish(Bytes.of(SWITCH_EVENT), Bytes.of(switchWords(known, primary)));
+        }
+    }
+
+    private static String switchWords(Node from, Node to) {
+        return PRIMARY_NAME + " " + words(from) + " " + words(to);
     }
 
     private static void disconnectClients(Node node) {
