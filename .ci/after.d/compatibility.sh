@@ -6,6 +6,7 @@ set -euo pipefail
 least_passed=2785
 
 work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 server=(./cinnabar --port '{port}' --dir '{dir}' --save '' --appendonly no)
 ./cinnabar --version
 

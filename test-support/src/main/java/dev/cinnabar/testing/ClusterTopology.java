@@ -101,15 +101,20 @@ public final class ClusterTopology implements Topology {
     public Runnable beginMigration(int slot) {
         int source = ownerOf(slot);
         int target = primaries.get((primaries.indexOf(source) + 1) % PRIMARIES);
-        Polling.require(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", id(source));
-        Polling.require(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", id(target));
+        setSlot(target, slot, "IMPORTING", source);
+        setSlot(source, slot, "MIGRATING", target);
         moveKeys(slot, source, target);
         return () -> {
             moveKeys(slot, source, target);
-            Polling.require(target, "CLUSTER", "SETSLOT", slot, "NODE", id(target));
-            Polling.require(source, "CLUSTER", "SETSLOT", slot, "NODE", id(target));
+            setSlot(target, slot, "NODE", target);
+            setSlot(source, slot, "NODE", target);
             awaitOwner(slot, target);
         };
+    }
+
+    /** By default a node gives its replicas only two seconds to confirm. */
+    private static void setSlot(int port, int slot, String state, int other) {
+        Polling.require(port, "CLUSTER", "SETSLOT", slot, state, id(other), "TIMEOUT", 60_000);
     }
 
     private static void moveKeys(int slot, int source, int target) {

@@ -60,9 +60,7 @@ public final class DatabaseProcess implements AutoCloseable {
         common.addAll(SMALL);
         common.add(mysql ? "--innodb-redo-log-capacity=8M" : "--innodb-log-file-size=8M");
         install.addAll(1, common);
-        if (run(install).onExit().join().exitValue() != 0) {
-            throw new IllegalStateException(install + " failed:\n" + output());
-        }
+
         command.add(server.toString());
         command.addAll(common);
         command.addAll(List.of(
@@ -76,7 +74,15 @@ public final class DatabaseProcess implements AutoCloseable {
                 "--binlog-format=ROW",
                 "--server-id=1"));
         command.addAll(List.of(options));
-        process = launch();
+        try {
+            if (run(install).onExit().join().exitValue() != 0) {
+                throw new IllegalStateException(install + " failed:\n" + output());
+            }
+            process = launch();
+        } catch (RuntimeException e) {
+            ServerProcess.deleteTree(folder);
+            throw e;
+        }
     }
 
     public int port() {
@@ -124,7 +130,7 @@ public final class DatabaseProcess implements AutoCloseable {
                 return output().contains("ready for connections");
             });
         } catch (RuntimeException e) {
-            started.destroyForcibly();
+            started.destroyForcibly().onExit().join();
             throw e;
         }
         return started;

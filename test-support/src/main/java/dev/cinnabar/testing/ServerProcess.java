@@ -10,12 +10,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** A Redis-protocol server in a process of its own, on a loopback port, with a temporary folder. */
 public final class ServerProcess implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(90);
+    private static final int FIRST_PORT = 10_000;
+    private static final int PORTS = 6000;
+    /** Starts anywhere, so that builds side by side seldom meet. */
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(PORTS));
 
     private final List<String> command = new ArrayList<>();
     private final int port = freePort();
@@ -35,7 +41,12 @@ public final class ServerProcess implements AutoCloseable {
         command.addAll(program);
         command.addAll(List.of("--bind", "127.0.0.1", "--port", "" + port, "--dir", folder.toString(), "--save", ""));
         command.addAll(List.of(options));
-        process = launch();
+        try {
+            process = launch();
+        } catch (RuntimeException e) {
+            deleteTree(folder);
+            throw e;
+        }
     }
 
     public static ServerProcess valkey(String... options) {
@@ -46,12 +57,20 @@ public final class ServerProcess implements AutoCloseable {
         return new ServerProcess(List.of(Programs.require("redis-server").toString()), options);
     }
 
+    /**
+     * A port that stays free until the caller uses it: each call gives another, and all lie below those that the system
+     * gives to outgoing connections and to servers on port 0.
+     */
     public static int freePort() {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return probe.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        for (int tries = 0; tries < PORTS; tries++) {
+            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+            try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return probe.getLocalPort();
+            } catch (IOException taken) {
+                // The next may be free.
+            }
         }
+        throw new IllegalStateException("No port is free from " + FIRST_PORT + " to " + (FIRST_PORT + PORTS - 1));
     }
 
     public int port() {
@@ -104,7 +123,7 @@ public final class ServerProcess implements AutoCloseable {
         long deadline = System.nanoTime() + START_LIMIT.toNanos();
         while (!answers()) {
             if (!started.isAlive() || System.nanoTime() > deadline) {
-                started.destroyForcibly();
+                started.destroyForcibly().onExit().join();
                 throw new IllegalStateException(command + " did not start:\n" + output());
             }
             LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
