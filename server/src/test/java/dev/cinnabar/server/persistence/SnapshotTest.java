@@ -95,11 +95,7 @@ class SnapshotTest {
                         .isFalse();
             }
             client.run("CONFIG SET rdb-key-save-delay 0");
-            Contents.awaitIdle(client);
-            try (CinnabarServer loaded = start();
-                    RespClient other = new RespClient(loaded.port())) {
-                assertThat(digest(other)).isEqualTo(expected);
-            }
+            assertSavedDigest(client, expected);
         }
     }
 
@@ -119,11 +115,7 @@ class SnapshotTest {
                 for (int key = 0; key < changes.size() && round > 0; key++) {
                     client.run(changes.get((key + round) % changes.size()).formatted(key));
                 }
-                Contents.awaitIdle(client);
-                try (CinnabarServer loaded = start();
-                        RespClient other = new RespClient(loaded.port())) {
-                    assertThat(digest(other)).isEqualTo(expected);
-                }
+                assertSavedDigest(client, expected);
             }
         }
     }
@@ -142,6 +134,15 @@ class SnapshotTest {
             assertThat(List.of(client.read(), client.read(), client.read(), client.read()))
                     .noneMatch(RespClient.Reply::isError);
             assertThat(Contents.info(client, "aof_last_bgrewrite_status")).isEqualTo("ok");
+        }
+    }
+
+    /** Waits for the running snapshot, and loads it into a second server. */
+    private void assertSavedDigest(RespClient saver, String expected) {
+        Contents.awaitIdle(saver);
+        try (CinnabarServer loaded = start();
+                RespClient reader = new RespClient(loaded.port())) {
+            assertThat(digest(reader)).isEqualTo(expected);
         }
     }
 
