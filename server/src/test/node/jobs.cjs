@@ -4,7 +4,7 @@ const { FlowProducer, Queue, QueueEvents, Worker } = require('bullmq');
 async function main() {
   const options = { connection: { host: '127.0.0.1', port: Number(process.argv[2]) } };
   const queue = new Queue('mail', options);
-  const events = new QueueEvents('mail', options);
+  const events = new QueueEvents('mail', { ...options, lastEventId: '0' });
   const flows = new FlowProducer(options);
   await events.waitUntilReady();
   const worker = new Worker('mail', async (job) => {

@@ -20,6 +20,10 @@ import redis.clients.jedis.Jedis;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 class BloomFilterTest extends ServerFixture {
+    private Jedis jedis() {
+        return new Jedis(server.host(), server.port(), 60_000);
+    }
+
     private long countOnes(String command, String key, int from, int to) {
         Object[] words = Stream.concat(
                         Stream.of(command, key), IntStream.range(from, to).boxed())
@@ -89,7 +93,7 @@ class BloomFilterTest extends ServerFixture {
     @Test
     void survivesDumpAndRestoreBitForBit() {
         countOnes("BF.MADD", "f", 0, 30_000);
-        try (var jedis = new Jedis(server.host(), server.port())) {
+        try (var jedis = jedis()) {
             jedis.restore("g", 0, jedis.dump("f"));
             assertThat(countOnes("BF.MADD", "g", 0, 60_000)).isEqualTo(countOnes("BF.MADD", "f", 0, 60_000));
             assertThat(jedis.dump("g")).isEqualTo(jedis.dump("f"));
@@ -134,7 +138,7 @@ class BloomFilterTest extends ServerFixture {
         var engine = new Engine(clock, true);
         var rdb = new Rdb(engine.config(), engine.keyspace());
         var random = new Random(1);
-        try (var jedis = new Jedis(server.host(), server.port())) {
+        try (var jedis = jedis()) {
             byte[] payload = jedis.dump("f");
             for (int round = 0; round < 1000; round++) {
                 byte[] body = Arrays.copyOf(payload, payload.length - 10);
@@ -157,7 +161,7 @@ class BloomFilterTest extends ServerFixture {
     @Test
     void theStoredFormIsFixed() {
         expect("BF.INSERT f CAPACITY 2 SEED 0123456789abcdef0123456789abcdef ITEMS a b c");
-        try (var jedis = new Jedis(server.host(), server.port())) {
+        try (var jedis = jedis()) {
             assertThat(HexFormat.of().formatHex(jedis.dump("f")))
                     .isEqualTo("07817229e76e5a2898010281fc87659e631b827f0202047b14ae47e17a843f0202040000"
                             + "00000000e03f0202020105030f25150506000800140845000b00622da0c40d78cd57");

@@ -1,8 +1,8 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient;
 import java.lang.management.ManagementFactory;
@@ -37,7 +37,7 @@ class EmbeddedServerTest {
     @Test
     void aClosedServerCanBeCollected() {
         var clock = startUseAndClose();
-        await().until(() -> {
+        await("the collection", () -> {
             System.gc();
             return clock.get() == null;
         });
@@ -83,7 +83,7 @@ class EmbeddedServerTest {
         try (var server = CinnabarServer.start();
                 var client = new RespClient(server.port())) {
             assertThatThrownBy(() -> client.run("SHUTDOWN")).hasMessageContaining("closed");
-            await().until(() -> threadsOf(server.port()).isEmpty());
+            await("the thread to end", () -> threadsOf(server.port()).isEmpty());
         }
     }
 

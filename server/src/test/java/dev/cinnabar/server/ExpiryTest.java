@@ -1,7 +1,7 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.stream.IntStream;
@@ -77,7 +77,7 @@ class ExpiryTest extends ServerFixture {
         clock.advance(Duration.ofSeconds(6));
         assertThat(listener.read().texts()).containsExactly("message", "__keyevent@0__:expired", "key:7");
         clock.advance(Duration.ofSeconds(60));
-        await().until(() -> client.run("DBSIZE").equals(":14999"));
+        await("half of the keys to expire", () -> client.run("DBSIZE").equals(":14999"));
     }
 
     @Test

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -67,7 +68,7 @@ class FailedAllocationTest {
                 "GEOADD k 1 1 small 2 2 $", "ZCARD k",
                 "HSET k small 1 large $", "HLEN k",
                 "HSETEX k EX 999 FIELDS 2 small 1 large $", "HLEN k");
-        writes.forEach((write, count) -> {
+        new TreeMap<>(writes).forEach((write, count) -> {
             // Which allocation fails depends on how the request arrives, so the value grows until one does.
             String reply = "";
             for (int size = 3 * MEGABYTE; !reply.startsWith("-"); size += MEGABYTE) {
@@ -94,7 +95,7 @@ class FailedAllocationTest {
         client.call("EVAL", "for i = 1, 3000 do redis.call('XADD', 'log', i, 'a', 1) end", 0);
         String read = "XREADGROUP GROUP group " + "c".repeat(10_000) + " STREAMS log >";
         assertThat(client.run(read)).contains("\"1-0\"").doesNotContain("\"3000-0\"");
-        await().until(() -> client.run(read).startsWith("nil"));
+        await().atMost(PATIENCE).until(() -> client.run(read).startsWith("nil"));
         assertThat(client.run("XPENDING log group")).startsWith("[:3000,");
         assertThat(client.run("XAUTOCLAIM log group " + "d".repeat(10_000) + " 0 0 COUNT 3000 JUSTID"))
                 .startsWith("[")

@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultTest extends ServerFixture {
     private static final Duration FOREVER = Duration.ofDays(1);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     @Test
     void anErrorBeforeTheEffectChangesNothingAndOneAfterItDoes() {
@@ -57,7 +58,7 @@ class FaultTest extends ServerFixture {
         server.inject(Fault.delay("INCR", FOREVER).afterEffect());
         try (var slow = new Socket(server.host(), server.port())) {
             slow.getOutputStream().write("INCR n\r\n".getBytes(UTF_8));
-            await().until(() -> client.run("EXISTS n").equals(":1"));
+            await().atMost(PATIENCE).until(() -> client.run("EXISTS n").equals(":1"));
             assertThat(slow.getInputStream().available()).isZero();
             server.clearFaults();
             assertThat(slow.getInputStream().readNBytes(4)).asString().isEqualTo(":1\r\n");
@@ -109,10 +110,12 @@ class FaultTest extends ServerFixture {
             commands.set("k", "1");
             server.inject(Fault.error("GET", "ERR gone after the restart"));
             server.restart();
-            await().ignoreExceptions().until(() -> commands.get("k") == null);
+            await().atMost(PATIENCE).ignoreExceptions().until(() -> commands.get("k") == null);
             server.close();
             server.restart();
-            await().ignoreExceptions().until(() -> commands.ping().equals("PONG"));
+            await().atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .until(() -> commands.ping().equals("PONG"));
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ class FieldExpiryTest extends ServerFixture {
         clock.advance(Duration.ofSeconds(1));
 
         assertThat(subscriber.read().texts()).endsWith("renamed");
-        await().until(() -> !client.run("INFO keyspace").contains("keys="));
+        await("the keys to go", () -> !client.run("INFO keyspace").contains("keys="));
         assertThat(client.run("INFO stats")).contains("expired_fields:" + 2 * fields);
     }
 
@@ -104,7 +104,7 @@ class FieldExpiryTest extends ServerFixture {
         assertThat(replies.get(1).number()).isBetween(2L, 49_999L);
         assertThat(replies.get(2).texts()).containsExactly("kept", "1");
         assertThat(replies.get(3).text()).isEqualTo("kept");
-        await().until(() -> client.call("HLEN", "h").number() == 1);
+        await("the fields to go", () -> client.call("HLEN", "h").number() == 1);
     }
 
     private void fill(String key, int fields, int millis) {

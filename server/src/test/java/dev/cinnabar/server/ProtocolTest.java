@@ -1,10 +1,10 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient;
 import java.io.IOException;
@@ -158,8 +158,8 @@ class ProtocolTest extends ServerFixture {
     void timeoutClosesAClientThatQuitWithoutReading() {
         expect("SETRANGE value 30000000 x\nCONFIG SET timeout 10\nHELLO 3\nSUBSCRIBE exempt");
         connect().sendRaw("GET value\r\nQUIT\r\n");
-        await().until(() -> client.run("CLIENT LIST").contains("flags=c"));
-        await().until(() -> {
+        await("the QUIT", () -> client.run("CLIENT LIST").contains("flags=c"));
+        await("the time-out", () -> {
             clock.advance(Duration.ofSeconds(11));
             return !client.run("CLIENT LIST").contains("flags=c");
         });

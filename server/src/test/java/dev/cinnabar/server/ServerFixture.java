@@ -1,10 +1,9 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +48,7 @@ public abstract class ServerFixture {
     }
 
     protected final void awaitBlockedClients(int count) {
-        await().pollInSameThread().pollInterval(Duration.ofMillis(2)).until(() -> blockedClients() == count);
+        await(count + " blocked clients", () -> blockedClients() == count);
     }
 
     private int blockedClients() {

@@ -1,8 +1,8 @@
 package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.server.persistence.Contents;
 import dev.cinnabar.testing.RespClient;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,7 +62,7 @@ class StreamAndFieldLogTest {
             client.call("XTRIM", "1s", "MAXLEN", 200);
             assertThat(client.call("BGREWRITEAOF").isError()).isFalse();
             change(client, 30);
-            await().until(() -> client.run("INFO persistence").contains("aof_rewrite_in_progress:0"));
+            Contents.awaitIdle(client);
             before = state(client);
         }
         try (var server = builder.start();

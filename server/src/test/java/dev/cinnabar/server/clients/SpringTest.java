@@ -6,12 +6,14 @@ import dev.cinnabar.testing.RespClient;
 import java.time.Duration;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 import org.springframework.session.FindByIndexNameSessionRepository;
 import org.springframework.session.data.redis.RedisIndexedSessionRepository;
 import org.springframework.session.data.redis.config.annotation.web.http.EnableRedisIndexedHttpSession;
@@ -22,12 +24,24 @@ class SpringTest extends OnBothServers {
     @EnableRedisIndexedHttpSession
     static class SessionConfiguration {}
 
+    /** Spring fails to start if subscribing takes two seconds. */
+    private static final class PatientSubscriptions implements BeanPostProcessor {
+        @Override
+        public Object postProcessBeforeInitialization(Object bean, String name) {
+            if (bean instanceof RedisMessageListenerContainer container) {
+                container.setMaxSubscriptionRegistrationWaitingTime(60_000);
+            }
+            return bean;
+        }
+    }
+
     @Test
     void indexedSessionsAreFoundByUserAndAnnounceTheirExpiry() {
         var expired = new ConcurrentLinkedQueue<String>();
         var context = closing(new AnnotationConfigApplicationContext());
         context.registerBean(LettuceConnectionFactory.class, () -> new LettuceConnectionFactory("127.0.0.1", port));
         context.register(SessionConfiguration.class);
+        context.getBeanFactory().addBeanPostProcessor(new PatientSubscriptions());
         context.addApplicationListener(new ApplicationListener<SessionExpiredEvent>() {
             @Override
             public void onApplicationEvent(SessionExpiredEvent event) {

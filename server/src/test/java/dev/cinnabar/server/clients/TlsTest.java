@@ -3,7 +3,6 @@ package dev.cinnabar.server.clients;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -25,7 +24,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -265,7 +263,7 @@ class TlsTest {
             var transport = tls.connect(channel, "127.0.0.1", port);
             var request = ByteBuffer.wrap("PING\r\n".getBytes(UTF_8));
             var reply = ByteBuffer.allocate(1 << 16);
-            await().pollInSameThread().pollInterval(Duration.ofMillis(5)).until(() -> {
+            Contents.await("the reply", () -> {
                 transport.write(request);
                 return transport.read(reply) > 0;
             });

@@ -63,7 +63,7 @@ public final class Contents {
                 .until(condition);
     }
 
-    static void awaitIdle(RespClient client) {
+    public static void awaitIdle(RespClient client) {
         awaitInfo(client, "rdb_bgsave_in_progress", "0");
         awaitInfo(client, "aof_rewrite_scheduled", "0");
         awaitInfo(client, "aof_rewrite_in_progress", "0");

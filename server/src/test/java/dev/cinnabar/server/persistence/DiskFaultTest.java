@@ -84,6 +84,7 @@ class DiskFaultTest {
     @Test
     void aFailedSyncMakesTheLogStartAgain() {
         client.run("CONFIG SET appendfsync always");
+        Contents.awaitInfo(client, "aof_pending_bio_fsync", "0");
         disk.setSyncFails(true);
         try (RespClient writer = new RespClient(server.port())) {
             assertThatThrownBy(() -> writer.run("SET unsure 1")).isInstanceOf(UncheckedIOException.class);

@@ -189,6 +189,7 @@ class DumpTest extends ServerFixture {
         for (int round = 0; round < 4; round++) {
             writes.applyTo(from, 150);
             from.call("KEYS", "*").texts().stream()
+                    .sorted() // or each run would damage other payloads
                     .map(key -> from.call("DUMP", key).text())
                     .filter(payload -> payload.length() < 2000)
                     .forEach(payloads::add);

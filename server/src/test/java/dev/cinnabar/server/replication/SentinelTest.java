@@ -40,10 +40,12 @@ class SentinelTest {
     }
 
     private void tellSentinels(String line) {
-        for (var sentinel : sentinels) {
-            try (var client = sentinel.connect()) {
-                assertThat(client.run("SENTINEL " + line)).isEqualTo("+OK");
-            }
+        sentinels.forEach(sentinel -> tell(sentinel, line));
+    }
+
+    private static void tell(ServerProcess sentinel, String line) {
+        try (var client = sentinel.connect()) {
+            assertThat(client.run("SENTINEL " + line)).isEqualTo("+OK");
         }
     }
 
@@ -86,8 +88,10 @@ class SentinelTest {
             }
             assertThat(writer.run("WAIT 1 0")).isEqualTo(":1");
             tellSentinels("DEBUG INFO-PERIOD 200 PING-PERIOD 100 PUBLISH-PERIOD 200 ASK-PERIOD 100 TILT-TRIGGER 60000");
-            tellSentinels("MONITOR main 127.0.0.1 " + primary.port() + " 2");
-            tellSentinels("SET main failover-timeout 3000");
+            tellSentinels("MONITOR main 127.0.0.1 " + primary.port() + " 4");
+            // All judge and vote, but only one can reach its quorum and stand for election, so no vote is split.
+            tell(sentinels.get(0), "SET main quorum 2");
+            tellSentinels("SET main failover-timeout 10000");
             awaitSentinels("INFO sentinel", "slaves=1,sentinels=3");
             awaitSentinels("SENTINEL REPLICAS main", "\"master-link-status\", \"ok\"");
 

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
+import static dev.cinnabar.server.persistence.Contents.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.server.internal.bytes.Bytes;
@@ -142,7 +142,7 @@ class DispatcherTest {
                             }
                         },
                         true);
-        await().pollInSameThread().until(() -> {
+        await("the work to be done", () -> {
             engine.runDue(System.nanoTime());
             return slices[0] == 2 && engine.keyspace().database(0).size() == 0;
         });
