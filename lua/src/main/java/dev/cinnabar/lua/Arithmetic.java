@@ -2,128 +2,73 @@ package dev.cinnabar.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** A node for an arithmetic operator. The commonest have a class each, in which the JIT can inline both methods into straight-line code. */
-abstract class Arithmetic extends Expr {
+/** An arithmetic operator. The unary minus has a right operand too, which it ignores. */
+final class Arithmetic extends Expr {
+    final Metamethod event;
     final Expr left;
     final Expr right;
-    private final Metamethod event;
+    /** The variables to blame for the operands. */
     private final Site leftSite;
+
     private final Site rightSite;
 
-    /** The operands, and the variables to blame for them. */
-    record Operands(Expr left, Expr right, Site leftSite, Site rightSite) {}
-
-    private Arithmetic(Metamethod event, Operands operands) {
+    Arithmetic(Metamethod event, Expr left, Expr right, Site leftSite, Site rightSite) {
         this.event = event;
-        left = operands.left();
-        right = operands.right();
-        leftSite = operands.leftSite();
-        rightSite = operands.rightSite();
+        this.left = left;
+        this.right = right;
+        this.leftSite = leftSite;
+        this.rightSite = rightSite;
     }
 
-    static Expr of(Metamethod event, Operands operands) {
-        return switch (event) {
-            case ADD ->
-                new Arithmetic(event, operands) {
-                    @Override
-                    @Nullable
-                    Object evaluate(LuaFrame frame) {
-                        return frame.rebox(evaluateNumber(frame));
-                    }
-
-                    @Override
-                    double evaluateNumber(LuaFrame frame) {
-                        double a = left.number(frame);
-                        if (Double.isNaN(a)) {
-                            return coerceLeft(frame, a);
-                        }
-                        double b = right.number(frame);
-                        return Double.isNaN(b) ? coerce(frame, a, frame.rebox(b)) : a + b;
-                    }
-                };
-            case SUB ->
-                new Arithmetic(event, operands) {
-                    @Override
-                    @Nullable
-                    Object evaluate(LuaFrame frame) {
-                        return frame.rebox(evaluateNumber(frame));
-                    }
-
-                    @Override
-                    double evaluateNumber(LuaFrame frame) {
-                        double a = left.number(frame);
-                        if (Double.isNaN(a)) {
-                            return coerceLeft(frame, a);
-                        }
-                        double b = right.number(frame);
-                        return Double.isNaN(b) ? coerce(frame, a, frame.rebox(b)) : a - b;
-                    }
-                };
-            case MUL ->
-                new Arithmetic(event, operands) {
-                    @Override
-                    @Nullable
-                    Object evaluate(LuaFrame frame) {
-                        return frame.rebox(evaluateNumber(frame));
-                    }
-
-                    @Override
-                    double evaluateNumber(LuaFrame frame) {
-                        double a = left.number(frame);
-                        if (Double.isNaN(a)) {
-                            return coerceLeft(frame, a);
-                        }
-                        double b = right.number(frame);
-                        return Double.isNaN(b) ? coerce(frame, a, frame.rebox(b)) : a * b;
-                    }
-                };
-            default ->
-                new Arithmetic(event, operands) {
-                    @Override
-                    @Nullable
-                    Object evaluate(LuaFrame frame) {
-                        return frame.rebox(evaluateNumber(frame));
-                    }
-
-                    @Override
-                    double evaluateNumber(LuaFrame frame) {
-                        double a = left.number(frame);
-                        if (Double.isNaN(a)) {
-                            return coerceLeft(frame, a);
-                        }
-                        double b = right.number(frame);
-                        return Double.isNaN(b) ? coerce(frame, a, frame.rebox(b)) : compute(a, b);
-                    }
-                };
-        };
+    @Override
+    @Nullable
+    Object evaluate(LuaFrame frame) {
+        return frame.rebox(evaluateNumber(frame));
     }
 
-    final double compute(double a, double b) {
-        if (event == Metamethod.MOD) {
-            return Operators.modulo(a, b);
+    @Override
+    boolean isUnboxed() {
+        return true;
+    }
+
+    @Override
+    double evaluateNumber(LuaFrame frame) {
+        double a = left.number(frame);
+        return apply(frame, a, frame.setAside(a), right.number(frame), event);
+    }
+
+    /** Takes {@link #event} as an argument, because in translated code that makes it a constant. */
+    double apply(LuaFrame frame, double a, @Nullable Object aside, double b, Metamethod operator) {
+        return Double.isNaN(a) || Double.isNaN(b) ? coerce(frame, a, aside, b) : compute(operator, a, b);
+    }
+
+    /** The JIT folds these comparisons with a constant, but not a switch on one. */
+    private static double compute(Metamethod operator, double a, double b) {
+        if (operator == Metamethod.ADD) {
+            return a + b;
         }
-        if (event == Metamethod.DIV) {
+        if (operator == Metamethod.SUB) {
+            return a - b;
+        }
+        if (operator == Metamethod.MUL) {
+            return a * b;
+        }
+        if (operator == Metamethod.DIV) {
             return a / b;
         }
-        return switch (event) {
-            case ADD -> a + b;
-            case SUB -> a - b;
-            case MUL -> a * b;
-            case POW -> Operators.power(a, b);
-            default -> -a;
-        };
+        if (operator == Metamethod.MOD) {
+            return Operators.modulo(a, b);
+        }
+        return operator == Metamethod.POW ? Operators.power(a, b) : -a;
     }
 
-    final double coerceLeft(LuaFrame frame, double number) {
-        Object a = frame.rebox(number);
-        return coerce(frame, a, event == Metamethod.UNM ? a : right.value(frame));
-    }
-
-    final double coerce(LuaFrame frame, @Nullable Object a, @Nullable Object b) {
+    private double coerce(LuaFrame frame, double first, @Nullable Object aside, double second) {
+        Object a = LuaFrame.takeBack(first, aside);
+        Object b = event == Metamethod.UNM ? a : frame.rebox(second);
         Double x = LuaValues.toNumber(a);
         Double y = LuaValues.toNumber(b);
         if (x != null && y != null) {
-            return compute(x, y);
+            return compute(event, x, y);
         }
         Object handler = event.ofEither(frame.at(leftSite), a, b);
         if (handler == null) {

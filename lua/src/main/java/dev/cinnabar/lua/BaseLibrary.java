@@ -184,7 +184,7 @@ final class BaseLibrary extends Builtin {
         LuaFrame guard = frame.enterNative(args);
         Object problem;
         try {
-            return LuaValues.prepend(true, LuaValues.all(Operators.call(guard, callee, args)));
+            return LuaValues.prepend(true, Operators.call(guard, callee, args));
         } catch (LuaError | StackOverflowError | OutOfMemoryError e) {
             problem = caught(frame, e);
         }

@@ -1,15 +1,17 @@
 package dev.cinnabar.lua;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A call of a function or a method. */
-final class Call extends Expr {
-    /** The function or, for a method, the receiver. */
-    private final Expr head;
+sealed class Call extends Expr permits ResumableCall {
+    /** The most arguments that {@link #beginWithFew} takes. */
+    static final int FEW = 3;
 
-    private final Indexing.@Nullable Field method;
-    private final Expr[] args;
+    /** The function or, for a method, the receiver. */
+    final Expr head;
+
+    final Indexing.@Nullable Field method;
+    final Expr[] args;
     private final boolean open;
     private final Site site;
 
@@ -22,71 +24,73 @@ final class Call extends Expr {
     }
 
     @Override
-    @Nullable
-    Object evaluate(LuaFrame frame) {
+    final @Nullable Object evaluate(LuaFrame frame) {
         return LuaValues.first(invoke(frame, false));
     }
 
     @Override
-    double evaluateNumber(LuaFrame frame) {
-        return frame.unbox(evaluate(frame));
-    }
-
-    @Override
-    @Nullable
-    Object results(LuaFrame frame) {
+    final @Nullable Object results(LuaFrame frame) {
         return invoke(frame, false);
     }
 
     @Override
-    boolean isOpen() {
+    final boolean isOpen() {
         return true;
     }
 
     /** Returns the results or, for a tail call of a Lua function, the frame that is to run instead of this one. */
-    @Nullable
-    Object invoke(LuaFrame frame, boolean tail) {
+    final @Nullable Object invoke(LuaFrame frame, boolean tail) {
         Object first = head instanceof Indexing.Field field ? field.evaluate(frame) : head.value(frame);
         Object callee = method == null ? first : method.read(frame, first);
-        int offset = method == null ? 0 : 1;
-        if (callee instanceof Closure closure) {
-            return invokeClosure(frame, closure, first, offset, tail);
+        @Nullable Object[] values = evaluateAll(frame, args, open, method == null ? 0 : 1);
+        if (method != null) {
+            values[0] = first;
         }
-        @Nullable Object[] values = arguments(frame, first, offset);
-        return Operators.call(frame.at(site), callee, values, site);
+        Object begun = begin(frame, callee, values, tail);
+        return tail ? begun : complete(begun);
     }
 
-    private @Nullable Object[] arguments(LuaFrame frame, @Nullable Object receiver, int offset) {
-        @Nullable Object[] values = evaluateAll(frame, args, open, offset);
-        if (offset > 0) {
-            values[0] = receiver;
-        }
-        return values;
+    /** Returns the frame in which a Lua function is ready to run, or the results of any other. */
+    final @Nullable Object begin(LuaFrame frame, @Nullable Object callee, @Nullable Object[] values, boolean tail) {
+        frame.at(site).work(1);
+        return callee instanceof Closure closure
+                ? closure.enter(frame, codeOf(closure), values, tail)
+                : callOther(frame, callee, values);
     }
 
-    private @Nullable Object invokeClosure(
-            LuaFrame frame, Closure closure, @Nullable Object receiver, int offset, boolean tail) {
-        Prototype code = closure.code;
-        LuaFrame caller = tail ? Objects.requireNonNull(frame.caller) : frame;
-        LuaFrame callee;
-        if (open || offset + args.length > code.parameterCount()) {
-            @Nullable Object[] values = arguments(frame, receiver, offset);
-            frame.site = site;
-            callee = closure.enter(caller, values);
-        } else {
-            // The arguments go straight into the slots of the new frame.
-            int count = offset + args.length;
-            Object first = offset > 0 ? receiver : count > 0 ? args[0].value(frame) : null;
-            Object second = count > 1 ? args[1 - offset].value(frame) : null;
-            @Nullable Object[] slots = code.newSlots(first, second);
-            for (int i = 2; i < count; i++) {
-                slots[i] = args[i - offset].value(frame);
-            }
-            frame.site = site;
-            callee = new LuaFrame(caller, closure, slots);
+    /** The same, but a Lua function needs no array for its arguments. Those past {@code count} are nil. */
+    final @Nullable Object beginWithFew(
+            LuaFrame frame,
+            @Nullable Object callee,
+            @Nullable Object a,
+            @Nullable Object b,
+            @Nullable Object c,
+            int count,
+            boolean tail) {
+        if (callee instanceof Closure closure && !closure.code.vararg) {
+            frame.at(site).work(1);
+            return frame.enter(closure, codeOf(closure), a, b, c, tail);
         }
-        frame.loop(site);
-        callee.tailCalled = tail;
-        return tail ? callee : Closure.run(callee, code);
+        return begin(frame, callee, LuaValues.firstOf(count, a, b, c), tail);
+    }
+
+    /** The results, given what {@link #begin} returned. */
+    final @Nullable Object complete(@Nullable Object begun) {
+        return begun instanceof LuaFrame callee ? finish(callee, callee.body().run(callee)) : begun;
+    }
+
+    Prototype codeOf(Closure closure) {
+        return closure.code;
+    }
+
+    /** Turns the outcome of a function's body into its results. */
+    Object finish(LuaFrame callee, @Nullable Object outcome) {
+        return Closure.finish(outcome);
+    }
+
+    /** Calls what is not a Lua function. */
+    @Nullable
+    Object callOther(LuaFrame frame, @Nullable Object callee, @Nullable Object[] values) {
+        return Operators.callUncounted(frame, callee, values, site);
     }
 }

@@ -18,8 +18,12 @@ final class Chunk {
         this.label = label(0);
     }
 
+    LuaError syntaxError(int line, String message) {
+        return new LuaError(LuaString.of(label(20) + ":" + line + ": " + message), name, line, false);
+    }
+
     /** Syntax errors allow a longer name, hence {@code extra}. */
-    String label(int extra) {
+    private String label(int extra) {
         if (name.startsWith("=") || name.startsWith("@")) {
             return name.substring(1, Math.min(name.length(), LABEL_LENGTH + extra + 1));
         }

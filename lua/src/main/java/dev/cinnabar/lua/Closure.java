@@ -1,6 +1,5 @@
 package dev.cinnabar.lua;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A function written in Lua. */
@@ -18,29 +17,31 @@ final class Closure extends LuaFunction {
     @Override
     @Nullable
     Object call(LuaFrame frame, @Nullable Object[] args) {
-        return run(enter(frame, args), code);
+        return finish(code.body.run(enter(frame, code, args, false)));
     }
 
-    LuaFrame enter(LuaFrame caller, @Nullable Object[] args) {
-        int count = Math.min(args.length, code.parameterCount());
-        @Nullable Object[] slots = code.newSlots(count > 0 ? args[0] : null, count > 1 ? args[1] : null);
-        for (int i = 2; i < count; i++) {
-            slots[i] = args[i];
-        }
-        LuaFrame frame = new LuaFrame(caller, this, slots);
-        if (code.vararg() && args.length > count) {
+    /** A frame for one form of this function's code. */
+    LuaFrame enter(LuaFrame caller, Prototype form, @Nullable Object[] args, boolean tail) {
+        int count = Math.min(args.length, code.parameterCount);
+        if (code.vararg) {
             caller.allocate(Memory.SLOT * args.length);
+        }
+        LuaFrame frame =
+                caller.enter(this, form, LuaValues.at(args, 0), LuaValues.at(args, 1), LuaValues.at(args, 2), tail);
+        for (int i = Call.FEW; i < count; i++) {
+            frame.slots[i] = args[i];
+        }
+        if (code.vararg) {
             frame.varargs = count == 0 ? args : LuaValues.skip(args, count);
         }
         return frame;
     }
 
-    /** Runs a frame whose parameters are set, and then the frames that tail calls put in its place. */
-    static @Nullable Object run(LuaFrame frame, Prototype code) {
-        Object result = code.body().run(frame);
-        while (result instanceof LuaFrame next) {
-            result = Objects.requireNonNull(next.closure).code.body().run(next);
+    /** Turns the outcome of a body into results, by running the frames that tail calls put in its place. */
+    static Object finish(@Nullable Object outcome) {
+        while (outcome instanceof LuaFrame next) {
+            outcome = next.body().run(next);
         }
-        return result == null ? LuaValues.NONE : result;
+        return outcome == null ? LuaValues.NONE : outcome;
     }
 }

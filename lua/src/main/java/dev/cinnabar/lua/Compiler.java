@@ -5,6 +5,7 @@ import dev.cinnabar.lua.Syntax.Binary;
 import dev.cinnabar.lua.Syntax.Branching;
 import dev.cinnabar.lua.Syntax.CountingLoop;
 import dev.cinnabar.lua.Syntax.Declaration;
+import dev.cinnabar.lua.Syntax.EndlessLoop;
 import dev.cinnabar.lua.Syntax.Expression;
 import dev.cinnabar.lua.Syntax.Function;
 import dev.cinnabar.lua.Syntax.GlobalName;
@@ -14,7 +15,6 @@ import dev.cinnabar.lua.Syntax.IteratingLoop;
 import dev.cinnabar.lua.Syntax.Literal;
 import dev.cinnabar.lua.Syntax.LocalName;
 import dev.cinnabar.lua.Syntax.Parenthesized;
-import dev.cinnabar.lua.Syntax.RepeatLoop;
 import dev.cinnabar.lua.Syntax.Return;
 import dev.cinnabar.lua.Syntax.Sequence;
 import dev.cinnabar.lua.Syntax.Statement;
@@ -22,39 +22,40 @@ import dev.cinnabar.lua.Syntax.TableField;
 import dev.cinnabar.lua.Syntax.TableLiteral;
 import dev.cinnabar.lua.Syntax.Unary;
 import dev.cinnabar.lua.Syntax.Variable;
-import dev.cinnabar.lua.Syntax.WhileLoop;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one parsed function into a tree of nodes. */
-final class Compiler {
+sealed class Compiler permits ResumableCompiler {
     /** Chains such as {@code a + b + c} do not count as nesting in the source, but they do deepen the tree. */
     private static final int MAX_HEIGHT = 5000;
 
-    private final Lexer lexer;
     private final Chunk chunk;
     private final Function function;
     private final int baseDepth;
+    /** The line to blame if the function is too complex. */
+    private final int line;
+
     private int depth;
     private int height;
     private int slotCount;
     private int numberCount;
 
-    private Compiler(Lexer lexer, Chunk chunk, Function function, int baseDepth) {
-        this.lexer = lexer;
+    Compiler(Chunk chunk, Function function, int baseDepth, int line) {
         this.chunk = chunk;
         this.function = function;
         this.baseDepth = baseDepth;
+        this.line = line;
     }
 
     static Closure compile(LuaFrame frame, byte[] source, Chunk chunk) {
         Lexer lexer = new Lexer(frame, source, chunk);
-        return new Closure(
-                new Compiler(lexer, chunk, new Parser(lexer).parse(), 0).prototype(), LuaValues.NONE, chunk.globals);
+        Function main = new Parser(lexer).parse();
+        return new Closure(new Compiler(chunk, main, 0, lexer.line).prototype(), LuaValues.NONE, chunk.globals);
     }
 
-    private Prototype prototype() {
+    final Prototype prototype() {
         List<Stat> body = new ArrayList<>();
         slotCount = function.parameters.size();
         for (Variable parameter : function.parameters) {
@@ -70,26 +71,23 @@ final class Compiler {
         for (Statement statement : function.body) {
             body.add(statement(statement));
         }
-        // A large frame also costs stack, so that deep recursion cannot fill the heap with frames.
-        int stackCost = Math.max(Prototype.MIN_STACK_COST, height + 3 + (slotCount + numberCount) / 4);
-        return new Prototype(
-                chunk,
-                Stat.sequence(body),
-                function.parameters.size(),
-                function.vararg,
-                slotCount,
-                numberCount,
-                stackCost);
+        return new Prototype(chunk, function, Stat.sequence(body), slotCount, numberCount, height);
+    }
+
+    /** The code of a function that this one defines. */
+    Prototype inner(Function inner) {
+        inner.code = new Compiler(chunk, inner, baseDepth + depth, line).prototype();
+        return inner.code;
     }
 
     private void descend() {
         height = Math.max(height, ++depth);
         if (baseDepth + depth > MAX_HEIGHT) {
-            throw lexer.plainError("function or expression too complex");
+            throw chunk.syntaxError(line, "function or expression too complex");
         }
     }
 
-    private Stat block(List<Statement> statements) {
+    final Stat block(List<Statement> statements) {
         descend();
         List<Stat> body = new ArrayList<>();
         for (Statement statement : statements) {
@@ -99,9 +97,9 @@ final class Compiler {
         return Stat.sequence(body);
     }
 
-    private Stat statement(Statement statement) {
+    Stat statement(Statement statement) {
         if (statement instanceof Invocation invocation) {
-            return new Stat.Invoke(call(invocation));
+            return invocation(call(invocation));
         }
         if (statement instanceof Declaration declaration) {
             return declaration(declaration);
@@ -119,11 +117,8 @@ final class Compiler {
             }
             return new Stat.If(expressions(branching.conditions()), branches);
         }
-        if (statement instanceof WhileLoop loop) {
-            return new Loop.While(expression(loop.condition()), block(loop.body()), new Site(loop.line()));
-        }
-        if (statement instanceof RepeatLoop loop) {
-            return new Loop.Repeat(expression(loop.condition()), block(loop.body()), new Site(loop.line()));
+        if (statement instanceof EndlessLoop loop) {
+            return new Loop.Endless(block(loop.body()), new Site(loop.line()));
         }
         if (statement instanceof CountingLoop loop) {
             return new Loop.Counting(
@@ -138,15 +133,20 @@ final class Compiler {
                     new Site(loop.line(), "local", "(for generator)"));
         }
         if (statement instanceof Return result) {
-            Expr[] values = expressions(result.values());
-            if (values.length == 1 && values[0] instanceof Call call) {
-                return new Stat.TailCall(call);
+            Invocation tailCall = result.tailCall();
+            if (tailCall != null) {
+                return new Stat.TailCall(call(tailCall));
             }
+            Expr[] values = expressions(result.values());
             return values.length == 1 && !values[0].isOpen()
                     ? new Stat.ReturnOne(values[0])
                     : new Stat.ReturnList(values);
         }
         return new Stat.Break();
+    }
+
+    Stat invocation(Call call) {
+        return new Stat.Invoke(call);
     }
 
     private Stat declaration(Declaration declaration) {
@@ -179,7 +179,7 @@ final class Compiler {
             } else if (target instanceof GlobalName global) {
                 target = new GlobalName(global.name(), assignment.line());
             }
-            targets[i] = (Place) expression(target);
+            targets[i] = (Place) node(target);
         }
         Expr[] values = expressions(assignment.values());
         return targets.length == 1 && values.length == 1
@@ -207,11 +207,19 @@ final class Compiler {
             numberCount = Math.max(numberCount, variable.slot + 1);
             return new Variables.NumberLocal(variable.slot);
         }
-        slotCount = Math.max(slotCount, variable.slot + 1);
+        reserveSlot(variable.slot);
+        if (variable.computed && !variable.captured) {
+            numberCount = Math.max(numberCount, variable.slot + 1);
+            return new Variables.MixedLocal(variable.slot);
+        }
         return variable.isBoxed() ? new Variables.BoxedLocal(variable.slot) : new Variables.Local(variable.slot);
     }
 
-    private Expr[] expressions(List<Expression> list) {
+    final void reserveSlot(int slot) {
+        slotCount = Math.max(slotCount, slot + 1);
+    }
+
+    final Expr[] expressions(List<Expression> list) {
         Expr[] nodes = new Expr[list.size()];
         for (int i = 0; i < nodes.length; i++) {
             nodes[i] = expression(list.get(i));
@@ -219,7 +227,7 @@ final class Compiler {
         return nodes;
     }
 
-    private Expr expression(Expression expression) {
+    Expr expression(Expression expression) {
         descend();
         Expr node = node(expression);
         depth--;
@@ -279,7 +287,7 @@ final class Compiler {
                     ? new Variables.Local(variable.slot)
                     : new Variables.Upvalue(function.upvalues.indexOf(variable));
         }
-        return new Variables.NewClosure(new Compiler(lexer, chunk, inner, baseDepth + depth).prototype(), captures);
+        return new Variables.NewClosure(inner(inner), captures);
     }
 
     private Expr table(TableLiteral table) {
@@ -296,16 +304,19 @@ final class Compiler {
 
     private Call call(Invocation invocation) {
         Expr head = expression(invocation.head());
-        Expr[] args = expressions(invocation.args());
         Site site = site(invocation.head(), invocation.line());
         LuaString method = invocation.method();
         return method == null
-                ? new Call(head, null, args, site)
-                : new Call(
+                ? newCall(head, null, invocation.args(), site)
+                : newCall(
                         head,
                         new Indexing.Field(head, method, site),
-                        args,
+                        invocation.args(),
                         new Site(invocation.line(), "method", method.toString()));
+    }
+
+    Call newCall(Expr head, Indexing.@Nullable Field method, List<Expression> args, Site site) {
+        return new Call(head, method, expressions(args), site);
     }
 
     private Expr unary(Unary unary) {
@@ -314,9 +325,7 @@ final class Compiler {
         return switch (unary.operator()) {
             case NOT -> new Conditions.Not(operand);
             case HASH -> new Length(operand, site);
-            default ->
-                Arithmetic.of(
-                        Metamethod.UNM, new Arithmetic.Operands(operand, new Variables.Constant(0.0), site, site));
+            default -> new Arithmetic(Metamethod.UNM, operand, new Variables.Constant(0.0), site, site);
         };
     }
 
@@ -335,14 +344,13 @@ final class Compiler {
         return new Concat(expressions(parts), sites);
     }
 
-    private Expr binary(Binary binary) {
+    Expr binary(Binary binary) {
         Expr left = expression(binary.left());
         Expr right = expression(binary.right());
         Token operator = binary.operator();
         Site site = new Site(binary.line());
         return switch (operator) {
-            case AND -> new Conditions.And(left, right);
-            case OR -> new Conditions.Or(left, right);
+            case AND, OR -> new Conditions.Logical(left, right, operator == Token.OR);
             case EQUAL, NOT_EQUAL ->
                 NumberInference.isNumber(binary.right())
                         ? new Conditions.EqualNumber(left, right, operator == Token.EQUAL)
@@ -351,10 +359,12 @@ final class Compiler {
             case GREATER, GREATER_EQUAL ->
                 new Conditions.Order(left, right, true, operator == Token.GREATER_EQUAL, site);
             default ->
-                Arithmetic.of(
+                new Arithmetic(
                         event(operator),
-                        new Arithmetic.Operands(
-                                left, right, site(binary.left(), binary.line()), site(binary.right(), binary.line())));
+                        left,
+                        right,
+                        site(binary.left(), binary.line()),
+                        site(binary.right(), binary.line()));
         };
     }
 

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A whole chain of {@code ..}, joined with one copy. */
 final class Concat extends Expr {
-    private final Expr[] parts;
+    final Expr[] parts;
     private final Site[] sites;
 
     Concat(Expr[] parts, Site[] sites) {
@@ -15,7 +15,11 @@ final class Concat extends Expr {
     @Override
     @Nullable
     Object evaluate(LuaFrame frame) {
-        @Nullable Object[] values = evaluateAll(frame, parts, false, 0);
+        return apply(frame, evaluateAll(frame, parts, false, 0));
+    }
+
+    @Nullable
+    Object apply(LuaFrame frame, @Nullable Object[] values) {
         int last = values.length - 1;
         // The operator binds to the right, which only metamethods and errors can tell.
         while (last > 0) {

@@ -17,7 +17,7 @@ final class Conditions {
     }
 
     static final class Not extends Condition {
-        private final Expr operand;
+        final Expr operand;
 
         Not(Expr operand) {
             this.operand = operand;
@@ -30,8 +30,8 @@ final class Conditions {
     }
 
     static final class Equal extends Condition {
-        private final Expr left;
-        private final Expr right;
+        final Expr left;
+        final Expr right;
         private final boolean expected;
         private final Site site;
 
@@ -44,56 +44,64 @@ final class Conditions {
 
         @Override
         boolean test(LuaFrame frame) {
-            return Operators.equal(frame, left.value(frame), right.value(frame), site) == expected;
+            return apply(frame, left.value(frame), right.value(frame));
+        }
+
+        boolean apply(LuaFrame frame, @Nullable Object a, @Nullable Object b) {
+            return Operators.equal(frame, a, b, site) == expected;
         }
     }
 
+    /** A comparison whose operands are likely to be numbers. */
+    abstract static class Numeric extends Condition {
+        final Expr left;
+        final Expr right;
+
+        Numeric(Expr left, Expr right) {
+            this.left = left;
+            this.right = right;
+        }
+
+        @Override
+        final boolean test(LuaFrame frame) {
+            double a = left.number(frame);
+            return apply(frame, a, frame.setAside(a), right.number(frame));
+        }
+
+        abstract boolean apply(LuaFrame frame, double a, @Nullable Object aside, double b);
+    }
+
     /** Equality with a right side that is known to be a number. */
-    static final class EqualNumber extends Condition {
-        private final Expr left;
-        private final Expr right;
+    static final class EqualNumber extends Numeric {
         private final boolean expected;
 
         EqualNumber(Expr left, Expr right, boolean expected) {
-            this.left = left;
-            this.right = right;
+            super(left, right);
             this.expected = expected;
         }
 
         @Override
-        boolean test(LuaFrame frame) {
-            double a = left.number(frame);
-            if (Double.isNaN(a)) {
-                frame.rebox(a);
-            }
-            return (a == right.number(frame)) == expected;
+        boolean apply(LuaFrame frame, double a, @Nullable Object aside, double b) {
+            return (a == b) == expected;
         }
     }
 
-    static final class Order extends Condition {
-        private final Expr left;
-        private final Expr right;
+    static final class Order extends Numeric {
         private final boolean greater;
         private final boolean orEqual;
         private final Site site;
 
         Order(Expr left, Expr right, boolean greater, boolean orEqual, Site site) {
-            this.left = left;
-            this.right = right;
+            super(left, right);
             this.greater = greater;
             this.orEqual = orEqual;
             this.site = site;
         }
 
         @Override
-        boolean test(LuaFrame frame) {
-            double a = left.number(frame);
-            if (Double.isNaN(a)) {
-                return compare(frame, frame.rebox(a), right.value(frame));
-            }
-            double b = right.number(frame);
-            if (Double.isNaN(b)) {
-                return compare(frame, a, frame.rebox(b));
+        boolean apply(LuaFrame frame, double a, @Nullable Object aside, double b) {
+            if (Double.isNaN(a) || Double.isNaN(b)) {
+                return compare(frame, LuaFrame.takeBack(a, aside), frame.rebox(b));
             }
             if (greater) {
                 return orEqual ? a >= b : a > b;
@@ -106,47 +114,28 @@ final class Conditions {
         }
     }
 
-    static final class And extends Expr {
-        private final Expr left;
-        private final Expr right;
+    static final class Logical extends Expr {
+        final Expr left;
+        final Expr right;
+        /** The truth of the left side that makes the right one needless: true for {@code or}, false for {@code and}. */
+        final boolean settledBy;
 
-        And(Expr left, Expr right) {
+        Logical(Expr left, Expr right, boolean settledBy) {
             this.left = left;
             this.right = right;
+            this.settledBy = settledBy;
         }
 
         @Override
         @Nullable
         Object evaluate(LuaFrame frame) {
             Object first = left.value(frame);
-            return LuaValues.isTrue(first) ? right.value(frame) : first;
+            return LuaValues.isTrue(first) == settledBy ? first : right.value(frame);
         }
 
         @Override
         boolean test(LuaFrame frame) {
-            return left.test(frame) && right.test(frame);
-        }
-    }
-
-    static final class Or extends Expr {
-        private final Expr left;
-        private final Expr right;
-
-        Or(Expr left, Expr right) {
-            this.left = left;
-            this.right = right;
-        }
-
-        @Override
-        @Nullable
-        Object evaluate(LuaFrame frame) {
-            Object first = left.value(frame);
-            return LuaValues.isTrue(first) ? first : right.value(frame);
-        }
-
-        @Override
-        boolean test(LuaFrame frame) {
-            return left.test(frame) || right.test(frame);
+            return left.test(frame) == settledBy ? settledBy : right.test(frame);
         }
     }
 }

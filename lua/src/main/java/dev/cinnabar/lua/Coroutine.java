@@ -1,19 +1,18 @@
 package dev.cinnabar.lua;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A coroutine on a thread of its own, made at the first resume. Control passes by semaphore, so only one thread of a
- * state runs at a time, and each sees what the others wrote. Host code is handed back to the host's thread.
+ * A coroutine, which runs on the stack of its resumer. A yield returns {@link Stat#SUSPENDED} through all the running
+ * statements and calls, and each one that has more to do leaves a {@link Rest}. A resume runs those in turn, innermost
+ * first. Those that it does not reach stay, so a switch costs the same at any depth. {@link ResumableCompiler} sees to it
+ * that no expression is ever half evaluated at a yield.
  */
 final class Coroutine implements Memory.Holder {
-    static final int MAX_STARTED = 500;
-    private static final long STACK_BYTES = 16L << 20;
-    private static final int STACK_LEVELS = 2_500 * Prototype.MIN_STACK_COST;
-
     enum Status {
         SUSPENDED,
         RUNNING,
@@ -21,167 +20,110 @@ final class Coroutine implements Memory.Holder {
         DEAD
     }
 
-    Status status = Status.SUSPENDED;
-    private final LuaState state;
-    private final Closure body;
-    private final Semaphore coroutineTurn = new Semaphore(0);
-    private final Semaphore resumerTurn = new Semaphore(0);
-    private @Nullable Thread thread;
-    private @Nullable Object[] transfer = LuaValues.NONE;
-    private @Nullable LuaFrame pausedAt;
-    private @Nullable Throwable failure;
-    private @Nullable Runnable hostTask;
-    private boolean killed;
+    /** What remains of a statement or a call. */
+    interface Rest {
+        /** Takes the outcome of the part that was suspended, and returns that of the whole. */
+        @Nullable
+        Object run(@Nullable Object outcome);
+    }
 
-    Coroutine(LuaState state, Closure body) {
-        this.state = state;
+    Status status = Status.SUSPENDED;
+    /** Why the last resume failed. */
+    @Nullable
+    Object error;
+
+    /** Null once it has started. */
+    private @Nullable Closure body;
+    /** The innermost is last, except while a yield is adding to them. */
+    private final List<Rest> rests = new ArrayList<>();
+
+    private @Nullable Object[] yielded = LuaValues.NONE;
+    private @Nullable LuaFrame pausedAt;
+    private @Nullable LuaFrame resumedAt;
+
+    Coroutine(Closure body) {
         this.body = body;
     }
 
     @Override
     public @Nullable Object[] held() {
-        return new Object[] {body, pausedAt};
+        return new Object[] {body, pausedAt, resumedAt, error, rests.toArray()};
     }
 
-    /** Runs until the next yield or the end; returns true and the values, or false and the error. */
+    /** Runs until the next yield or the end, and returns the values; or returns null, and sets {@link #error}. */
     @Nullable
-    Object[] resume(LuaFrame frame, @Nullable Object[] args) {
+    Object resume(LuaFrame frame, @Nullable Object[] args) {
         if (status != Status.SUSPENDED) {
-            return Builtin.pair(false, LuaString.of("cannot resume " + Builtin.nameOf(status) + " coroutine"));
+            error = LuaString.of("cannot resume " + Builtin.nameOf(status) + " coroutine");
+            return null;
         }
-        if (thread == null) {
-            start(frame);
-        }
-        Coroutine resumer = state.coroutine;
+        LuaState state = frame.state;
+        LuaFrame guard = frame.enterNative(args);
+        Coroutine resumer = frame.coroutine;
+        int floor = state.stackFloor;
         if (resumer != null) {
             resumer.status = Status.NORMAL;
         }
-        state.resumers.push(frame);
         status = Status.RUNNING;
-        transfer = args;
-        for (Runnable task = switchTo(resumer); task != null; task = switchTo(resumer)) {
-            if (resumer == null) {
-                task.run();
-            } else {
-                resumer.handOver(task);
-            }
-        }
-        state.resumers.pop();
-        if (resumer != null) {
-            resumer.status = Status.RUNNING;
-        }
-        if (status == Status.DEAD) {
-            finish();
-        }
-        frame.work(100);
-        return failure == null
-                ? LuaValues.prepend(true, transfer)
-                : Builtin.pair(false, BaseLibrary.caught(frame, failure));
-    }
-
-    /** Lets the coroutine run; returns the host task that it paused for, if any. */
-    private @Nullable Runnable switchTo(@Nullable Coroutine resumer) {
-        state.coroutine = this;
-        hostTask = null;
-        coroutineTurn.release();
-        resumerTurn.acquireUninterruptibly();
-        state.coroutine = resumer;
-        return hostTask;
-    }
-
-    private void start(LuaFrame frame) {
-        if (state.startedCoroutines.size() >= MAX_STARTED) {
-            throw frame.error("too many coroutines (limit is " + MAX_STARTED + ")");
-        }
-        Thread created = new Thread(null, this::run, "cinnabar-lua-coroutine", STACK_BYTES);
-        created.setDaemon(true);
-        created.start();
-        thread = created;
-        state.startedCoroutines.add(this);
-    }
-
-    private void run() {
-        coroutineTurn.acquireUninterruptibly();
+        resumedAt = guard;
+        state.stackFloor += LuaState.STACK_LEVELS - guard.stackLeft;
         try {
-            transfer = LuaValues.all(body.call(new LuaFrame(state, null, LuaValues.NONE, STACK_LEVELS), transfer));
-        } catch (RuntimeException | Error e) {
-            failure = e;
+            return run(state, args);
+        } catch (LuaError | StackOverflowError | OutOfMemoryError e) {
+            error = BaseLibrary.caught(frame, e);
+            return null;
         } finally {
-            status = Status.DEAD;
-            resumerTurn.release();
-        }
-    }
-
-    @Nullable
-    Object[] suspend(LuaFrame frame, @Nullable Object[] values) {
-        transfer = values;
-        pausedAt = frame;
-        status = Status.SUSPENDED;
-        pause();
-        pausedAt = null;
-        if (killed) {
-            throw frame.abort(null);
-        }
-        return transfer;
-    }
-
-    private void pause() {
-        resumerTurn.release();
-        coroutineTurn.acquireUninterruptibly();
-    }
-
-    private void handOver(Runnable task) {
-        hostTask = task;
-        pause();
-    }
-
-    /** Called on the coroutine's thread. */
-    @Nullable
-    Object onHostThread(Supplier<@Nullable Object> work) {
-        HostCall call = new HostCall(work);
-        handOver(call);
-        if (call.failure instanceof Error error) {
-            throw error;
-        }
-        if (call.failure instanceof RuntimeException exception) {
-            throw exception;
-        }
-        return call.result;
-    }
-
-    /** Unwinds a suspended coroutine and ends its thread. */
-    void kill() {
-        killed = true;
-        switchTo(null);
-        finish();
-    }
-
-    private void finish() {
-        state.startedCoroutines.remove(this);
-        try {
-            Objects.requireNonNull(thread).join();
-        } catch (InterruptedException e) {
-            // The thread has nothing left to do but exit.
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    private static final class HostCall implements Runnable {
-        private final Supplier<@Nullable Object> work;
-        private @Nullable Object result;
-        private @Nullable Throwable failure;
-
-        HostCall(Supplier<@Nullable Object> work) {
-            this.work = work;
-        }
-
-        @Override
-        public void run() {
-            try {
-                result = work.get();
-            } catch (RuntimeException | Error e) {
-                failure = e;
+            state.stackFloor = floor;
+            resumedAt = null;
+            yielded = LuaValues.NONE;
+            if (resumer != null) {
+                resumer.status = Status.RUNNING;
+            }
+            if (status != Status.SUSPENDED) {
+                status = Status.DEAD;
+                pausedAt = null;
+                rests.clear();
             }
         }
+    }
+
+    private @Nullable Object run(LuaState state, @Nullable Object[] args) {
+        Object outcome = args;
+        pausedAt = null;
+        if (body != null) {
+            LuaFrame first = body.enter(new LuaFrame(state, this), body.code.resumable(), args, false);
+            body = null;
+            outcome = ResumableCall.finishResumable(first, first);
+        }
+        int older = 0;
+        while (outcome != Stat.SUSPENDED) {
+            if (rests.isEmpty()) {
+                return outcome;
+            }
+            older = rests.size() - 1;
+            outcome = rests.remove(older).run(outcome);
+        }
+        for (int low = older, high = rests.size() - 1; low < high; low++, high--) {
+            Collections.swap(rests, low, high);
+        }
+        status = Status.SUSPENDED;
+        return yielded;
+    }
+
+    /** Starts a yield of the running coroutine. */
+    static Object suspend(LuaFrame frame, @Nullable Object[] values) {
+        frame.work(1);
+        Coroutine running = Objects.requireNonNull(frame.coroutine);
+        running.yielded = values;
+        running.pausedAt = frame;
+        return Stat.SUSPENDED;
+    }
+
+    /** Passes a yield on, and notes what is to follow when the part that yielded has ended. */
+    static Object then(LuaFrame frame, Rest rest) {
+        // A frame is free only while it is on the stack, which has a limit of its own.
+        frame.allocate(Memory.TABLE + Memory.SLOT * (frame.slots.length + frame.numbers.length));
+        Objects.requireNonNull(frame.coroutine).rests.add(rest);
+        return Stat.SUSPENDED;
     }
 }

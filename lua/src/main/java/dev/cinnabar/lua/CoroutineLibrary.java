@@ -13,6 +13,9 @@ final class CoroutineLibrary extends Builtin {
         YIELD
     }
 
+    /** A {@link ResumableCall} knows this function. Any other call of it is an error. */
+    static final LuaFunction YIELD = new CoroutineLibrary(Op.YIELD);
+
     private final Op op;
 
     private CoroutineLibrary(Op op) {
@@ -22,7 +25,7 @@ final class CoroutineLibrary extends Builtin {
     static LuaTable create() {
         LuaTable library = new LuaTable();
         for (Op op : Op.values()) {
-            library.putField(nameOf(op), new CoroutineLibrary(op));
+            library.putField(nameOf(op), op == Op.YIELD ? YIELD : new CoroutineLibrary(op));
         }
         return library;
     }
@@ -33,10 +36,10 @@ final class CoroutineLibrary extends Builtin {
         return switch (op) {
             case CREATE -> newCoroutine(frame, args);
             case WRAP -> new Wrapper(newCoroutine(frame, args));
-            case RESUME -> coroutine(frame, args).resume(frame, LuaValues.skip(args, 1));
-            case RUNNING -> frame.state.coroutine;
+            case RESUME -> resume(frame, coroutine(frame, args), LuaValues.skip(args, 1));
+            case RUNNING -> frame.coroutine;
             case STATUS -> LuaString.of(nameOf(coroutine(frame, args).status));
-            case YIELD -> suspend(frame, args);
+            case YIELD -> throw frame.raise(LuaString.of("attempt to yield across metamethod/C-call boundary"));
         };
     }
 
@@ -45,7 +48,7 @@ final class CoroutineLibrary extends Builtin {
             throw badArgument(frame, 0, "Lua function expected");
         }
         frame.allocate(2 * Memory.TABLE);
-        return new Coroutine(frame.state, body);
+        return new Coroutine(body);
     }
 
     private static Coroutine coroutine(LuaFrame frame, @Nullable Object[] args) {
@@ -55,16 +58,9 @@ final class CoroutineLibrary extends Builtin {
         throw badArgument(frame, 0, "coroutine expected");
     }
 
-    private static @Nullable Object[] suspend(LuaFrame frame, @Nullable Object[] args) {
-        LuaFrame outermost = frame;
-        while (outermost.closure != null && outermost.caller != null) {
-            outermost = outermost.caller;
-        }
-        Coroutine running = frame.state.coroutine;
-        if (running == null || outermost.caller != null) {
-            throw frame.raise(LuaString.of("attempt to yield across metamethod/C-call boundary"));
-        }
-        return running.suspend(frame, args);
+    private static @Nullable Object[] resume(LuaFrame frame, Coroutine coroutine, @Nullable Object[] args) {
+        Object results = coroutine.resume(frame, args);
+        return results == null ? pair(false, coroutine.error) : LuaValues.prepend(true, results);
     }
 
     private static final class Wrapper extends LuaFunction implements Memory.Holder {
@@ -81,11 +77,11 @@ final class CoroutineLibrary extends Builtin {
 
         @Override
         Object call(LuaFrame frame, @Nullable Object[] args) {
-            @Nullable Object[] outcome = coroutine.resume(frame, args);
-            if (!LuaValues.isTrue(outcome[0])) {
-                throw frame.raise(BaseLibrary.withPosition(frame, frame, outcome[1]));
+            Object results = coroutine.resume(frame, args);
+            if (results == null) {
+                throw frame.raise(BaseLibrary.withPosition(frame, frame, coroutine.error));
             }
-            return LuaValues.skip(outcome, 1);
+            return results;
         }
     }
 }

@@ -32,6 +32,11 @@ abstract class Expr {
         return value(frame);
     }
 
+    /** Whether {@link #value} would have to box a number that {@link #number} has at hand. */
+    boolean isUnboxed() {
+        return numberSlot >= 0;
+    }
+
     /** Whether the expression can have more or fewer results than one. */
     boolean isOpen() {
         return false;
@@ -46,7 +51,7 @@ abstract class Expr {
 
     /**
      * The value as a number. For any other value it is NaN, so after a NaN the caller must at once call {@link
-     * LuaFrame#rebox} to get the real value.
+     * LuaFrame#rebox} or {@link LuaFrame#setAside} to get the real value.
      */
     final double number(LuaFrame frame) {
         if (numberSlot >= 0) {
@@ -95,17 +100,26 @@ abstract class Expr {
         for (int i = 0; i < fixed; i++) {
             values[offset + i] = list[i].value(frame);
         }
-        if (open) {
-            Object last = list[fixed].results(frame);
-            if (last instanceof Object[] several) {
-                frame.allocate(Memory.SLOT * several.length);
-                values = Arrays.copyOf(values, offset + fixed + several.length);
-                System.arraycopy(several, 0, values, offset + fixed, several.length);
-            } else {
-                values[offset + fixed] = last;
-            }
+        if (!open) {
+            return values;
         }
-        return values;
+        values[offset + fixed] = list[fixed].results(frame);
+        return spreadLast(frame, values);
+    }
+
+    /** The last of the values may be an array of results, which then take its place. */
+    static @Nullable Object[] spreadLast(LuaFrame frame, @Nullable Object[] values) {
+        int fixed = values.length - 1;
+        if (!(values[fixed] instanceof Object[] several)) {
+            return values;
+        }
+        frame.allocate(Memory.SLOT * several.length);
+        if (fixed == 1) {
+            return LuaValues.prepend(values[0], several);
+        }
+        @Nullable Object[] all = Arrays.copyOf(values, fixed + several.length);
+        LuaValues.copy(several, all, fixed);
+        return all;
     }
 
     static boolean endsOpen(Expr[] list) {

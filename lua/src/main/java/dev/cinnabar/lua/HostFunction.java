@@ -2,7 +2,7 @@ package dev.cinnabar.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** Java code that scripts can call. It always runs on the thread that called {@link LuaState#call}. */
+/** Java code that scripts can call. */
 @FunctionalInterface
 public interface HostFunction {
     /**

@@ -41,12 +41,29 @@ final class Indexing {
             return 2 * node + 1;
         }
 
+        /** The value if it is where the name was last found, else null. */
+        final @Nullable Object readRemembered(@Nullable Object target) {
+            int at = cachedAt;
+            return target instanceof LuaTable table && at < table.nodes.length && table.nodes[at] == cachedKey
+                    ? table.nodes[at + 1]
+                    : null;
+        }
+
+        private @Nullable Object readRaw(LuaTable table) {
+            int at = find(table);
+            return at < 0 ? null : table.nodes[at];
+        }
+
         final @Nullable Object read(LuaFrame frame, @Nullable Object target) {
             Object holder = target instanceof LuaString ? frame.state.stringLibrary : target;
             if (holder instanceof LuaTable table) {
-                int at = find(table);
-                Object value = at < 0 ? null : table.nodes[at];
+                Object value = readRaw(table);
                 if (value != null || table.metatable == null) {
+                    return value;
+                }
+                // Most often it is a method in the object's class.
+                value = Metamethod.INDEX.of(frame, table) instanceof LuaTable parent ? readRaw(parent) : null;
+                if (value != null) {
                     return value;
                 }
             }
@@ -89,7 +106,7 @@ final class Indexing {
     }
 
     static final class Field extends Named {
-        private final Expr target;
+        final Expr target;
 
         Field(Expr target, LuaString name, Site site) {
             super(name, site);
@@ -110,8 +127,8 @@ final class Indexing {
     }
 
     static final class Element extends Place {
-        private final Expr target;
-        private final Expr key;
+        final Expr target;
+        final Expr key;
         private final Site site;
 
         Element(Expr target, Expr key, Site site) {
@@ -124,7 +141,11 @@ final class Indexing {
         @Nullable
         Object evaluate(LuaFrame frame) {
             Object container = target instanceof Global global ? global.evaluate(frame) : target.value(frame);
-            double number = key.number(frame);
+            return read(frame, container, key.number(frame));
+        }
+
+        @Nullable
+        Object read(LuaFrame frame, @Nullable Object container, double number) {
             int index = (int) number;
             if (index == number && container instanceof LuaTable table) {
                 Object value = table.get(index);
@@ -132,7 +153,10 @@ final class Indexing {
                     return value;
                 }
             }
-            return Operators.index(frame.at(site), container, frame.rebox(number), site);
+            Object boxed = frame.rebox(number);
+            return boxed instanceof LuaString name && container instanceof LuaTable table && table.metatable == null
+                    ? table.get(name)
+                    : Operators.index(frame.at(site), container, boxed, site);
         }
 
         @Override
@@ -144,23 +168,27 @@ final class Indexing {
         void assignFrom(LuaFrame frame, Expr source) {
             Object container = target.value(frame);
             double number = key.number(frame);
-            int index = (int) number;
-            if (index != number || index == 0) {
-                Operators.assign(frame, container, frame.rebox(number), valueThenSite(frame, source), site);
-                return;
-            }
-            Object value = source.value(frame);
-            if (container instanceof LuaTable table && table.metatable == null && !table.readOnly) {
-                table.store(frame, index, value);
-            } else {
-                Operators.assign(frame.at(site), container, number, value, site);
-            }
+            write(frame, container, number, frame.setAside(number), source.value(frame));
         }
 
-        private @Nullable Object valueThenSite(LuaFrame frame, Expr source) {
-            Object value = source.value(frame);
-            frame.site = site;
-            return value;
+        void write(
+                LuaFrame frame,
+                @Nullable Object container,
+                double number,
+                @Nullable Object aside,
+                @Nullable Object value) {
+            int index = (int) number;
+            if (container instanceof LuaTable table && table.metatable == null && !table.readOnly) {
+                if (index == number && index != 0) {
+                    table.store(frame, index, value);
+                    return;
+                }
+                if (aside instanceof LuaString) {
+                    table.store(frame.at(site), aside, value);
+                    return;
+                }
+            }
+            Operators.assign(frame.at(site), container, LuaFrame.takeBack(number, aside), value, site);
         }
 
         @Override
@@ -230,7 +258,7 @@ final class Indexing {
             if (open) {
                 @Nullable Object[] rest = LuaValues.all(values[fixed].results(frame));
                 table.growArray(frame, count + rest.length);
-                System.arraycopy(rest, 0, table.array, count, rest.length);
+                LuaValues.copy(rest, table.array, count);
             }
             return table;
         }

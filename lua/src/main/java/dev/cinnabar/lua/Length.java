@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code #} operator. */
 final class Length extends Expr {
-    private final Expr operand;
+    final Expr operand;
     private final Site site;
 
     Length(Expr operand, Site site) {
@@ -19,8 +19,16 @@ final class Length extends Expr {
     }
 
     @Override
+    boolean isUnboxed() {
+        return true;
+    }
+
+    @Override
     double evaluateNumber(LuaFrame frame) {
-        Object value = operand.value(frame);
+        return apply(frame, operand.value(frame));
+    }
+
+    double apply(LuaFrame frame, @Nullable Object value) {
         if (value instanceof LuaTable table) {
             return table.length();
         }

@@ -8,7 +8,9 @@ import java.util.Map;
 /** Splits source text into tokens. */
 final class Lexer {
     private static final int END = -1;
-    private static final long BYTES_PER_TOKEN = 80;
+    /** For the syntax, which is kept, and both forms of the code. */
+    private static final long BYTES_PER_TOKEN = 128;
+
     private static final Map<String, Token> SPELLINGS = spellings();
 
     private final LuaFrame frame;
@@ -34,6 +36,7 @@ final class Lexer {
         this.source = source;
         this.chunk = chunk;
         this.tally = new Memory.Tally(frame);
+        pool.put(Metamethod.INDEX.key, Metamethod.INDEX.key);
     }
 
     private static Map<String, Token> spellings() {
@@ -77,7 +80,7 @@ final class Lexer {
     }
 
     LuaError plainError(String message) {
-        return new LuaError(LuaString.of(chunk.label(20) + ":" + line + ": " + message), chunk.name, line, false);
+        return chunk.syntaxError(line, message);
     }
 
     private LuaError errorNear(String message, String near) {

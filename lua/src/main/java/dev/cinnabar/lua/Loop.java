@@ -1,62 +1,42 @@
 package dev.cinnabar.lua;
 
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A loop statement. Every turn counts towards the interrupt hook. */
 abstract class Loop extends Stat {
-    final Stat body;
+    Stat body;
     final Site site;
 
     Loop(Stat body, Site site) {
-        this.body = body;
+        this.body = new Warming(body, faster -> this.body = faster);
         this.site = site;
     }
 
-    static @Nullable Object leave(Object outcome) {
+    /** The outcome of the loop, given that of a turn which did not just end. After a yield, {@code turns} are still due. */
+    static @Nullable Object leave(LuaFrame frame, Object outcome, Supplier<@Nullable Object> turns) {
+        if (outcome == SUSPENDED) {
+            return Coroutine.then(frame, later -> later == null ? turns.get() : leave(frame, later, turns));
+        }
         return outcome == BREAK ? null : outcome;
     }
 
-    static final class While extends Loop {
-        private final Expr condition;
-
-        While(Expr condition, Stat body, Site site) {
+    /** A {@code while} or a {@code repeat}, whose condition is part of the body. */
+    static final class Endless extends Loop {
+        Endless(Stat body, Site site) {
             super(body, site);
-            this.condition = condition;
         }
 
         @Override
         @Nullable
         Object run(LuaFrame frame) {
-            while (condition.test(frame)) {
+            while (true) {
                 Object outcome = body.run(frame);
                 if (outcome != null) {
-                    return leave(outcome);
+                    return leave(frame, outcome, () -> run(frame));
                 }
                 frame.loop(site);
             }
-            return null;
-        }
-    }
-
-    static final class Repeat extends Loop {
-        private final Expr condition;
-
-        Repeat(Expr condition, Stat body, Site site) {
-            super(body, site);
-            this.condition = condition;
-        }
-
-        @Override
-        @Nullable
-        Object run(LuaFrame frame) {
-            do {
-                Object outcome = body.run(frame);
-                if (outcome != null) {
-                    return leave(outcome);
-                }
-                frame.loop(site);
-            } while (!condition.test(frame));
-            return null;
         }
     }
 
@@ -80,17 +60,22 @@ abstract class Loop extends Stat {
             double start = bound(frame, first, "initial value");
             double limit = bound(frame, second, "limit");
             double step = bound(frame, third, "step");
-            int slot = variable.numberSlot;
             // Lua steps back once before it starts, which can round.
-            for (double i = start - step + step; step > 0 ? i <= limit : i >= limit; i += step) {
+            return countAfter(frame, start - step, limit, step);
+        }
+
+        private @Nullable Object countAfter(LuaFrame frame, double previous, double limit, double step) {
+            int slot = variable.numberSlot;
+            for (double i = previous + step; step > 0 ? i <= limit : i >= limit; i += step) {
                 if (slot >= 0) {
                     frame.numbers[slot] = i;
                 } else {
-                    variable.declare(frame, i);
+                    variable.declare(frame, LuaValues.number(i));
                 }
                 Object outcome = body.run(frame);
                 if (outcome != null) {
-                    return leave(outcome);
+                    double last = i;
+                    return leave(frame, outcome, () -> countAfter(frame, last, limit, step));
                 }
                 frame.loop(site);
             }
@@ -130,60 +115,76 @@ abstract class Loop extends Stat {
             frame.slots[stateSlot] = subject == null ? iterator : subject;
             if (subject instanceof LuaTable table && iterator instanceof BaseLibrary builtin && variables.length <= 2) {
                 if (builtin.op == BaseLibrary.Op.NEXT && control == null) {
-                    return overEntries(frame, table);
+                    return overEntries(frame, table, 0);
                 }
                 if (builtin.op == BaseLibrary.Op.NEXT_ITEM && control instanceof Double zero && zero == 0) {
-                    return overItems(frame, table);
+                    return overItems(frame, table, 0);
                 }
             }
+            return overResults(frame, iterator, subject, control);
+        }
+
+        private @Nullable Object overResults(
+                LuaFrame frame, @Nullable Object iterator, @Nullable Object subject, @Nullable Object control) {
             while (true) {
-                @Nullable
-                Object[] values =
-                        LuaValues.all(Operators.call(frame.at(site), iterator, new Object[] {subject, control}));
-                control = LuaValues.at(values, 0);
+                Object results = Operators.callWithTwo(frame.at(site), iterator, subject, control);
+                control = LuaValues.first(results);
                 if (control == null) {
                     return null;
                 }
-                for (int i = 0; i < variables.length; i++) {
-                    variables[i].declare(frame, LuaValues.at(values, i));
+                declare(frame, 0, control);
+                for (int i = 1; i < variables.length; i++) {
+                    declare(frame, i, results instanceof Object[] several ? LuaValues.at(several, i) : null);
                 }
                 Object outcome = body.run(frame);
                 if (outcome != null) {
-                    return leave(outcome);
+                    Object last = control;
+                    return leave(frame, outcome, () -> overResults(frame, iterator, subject, last));
                 }
             }
         }
 
-        private @Nullable Object overEntries(LuaFrame frame, LuaTable table) {
-            for (int at = table.nextPosition(0); at > 0; at = table.nextPosition(at)) {
+        private @Nullable Object overEntries(LuaFrame frame, LuaTable table, int previous) {
+            for (int at = table.nextPosition(previous); at > 0; at = table.nextPosition(at)) {
                 Object outcome = turn(frame, table.keyAtPosition(at), table.valueAtPosition(at));
                 if (outcome != null) {
-                    return leave(outcome);
+                    int last = at;
+                    return leave(frame, outcome, () -> overEntries(frame, table, last));
                 }
             }
             return null;
         }
 
-        private @Nullable Object overItems(LuaFrame frame, LuaTable table) {
-            for (int index = 1; ; index++) {
+        private @Nullable Object overItems(LuaFrame frame, LuaTable table, int previous) {
+            for (int index = previous + 1; ; index++) {
                 Object item = table.get(index);
                 if (item == null) {
                     return null;
                 }
                 Object outcome = turn(frame, LuaValues.integer(index), item);
                 if (outcome != null) {
-                    return leave(outcome);
+                    int last = index;
+                    return leave(frame, outcome, () -> overItems(frame, table, last));
                 }
             }
         }
 
         private @Nullable Object turn(LuaFrame frame, Object key, Object value) {
             frame.loop(site);
-            variables[0].declare(frame, key);
+            declare(frame, 0, key);
             if (variables.length > 1) {
-                variables[1].declare(frame, value);
+                declare(frame, 1, value);
             }
             return body.run(frame);
+        }
+
+        private void declare(LuaFrame frame, int index, @Nullable Object value) {
+            Place variable = variables[index];
+            if (variable.valueSlot >= 0) {
+                frame.slots[variable.valueSlot] = value;
+            } else {
+                variable.declare(frame, value);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.cinnabar.lua;
 
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,10 +9,13 @@ import org.jspecify.annotations.Nullable;
  * to raise errors there.
  */
 public final class LuaFrame {
-    // Each call makes a new frame and passes it down. Stores into young objects skip the garbage collector's costly
-    // barrier, which a long-lived stack would pay, and nothing has to be undone when an error unwinds. No field is
-    // final, because on ARM a final field costs a memory fence for each new object.
+    // A frame is passed down, so nothing has to be undone when an error unwinds, and it serves its caller's next call
+    // too. Each run has new frames, since stores into young objects skip the garbage collector's costly barrier. No
+    // field is final, because on ARM a final field costs a memory fence for each new object.
     private static final double[] NO_NUMBERS = {};
+    /** Room for {@link Call#FEW} arguments, and for the locals of most functions. */
+    private static final int MIN_SLOTS = 4;
+
     private static final int NATIVE_STACK_COST = 100;
 
     LuaState state;
@@ -20,6 +25,16 @@ public final class LuaFrame {
     /** Null for a library function, and for the bottom of a stack. */
     @Nullable
     Closure closure;
+    /** The form of the closure's code that runs here. */
+    @Nullable
+    Prototype code;
+    /** The coroutine whose stack this frame is on, if any. */
+    @Nullable
+    Coroutine coroutine;
+    /** The frames of the last calls of a Lua function and of {@link #enterNative}, to be used again. */
+    private @Nullable LuaFrame callee;
+
+    private @Nullable LuaFrame guard;
 
     @Nullable
     Object[] slots;
@@ -28,7 +43,7 @@ public final class LuaFrame {
 
     @Nullable
     Object[] upvalues;
-    /** The Java stack that is left, in levels of the node tree. */
+    /** The Java stack that is left, in levels of the node tree, counted down to {@link LuaState#stackFloor}. */
     int stackLeft;
 
     @Nullable
@@ -43,34 +58,97 @@ public final class LuaFrame {
 
     private @Nullable Object spill;
 
-    LuaFrame(LuaState state, @Nullable LuaFrame caller, @Nullable Object[] held, int stackLeft) {
+    /** The bottom of a stack. */
+    LuaFrame(LuaState state, @Nullable Coroutine coroutine) {
         this.state = state;
-        this.caller = caller;
-        this.closure = null;
-        this.slots = held;
+        this.coroutine = coroutine;
+        this.slots = LuaValues.NONE;
         this.numbers = NO_NUMBERS;
         this.upvalues = LuaValues.NONE;
-        this.stackLeft = stackLeft;
+        this.stackLeft = LuaState.STACK_LEVELS;
     }
 
-    LuaFrame(LuaFrame caller, Closure closure, @Nullable Object[] slots) {
-        Prototype code = closure.code;
-        this.state = caller.state;
-        this.caller = caller;
-        this.closure = closure;
-        this.slots = slots;
-        this.numbers = code.numberCount() == 0 ? NO_NUMBERS : new double[code.numberCount()];
-        this.upvalues = closure.upvalues;
-        this.stackLeft = caller.stackLeft - code.stackCost();
-        if (stackLeft < 0) {
-            throw caller.error("stack overflow");
+    private LuaFrame newChild() {
+        LuaFrame child = new LuaFrame(state, coroutine);
+        child.caller = this;
+        return child;
+    }
+
+    /**
+     * The frame for a call from this one, with the first arguments in place; for a tail call it is this one. A surplus
+     * argument does no harm, since a local is set before it is read.
+     */
+    LuaFrame enter(
+            Closure function,
+            Prototype form,
+            @Nullable Object first,
+            @Nullable Object second,
+            @Nullable Object third,
+            boolean tail) {
+        int left = (tail ? Objects.requireNonNull(caller) : this).stackLeft - form.stackCost;
+        if (left < state.stackFloor) {
+            throw error("stack overflow");
         }
+        LuaFrame next = tail ? this : callee;
+        if (next == null) {
+            next = newCallee();
+        }
+        if (next.closure != function || next.code != form) {
+            next.fit(function, form);
+        }
+        next.stackLeft = left;
+        next.tailCalled = tail;
+        @Nullable Object[] locals = next.slots;
+        locals[0] = first;
+        locals[1] = second;
+        locals[2] = third;
+        // What an earlier call left behind must not count towards the memory limit.
+        for (int i = Call.FEW; i < form.slotCount; i++) {
+            locals[i] = null;
+        }
+        return next;
+    }
+
+    private LuaFrame newCallee() {
+        LuaFrame child = newChild();
+        if (caller != null) {
+            callee = child;
+        }
+        return child;
+    }
+
+    private void fit(Closure function, Prototype form) {
+        if (code != form) {
+            if (slots.length < Math.max(MIN_SLOTS, form.slotCount)) {
+                slots = form.slotCount <= MIN_SLOTS ? new Object[MIN_SLOTS] : new Object[form.slotCount];
+            } else if (code != null && code.slotCount > form.slotCount) {
+                Arrays.fill(slots, form.slotCount, code.slotCount, null);
+            }
+            if (numbers.length < form.numberCount) {
+                numbers = new double[form.numberCount];
+            }
+            code = form;
+            varargs = LuaValues.NONE;
+            site = null;
+        }
+        closure = function;
+        upvalues = function.upvalues;
+    }
+
+    /** Lets go of the frames that are kept for later calls, and so of the values in them. */
+    void dropSpares() {
+        callee = null;
+        guard = null;
+    }
+
+    Stat body() {
+        return Objects.requireNonNull(code).body;
     }
 
     /** The name of the innermost Lua function's chunk, as given when it was compiled; empty if there is none. */
     public String chunkName() {
         Closure function = innermostLua().closure;
-        return function == null ? "" : function.code.chunk().name;
+        return function == null ? "" : function.code.chunk.name;
     }
 
     /** The current line of the innermost Lua function; 0 if there is none. */
@@ -127,11 +205,18 @@ public final class LuaFrame {
 
     /** The frame of a library function that calls back into Lua, and meanwhile keeps {@code held} alive. */
     LuaFrame enterNative(@Nullable Object[] held) {
-        if (stackLeft < NATIVE_STACK_COST) {
+        if (stackLeft - state.stackFloor < NATIVE_STACK_COST) {
             throw raise(LuaString.of("C stack overflow"));
         }
         work(1);
-        return new LuaFrame(state, this, held, stackLeft - NATIVE_STACK_COST);
+        LuaFrame next = guard;
+        if (next == null) {
+            next = newChild();
+            guard = caller == null ? null : next;
+        }
+        next.slots = held;
+        next.stackLeft = stackLeft - NATIVE_STACK_COST;
+        return next;
     }
 
     LuaFrame at(Site where) {
@@ -144,7 +229,7 @@ public final class LuaFrame {
     }
 
     String position() {
-        return closure == null ? "" : closure.code.chunk().label + ":" + site().line() + ": ";
+        return closure == null ? "" : closure.code.chunk.label + ":" + site().line() + ": ";
     }
 
     /** The frame that is {@code level - 1} calls further out; null if there is none, or a tail call replaced it. */
@@ -169,7 +254,7 @@ public final class LuaFrame {
     /** The environment that the running chunk was compiled for. */
     LuaTable globals() {
         Closure function = innermostLua().closure;
-        return function == null ? state.globals() : function.code.chunk().globals;
+        return function == null ? state.globals() : function.code.chunk.globals;
     }
 
     double unbox(@Nullable Object value) {
@@ -184,10 +269,21 @@ public final class LuaFrame {
     /** The value that {@link Expr#number} has just produced. */
     @Nullable
     Object rebox(double number) {
-        if (!spilled) {
-            return number;
+        if (!Double.isNaN(number) || !spilled) {
+            return LuaValues.number(number);
         }
         spilled = false;
         return spill;
+    }
+
+    /** The same only if it is a NaN, else null: for an operand that has to wait for another, and is best not boxed. */
+    @Nullable
+    Object setAside(double number) {
+        return Double.isNaN(number) ? rebox(number) : null;
+    }
+
+    /** The value of an operand, given what {@link #setAside} returned for it. */
+    static @Nullable Object takeBack(double number, @Nullable Object aside) {
+        return Double.isNaN(number) ? aside : (Object) number;
     }
 }

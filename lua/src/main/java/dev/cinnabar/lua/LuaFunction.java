@@ -12,15 +12,14 @@ public abstract class LuaFunction {
             @Override
             @Nullable
             Object call(LuaFrame frame, @Nullable Object[] args) {
-                Coroutine running = frame.state.coroutine;
-                return running == null ? body.call(frame, args) : running.onHostThread(() -> body.call(frame, args));
+                return body.call(frame, args);
             }
         };
     }
 
     /** An estimate of the memory that the compiled chunk of this function takes; 0 if it is not written in Lua. */
     public long chunkBytes() {
-        return this instanceof Closure closure ? closure.code.chunk().estimatedBytes : 0;
+        return this instanceof Closure closure ? closure.code.chunk.estimatedBytes : 0;
     }
 
     /** Returns one value, or an {@code Object[]} of any number of them. Nobody changes that array or {@code args}. */

@@ -1,8 +1,8 @@
 package dev.cinnabar.lua;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -24,21 +24,19 @@ public final class LuaState {
     public static final long THREAD_STACK_BYTES = 128L << 20;
 
     static final int POLL_INTERVAL = 2_000;
-    private static final int STACK_LEVELS = 20_000 * Prototype.MIN_STACK_COST;
+    static final int STACK_LEVELS = 20_000 * Prototype.MIN_STACK_COST;
 
     final Memory memory = new Memory(this);
     final LuaTable stringMetatable = new LuaTable();
     final LuaTable stringLibrary = StringLibrary.create();
-    /** The coroutines that have a thread. */
-    final List<Coroutine> startedCoroutines = new ArrayList<>();
-    /** The frames that wait for a running coroutine. */
-    final ArrayDeque<LuaFrame> resumers = new ArrayDeque<>();
+    /** The translated code that is still in use. */
+    final Set<Stat> translations = Collections.newSetFromMap(new WeakHashMap<>());
 
     final long startNanos = System.nanoTime();
-    /** The running coroutine; null while the host's thread runs. */
-    @Nullable
-    Coroutine coroutine;
+    /** The levels of the stack that the resumers of the running coroutine take. */
+    int stackFloor;
 
+    int warmingRuns = Warming.RUNS;
     int stepsUntilPoll = POLL_INTERVAL;
     long bytesUntilCensus;
     long randomState = MathLibrary.INITIAL_RANDOM_STATE;
@@ -47,7 +45,7 @@ public final class LuaState {
     UnaryOperator<Object> pcallErrorFilter;
 
     private final LuaTable globals = new LuaTable(0, 64);
-    private final LuaFrame bottom = new LuaFrame(this, null, LuaValues.NONE, STACK_LEVELS);
+    private final LuaFrame bottom = new LuaFrame(this, null);
     private @Nullable Consumer<LuaFrame> interruptHook;
 
     /** A state with all libraries loaded, and writable globals. */
@@ -97,8 +95,8 @@ public final class LuaState {
     }
 
     /**
-     * Runs a function and returns its first result. Coroutines that are still suspended then die. A host function that
-     * wants to call Lua uses {@link LuaFrame#call} instead.
+     * Runs a function and returns its first result. A host function that wants to call Lua uses {@link LuaFrame#call}
+     * instead.
      *
      * @throws LuaError if the script fails; other exceptions from host code pass through unchanged
      */
@@ -108,10 +106,6 @@ public final class LuaState {
             return LuaValues.first(function.call(bottom, args));
         } catch (StackOverflowError | OutOfMemoryError e) {
             throw exhausted(bottom, e);
-        } finally {
-            while (!startedCoroutines.isEmpty()) {
-                startedCoroutines.get(startedCoroutines.size() - 1).kill();
-            }
         }
     }
 
@@ -121,7 +115,7 @@ public final class LuaState {
     }
 
     /**
-     * Sets code that runs on the host's thread after every 2,000 steps (loop turns, calls, library work). To stop the
+     * Sets code that runs after every 2,000 steps (loop turns, calls, library work). To stop the
      * script, it throws what {@link LuaFrame#abort} returns.
      */
     public void setInterruptHook(@Nullable Consumer<LuaFrame> hook) {
@@ -134,19 +128,9 @@ public final class LuaState {
     }
 
     void poll(LuaFrame frame) {
-        // From a coroutine, each poll costs two thread switches.
-        stepsUntilPoll = coroutine == null ? POLL_INTERVAL : 10 * POLL_INTERVAL;
-        Consumer<LuaFrame> hook = interruptHook;
-        if (hook == null) {
-            return;
-        }
-        if (coroutine == null) {
-            hook.accept(frame);
-        } else {
-            coroutine.onHostThread(() -> {
-                hook.accept(frame);
-                return null;
-            });
+        stepsUntilPoll = POLL_INTERVAL;
+        if (interruptHook != null) {
+            interruptHook.accept(frame);
         }
     }
 

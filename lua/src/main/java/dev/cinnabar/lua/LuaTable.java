@@ -255,8 +255,8 @@ public final class LuaTable {
         int node = hash & (links.length - 1);
         int steps = 0;
         do {
-            if (nodes[2 * node] instanceof LuaString other
-                    && (other == key || (other.hashCode() == hash && other.equals(key)))) {
+            Object found = nodes[2 * node];
+            if (found == key || (found instanceof LuaString other && other.hashCode() == hash && other.equals(key))) {
                 return node;
             }
             node = links[node] - 1;

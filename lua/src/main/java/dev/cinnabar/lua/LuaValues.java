@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LuaValues {
     static final @Nullable Object[] NONE = {};
-    private static final Double[] SMALL_INTEGERS = new Double[1024];
+    private static final int SMALL_COUNT = 1024;
+    private static final Double[] SMALL_INTEGERS = new Double[SMALL_COUNT];
 
     static {
         for (int i = 0; i < SMALL_INTEGERS.length; i++) {
@@ -29,6 +30,17 @@ public final class LuaValues {
         return value >= -1 && value < SMALL_INTEGERS.length - 1
                 ? SMALL_INTEGERS[(int) value + 1]
                 : Double.valueOf((double) value);
+    }
+
+    /** Any number as a Lua number. */
+    static Double number(double value) {
+        int index = (int) value + 1;
+        // The bits tell 0 from -0.
+        return index >= 0
+                        && index < SMALL_COUNT
+                        && Double.doubleToRawLongBits(index - 1) == Double.doubleToRawLongBits(value)
+                ? SMALL_INTEGERS[index]
+                : Double.valueOf(value);
     }
 
     /** False for nil and false, else true. */
@@ -89,18 +101,55 @@ public final class LuaValues {
         return results instanceof Object[] several ? several : new Object[] {results};
     }
 
+    /** An array of the first {@code count} of three values. */
+    static @Nullable Object[] firstOf(int count, @Nullable Object a, @Nullable Object b, @Nullable Object c) {
+        return switch (count) {
+            case 0 -> NONE;
+            case 1 -> new Object[] {a};
+            case 2 -> new Object[] {a, b};
+            default -> new Object[] {a, b, c};
+        };
+    }
+
+    static Object box(boolean value) {
+        return value;
+    }
+
     static @Nullable Object at(@Nullable Object[] values, int index) {
         return index < values.length ? values[index] : null;
     }
 
-    static @Nullable Object[] prepend(@Nullable Object head, @Nullable Object[] rest) {
+    /** One value before results. */
+    static @Nullable Object[] prepend(@Nullable Object head, @Nullable Object results) {
+        if (!(results instanceof Object[] rest)) {
+            return new Object[] {head, results};
+        }
+        if (rest.length < 3) {
+            return firstOf(rest.length + 1, head, at(rest, 0), at(rest, 1));
+        }
         @Nullable Object[] joined = new Object[rest.length + 1];
         joined[0] = head;
-        System.arraycopy(rest, 0, joined, 1, rest.length);
+        copy(rest, joined, 1);
         return joined;
     }
 
+    /** Copies all of {@code source}. A bulk copy calls into the garbage collector, which does not pay for a few values. */
+    static void copy(@Nullable Object[] source, @Nullable Object[] target, int offset) {
+        if (source.length > 8) {
+            System.arraycopy(source, 0, target, offset, source.length);
+            return;
+        }
+        for (int i = 0; i < source.length; i++) {
+            target[offset + i] = source[i];
+        }
+    }
+
     static @Nullable Object[] skip(@Nullable Object[] values, int count) {
-        return count >= values.length ? NONE : Arrays.copyOfRange(values, count, values.length);
+        if (count >= values.length) {
+            return NONE;
+        }
+        return values.length - count <= 3
+                ? firstOf(values.length - count, values[count], at(values, count + 1), at(values, count + 2))
+                : Arrays.copyOfRange(values, count, values.length);
     }
 }

@@ -120,8 +120,6 @@ final class Memory {
 
         long measure(LuaFrame innermost) {
             visit(innermost);
-            innermost.state.startedCoroutines.forEach(this::visit);
-            innermost.state.resumers.forEach(this::visit);
             while (!pending.isEmpty()) {
                 expand(pending.pop());
             }
@@ -164,16 +162,20 @@ final class Memory {
                 visitAll(frame.varargs);
                 visit(frame.closure);
                 visit(frame.caller);
+                visit(frame.coroutine);
+                frame.dropSpares();
             } else if (value instanceof Closure closure) {
                 visitAll(closure.upvalues);
                 visit(closure.environment);
-                visit(closure.code.chunk());
+                visit(closure.code.chunk);
             } else if (value instanceof Chunk chunk) {
                 bytes += chunk.estimatedBytes;
             } else if (value instanceof Box box) {
                 visit(box.value);
             } else if (value instanceof LuaUserdata userdata) {
                 visit(userdata.metatable);
+            } else if (value instanceof Object[] several) {
+                visitAll(several);
             } else if (value instanceof Holder holder) {
                 visitAll(holder.held());
             }

@@ -24,7 +24,7 @@ enum Metamethod {
     TOSTRING,
     METATABLE;
 
-    private final LuaString key = LuaString.of("__" + name().toLowerCase(Locale.ROOT));
+    final LuaString key = LuaString.of("__" + name().toLowerCase(Locale.ROOT));
 
     static @Nullable LuaTable metatableOf(LuaFrame frame, @Nullable Object value) {
         if (value instanceof LuaTable table) {

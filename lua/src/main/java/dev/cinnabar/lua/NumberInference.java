@@ -24,6 +24,8 @@ final class NumberInference {
 
     /** Notes that a variable gets the value of an expression, or an unknown one. */
     void flow(Variable variable, @Nullable Expression value) {
+        variable.computed |= value instanceof LocalName
+                || (value instanceof Binary binary && binary.operator().isArithmetic());
         while (true) {
             if (value instanceof Binary binary && binary.operator().isArithmetic()) {
                 flow(variable, binary.right());

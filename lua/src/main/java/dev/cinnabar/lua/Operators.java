@@ -18,11 +18,12 @@ final class Operators {
     }
 
     static @Nullable Object call(LuaFrame frame, @Nullable Object callee, @Nullable Object[] args) {
-        return call(frame, callee, args, Site.NOWHERE);
+        frame.work(1);
+        return callUncounted(frame, callee, args, Site.NOWHERE);
     }
 
-    static @Nullable Object call(LuaFrame frame, @Nullable Object callee, @Nullable Object[] args, Site variable) {
-        frame.work(1);
+    static @Nullable Object callUncounted(
+            LuaFrame frame, @Nullable Object callee, @Nullable Object[] args, Site variable) {
         if (callee instanceof LuaFunction function) {
             return function.call(frame, args);
         }
@@ -34,7 +35,16 @@ final class Operators {
 
     static @Nullable Object apply(
             LuaFrame frame, @Nullable Object callee, @Nullable Object left, @Nullable Object right) {
-        return LuaValues.first(call(frame, callee, new Object[] {left, right}));
+        return LuaValues.first(callWithTwo(frame, callee, left, right));
+    }
+
+    static @Nullable Object callWithTwo(
+            LuaFrame frame, @Nullable Object callee, @Nullable Object left, @Nullable Object right) {
+        if (callee instanceof Closure closure && !closure.code.vararg) {
+            frame.work(1);
+            return Closure.finish(frame.enter(closure, closure.code, left, right, null, false));
+        }
+        return call(frame, callee, new Object[] {left, right});
     }
 
     static @Nullable Object index(LuaFrame frame, @Nullable Object target, @Nullable Object key, Site variable) {

@@ -6,6 +6,7 @@ import dev.cinnabar.lua.Syntax.Branching;
 import dev.cinnabar.lua.Syntax.CountingLoop;
 import dev.cinnabar.lua.Syntax.Declaration;
 import dev.cinnabar.lua.Syntax.Dots;
+import dev.cinnabar.lua.Syntax.EndlessLoop;
 import dev.cinnabar.lua.Syntax.Expression;
 import dev.cinnabar.lua.Syntax.Function;
 import dev.cinnabar.lua.Syntax.GlobalName;
@@ -16,7 +17,6 @@ import dev.cinnabar.lua.Syntax.LeaveLoop;
 import dev.cinnabar.lua.Syntax.Literal;
 import dev.cinnabar.lua.Syntax.LocalName;
 import dev.cinnabar.lua.Syntax.Parenthesized;
-import dev.cinnabar.lua.Syntax.RepeatLoop;
 import dev.cinnabar.lua.Syntax.Return;
 import dev.cinnabar.lua.Syntax.Sequence;
 import dev.cinnabar.lua.Syntax.Statement;
@@ -24,7 +24,6 @@ import dev.cinnabar.lua.Syntax.TableField;
 import dev.cinnabar.lua.Syntax.TableLiteral;
 import dev.cinnabar.lua.Syntax.Unary;
 import dev.cinnabar.lua.Syntax.Variable;
-import dev.cinnabar.lua.Syntax.WhileLoop;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +33,7 @@ final class Parser {
     private static final int MAX_NESTING = 200;
     private static final int MAX_LOCALS = 200;
     private static final int MAX_UPVALUES = 60;
+    private static final List<Statement> BREAK = List.of(new LeaveLoop());
 
     private final Lexer lexer;
     private final NumberInference inference = new NumberInference();
@@ -185,7 +185,8 @@ final class Parser {
             return branching(line);
         }
         if (accept(Token.WHILE)) {
-            return new WhileLoop(expression(), loopBody(Token.WHILE, line), line);
+            Statement turn = new Branching(List.of(expression()), List.of(loopBody(Token.WHILE, line), BREAK));
+            return new EndlessLoop(List.of(turn), line);
         }
         if (accept(Token.FOR)) {
             return forLoop(line);
@@ -237,9 +238,9 @@ final class Parser {
         List<Statement> body = statements();
         function.loopDepth--;
         close(Token.UNTIL, Token.REPEAT, line);
-        Expression condition = expression();
+        body.add(new Branching(List.of(expression()), List.of(BREAK)));
         leaveScope(scope);
-        return new RepeatLoop(condition, body, line);
+        return new EndlessLoop(body, line);
     }
 
     private Statement forLoop(int line) {

@@ -3,19 +3,36 @@ package dev.cinnabar.lua;
 import org.jspecify.annotations.Nullable;
 
 /** The compiled code of a function. Its parameters take the first slots. */
-record Prototype(
-        Chunk chunk, Stat body, int parameterCount, boolean vararg, int slotCount, int numberCount, int stackCost) {
+final class Prototype {
     static final int MIN_STACK_COST = 12;
 
-    /** The slots for one call. Most functions need few, and an array of a fixed size is the cheapest to make. */
-    @Nullable
-    Object[] newSlots(@Nullable Object first, @Nullable Object second) {
-        if (slotCount <= 4) {
-            return new Object[] {first, second, null, null};
+    final Chunk chunk;
+    final Syntax.Function source;
+    final int parameterCount;
+    final boolean vararg;
+    final int slotCount;
+    final int numberCount;
+    final int stackCost;
+    Stat body;
+    private @Nullable Prototype resumable;
+
+    Prototype(Chunk chunk, Syntax.Function source, Stat body, int slotCount, int numberCount, int height) {
+        this.chunk = chunk;
+        this.source = source;
+        this.parameterCount = source.parameters.size();
+        this.vararg = source.vararg;
+        this.slotCount = slotCount;
+        this.numberCount = numberCount;
+        // A large frame also costs stack, so that deep recursion cannot fill the heap with frames.
+        this.stackCost = Math.max(MIN_STACK_COST, height + 3 + (slotCount + numberCount) / 4);
+        this.body = new Warming(body, faster -> this.body = faster);
+    }
+
+    /** The form of this function that can yield, which is compiled when a coroutine first calls it. */
+    Prototype resumable() {
+        if (resumable == null) {
+            resumable = new ResumableCompiler(this).prototype();
         }
-        @Nullable Object[] slots = new Object[slotCount];
-        slots[0] = first;
-        slots[1] = second;
-        return slots;
+        return resumable;
     }
 }

@@ -112,7 +112,7 @@ final class Sorter {
         inner.work(1);
         return order == null
                 ? Operators.less(inner, a, b, false)
-                : LuaValues.isTrue(LuaValues.first(order.call(inner, new Object[] {a, b})));
+                : LuaValues.isTrue(Operators.apply(inner, order, a, b));
     }
 
     private void swap(int first, int second) {

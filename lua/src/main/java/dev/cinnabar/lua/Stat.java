@@ -6,21 +6,24 @@ import org.jspecify.annotations.Nullable;
 /** A compiled statement. */
 abstract class Stat {
     static final Object BREAK = new Object();
+    /** A yield is under way; see {@link Coroutine}. */
+    static final Object SUSPENDED = new Object();
+
     private static final @Nullable Object[] NIL_RESULT = {null};
 
-    /** Returns null to go on, {@link #BREAK}, the frame of a tail call, or else the function's results. */
+    /** Returns null to go on, {@link #BREAK}, {@link #SUSPENDED}, the frame of a tail call, or else the function's results. */
     abstract @Nullable Object run(LuaFrame frame);
 
     static Stat sequence(List<Stat> statements) {
         return statements.size() == 1 ? statements.get(0) : new Block(statements.toArray(new Stat[0]));
     }
 
-    private static Object returned(@Nullable Object results) {
+    static Object returned(@Nullable Object results) {
         return results == null ? NIL_RESULT : results;
     }
 
     static final class Block extends Stat {
-        private final Stat[] statements;
+        final Stat[] statements;
 
         Block(Stat[] statements) {
             this.statements = statements;
@@ -29,20 +32,32 @@ abstract class Stat {
         @Override
         @Nullable
         Object run(LuaFrame frame) {
-            for (Stat statement : statements) {
-                Object outcome = statement.run(frame);
+            return runFrom(frame, 0);
+        }
+
+        private @Nullable Object runFrom(LuaFrame frame, int next) {
+            while (next < statements.length) {
+                Object outcome = statements[next++].run(frame);
                 if (outcome != null) {
+                    leave(frame, outcome, next);
                     return outcome;
                 }
             }
             return null;
         }
+
+        /** Called when an outcome keeps the statements from {@code next} on from running, which after a yield are still due. */
+        void leave(LuaFrame frame, Object outcome, int next) {
+            if (outcome == SUSPENDED && next < statements.length) {
+                Coroutine.then(frame, later -> later == null ? runFrom(frame, next) : later);
+            }
+        }
     }
 
     static final class If extends Stat {
-        private final Expr[] conditions;
+        final Expr[] conditions;
         /** One more than there are conditions if there is an else. */
-        private final Stat[] branches;
+        final Stat[] branches;
 
         If(Expr[] conditions, Stat[] branches) {
             this.conditions = conditions;
@@ -68,7 +83,7 @@ abstract class Stat {
     }
 
     static final class Invoke extends Stat {
-        private final Call call;
+        final Call call;
 
         Invoke(Call call) {
             this.call = call;
@@ -83,7 +98,7 @@ abstract class Stat {
     }
 
     static final class ReturnOne extends Stat {
-        private final Expr value;
+        final Expr value;
 
         ReturnOne(Expr value) {
             this.value = value;
@@ -96,7 +111,7 @@ abstract class Stat {
     }
 
     static final class ReturnList extends Stat {
-        private final Expr[] values;
+        final Expr[] values;
         private final boolean open;
 
         ReturnList(Expr[] values) {
@@ -111,7 +126,7 @@ abstract class Stat {
     }
 
     static final class TailCall extends Stat {
-        private final Call call;
+        final Call call;
 
         TailCall(Call call) {
             this.call = call;
@@ -124,8 +139,8 @@ abstract class Stat {
     }
 
     static final class SetLocal extends Stat {
-        private final int slot;
-        private final Expr value;
+        final int slot;
+        final Expr value;
 
         SetLocal(int slot, Expr value) {
             this.slot = slot;
@@ -141,8 +156,8 @@ abstract class Stat {
     }
 
     static final class SetNumber extends Stat {
-        private final int slot;
-        private final Expr value;
+        final int slot;
+        final Expr value;
 
         SetNumber(int slot, Expr value) {
             this.slot = slot;
@@ -158,8 +173,8 @@ abstract class Stat {
     }
 
     static final class Assign extends Stat {
-        private final Place target;
-        private final Expr value;
+        final Place target;
+        final Expr value;
 
         Assign(Place target, Expr value) {
             this.target = target;
@@ -175,8 +190,8 @@ abstract class Stat {
     }
 
     static final class Declare extends Stat {
-        private final Place[] targets;
-        private final Expr[] sources;
+        final Place[] targets;
+        final Expr[] sources;
         private final boolean open;
 
         Declare(Place[] targets, Expr[] sources) {
@@ -197,8 +212,8 @@ abstract class Stat {
     }
 
     static final class AssignList extends Stat {
-        private final Place[] targets;
-        private final Expr[] sources;
+        final Place[] targets;
+        final Expr[] sources;
         private final boolean open;
 
         AssignList(Place[] targets, Expr[] sources) {

@@ -15,6 +15,8 @@ final class Syntax {
         boolean used;
         boolean captured;
         boolean reassigned;
+        /** Whether it is ever set to the result of arithmetic, or to another local. */
+        boolean computed;
         /** Whether it only ever holds numbers; hopeful until {@link NumberInference} has run. */
         boolean numeric = true;
         /** The variables that are numeric only if this one is. */
@@ -44,6 +46,9 @@ final class Syntax {
         Variable varargTable;
 
         int loopDepth;
+        /** Null until it is compiled. */
+        @Nullable
+        Prototype code;
 
         Function(@Nullable Function parent, int line) {
             this.parent = parent;
@@ -86,9 +91,8 @@ final class Syntax {
 
     record Branching(List<Expression> conditions, List<List<Statement>> branches) implements Statement {}
 
-    record WhileLoop(Expression condition, List<Statement> body, int line) implements Statement {}
-
-    record RepeatLoop(Expression condition, List<Statement> body, int line) implements Statement {}
+    /** A {@code while} or a {@code repeat}, with its condition as a statement that leaves the loop. */
+    record EndlessLoop(List<Statement> body, int line) implements Statement {}
 
     record CountingLoop(Variable variable, List<Expression> range, List<Statement> body, int line)
             implements Statement {}
@@ -97,7 +101,12 @@ final class Syntax {
             Variable state, List<Variable> variables, List<Expression> sources, List<Statement> body, int line)
             implements Statement {}
 
-    record Return(List<Expression> values) implements Statement {}
+    record Return(List<Expression> values) implements Statement {
+        @Nullable
+        Invocation tailCall() {
+            return values.size() == 1 && values.get(0) instanceof Invocation invocation ? invocation : null;
+        }
+    }
 
     record LeaveLoop() implements Statement {}
 }

@@ -47,12 +47,70 @@ final class Variables {
 
         @Override
         Object evaluate(LuaFrame frame) {
-            return frame.numbers[numberSlot];
+            return LuaValues.number(frame.numbers[numberSlot]);
         }
 
         @Override
         void assign(LuaFrame frame, @Nullable Object location, @Nullable Object value) {
             frame.numbers[numberSlot] = frame.unbox(value);
+        }
+    }
+
+    /** A local that is likely but not sure to hold numbers. Those stay unboxed until a box is needed. */
+    static final class MixedLocal extends Place {
+        /** In the slot, says that the value is among the frame's numbers. */
+        private static final Object UNBOXED = new Object();
+
+        private final int slot;
+
+        MixedLocal(int slot) {
+            this.slot = slot;
+        }
+
+        @Override
+        boolean isUnboxed() {
+            return true;
+        }
+
+        @Override
+        @Nullable
+        Object evaluate(LuaFrame frame) {
+            if (frame.slots[slot] == UNBOXED) {
+                frame.slots[slot] = LuaValues.number(frame.numbers[slot]);
+            }
+            return frame.slots[slot];
+        }
+
+        @Override
+        double evaluateNumber(LuaFrame frame) {
+            Object value = frame.slots[slot];
+            return value == UNBOXED ? frame.numbers[slot] : frame.unbox(value);
+        }
+
+        @Override
+        void assign(LuaFrame frame, @Nullable Object location, @Nullable Object value) {
+            frame.slots[slot] = value;
+        }
+
+        @Override
+        void assignFrom(LuaFrame frame, Expr source) {
+            if (source.isUnboxed()) {
+                double number = source.number(frame);
+                write(frame, number, frame.setAside(number));
+            } else {
+                assign(frame, null, source.value(frame));
+            }
+        }
+
+        void write(LuaFrame frame, double number, @Nullable Object aside) {
+            if (Double.isNaN(number)) {
+                frame.slots[slot] = aside;
+                return;
+            }
+            frame.numbers[slot] = number;
+            if (frame.slots[slot] != UNBOXED) {
+                frame.slots[slot] = UNBOXED;
+            }
         }
     }
 
@@ -145,7 +203,7 @@ final class Variables {
 
     /** Parentheses, which cut the results to one. */
     static final class FirstResult extends Expr {
-        private final Expr inner;
+        final Expr inner;
 
         FirstResult(Expr inner) {
             this.inner = inner;

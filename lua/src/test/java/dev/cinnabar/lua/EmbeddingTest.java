@@ -99,6 +99,7 @@ class EmbeddingTest {
                 "while true do pcall(function() while true do end end) end",
                 "xpcall(error, function() while true do end end)",
                 "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
+                "local co = coroutine.wrap(function() while true do coroutine.yield() end end) while true do co() end",
                 "load(function() while true do end end)",
                 "pcall(string.find, ('a'):rep(99), ('a*'):rep(20) .. 'b')",
                 "cjson.decode('{' .. ('\"k\":1,'):rep(5000) .. '\"k\":1}')",
@@ -106,9 +107,8 @@ class EmbeddingTest {
                 "table.insert({}, -2e9, 1)"
             })
     void hookStopsAnyBusyScript(String source) {
-        Thread host = Thread.currentThread();
         lua.setInterruptHook(caller -> {
-            throw caller.abort(LuaString.of(Thread.currentThread().equals(host) ? "killed" : "wrong thread"));
+            throw caller.abort(LuaString.of("killed"));
         });
         LuaError error = failure(source);
         assertThat(error).hasMessage("killed");
@@ -117,31 +117,18 @@ class EmbeddingTest {
     }
 
     @Test
-    void hostCodeRunsOnTheHostsThreadInsideCoroutines() {
-        Thread host = Thread.currentThread();
-        lua.globals()
-                .putField(
-                        "onHost",
-                        LuaFunction.of((caller, args) -> Thread.currentThread().equals(host)));
+    void hostExceptionPassesThroughCoroutinesAndEndsThem() {
         lua.globals().putField("broken", LuaFunction.of((caller, args) -> {
             throw new IllegalStateException();
         }));
-        assertThat(
-                        run(
-                                "return coroutine.wrap(function() return coroutine.wrap(function() return onHost() end)() end)()"))
-                .isEqualTo(true);
-        assertThatThrownBy(() -> run("pcall(coroutine.wrap(function() broken() end))"))
+        assertThatThrownBy(() -> run("co = coroutine.create(function() broken() end) pcall(coroutine.resume, co)"))
                 .isInstanceOf(IllegalStateException.class);
+        assertThat(run("return coroutine.status(co)")).isEqualTo(LuaString.of("dead"));
     }
 
     @Test
-    void coroutinesAreBoundedAndEndWithTheRun() {
-        assertThat(
-                        failure(
-                                "while true do kept = coroutine.create(function() coroutine.yield() end) first = first or kept coroutine.resume(kept) end"))
-                .hasMessageContaining("too many coroutines");
-        assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().equals("cinnabar-lua-coroutine"));
-        assertThat(run("return coroutine.status(first)")).isEqualTo(LuaString.of("dead"));
+    void coroutineGoesOnInALaterRun() {
+        run("count = coroutine.wrap(function() for i = 1, 9 do coroutine.yield(i) end end) count()");
+        assertThat(run("return count()")).isEqualTo(2.0);
     }
 }

@@ -7,6 +7,16 @@ import java.util.function.Supplier;
 
 /** Seeded random inputs: programs, patterns, formats, numbers and data. */
 final class Generator {
+    /** A collection in Valkey forgets removed keys, which would make the order of a table depend on its timing. */
+    static final String NO_COLLECTION = "collectgarbage('stop') ";
+
+    private static final String SHARED = NO_COLLECTION + """
+            local t,r={4,5,x=6},{}
+            local function f(x,y) return y,x end
+            local o=setmetatable({n=function(_,x) return 3,x end},{__index={m=f}})
+            local function upTo(n,i) if i<n then return i+1,i*2 end end
+            """;
+
     private final Random random;
 
     Generator(long seed) {
@@ -123,8 +133,25 @@ final class Generator {
 
     /** A program that always ends: its loops are bounded, and its functions do not recurse. */
     String program() {
-        return "local a,b,c,s,t,r=1,2.5,7,'3',{4,5,x=6},{}\nlocal function id(...) return ... end\nlocal function f(x,y) return y,x end\n"
-                + block(3) + "\nreturn a,b,c,s,t,r";
+        return SHARED + "local function id(...) return ... end\n" + body();
+    }
+
+    /** The same in a coroutine, where {@code id} yields. The resumer notes each yield, and changes what operands read. */
+    String yieldingProgram() {
+        return SHARED + "local id="
+                + pick(
+                        "coroutine.yield",
+                        "function(...) return coroutine.yield(...) end",
+                        "function(...) local all={coroutine.yield(...)} return unpack(all,1,select('#',...)) end",
+                        "setmetatable({},{__call=function(_,...) return coroutine.yield(...) end})")
+                + "\nlocal co=coroutine.create(function() " + body() + " end)\n"
+                + "local log={} local function step(ok,...) if coroutine.status(co)=='dead' then return log,ok,... end\n"
+                + "log[#log+1]={...} t.x=#log o.m=#log%2==0 and f or o.n return step(coroutine.resume(co,...)) end\n"
+                + "return step(coroutine.resume(co))";
+    }
+
+    private String body() {
+        return "local a,b,c,s=1,2.5,7,'3'\n" + block(3) + "\nreturn a,b,c,s,t,r";
     }
 
     private String block(int depth) {
@@ -132,7 +159,7 @@ final class Generator {
     }
 
     private String statement(int depth) {
-        return switch (below(depth == 0 ? 6 : 14)) {
+        return switch (below(depth == 0 ? 6 : 21)) {
             case 0 -> word("a b c") + "=" + arithmetic(2);
             case 1 -> "r[#r+1]=" + expression(2);
             case 2 -> "t[" + key() + "]=" + pick("nil", arithmetic(1));
@@ -155,13 +182,24 @@ final class Generator {
             case 9 -> "do local n=0 repeat n=n+1 " + block(depth - 1) + " until n>1 end";
             case 10 -> "do local n=0 while n<2 do n=n+1 " + block(depth - 1) + " end end";
             case 11 -> "do local function g(b,...) " + block(depth - 1) + " return b,... end r[#r+1]={g(a,c)} g(2) end";
+            case 12 -> "do local n=0 while id(n)<2 and id(true) do n=n+1 " + block(depth - 1) + " end end";
+            case 13 -> "do local n=0 repeat n=n+1 local m=n " + block(depth - 1) + " until id(m)>1 end";
+            case 14 ->
+                "for i" + pick("=id(1),t.x%3+id(0)", ",c in id(upTo,2,0)", " in upTo,t.x%3,id(0)") + " do "
+                        + block(depth - 1) + " r[#r+1]=i end";
+            case 15 ->
+                "if " + expression(1) + "==1 then a=0 elseif id(a)>b then " + block(depth - 1)
+                        + " elseif not id(t.y) then " + block(depth - 1) + pick("", " else c=0") + " end";
+            case 16 -> "r[#r+1],t[t.x%3+id(1)]={t.x,k=" + expression(1) + ",[id('j')]=t.x," + expression(2) + "},t.x";
+            case 17 -> "r[#r+1]={" + word("o id(o)") + ":m(" + several(4, ",", () -> expression(1)) + ")}";
+            case 18 -> "r[#r+1]={t.x," + expression(1) + " and " + expression(2) + " or " + expression(2) + "}";
             default -> "r[#r+1]={pcall(function() " + block(depth - 1) + " return " + expression(3) + " end)}";
         };
     }
 
     private String arithmetic(int depth) {
         return switch (below(depth == 0 ? 1 : 6)) {
-            case 0 -> word("a b c a b c s 1 2 3 0.25 10 #t #s");
+            case 0 -> word("a b c a b c s 1 2 3 0.25 10 #t #s t.x 2000");
             case 1 -> word("- math.floor math.abs id") + "(" + arithmetic(depth - 1) + ")";
             case 2 -> "(" + arithmetic(depth - 1) + ")" + word("/4 %3 %-5 ^2");
             default -> arithmetic(depth - 1) + " " + word("+ - *") + " " + arithmetic(depth - 1);

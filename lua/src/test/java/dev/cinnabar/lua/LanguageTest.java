@@ -12,5 +12,8 @@ class LanguageTest {
         assertThat(Scripts.onLargeStack(() -> new Scripts().run(example.program())))
                 .as(example.program())
                 .isEqualTo(example.outcome());
+        assertThat(Scripts.onLargeStack(() -> Scripts.translating().run(example.program())))
+                .as("translated: %s", example.program())
+                .isEqualTo(example.outcome());
     }
 }

@@ -27,7 +27,11 @@ class LimitsTest {
             local function f() return 1+f() end coroutine.wrap(f)() | t:1: t:1: stack overflow
             loadstring('local function f() return f()'..('+1'):rep(4000)..' end f()','=t')() | t:1: stack overflow
             local function f() string.gsub('a','a',f) end f() | stack overflow
-            local function f() coroutine.wrap(f)() end f() | too many coroutines
+            local function f() coroutine.wrap(f)() end f() | stack overflow
+            local function f(n) if n>0 then return 1+f(n-1) end return coroutine.wrap(f)(5e3) end f(0) | t:1: stack overflow
+            local function f(n) if n==0 then coroutine.yield() return f(1.5e4) end return 1+f(n-1) end local co=coroutine.wrap(f) co(0) local function g(n) return n==0 and co() or 1+g(n-1) end g(1.5e4) | t:1: stack overflow
+            local function f(n) return n==0 and coroutine.yield() or 1+f(n-1) end local t={} for i=1,1e9 do t[i]=coroutine.wrap(f) t[i](99) end | not enough memory
+            local function f() local s=('x'):rep(1e6) coroutine.wrap(f)() end f() | not enough memory
             return loadstring('return '..('('):rep(1e5)) | too many syntax levels
             return loadstring('return a'..('.b'):rep(1e4)) | too complex
             local j=cjson.new() j.decode_max_depth(1e9) j.decode(('['):rep(1e6)) | too many nested
@@ -55,6 +59,13 @@ class LimitsTest {
                         run(
                                 "local s=('x'):rep(1e4) local shared={} for i=1,2e4 do shared[i]=s local t={s..i} end return #shared"))
                 .isEqualTo("ok 20000");
+    }
+
+    @Test
+    void whatAnEarlierCallHeldDoesNotCount() throws Exception {
+        assertThat(run("local function f() local a,b,c=1,2,3 local s=('x'):rep(5e6) return #s end "
+                        + "local function g() return #('x'):rep(5e6) end return f()+f()+g()"))
+                .isEqualTo("ok 15000000");
     }
 
     @Test

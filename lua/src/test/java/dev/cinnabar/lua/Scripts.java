@@ -21,6 +21,13 @@ final class Scripts {
         lua.globals().freeze();
     }
 
+    /** One that translates all code to JVM classes at once, as it otherwise does only with code that has run long. */
+    static Scripts translating() {
+        Scripts scripts = new Scripts();
+        scripts.lua.warmingRuns = 0;
+        return scripts;
+    }
+
     String run(String... programAndArguments) {
         lua.globals()
                 .putField(

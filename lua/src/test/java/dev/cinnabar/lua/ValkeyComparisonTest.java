@@ -41,10 +41,20 @@ class ValkeyComparisonTest {
     }
 
     private void compare(Supplier<List<String>> inputs) {
+        compare(inputs, () -> scripts, ROUNDS);
+    }
+
+    /** Compares the tree, and then fewer programs as JVM classes, which take longer to make. */
+    private void compareBothForms(Supplier<String> programs) {
+        compare(() -> List.of(programs.get()));
+        compare(() -> List.of(programs.get()), Scripts::translating, ROUNDS / 5);
+    }
+
+    private void compare(Supplier<List<String>> inputs, Supplier<Scripts> interpreter, int rounds) {
         List<String> differences = new ArrayList<>();
-        for (int round = 0; round < ROUNDS && differences.size() < 5; round++) {
+        for (int round = 0; round < rounds && differences.size() < 5; round++) {
             String[] words = inputs.get().toArray(new String[0]);
-            String ours = scripts.run(words);
+            String ours = interpreter.get().run(words);
             String theirs = onValkey(words);
             if (!ours.equals(theirs)) {
                 differences.add("\n" + Arrays.toString(words) + "\n  ours:   " + ours + "\n  Valkey: " + theirs);
@@ -62,7 +72,12 @@ class ValkeyComparisonTest {
 
     @Test
     void programs() {
-        compare(() -> List.of(random.program()));
+        compareBothForms(random::program);
+    }
+
+    @Test
+    void programsThatYield() {
+        compareBothForms(random::yieldingProgram);
     }
 
     @Test
@@ -105,7 +120,7 @@ class ValkeyComparisonTest {
 
     @Test
     void tableLayout() {
-        compare(() -> List.of("local t=" + random.pick("{}", "{1,2,3}", "{a=1,nil,2}") + " "
+        compare(() -> List.of(Generator.NO_COLLECTION + "local t=" + random.pick("{}", "{1,2,3}", "{a=1,nil,2}") + " "
                 + random.several(60, " ", () -> "t[" + random.key() + "]=" + random.word("1 2 3 nil"))
                 + " return #t,t"));
     }
