@@ -20,6 +20,15 @@ final class Closure extends LuaFunction {
         return finish(code.body.run(enter(frame, code, args, false)));
     }
 
+    /**
+     * The same for the function that a run starts with. That is mostly calls of the host, which the JIT would only compile
+     * over again, so it stays a tree.
+     */
+    @Override
+    Object start(LuaFrame bottom, @Nullable Object[] args) {
+        return finish(code.tree.run(enter(bottom, code, args, false)));
+    }
+
     /** A frame for one form of this function's code. */
     LuaFrame enter(LuaFrame caller, Prototype form, @Nullable Object[] args, boolean tail) {
         int count = Math.min(args.length, code.parameterCount);

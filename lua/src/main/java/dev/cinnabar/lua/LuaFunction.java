@@ -24,4 +24,10 @@ public abstract class LuaFunction {
 
     /** Returns one value, or an {@code Object[]} of any number of them. Nobody changes that array or {@code args}. */
     abstract @Nullable Object call(LuaFrame frame, @Nullable Object[] args);
+
+    /** A call by the host. */
+    @Nullable
+    Object start(LuaFrame bottom, @Nullable Object[] args) {
+        return call(bottom, args);
+    }
 }

@@ -103,7 +103,7 @@ public final class LuaState {
     public @Nullable Object call(LuaFunction function, @Nullable Object... args) {
         try {
             memory.startRun();
-            return LuaValues.first(function.call(bottom, args));
+            return LuaValues.first(function.start(bottom, args));
         } catch (StackOverflowError | OutOfMemoryError e) {
             throw exhausted(bottom, e);
         }

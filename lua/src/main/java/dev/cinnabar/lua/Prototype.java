@@ -13,10 +13,13 @@ final class Prototype {
     final int slotCount;
     final int numberCount;
     final int stackCost;
+    final Stat tree;
+    /** The tree, until it has run long enough to be translated. */
     Stat body;
+
     private @Nullable Prototype resumable;
 
-    Prototype(Chunk chunk, Syntax.Function source, Stat body, int slotCount, int numberCount, int height) {
+    Prototype(Chunk chunk, Syntax.Function source, Stat tree, int slotCount, int numberCount, int height) {
         this.chunk = chunk;
         this.source = source;
         this.parameterCount = source.parameters.size();
@@ -25,7 +28,8 @@ final class Prototype {
         this.numberCount = numberCount;
         // A large frame also costs stack, so that deep recursion cannot fill the heap with frames.
         this.stackCost = Math.max(MIN_STACK_COST, height + 3 + (slotCount + numberCount) / 4);
-        this.body = new Warming(body, faster -> this.body = faster);
+        this.tree = tree;
+        this.body = new Warming(tree, faster -> this.body = faster);
     }
 
     /** The form of this function that can yield, which is compiled when a coroutine first calls it. */

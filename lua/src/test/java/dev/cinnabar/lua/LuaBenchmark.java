@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.lang.management.ManagementFactory;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Times the programs in {@code workloads.txt} here and through EVAL on Valkey, and two typical short scripts here. It runs only when named: {@code -Dtest=LuaBenchmark}. */
@@ -19,6 +21,9 @@ final class LuaBenchmark {
     private static final String LIMIT = "local t=redis.call('time') local now=t[1]*1000+math.floor(t[2]/1000) "
             + "redis.call('zremrangebyscore',KEYS[1],0,now-tonumber(ARGV[1])) if redis.call('zcard',KEYS[1])>=tonumber(ARGV[2]) then return 0 end "
             + "redis.call('zadd',KEYS[1],now,now..':'..t[2]) redis.call('pexpire',KEYS[1],ARGV[1]) return 1";
+
+    /** As in a server, a script is compiled once. */
+    private final Map<String, LuaFunction> compiled = new HashMap<>();
 
     @Test
     void compareWithValkey() {
@@ -39,7 +44,7 @@ final class LuaBenchmark {
                 .lines()
                 .map(line -> line.split("\\|", 2))
                 .toList();
-        for (int round = 0; round < 4; round++) {
+        for (int round = 0; round < 8; round++) {
             workloads.forEach(workload -> time(lua, workload[1]));
         }
         try (ServerProcess valkey = ServerProcess.valkey();
@@ -71,8 +76,9 @@ final class LuaBenchmark {
         return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
     }
 
-    private static double time(LuaState lua, String source) {
-        LuaFunction script = lua.compile(LuaString.of(source).bytes(), "@user_script");
+    private double time(LuaState lua, String source) {
+        LuaFunction script = compiled.computeIfAbsent(
+                source, text -> lua.compile(LuaString.of(text).bytes(), "@user_script"));
         long start = cpuNanos();
         for (int run = 0; run < RUNS; run++) {
             lua.call(script);
@@ -95,7 +101,7 @@ final class LuaBenchmark {
         return client.call("INFO", "cpu")
                 .text()
                 .lines()
-                .filter(line -> line.contains("_main_thread:"))
+                .filter(line -> line.matches("used_cpu_(sys|user)_main_thread:.*"))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
                 .sum();
     }

@@ -30,10 +30,11 @@ class WarmingTest {
     @Test
     void classesAreBounded() {
         lua.warmingRuns = 0;
-        LuaFunction loops = compile("local s=0 " + "for i=1,1 do s=s+1 end ".repeat(Warming.MAX_CLASSES) + "return s");
-        assertThat(lua.call(loops)).isEqualTo((double) Warming.MAX_CLASSES);
+        int count = Warming.MAX_CLASSES + 10;
+        LuaFunction loops = compile("local s=0 " + "for i=1,1 do s=s+1 end ".repeat(count) + "return s");
+        assertThat(lua.call(loops)).isEqualTo((double) count);
         assertThat(lua.translations).hasSize(Warming.MAX_CLASSES);
-        assertThat(lua.call(loops)).isEqualTo((double) Warming.MAX_CLASSES);
+        assertThat(lua.call(loops)).isEqualTo((double) count);
     }
 
     static Stream<String> largeBodies() {
