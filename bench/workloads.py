@@ -1,5 +1,6 @@
 """The workloads of bench/race."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 R = "__rand_int__"
@@ -175,4 +176,30 @@ MEMORY = {
     "expiring": Work([*SET, "ex", "3600"], 5_000_000),
     "hashes": Work(HSET, 3_000_000),
     "zset": Work(ZADD, 3_000_000),
+}
+IDS = [str(1_000_000 + i * 7919) for i in range(200)]
+
+
+def pairs(firsts: Iterable[object], seconds: Iterable[object]) -> list[str]:
+    return [str(word) for pair in zip(firsts, seconds) for word in pair]
+
+
+WIDE_MEMORY = {
+    "counters": Work(["incrby", f"count:{R}", "1000"], 5_000_000),
+    "strings-1kb": Work(["set", f"page:{R}", "v" * 1100], 300_000),
+    "strings-20kb": Work(["set", f"page:{R}", "v" * 20_000], 20_000),
+    "sessions": Work(["hset", f"session:{R}", "created", "1790000000000", "idle", "1800", "user", "v" * 300], 600_000),
+    "carts": Work(["hset", f"cart:{R}", *pairs(IDS, range(1, 21))], 1_000_000),
+    "large-hash": Work(["hset", "users", f"user:{R}", VALUE], 4_000_000),
+    "expiring-fields": Work(HSETEX, 1_500_000),
+    "tags": Work(TAGS, 2_000_000),
+    "id-sets": Work(["sadd", f"follows:{R}", *IDS[:50]], 1_000_000),
+    "large-set": Work(LIKES, 6_000_000),
+    "boards": Work(BOARDS, 500_000),
+    "feeds": Work(["zadd", f"feed:{R}", *pairs(range(1_790_000_000_000, 1_800_000_000_000, 977), IDS[:100])], 200_000),
+    "boards-of-200": Work(["zadd", f"board:{R}", *pairs(range(200), IDS)], 30_000),
+    "id-lists": Work(["lpush", f"timeline:{R}", *IDS[:100]], 500_000),
+    "lists-10kb": Work(["rpush", f"log:{R}", *[VALUE] * 300], 30_000),
+    "queue": Work(["lpush", "queue", VALUE], 8_000_000),
+    "stream": Work(["xadd", "log", "*", "kind", "order", "body", VALUE], 6_000_000),
 }

@@ -52,6 +52,10 @@ class CoreDifferentialTest {
     private static final String LISTS = """
             LPUSH|RPUSH $key +$value
             LPUSH|RPUSH|LPUSHX|RPUSHX $key +$member
+            LPUSH|RPUSH $key +$integer|$edge
+            LINSERT $key BEFORE|AFTER $integer|$edge $edge
+            LREM $key $index $integer|$edge
+            LPOS $key $integer|$edge ?RANK,$index ?COUNT,$count
             LPOP|RPOP $key ?$count
             LRANGE $key $index $index
             LRANGE $key 0 -1
@@ -70,6 +74,7 @@ class CoreDifferentialTest {
     private static final String SETS = """
             SADD $key +$member
             SADD $key +$integer
+            SADD|SREM $key $edge
             SREM|SMISMEMBER $key +$member|$integer
             SISMEMBER $key $member|$integer
             SMOVE $key $key $member|$integer
@@ -118,6 +123,7 @@ class CoreDifferentialTest {
                         random -> random.nextInt(20) == 0
                                 ? random.nextLong() >> random.nextInt(50)
                                 : random.nextInt(900) - 100)
+                .pool("edge", CoreDifferentialTest::edge)
                 .pool("index", random -> random.nextBoolean() ? random.nextInt(11) - 5 : random.nextInt(600) - 300)
                 .pool("count", random -> random.nextInt(12))
                 .pool("score", CoreDifferentialTest::score)
@@ -129,6 +135,14 @@ class CoreDifferentialTest {
         return "v".repeat(random.nextInt(1 + longest[random.nextInt(random.nextInt(10) == 0 ? longest.length : 6)]));
     }
 
+    /** On either side of where a stored integer or text takes another form. */
+    private static String edge(Random random) {
+        String[] odd = {"-0", "007", "+1", "1 ", "9223372036854775808", "7".repeat(246), "7".repeat(247)};
+        return random.nextInt(6) == 0
+                ? odd[random.nextInt(odd.length)]
+                : "" + ((random.nextBoolean() ? 1L : -1L) * (128L << (8 * random.nextInt(8))) + random.nextInt(3) - 1);
+    }
+
     /** Quarters, so that sums are exact and print the same in every shortest form. */
     private static String score(Random random) {
         return random.nextInt(40) == 0 ? (random.nextBoolean() ? "inf" : "-inf") : "" + (random.nextInt(200) - 50.25);
@@ -138,6 +152,26 @@ class CoreDifferentialTest {
     @ValueSource(strings = {STRINGS, HASHES, LISTS, SETS, SORTED_SETS})
     void eachTypeAnswersAsValkeyDoes(String templates) {
         commands(templates.repeat(8) + KEYS).run(1, COMMANDS);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 700})
+    void scoresChangeBetweenIntegersOfEachWidthAndFractions(int members) {
+        commands("""
+                        ZADD $key +$wide,$few
+                        ZADD $key +$wide,$few
+                        ZREM|ZMSCORE $key +$few
+                        ZRANK $key $few WITHSCORE
+                        ZRANGE $key 0 -1 ?REV WITHSCORES
+                        ZCOUNT $key $wide $wide
+                        ZUNIONSTORE $key 2 $key $key AGGREGATE MAX
+                        COPY $key $key REPLACE
+                        """)
+                .pool("few", random -> "m" + random.nextInt(members))
+                .pool(
+                        "wide",
+                        random -> random.nextInt(8) == 0 ? score(random) : random.nextLong() >> random.nextInt(11, 64))
+                .run(5, COMMANDS / 4);
     }
 
     @Test

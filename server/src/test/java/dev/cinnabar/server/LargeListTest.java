@@ -14,7 +14,7 @@ class LargeListTest extends ServerFixture {
     @Test
     void indexesStayRightThroughChangesAtTheEndsAndInTheMiddle() {
         for (int step = 0; step < 6000; step++) {
-            change(step + "-".repeat(random.nextInt(1500)));
+            change(step + "-".repeat(random.nextInt(4) == 0 ? 0 : random.nextInt(1500)));
             if (!model.isEmpty()) {
                 int index = random.nextInt(model.size());
                 assertThat(client.run("LINDEX list " + index)).isEqualTo('"' + model.get(index) + '"');

@@ -86,6 +86,10 @@ public final class Doubles {
         return bits ^ (bits >> 63 & Long.MAX_VALUE);
     }
 
+    public static double ofSortKey(long key) {
+        return Double.longBitsToDouble(key ^ (key >> 63 & Long.MAX_VALUE));
+    }
+
     private static boolean isZero(Bytes text) {
         for (int i = 0; i < text.length() && Bytes.lowerCase(text.at(i)) != 'e'; i++) {
             if (text.at(i) > '0' && text.at(i) <= '9') {

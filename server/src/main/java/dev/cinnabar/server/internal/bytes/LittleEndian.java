@@ -36,6 +36,29 @@ public final class LittleEndian {
         LONGS.set(array, at, value);
     }
 
+    /** The fewest bytes that hold a signed number. */
+    public static int signedWidth(long value) {
+        return (Long.SIZE - Long.numberOfLeadingZeros(value ^ value >> 63)) / Byte.SIZE + 1;
+    }
+
+    /** Reads a signed number of one to eight bytes. */
+    public static long getSigned(byte[] array, int at, int width) {
+        if (at + width >= Long.BYTES) {
+            return getLong(array, at + width - Long.BYTES) >> (Long.SIZE - width * Byte.SIZE);
+        }
+        long value = array[at + width - 1];
+        for (int i = width - 2; i >= 0; i--) {
+            value = value << Byte.SIZE | (array[at + i] & 0xFF);
+        }
+        return value;
+    }
+
+    public static void putSigned(byte[] array, int at, int width, long value) {
+        for (int i = 0; i < width; i++) {
+            array[at + i] = (byte) (value >> (i * Byte.SIZE));
+        }
+    }
+
     public static double getDouble(byte[] array, int at) {
         return Double.longBitsToDouble(getLong(array, at));
     }

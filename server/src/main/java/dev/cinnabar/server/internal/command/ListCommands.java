@@ -169,16 +169,14 @@ public final class ListCommands implements CommandFamily {
             reply.integer(0);
             return;
         }
-        Cursor cursor = list.cursor(true);
-        for (long index = 0; cursor.next(); index++) {
-            if (cursor.member().equals(args.at(3))) {
-                list.insert(index, args.is(2, "after"), args.at(4));
-                list.entry().changed(INSERT);
-                reply.integer(list.size());
-                return;
-            }
+        LongList pivot = list.find(args.at(3), true, Long.MAX_VALUE, 0, 1);
+        if (pivot.size() == 0) {
+            reply.integer(-1);
+            return;
         }
-        reply.integer(-1);
+        list.insert(pivot.get(0), args.is(2, "after"), args.at(4));
+        list.entry().changed(INSERT);
+        reply.integer(list.size());
     }
 
     private static void remove(Session client, Args args, Reply reply) {
@@ -224,9 +222,10 @@ public final class ListCommands implements CommandFamily {
             }
         }
         ListValue list = read(client, args.at(1));
-        LongList found = list == null
-                ? new LongList()
-                : find(list, args.at(2), rank, count == 0 ? Long.MAX_VALUE : Math.abs(count), maxLength);
+        long reach = maxLength == 0 ? Long.MAX_VALUE : maxLength;
+        long wanted = count == 0 ? Long.MAX_VALUE : Math.abs(count);
+        LongList found =
+                list == null ? new LongList() : list.find(args.at(2), rank > 0, reach, Math.abs(rank) - 1, wanted);
         if (count >= 0) {
             reply.array(found.size());
         } else if (found.size() == 0) {
@@ -235,17 +234,5 @@ public final class ListCommands implements CommandFamily {
         for (int i = 0; i < found.size(); i++) {
             reply.integer(found.get(i));
         }
-    }
-
-    private static LongList find(ListValue list, Bytes element, long rank, long wanted, long maxLength) {
-        LongList found = new LongList();
-        Cursor cursor = list.cursor(rank > 0);
-        long skipped = Math.abs(rank) - 1;
-        for (long seen = 0; found.size() < wanted && (maxLength == 0 || seen < maxLength) && cursor.next(); seen++) {
-            if (cursor.member().equals(element) && skipped-- <= 0) {
-                found.add(rank > 0 ? seen : list.size() - 1 - seen);
-            }
-        }
-        return found;
     }
 }

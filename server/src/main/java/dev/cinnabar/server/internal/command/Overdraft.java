@@ -35,8 +35,8 @@ public final class Overdraft {
             throw Errors.OUT_OF_MEMORY;
         }
         if (left < BYTES) {
-            Heap.require(RESERVE_BYTES); // what these writes free counts as gone, but stays in the heap until it is
-            // compacted
+            // What these writes free counts as gone, but stays in the heap until it is compacted.
+            Heap.require(RESERVE_BYTES);
         }
     }
 }

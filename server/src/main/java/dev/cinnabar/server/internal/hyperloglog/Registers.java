@@ -73,8 +73,7 @@ final class Registers {
             long ours = next;
             next = LittleEndian.getLong(union, at + 6); // before the store below, which overlaps it
             long theirs = LittleEndian.getLong(array, offset - 2 + at) >>> 16;
-            // The subtraction compares the low five bits of each register. The sixth decides where the two differ in
-            // it.
+            // The subtraction compares the low five bits of each register. Where the sixth differs, it decides.
             long lowNotLess = (ours | HIGH_BITS) - (theirs & ~HIGH_BITS);
             long differing = ours ^ theirs;
             long notLess = (lowNotLess ^ ((lowNotLess ^ ours) & differing)) & HIGH_BITS;

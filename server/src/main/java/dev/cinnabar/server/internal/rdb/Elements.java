@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.bytes.LittleEndian;
 
 /** The elements of one of the compact encodings, each checked as it is reached. */
 public abstract class Elements {
@@ -49,12 +50,8 @@ public abstract class Elements {
     /** A signed little-endian number. */
     final long integer(int width) {
         check(width <= end - at);
-        long value = array[at + width - 1];
-        for (int i = width - 2; i >= 0; i--) {
-            value = value << 8 | (array[at + i] & 0xFF);
-        }
         at += width;
-        return value;
+        return LittleEndian.getSigned(array, at - width, width);
     }
 
     final Bytes string(long length) {

@@ -281,10 +281,12 @@ public final class Database {
     }
 
     void setFieldTimer(Bytes key, long dueAt) {
-        if (fieldTimers == null) {
+        if (fieldTimers == null && dueAt != Table.NEVER) {
             fieldTimers = new FieldTimers();
         }
-        fieldTimers.set(key, dueAt);
+        if (fieldTimers != null) {
+            fieldTimers.set(key, dueAt);
+        }
     }
 
     int register(LargeValue value) {

@@ -74,7 +74,8 @@ public final class CollectionBuilder {
     /** Adds to a sorted set. */
     public void add(Bytes member, double score) {
         if (stages(limits().sortedSet(), member.length()) && (stagedCount == 0 || followsLast(member, score))) {
-            LittleEndian.putDouble(scoreBytes.array(), 0, score);
+            scoreBytes.wrap(scoreBytes.array(), 0, Scores.width(score));
+            Scores.write(scoreBytes.array(), 0, scoreBytes.length(), score);
             stage(member, scoreBytes);
         } else {
             expectNew(Double.isNaN(((SortedSetValue) stored()).put(member, score)));
@@ -108,7 +109,7 @@ public final class CollectionBuilder {
     }
 
     private boolean followsLast(Bytes member, double score) {
-        double last = LittleEndian.getDouble(staged, Packed.read(staged, lastStaged, first) + 1);
+        double last = Scores.readPacked(staged, Packed.read(staged, lastStaged, first));
         return score > last || (score == last && member.compareTo(first) > 0);
     }
 

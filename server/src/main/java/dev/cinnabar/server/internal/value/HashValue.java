@@ -99,11 +99,15 @@ public final class HashValue extends KeyedValue {
     }
 
     private void store(ExpiringFields fields, long found, Bytes field, Bytes value, long deadline) {
-        if (fields instanceof PackedFields packed && !packed.hasRoomFor(found, field, value)) {
+        if (!(fields instanceof PackedFields packed) || packed.hasRoomFor(found, field, value)) {
+            fields.put(found, field, value, deadline);
+        } else if (deadline == Table.NEVER && entry.fieldsDueAt() == Table.NEVER) {
+            Table plain = table();
+            timed = null;
+            plain.put(field, value);
+        } else {
             timed = become(ExpiringTable.of(storedFields()));
             timed.put(timed.find(field), field, value, deadline);
-        } else {
-            fields.put(found, field, value, deadline);
         }
     }
 
@@ -194,6 +198,11 @@ public final class HashValue extends KeyedValue {
             if (limits().hash().allows(count, Math.max(field.length(), value.length()))) {
                 putPacked(at, field, value);
                 return at == Packed.ABSENT;
+            }
+            // A few fields with long values, such as a web session, take half the memory of a table in this form.
+            timed = PackedFields.convert(this);
+            if (timed != null) {
+                return put(field, value, Table.NEVER);
             }
         }
         return table().put(field, value);

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongPredicate;
 
-/** The format of a small set of integers: a two-byte count, a width of 2, 4 or 8 bytes, and the numbers in order. */
+/** The format of a small set of integers: a two-byte count, a width of 1 to 8 bytes, and the numbers in order. */
 final class IntegerSet {
     private static final int HEADER_BYTES = Packed.COUNT_BYTES + 1;
 
@@ -16,18 +16,19 @@ final class IntegerSet {
     /** Turns an empty packed set into this format. */
     static void initialize(Entry entry) {
         int at = entry.splice(Packed.COUNT_BYTES, 0, 1);
-        entry.array()[at] = Short.BYTES;
+        entry.array()[at] = 1;
         entry.setHoldsIntegers(true);
     }
 
     /** Makes an empty packed set hold numbers that differ. It sorts the array. */
     static void fill(Entry entry, long[] numbers) {
         Arrays.sort(numbers);
-        int width = Math.max(widthOf(numbers[0]), widthOf(numbers[numbers.length - 1]));
+        int width =
+                Math.max(LittleEndian.signedWidth(numbers[0]), LittleEndian.signedWidth(numbers[numbers.length - 1]));
         int at = entry.splice(Packed.COUNT_BYTES, 0, 1 + numbers.length * width);
         entry.array()[at] = (byte) width;
         for (int i = 0; i < numbers.length; i++) {
-            put(entry.array(), at + 1 + i * width, width, numbers[i]);
+            LittleEndian.putSigned(entry.array(), at + 1 + i * width, width, numbers[i]);
         }
         Packed.addToCount(entry, numbers.length);
         entry.setHoldsIntegers(true);
@@ -41,7 +42,7 @@ final class IntegerSet {
         int low = 0;
         for (int high = Packed.count(entry); low < high; ) {
             int middle = (low + high) >>> 1;
-            long found = get(array, first + middle * width, width);
+            long found = LittleEndian.getSigned(array, first + middle * width, width);
             if (found == number) {
                 return middle;
             } else if (found < number) {
@@ -54,13 +55,13 @@ final class IntegerSet {
     }
 
     static void insert(Entry entry, int index, long number) {
-        int needed = widthOf(number);
+        int needed = LittleEndian.signedWidth(number);
         if (needed > width(entry)) {
             widen(entry, needed);
         }
         int width = width(entry);
         int at = entry.splice(HEADER_BYTES + index * width, 0, width);
-        put(entry.array(), at, width, number);
+        LittleEndian.putSigned(entry.array(), at, width, number);
         Packed.addToCount(entry, 1);
     }
 
@@ -79,7 +80,8 @@ final class IntegerSet {
             @Override
             public boolean next() {
                 while (index < count) {
-                    long number = get(entry.array(), entry.offset() + HEADER_BYTES + index++ * width, width);
+                    long number = LittleEndian.getSigned(
+                            entry.array(), entry.offset() + HEADER_BYTES + index++ * width, width);
                     if (wanted.test(number)) {
                         member.wrap(digits, 0, Numbers.write(number, digits, 0));
                         return true;
@@ -103,32 +105,13 @@ final class IntegerSet {
         byte[] array = entry.array();
         int first = entry.offset() + HEADER_BYTES;
         for (int i = count - 1; i >= 0; i--) {
-            put(array, first + i * newWidth, newWidth, get(array, first + i * width, width));
+            LittleEndian.putSigned(
+                    array, first + i * newWidth, newWidth, LittleEndian.getSigned(array, first + i * width, width));
         }
         array[first - 1] = (byte) newWidth;
     }
 
-    private static int widthOf(long number) {
-        return number == (short) number ? Short.BYTES : number == (int) number ? Integer.BYTES : Long.BYTES;
-    }
-
     private static int width(Entry entry) {
         return entry.array()[entry.offset() + Packed.COUNT_BYTES];
-    }
-
-    private static long get(byte[] array, int at, int width) {
-        return switch (width) {
-            case Short.BYTES -> (short) LittleEndian.getUnsignedShort(array, at);
-            case Integer.BYTES -> LittleEndian.getInt(array, at);
-            default -> LittleEndian.getLong(array, at);
-        };
-    }
-
-    private static void put(byte[] array, int at, int width, long number) {
-        switch (width) {
-            case Short.BYTES -> LittleEndian.putShort(array, at, (int) number);
-            case Integer.BYTES -> LittleEndian.putInt(array, at, (int) number);
-            default -> LittleEndian.putLong(array, at, number);
-        }
     }
 }

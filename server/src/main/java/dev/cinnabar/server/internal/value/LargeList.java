@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.value;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,12 +56,12 @@ final class LargeList extends LargeCollection {
     /** Where an element is. */
     record Place(int chunk, int index) {}
 
-    void push(boolean left, Bytes element) {
-        int bytes = Run.size(element.length());
+    void push(boolean left, ListElement element) {
+        int bytes = element.size();
         if (chunks == 0 || chunk(left ? 0 : chunks - 1).used() + (long) bytes > Chunk.TARGET_BYTES) {
             boolean filledOne = chunks > 0 && chunk(left ? 0 : chunks - 1).used() > Chunk.TARGET_BYTES / 2;
-            int capacity = filledOne && bytes < Chunk.TARGET_BYTES / 2 ? Chunk.TARGET_BYTES : bytes;
-            insert(left ? 0 : chunks, new Chunk(capacity, left));
+            long room = filledOne && bytes < Chunk.TARGET_BYTES / 2 ? chunkBytes / Chunk.SPARE_PARTS : 0;
+            insert(left ? 0 : chunks, new Chunk((int) Math.max(bytes, Math.min(room, Chunk.TARGET_BYTES)), left));
         }
         Chunk chunk = chunk(left ? 0 : chunks - 1);
         int at = left ? chunk.start() : chunk.end();

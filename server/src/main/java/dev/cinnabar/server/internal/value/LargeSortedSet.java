@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
 import dev.cinnabar.server.internal.bytes.Heap;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.error.Errors;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Table;
@@ -39,12 +38,10 @@ public final class LargeSortedSet extends LargeTable {
             return previous;
         }
         if (entry == Table.NONE) {
-            entry = insert(member);
-            setScore(entry, score);
+            entry = insert(member, score);
         } else {
-            table.beforeChange(entry);
-            setScore(entry, score);
             tree.seek(Doubles.sortKey(previous), member, entry);
+            entry = changeScore(entry, score);
             if (tree.staysInPlace(key)) {
                 tree.replace(key, entry);
                 return previous;
@@ -59,9 +56,9 @@ public final class LargeSortedSet extends LargeTable {
     public void accumulate(Bytes member, double score, DoubleBinaryOperator merge) {
         long entry = table.find(member);
         if (entry == Table.NONE) {
-            setScore(insert(member), score);
+            insert(member, score);
         } else {
-            setScore(entry, merge.applyAsDouble(score(entry), score));
+            changeScore(entry, merge.applyAsDouble(score(entry), score));
         }
     }
 
@@ -80,14 +77,22 @@ public final class LargeSortedSet extends LargeTable {
     /** Adds a member to neither the index nor the tree, and returns its entry. See {@link Table#append}. */
     long append(Bytes member, double score) {
         checkRoom();
-        long entry = table.append(member, 0, Double.BYTES);
-        setScore(entry, score);
-        return entry;
+        return withScore(table.append(member, 0, Scores.width(score)), score);
     }
 
-    private long insert(Bytes member) {
+    private long insert(Bytes member, double score) {
         checkRoom();
-        return table.insert(member, 0, Double.BYTES);
+        return withScore(table.insert(member, 0, Scores.width(score)), score);
+    }
+
+    /** Returns the entry from now on. A score keeps the room that it once needed, so an entry seldom moves. */
+    private long changeScore(long entry, double score) {
+        int width = table.valueLength(entry);
+        int needed = Math.max(width, Scores.width(score));
+        if (needed > width) {
+            checkRoom();
+        }
+        return withScore(table.splice(entry, 0, width, needed), score);
     }
 
     private void checkRoom() {
@@ -182,11 +187,12 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     private double score(long entry) {
-        return LittleEndian.getDouble(table.array(entry), table.valueOffset(entry));
+        return Scores.of(table, entry);
     }
 
-    private void setScore(long entry, double score) {
-        LittleEndian.putDouble(table.array(entry), table.valueOffset(entry), score);
+    private long withScore(long entry, double score) {
+        Scores.write(table.array(entry), table.valueOffset(entry), table.valueLength(entry), score);
+        return entry;
     }
 
     /**
@@ -261,8 +267,9 @@ public final class LargeSortedSet extends LargeTable {
 
         @Override
         public double score() {
-            return LittleEndian.getDouble(
-                    member.array(), member.offset() + member.length()); // the value follows the key
+            long key = leaf.keys[index];
+            // Only the sign of a zero is missing from its key.
+            return key == 0 ? Scores.of(table, ScoreTree.entry(leaf, index)) : Doubles.ofSortKey(key);
         }
     }
 }

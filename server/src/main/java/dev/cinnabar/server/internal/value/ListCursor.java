@@ -1,11 +1,13 @@
 package dev.cinnabar.server.internal.value;
 
+import dev.cinnabar.server.internal.bytes.Numbers;
 import org.jspecify.annotations.Nullable;
 
 /** A cursor over a list, in either direction. */
 final class ListCursor extends Cursor {
     private final @Nullable LargeList list;
     private final boolean backwards;
+    private final byte[] digits = new byte[Numbers.MAX_LENGTH];
     private int runIndex;
     private byte[] array;
     private int at;
@@ -26,10 +28,20 @@ final class ListCursor extends Cursor {
         if (at == limit && !nextRun()) {
             return false;
         }
-        int start = backwards ? Run.before(array, at) : at;
-        Run.read(array, start, member);
-        at = backwards ? start : Run.after(array, at);
+        ListElement.read(array, step(), member, digits);
         return true;
+    }
+
+    /** Moves on by one element, which must exist, and tells whether it is equal to {@code wanted}. */
+    boolean nextIs(ListElement wanted) {
+        return (at != limit || nextRun()) && wanted.isAt(array, step());
+    }
+
+    /** Returns where the element that it passes starts. */
+    private int step() {
+        int start = backwards ? ListElement.before(array, at) : at;
+        at = backwards ? start : ListElement.after(array, at);
+        return start;
     }
 
     private boolean nextRun() {

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.value;
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
+import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.ValueType;
 import dev.cinnabar.server.internal.value.LargeList.Place;
 import java.util.function.Consumer;
@@ -38,7 +39,8 @@ public final class ListValue {
     }
 
     /** Adds an element, which must not be a view of this list. */
-    public void push(boolean left, Bytes element) {
+    public void push(boolean left, Bytes text) {
+        ListElement element = new ListElement(text);
         LargeList list = prepareFor(element);
         if (list != null) {
             list.push(left, element);
@@ -61,6 +63,10 @@ public final class ListValue {
 
     /** A cursor whose first step is to the element at {@code index}. */
     public Cursor cursorAt(long index, boolean backwards) {
+        return startAt(index, backwards);
+    }
+
+    private ListCursor startAt(long index, boolean backwards) {
         if (large == null) {
             return new ListCursor(null, new PackedRun(entry), 0, (int) index, backwards);
         }
@@ -73,28 +79,46 @@ public final class ListValue {
         return cursorAt(fromLeft ? 0 : size() - 1, !fromLeft);
     }
 
+    /**
+     * The indexes of up to {@code wanted} elements equal to {@code value}, among the {@code reach} nearest to one end,
+     * but for the first {@code skipped}.
+     */
+    public LongList find(Bytes value, boolean fromLeft, long reach, long skipped, long wanted) {
+        ListElement element = new ListElement(value);
+        ListCursor cursor = startAt(fromLeft ? 0 : size() - 1, !fromLeft);
+        LongList found = new LongList();
+        long matches = 0;
+        for (long seen = 0, end = Math.min(reach, size()); seen < end && found.size() < wanted; seen++) {
+            if (cursor.nextIs(element) && matches++ >= skipped) {
+                found.add(fromLeft ? seen : size() - 1 - seen);
+            }
+        }
+        return found;
+    }
+
     public void set(long index, Bytes element) {
-        put(index, element, 0, 1);
+        put(index, new ListElement(element), 0, 1);
     }
 
     /** Inserts an element before or after the one at {@code index}. */
     public void insert(long index, boolean after, Bytes element) {
-        put(index, element, after ? 1 : 0, 0);
+        put(index, new ListElement(element), after ? 1 : 0, 0);
     }
 
     /** Removes up to {@code limit} elements equal to {@code value}, from one end on, and returns how many. */
     public long removeEqual(Bytes value, long limit, boolean fromLeft) {
+        ListElement element = new ListElement(value);
         entry.edit();
         LargeList list = large;
         if (list == null) {
-            return new PackedRun(entry).removeEqual(value, limit, fromLeft);
+            return new PackedRun(entry).removeEqual(element, limit, fromLeft);
         }
         long before = list.size();
         boolean emptied = false;
         for (int i = 0; i < list.chunks() && before - list.size() < limit; i++) {
             int index = fromLeft ? i : list.chunks() - 1 - i;
             long wanted = limit - (before - list.size());
-            list.edit(index, run -> run.removeEqual(value, wanted, fromLeft));
+            list.edit(index, run -> run.removeEqual(element, wanted, fromLeft));
             emptied |= list.chunk(index).count() == 0;
         }
         if (emptied) {
@@ -103,12 +127,12 @@ public final class ListValue {
         return before - list.size();
     }
 
-    private void put(long index, Bytes element, int skipped, int replaced) {
+    private void put(long index, ListElement element, int skipped, int replaced) {
         LargeList list = prepareFor(element);
         Place place = list == null ? new Place(0, (int) index) : list.locate(index);
         Consumer<Run> change = run -> {
             int from = run.position(place.index() + skipped);
-            run.put(from, replaced == 0 ? from : Run.after(run.array(), from), element, 1 - replaced);
+            run.put(from, replaced == 0 ? from : ListElement.after(run.array(), from), element, 1 - replaced);
         };
         if (list == null) {
             change.accept(new PackedRun(entry));
@@ -118,9 +142,9 @@ public final class ListValue {
     }
 
     /** Returns the large list, after converting to one if {@code element} would not fit a packed one. */
-    private @Nullable LargeList prepareFor(Bytes element) {
+    private @Nullable LargeList prepareFor(ListElement element) {
         entry.edit();
-        if (large == null && (long) entry.length() + element.length() > MAX_PACKED_BYTES) {
+        if (large == null && (long) entry.length() + element.size() > MAX_PACKED_BYTES) {
             LargeList converted = new LargeList();
             Run run = new PackedRun(entry);
             if (run.count() > 0) {

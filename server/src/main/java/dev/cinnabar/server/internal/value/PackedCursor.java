@@ -1,7 +1,6 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.Entry;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +70,7 @@ final class PackedCursor extends KeyedCursor {
 
     @Override
     public double score() {
-        return pairs ? LittleEndian.getDouble(array, valueAt + 1) : 1;
+        return pairs ? Scores.readPacked(array, valueAt) : 1;
     }
 
     private int skip(int at) {

@@ -8,7 +8,10 @@ import dev.cinnabar.server.internal.store.TimedFields;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** {@link TimedFields} as a hash uses them. Valkey packs no such hash, so its limit on a value's length does not apply. */
+/**
+ * {@link TimedFields} as a hash uses them: one with deadlines, or with a value too long for {@link Packed}. Valkey packs
+ * neither, so its limit on a value's length does not apply.
+ */
 final class PackedFields extends TimedFields implements ExpiringFields {
     /** Each lookup reads all the deadlines, and from here on a table's fixed cost matters little. */
     private static final int MAX_FIELDS = 32;

@@ -2,7 +2,6 @@ package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.Database;
 import dev.cinnabar.server.internal.store.Entry;
 import dev.cinnabar.server.internal.store.ValueType;
@@ -10,12 +9,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sorted set. While packed it is like a hash of eight-byte scores, kept in order. Ranges by score and by member are
+ * A sorted set. While packed it is like a hash of {@link Scores}, kept in order. Ranges by score and by member are
  * turned into ranks first, so everything that reads or removes a range works on ranks.
  */
 public final class SortedSetValue extends KeyedValue {
-    private static final int PACKED_SCORE_BYTES = 1 + Double.BYTES;
-
     public SortedSetValue(Entry entry) {
         super(entry);
     }
@@ -38,7 +35,7 @@ public final class SortedSetValue extends KeyedValue {
         if (set.limits().sortedSet().allows(size, 0)) {
             for (Cursor cursor = members.cursorAt(0, false); cursor.next(); ) {
                 longest = Math.max(longest, cursor.member().length());
-                bytes += Packed.size(cursor.member().length()) + PACKED_SCORE_BYTES;
+                bytes += packedSize(cursor.member(), cursor.score());
             }
         }
         if (!set.limits().sortedSet().allows(size, longest)) {
@@ -74,11 +71,14 @@ public final class SortedSetValue extends KeyedValue {
             return previous;
         }
         if (at != Packed.ABSENT) {
-            removePackedAt(at);
-        } else if (!limits().sortedSet().allows(size() + 1, member.length())) {
-            return becomeLarge().put(member, score);
+            movePacked(at, member, score);
+        } else if (limits().sortedSet().allows(size() + 1, member.length())) {
+            int place = placeFor(member, score);
+            writePacked(Packed.splice(entry, place, place, packedSize(member, score)), member, score);
+            Packed.addToCount(entry, 1);
+        } else {
+            becomeLarge().put(member, score);
         }
-        insertPacked(member, score);
         return previous;
     }
 
@@ -99,8 +99,9 @@ public final class SortedSetValue extends KeyedValue {
         byte[] array = entry.array();
         int count = 0;
         for (int at = Packed.first(entry), end = Packed.end(entry); at < end; count++) {
-            at = Packed.skip(array, at) + PACKED_SCORE_BYTES;
-            double score = LittleEndian.getDouble(array, at - Double.BYTES);
+            int scoreAt = Packed.skip(array, at);
+            double score = Scores.readPacked(array, scoreAt);
+            at = Packed.skip(array, scoreAt);
             if (inclusive ? score > bound : score >= bound) {
                 break;
             }
@@ -144,7 +145,7 @@ public final class SortedSetValue extends KeyedValue {
     }
 
     private double packedScore(int at, Bytes member) {
-        return LittleEndian.getDouble(entry.array(), at + Packed.size(member.length()) + 1);
+        return Scores.readPacked(entry.array(), at + Packed.size(member.length()));
     }
 
     private int countPackedWhile(Predicate<Cursor> condition) {
@@ -155,30 +156,45 @@ public final class SortedSetValue extends KeyedValue {
         return count;
     }
 
-    private void insertPacked(Bytes member, double score) {
+    /** The only step that can run out of memory comes before any change. */
+    private void movePacked(int at, Bytes member, double score) {
+        int oldSize = Packed.skip(entry.array(), at + Packed.size(member.length())) - at;
+        int size = packedSize(member, score);
+        int distance = placeFor(member, score) - at;
+        int room = Packed.splice(entry, at, at + oldSize, size);
+        byte[] array = entry.array();
+        if (distance <= 0) {
+            System.arraycopy(array, room + distance, array, room + distance + size, -distance);
+            writePacked(room + distance, member, score);
+        } else {
+            System.arraycopy(array, room + size, array, room, distance - oldSize);
+            writePacked(room + distance - oldSize, member, score);
+        }
+    }
+
+    /** The position of the first member that would come after this one. */
+    private int placeFor(Bytes member, double score) {
         byte[] array = entry.array();
         int at = Packed.first(entry);
         for (int end = Packed.end(entry); at < end; ) {
             int length = Packed.length(array, at);
             int scoreAt = at + Packed.size(length);
-            double other = LittleEndian.getDouble(array, scoreAt + 1);
+            double other = Scores.readPacked(array, scoreAt);
             if (other > score || (other == score && member.compareTo(array, scoreAt - length, length) < 0)) {
                 break;
             }
-            at = scoreAt + PACKED_SCORE_BYTES;
+            at = Packed.skip(array, scoreAt);
         }
-        int room = Packed.splice(entry, at, at, Packed.size(member.length()) + PACKED_SCORE_BYTES);
-        writePacked(room, member, score);
-        Packed.addToCount(entry, 1);
+        return at;
     }
 
     /** Returns the position after the score. */
     private int writePacked(int at, Bytes member, double score) {
-        byte[] array = entry.array();
-        int scoreAt = Packed.write(array, at, member);
-        array[scoreAt] = Double.BYTES;
-        LittleEndian.putDouble(array, scoreAt + 1, score);
-        return scoreAt + PACKED_SCORE_BYTES;
+        return Scores.writePacked(entry.array(), Packed.write(entry.array(), at, member), score);
+    }
+
+    private static int packedSize(Bytes member, double score) {
+        return Packed.size(member.length()) + Packed.size(Scores.width(score));
     }
 
     private LargeSortedSet becomeLarge() {

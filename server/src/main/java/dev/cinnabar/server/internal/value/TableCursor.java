@@ -1,7 +1,6 @@
 package dev.cinnabar.server.internal.value;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
 import dev.cinnabar.server.internal.store.LongList;
 import dev.cinnabar.server.internal.store.Sieve;
 import dev.cinnabar.server.internal.store.Table;
@@ -75,6 +74,6 @@ class TableCursor extends KeyedCursor {
 
     @Override
     public double score() {
-        return table.valueLength(entry) == 0 ? 1 : LittleEndian.getDouble(table.array(entry), table.valueOffset(entry));
+        return table.valueLength(entry) == 0 ? 1 : Scores.of(table, entry);
     }
 }
