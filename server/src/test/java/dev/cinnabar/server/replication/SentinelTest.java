@@ -91,7 +91,7 @@ class SentinelTest {
             tellSentinels("MONITOR main 127.0.0.1 " + primary.port() + " 4");
             // All judge and vote, but only one can reach its quorum and stand for election, so no vote is split.
             tell(sentinels.get(0), "SET main quorum 2");
-            tellSentinels("SET main failover-timeout 10000");
+            tellSentinels("SET main failover-timeout 5000");
             awaitSentinels("INFO sentinel", "slaves=1,sentinels=3");
             awaitSentinels("SENTINEL REPLICAS main", "\"master-link-status\", \"ok\"");
 
