@@ -70,16 +70,25 @@ public final class SentinelTopology implements Topology {
         awaitReplication();
         int demoted = primary;
         int promoted = replica;
-        Polling.until(
-                "Sentinel starts a failover",
-                () -> Polling.says(sentinel, "+OK", "SENTINEL", "FAILOVER", PRIMARY_NAME));
-        Polling.until(
-                "Sentinel names the new primary",
-                () -> Polling.says(
-                        sentinel, "\"" + promoted + "\"", "SENTINEL", "get-master-addr-by-name", PRIMARY_NAME));
+        Polling.until("Sentinel names the new primary", () -> {
+            requestFailover(demoted);
+            return Polling.says(sentinel, "\"" + promoted + "\"", "SENTINEL", "get-master-addr-by-name", PRIMARY_NAME);
+        });
         primary = promoted;
         replica = demoted;
         awaitReplication();
+    }
+
+    /**
+     * Asks unless one is running or done. Sentinel refuses, or accepts and then gives up, if its news of the replica is
+     * older than three INFO periods.
+     */
+    private void requestFailover(int demoted) {
+        String state =
+                Polling.require(sentinel, "SENTINEL", "MASTER", PRIMARY_NAME).toString();
+        if (state.contains("\"port\", \"" + demoted + "\"") && !state.contains("failover_in_progress")) {
+            Polling.call(sentinel, "SENTINEL", "FAILOVER", PRIMARY_NAME);
+        }
     }
 
     public int replicaPort() {
