@@ -9,10 +9,12 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.awaitility.core.ConditionFactory;
 
 /** An application instance in a JVM of its own, whose connections keep being cut. It reports by printing lines. */
 public final class Instance implements AutoCloseable {
@@ -67,6 +69,11 @@ public final class Instance implements AutoCloseable {
         } finally {
             Runtime.getRuntime().halt(0);
         }
+    }
+
+    /** As {@link Deployment#eventually}, for waits on other JVMs, which start slowly and share the cores with the poll. */
+    public static ConditionFactory eventually() {
+        return Deployment.eventually().atMost(Duration.ofMinutes(3)).pollInterval(Duration.ofMillis(25));
     }
 
     /** Repeats a call until Redis answers it. */

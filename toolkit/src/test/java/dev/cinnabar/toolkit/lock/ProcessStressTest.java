@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.lock;
 
-import static dev.cinnabar.toolkit.Deployment.eventually;
+import static dev.cinnabar.toolkit.Instance.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +10,6 @@ import dev.cinnabar.toolkit.OnStressDeployments;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -32,7 +31,7 @@ class ProcessStressTest extends LockFixture {
         for (int worker = 0; worker < 3; worker++) {
             workers.add(closing(new Worker(deployment.topology().uri())));
         }
-        eventually().atMost(Duration.ofMinutes(2)).until(() -> count("ready") == 3);
+        eventually().until(() -> count("ready") == 3);
         limitersAdmitTheirLimit();
 
         Worker frozen = workers.get(0);

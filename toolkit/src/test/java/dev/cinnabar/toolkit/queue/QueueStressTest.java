@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.queue;
 
-import static dev.cinnabar.toolkit.Deployment.eventually;
+import static dev.cinnabar.toolkit.Instance.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.toolkit.Cinnabar;
@@ -66,9 +66,7 @@ class QueueStressTest {
                             number + " " + (System.currentTimeMillis() + delay),
                             Duration.ofMillis(delay));
                 });
-                eventually()
-                        .atMost(Duration.ofMinutes(3))
-                        .until(queue::size, new MessageQueue.Size(0, 0, 0, 0)::equals);
+                eventually().until(queue::size, new MessageQueue.Size(0, 0, 0, 0)::equals);
                 BitSet done = new BitSet();
                 for (Instance instance : List.of(victim, first, second)) {
                     instance.reported("done").forEach(number -> done.set(Integer.parseInt(number)));

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.sale;
 
-import static dev.cinnabar.toolkit.Deployment.eventually;
+import static dev.cinnabar.toolkit.Instance.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.toolkit.Cinnabar;
@@ -60,16 +60,13 @@ class FlashSaleStressTest {
             sale.offer("tv", OFFER);
             Set<Reservation> events = ConcurrentHashMap.newKeySet();
             sale.orders().consume(event -> events.add(event.value()));
-            eventually()
-                    .atMost(Duration.ofMinutes(2))
-                    .until(() -> cinnabar.counters("shops").get("ready") == 3);
+            eventually().until(() -> cinnabar.counters("shops").get("ready") == 3);
             cinnabar.counters("shops").add("open", 1);
             eventually().until(() -> !victim.reported("won").isEmpty());
             cinnabar.counters("shops").add("go", 1);
             victim.kill();
 
             eventually()
-                    .atMost(Duration.ofMinutes(2))
                     .until(() -> first.reported("won").size()
                                     + second.reported("won").size()
                             >= 100);
