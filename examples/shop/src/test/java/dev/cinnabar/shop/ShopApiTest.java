@@ -138,6 +138,7 @@ class ShopApiTest {
     @Test
     void theRushStartsAfreshAfterARunThatEndedHalfWay() {
         FlashSale abandoned = cinnabar.flashSale("lab-rush");
+        abandoned.delete(); // BrowserTest shares this shop, and may have run a rush.
         abandoned.offer("teapot", Offer.of(1));
         abandoned.reserve("teapot", "stranger", "buyer-0");
         abandoned.confirm("buyer-0");
