@@ -38,7 +38,7 @@ class CompactValuesTest extends ServerFixture {
     void aListOfSomeKilobytesHasLittleSpareRoom() {
         for (int length = 100; length < 3000; length += 150) {
             String script = "for i = 1, " + length + " do redis.call('rpush', 'k', string.rep('v', 38)) end";
-            assertThat(usage(client, script)).isBetween(length * 40L, length * 46L + 300);
+            assertThat(usage(client, script)).isBetween(length * 40L, length * 48L + 1500);
         }
     }
 

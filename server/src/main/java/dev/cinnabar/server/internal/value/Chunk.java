@@ -6,10 +6,6 @@ import java.util.Arrays;
 /** A run of a large list, with spare room at the end where it grows. */
 final class Chunk extends Run {
     static final int TARGET_BYTES = 8192;
-    /** Spare room is one part in this many of what is in use. */
-    static final int SPARE_PARTS = 8;
-
-    private static final int MIN_SPARE_BYTES = 256;
     private static final int OVERHEAD_BYTES = 64;
 
     /** The number that its list gives to its first element. */
@@ -89,38 +85,32 @@ final class Chunk extends Run {
             at = from;
         } else {
             int needed = used() - (to - from) + inserted;
-            at = moveTo(arrayFor(needed), from, to, inserted);
+            at = reallocate(from, to, inserted, needed >= TARGET_BYTES ? needed : Math.min(TARGET_BYTES, needed * 2));
         }
         count += countChange;
         return at;
     }
 
-    void shrinkIfSparse() {
-        if (used() < array.length / 4) {
-            moveTo(Heap.allocate(used()), end, end, 0);
+    int roomAt(boolean left) {
+        return left ? start : array.length - end;
+    }
+
+    /** Gives the spare room back if it is more than that many {@code eighths} of the array. */
+    void shrinkIfSpareOver(int eighths) {
+        if (array.length - used() > (long) array.length * eighths / 8) {
+            reallocate(end, end, 0, used());
         }
     }
 
-    /** A queue or a capped list creeps through its array, and can go on in the same one. */
-    private byte[] arrayFor(int needed) {
-        int spare = Math.min(Math.max(needed / SPARE_PARTS, MIN_SPARE_BYTES), Math.max(0, TARGET_BYTES - needed));
-        return !shared && array.length - needed >= spare / 2 ? array : Heap.allocate(needed + spare);
-    }
-
-    private int moveTo(byte[] target, int from, int to, int inserted) {
+    private int reallocate(int from, int to, int inserted, int capacity) {
         int head = from - start;
         int needed = head + inserted + end - to;
+        byte[] target = Heap.allocate(capacity);
         // Most of the room goes where the chunk is growing; some goes to the other end, lest the two take turns.
-        int spare = target.length - needed;
+        int spare = capacity - needed;
         int newStart = head == 0 ? spare - spare / 4 : spare / 4;
-        // Within one array, neither part may be written over before it has moved.
-        if (newStart <= start) {
-            System.arraycopy(array, start, target, newStart, head);
-        }
+        System.arraycopy(array, start, target, newStart, head);
         System.arraycopy(array, to, target, newStart + head + inserted, end - to);
-        if (newStart > start) {
-            System.arraycopy(array, start, target, newStart, head);
-        }
         array = target;
         shared = false;
         start = newStart;

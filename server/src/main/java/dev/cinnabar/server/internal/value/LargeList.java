@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /** A large list: a ring of {@link Chunk}s. */
 final class LargeList extends LargeCollection {
     private static final int OVERHEAD_BYTES = 80;
+    private static final int MIN_CHUNK_BYTES = 1024;
+    private static final int SPARE_PARTS = 8;
 
     private Chunk[] ring = new Chunk[4];
     private int head;
@@ -57,11 +59,8 @@ final class LargeList extends LargeCollection {
     record Place(int chunk, int index) {}
 
     void push(boolean left, ListElement element) {
-        int bytes = element.size();
-        if (chunks == 0 || chunk(left ? 0 : chunks - 1).used() + (long) bytes > Chunk.TARGET_BYTES) {
-            boolean filledOne = chunks > 0 && chunk(left ? 0 : chunks - 1).used() > Chunk.TARGET_BYTES / 2;
-            long room = filledOne && bytes < Chunk.TARGET_BYTES / 2 ? chunkBytes / Chunk.SPARE_PARTS : 0;
-            insert(left ? 0 : chunks, new Chunk((int) Math.max(bytes, Math.min(room, Chunk.TARGET_BYTES)), left));
+        if (chunks == 0 || chunk(left ? 0 : chunks - 1).roomAt(left) < element.size()) {
+            extend(left, element.size());
         }
         Chunk chunk = chunk(left ? 0 : chunks - 1);
         int at = left ? chunk.start() : chunk.end();
@@ -69,6 +68,18 @@ final class LargeList extends LargeCollection {
         chunk.put(at, at, element, 1);
         chunk.firstNumber -= left ? 1 : 0;
         count(chunk);
+    }
+
+    /** Adds a chunk in proportion to the list. Growing one instead would leave its old arrays as garbage. */
+    private void extend(boolean left, int elementBytes) {
+        if (chunks > 0) {
+            Chunk full = chunk(left ? 0 : chunks - 1);
+            long before = full.bytes();
+            full.shrinkIfSpareOver(1);
+            chunkBytes += full.bytes() - before;
+        }
+        int room = (int) Math.min(Math.max(MIN_CHUNK_BYTES, chunkBytes / SPARE_PARTS), Chunk.TARGET_BYTES);
+        insert(left ? 0 : chunks, new Chunk(Math.max(1, room / elementBytes) * elementBytes, left));
     }
 
     void drop(boolean left, long elements) {
@@ -104,7 +115,7 @@ final class LargeList extends LargeCollection {
             second = new Chunk(chunk, chunk.position(chunk.count() - moved), chunk.end(), moved);
             chunk.drop(false, moved);
         }
-        chunk.shrinkIfSparse();
+        chunk.shrinkIfSpareOver(6);
         count(chunk);
         if (second != null) {
             insert(index + 1, second);
