@@ -14,6 +14,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.11.1</version>
+    </dependency>
+
+    <dependency>
       <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-test-support</artifactId>
       <version>${project.version}</version>

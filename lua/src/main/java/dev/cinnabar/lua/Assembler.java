@@ -1,18 +1,19 @@
 package dev.cinnabar.lua;
 
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 
 /**
  * Writes the byte code of {@link Stat#run} for a new subclass, and loads that as a hidden class, which is collected like
@@ -20,100 +21,55 @@ import org.jspecify.annotations.Nullable;
  * into the class.
  */
 final class Assembler {
-    static final int NULL = 0x01;
-    static final int LOAD_DOUBLE_ITEM = 0x31;
-    static final int LOAD_ITEM = 0x32;
-    static final int STORE_DOUBLE_ITEM = 0x52;
-    static final int STORE_ITEM = 0x53;
-    static final int POP = 0x57;
-    static final int DUP = 0x59;
-    static final int XOR = 0x82;
-    static final int IF_FALSE = 0x99;
-    static final int IF_TRUE = 0x9a;
-    static final int GOTO = 0xa7;
-    static final int RETURN = 0xb0;
-    static final int IF_NULL = 0xc6;
-    static final int IF_NOT_NULL = 0xc7;
-
-    private static final int LDC_W = 0x13;
-    private static final int LDC2_W = 0x14;
-    private static final int DLOAD = 0x18;
-    private static final int ALOAD = 0x19;
-    private static final int DSTORE = 0x39;
-    private static final int ASTORE = 0x3a;
-    private static final int RETURN_VOID = 0xb1;
-    private static final int GETSTATIC = 0xb2;
-    private static final int PUTSTATIC = 0xb3;
-    private static final int GETFIELD = 0xb4;
-    private static final int INVOKEVIRTUAL = 0xb6;
-    private static final int INVOKESPECIAL = 0xb7;
-    private static final int INVOKESTATIC = 0xb8;
-    private static final int ANEWARRAY = 0xbd;
-    private static final int CHECKCAST = 0xc0;
-    private static final int INSTANCEOF = 0xc1;
-    private static final int WIDE = 0xc4;
-
-    private static final int UTF8 = 1;
-    private static final int INTEGER = 3;
-    private static final int DOUBLE = 6;
-    private static final int CLASS = 7;
-    private static final int FIELD = 9;
-    private static final int METHOD = 10;
-    private static final int NAME_AND_TYPE = 12;
-
-    /** The last version that needs no stack maps. The JVM verifies it all the same. */
-    private static final int JAVA_5 = 49;
     /** The JIT stops inlining into a method that is much larger. */
     private static final int MAX_CODE_BYTES = 3000;
 
-    private static final String NAME = Assembler.class.getPackageName() + ".Translated";
+    private static final String NAME = Assembler.class.getPackageName().replace('.', '/') + "/Translated";
+    private static final String PARENT = Type.getInternalName(Stat.class);
     private static final Map<String, Method> METHODS = new ConcurrentHashMap<>();
 
     /** A variable of the method. */
     record Local(int index, boolean isDouble) {}
 
-    /** The places of the jumps that lead forward to one point. */
-    static final class Label {
-        private final List<Integer> jumps = new ArrayList<>();
-    }
-
     static final Local FRAME = new Local(1, false);
 
-    private final Map<ByteBuffer, Integer> poolIndexes = new HashMap<>();
-    private final Output pool = new Output();
+    private final ClassWriter file = new ClassWriter(ClassWriter.COMPUTE_MAXS);
     private final List<Object> constants = new ArrayList<>();
-    private Output code = new Output();
-    private int poolCount = 1;
+    private MethodVisitor code;
     private int localCount = 2;
-    private int maxLocals = 2;
+
+    Assembler() {
+        // Java 5 is the last version that needs no stack maps. The JVM verifies it all the same.
+        file.visit(Opcodes.V1_5, Opcodes.ACC_FINAL, NAME, null, PARENT, null);
+        String descriptor = Type.getMethodDescriptor(Type.getType(Object.class), Type.getType(LuaFrame.class));
+        code = file.visitMethod(0, "run", descriptor, null, null);
+    }
 
     /** Whether the code is too large to be of use. */
     boolean isFull() {
-        return code.size > MAX_CODE_BYTES;
+        Label here = new Label();
+        place(here);
+        return here.getOffset() > MAX_CODE_BYTES;
     }
 
     void op(int opcode) {
-        code.put(1, opcode);
-    }
-
-    private void op(int opcode, int operand) {
-        code.put(1, opcode).put(2, operand);
+        code.visitInsn(opcode);
     }
 
     void pushInt(int value) {
-        op(LDC_W, entry(new Output().put(1, INTEGER).put(4, value)));
+        code.visitLdcInsn(value);
     }
 
     void pushDouble(double value) {
-        op(LDC2_W, entry(new Output().put(1, DOUBLE).put(8, Double.doubleToRawLongBits(value))));
+        code.visitLdcInsn(value);
     }
 
     void push(@Nullable Object constant) {
         if (constant == null) {
-            op(NULL);
+            op(Opcodes.ACONST_NULL);
         } else {
             constants.add(constant);
-            op(GETSTATIC, constantField(constants.size() - 1));
+            accessConstant(Opcodes.GETSTATIC, constants.size() - 1);
         }
     }
 
@@ -121,9 +77,7 @@ final class Assembler {
     Local store(boolean isDouble) {
         Local local = new Local(localCount, isDouble);
         localCount += isDouble ? 2 : 1;
-        maxLocals = Math.max(maxLocals, localCount);
-        op(WIDE);
-        op(isDouble ? DSTORE : ASTORE, local.index());
+        code.visitVarInsn(isDouble ? Opcodes.DSTORE : Opcodes.ASTORE, local.index());
         return local;
     }
 
@@ -135,30 +89,24 @@ final class Assembler {
     }
 
     void load(Local local) {
-        int opcode = local.isDouble() ? DLOAD : ALOAD;
-        if (local.index() < 256) {
-            code.put(1, opcode).put(1, local.index());
-        } else {
-            op(WIDE);
-            op(opcode, local.index());
-        }
+        code.visitVarInsn(local.isDouble() ? Opcodes.DLOAD : Opcodes.ALOAD, local.index());
     }
 
     void newArray(int length) {
         pushInt(length);
-        op(ANEWARRAY, type(Object.class.getName()));
+        code.visitTypeInsn(Opcodes.ANEWARRAY, Type.getInternalName(Object.class));
     }
 
     void instanceOf(Class<?> type) {
-        op(INSTANCEOF, type(type.getName()));
+        code.visitTypeInsn(Opcodes.INSTANCEOF, Type.getInternalName(type));
     }
 
     void cast(Class<?> type) {
-        op(CHECKCAST, type(type.getName()));
+        code.visitTypeInsn(Opcodes.CHECKCAST, Type.getInternalName(type));
     }
 
     void getField(Class<?> owner, String name, Class<?> type) {
-        op(GETFIELD, member(FIELD, owner.getName(), name, type.descriptorString()));
+        code.visitFieldInsn(Opcodes.GETFIELD, Type.getInternalName(owner), name, Type.getDescriptor(type));
     }
 
     /** Calls the one method of that name which the class declares. */
@@ -171,72 +119,59 @@ final class Assembler {
                             throw new IllegalArgumentException(key + " is overloaded");
                         })
                         .orElseThrow());
-        String descriptor = MethodType.methodType(method.getReturnType(), method.getParameterTypes())
-                .descriptorString();
-        op(
-                Modifier.isStatic(method.getModifiers()) ? INVOKESTATIC : INVOKEVIRTUAL,
-                member(METHOD, owner.getName(), name, descriptor));
+        int opcode = Modifier.isStatic(method.getModifiers()) ? Opcodes.INVOKESTATIC : Opcodes.INVOKEVIRTUAL;
+        code.visitMethodInsn(opcode, Type.getInternalName(owner), name, Type.getMethodDescriptor(method), false);
     }
 
     void jump(int opcode, Label target) {
-        target.jumps.add(code.size);
-        op(opcode, 0);
+        code.visitJumpInsn(opcode, target);
     }
 
     void place(Label label) {
-        for (int jump : label.jumps) {
-            ByteBuffer.wrap(code.bytes).putShort(jump + 1, (short) (code.size - jump));
-        }
+        code.visitLabel(label);
     }
 
     /** Loads the class, and returns its instance. */
-    Stat finish(int maxStack) {
-        Output members = new Output().put(2, constants.size());
-        for (int i = 0; i < constants.size(); i++) {
-            members.put(2, Modifier.STATIC | Modifier.FINAL).put(2, text("c" + i));
-            members.put(2, text(constants.get(i).getClass().descriptorString())).put(2, 0);
-        }
-        members.put(2, 3);
-        endMethod(members, 0, "run", MethodType.methodType(Object.class, LuaFrame.class), maxStack);
-        load(new Local(0, false));
-        op(INVOKESPECIAL, member(METHOD, Stat.class.getName(), "<init>", "()V"));
-        op(RETURN_VOID);
-        endMethod(members, 0, "<init>", MethodType.methodType(void.class), 1);
-        initializeConstants();
-        endMethod(members, Modifier.STATIC, "<clinit>", MethodType.methodType(void.class), 3);
-
-        Output head = new Output().put(2, Modifier.FINAL).put(2, type(NAME));
-        head.put(2, type(Stat.class.getName())).put(2, 0);
-        Output file = new Output().put(4, 0xcafebabe).put(4, JAVA_5).put(2, poolCount);
-        file.put(pool.toArray()).put(head.toArray()).put(members.toArray()).put(2, 0);
+    Stat finish() {
+        code.visitMaxs(0, 0);
+        writeConstructor();
+        writeInitializer();
         try {
             return (Stat) MethodHandles.lookup()
-                    .defineHiddenClassWithClassData(file.toArray(), constants.toArray(), true)
+                    .defineHiddenClassWithClassData(file.toByteArray(), constants.toArray(), true)
                     .lookupClass()
                     .getDeclaredConstructor()
                     .newInstance();
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("cannot load a translated script", e);
+        } catch (ReflectiveOperationException | LinkageError e) {
+            throw new IllegalStateException("cannot load a translated script", e);
         }
     }
 
-    private void initializeConstants() {
-        op(
-                INVOKESTATIC,
-                member(
-                        METHOD,
-                        MethodHandles.class.getName(),
-                        "lookup",
-                        MethodType.methodType(MethodHandles.Lookup.class).descriptorString()));
+    private void writeConstructor() {
+        code = file.visitMethod(0, "<init>", "()V", null, null);
+        load(new Local(0, false));
+        code.visitMethodInsn(Opcodes.INVOKESPECIAL, PARENT, "<init>", "()V", false);
+        op(Opcodes.RETURN);
+        code.visitMaxs(0, 0);
+    }
+
+    private void writeInitializer() {
+        code = file.visitMethod(Opcodes.ACC_STATIC, "<clinit>", "()V", null, null);
+        String descriptor = Type.getMethodDescriptor(Type.getType(MethodHandles.Lookup.class));
+        code.visitMethodInsn(
+                Opcodes.INVOKESTATIC, Type.getInternalName(MethodHandles.class), "lookup", descriptor, false);
         call(Assembler.class, "constantsOf");
         for (int i = 0; i < constants.size(); i++) {
-            op(DUP);
+            Class<?> type = constants.get(i).getClass();
+            file.visitField(Opcodes.ACC_STATIC | Opcodes.ACC_FINAL, "c" + i, Type.getDescriptor(type), null, null);
+            op(Opcodes.DUP);
             pushInt(i);
-            op(LOAD_ITEM);
-            cast(constants.get(i).getClass());
-            op(PUTSTATIC, constantField(i));
+            op(Opcodes.AALOAD);
+            cast(type);
+            accessConstant(Opcodes.PUTSTATIC, i);
         }
-        op(RETURN_VOID);
+        op(Opcodes.RETURN);
+        code.visitMaxs(0, 0);
     }
 
     /** The new class calls this as it is initialized. */
@@ -244,69 +179,11 @@ final class Assembler {
         return MethodHandles.classData(translated, "_", Object[].class);
     }
 
-    private void endMethod(Output out, int modifiers, String name, MethodType type, int maxStack) {
-        out.put(2, modifiers).put(2, text(name)).put(2, text(type.descriptorString()));
-        out.put(2, 1).put(2, text("Code")).put(4, 12L + code.size);
-        out.put(2, maxStack).put(2, maxLocals).put(4, code.size).put(code.toArray());
-        out.put(2, 0).put(2, 0); // no exception handlers, no attributes
-        code = new Output();
-    }
-
-    private int constantField(int index) {
-        return member(FIELD, NAME, "c" + index, constants.get(index).getClass().descriptorString());
-    }
-
-    private int member(int tag, String owner, String name, String descriptor) {
-        int nameAndType =
-                entry(new Output().put(1, NAME_AND_TYPE).put(2, text(name)).put(2, text(descriptor)));
-        return entry(new Output().put(1, tag).put(2, type(owner)).put(2, nameAndType));
-    }
-
-    private int type(String name) {
-        return entry(new Output().put(1, CLASS).put(2, text(name.replace('.', '/'))));
-    }
-
-    private int text(String ascii) {
-        return entry(new Output().put(1, UTF8).put(2, ascii.length()).put(ascii.getBytes(StandardCharsets.US_ASCII)));
-    }
-
-    /** The index of an entry in the constant pool, in which a double takes two. */
-    private int entry(Output entry) {
-        byte[] bytes = entry.toArray();
-        Integer known = poolIndexes.putIfAbsent(ByteBuffer.wrap(bytes), poolCount);
-        if (known != null) {
-            return known;
-        }
-        int index = poolCount;
-        poolCount += bytes[0] == DOUBLE ? 2 : 1;
-        pool.put(bytes);
-        return index;
-    }
-
-    /** Big-endian bytes that can be patched afterwards. */
-    private static final class Output {
-        private byte[] bytes = new byte[16];
-        private int size;
-
-        Output put(int width, long value) {
-            for (int shift = 8 * (width - 1); shift >= 0; shift -= 8) {
-                if (size == bytes.length) {
-                    bytes = Arrays.copyOf(bytes, 2 * size);
-                }
-                bytes[size++] = (byte) (value >> shift);
-            }
-            return this;
-        }
-
-        Output put(byte[] more) {
-            for (byte value : more) {
-                put(1, value);
-            }
-            return this;
-        }
-
-        byte[] toArray() {
-            return Arrays.copyOf(bytes, size);
-        }
+    private void accessConstant(int opcode, int index) {
+        code.visitFieldInsn(
+                opcode,
+                NAME,
+                "c" + index,
+                Type.getDescriptor(constants.get(index).getClass()));
     }
 }

@@ -2,24 +2,22 @@ package dev.cinnabar.lua;
 
 import static dev.cinnabar.lua.Assembler.FRAME;
 
-import dev.cinnabar.lua.Assembler.Label;
 import dev.cinnabar.lua.Assembler.Local;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.Opcodes;
 
 /** The part of {@link Translator} for expressions. Each method leaves on the stack what its namesake in {@link Expr} returns. */
 final class ExprTranslator {
     /** What lies deeper stays a tree. */
     private static final int MAX_DEPTH = 24;
-    /** The most that a node keeps on the stack while it evaluates an operand. */
-    private static final int STACK_PER_LEVEL = 8;
 
     final Local slots;
     final Local numbers;
     private final Assembler code;
     private int depth;
-    private int height;
 
     ExprTranslator(Assembler code) {
         this.code = code;
@@ -31,10 +29,6 @@ final class ExprTranslator {
         numbers = code.store(false);
     }
 
-    int maxStack() {
-        return STACK_PER_LEVEL * (height + 2);
-    }
-
     /** Pushes the receiver and the first argument of a node's method. */
     void begin(Object node) {
         code.push(node);
@@ -42,7 +36,7 @@ final class ExprTranslator {
     }
 
     private void nested(Expr node, String inTree, Runnable translation) {
-        height = Math.max(height, ++depth);
+        depth++;
         if (depth > MAX_DEPTH || code.isFull()) {
             ask(node, inTree);
         } else {
@@ -64,7 +58,7 @@ final class ExprTranslator {
         if (node.valueSlot >= 0) {
             code.load(slots);
             code.pushInt(node.valueSlot);
-            code.op(Assembler.LOAD_ITEM);
+            code.op(Opcodes.AALOAD);
         } else if (node instanceof Variables.Constant) {
             code.push(node.constant);
         } else if (node.isUnboxed() && !(node instanceof Variables.MixedLocal)) {
@@ -77,10 +71,10 @@ final class ExprTranslator {
         } else if (node instanceof Conditions.Logical logical) {
             Label end = new Label();
             value(logical.left);
-            code.op(Assembler.DUP);
+            code.op(Opcodes.DUP);
             code.call(LuaValues.class, "isTrue");
-            code.jump(logical.settledBy ? Assembler.IF_TRUE : Assembler.IF_FALSE, end);
-            code.op(Assembler.POP);
+            code.jump(logical.settledBy ? Opcodes.IFNE : Opcodes.IFEQ, end);
+            code.op(Opcodes.POP);
             value(logical.right);
             code.place(end);
         } else if (node instanceof Call call) {
@@ -120,9 +114,9 @@ final class ExprTranslator {
         code.push(named);
         code.load(target);
         code.call(Indexing.Named.class, "readRemembered");
-        code.op(Assembler.DUP);
-        code.jump(Assembler.IF_NOT_NULL, end);
-        code.op(Assembler.POP);
+        code.op(Opcodes.DUP);
+        code.jump(Opcodes.IFNONNULL, end);
+        code.op(Opcodes.POP);
         begin(named);
         code.load(target);
         code.call(Indexing.Named.class, "read");
@@ -137,7 +131,7 @@ final class ExprTranslator {
         if (node.numberSlot >= 0) {
             code.load(numbers);
             code.pushInt(node.numberSlot);
-            code.op(Assembler.LOAD_DOUBLE_ITEM);
+            code.op(Opcodes.DALOAD);
         } else if (node.constant instanceof Double number) {
             code.pushDouble(number);
         } else if (node instanceof Arithmetic arithmetic) {
@@ -177,15 +171,15 @@ final class ExprTranslator {
         if (node instanceof Conditions.Logical logical) {
             Label end = new Label();
             test(logical.left);
-            code.op(Assembler.DUP);
-            code.jump(logical.settledBy ? Assembler.IF_TRUE : Assembler.IF_FALSE, end);
-            code.op(Assembler.POP);
+            code.op(Opcodes.DUP);
+            code.jump(logical.settledBy ? Opcodes.IFNE : Opcodes.IFEQ, end);
+            code.op(Opcodes.POP);
             test(logical.right);
             code.place(end);
         } else if (node instanceof Conditions.Not not) {
             test(not.operand);
             code.pushInt(1);
-            code.op(Assembler.XOR);
+            code.op(Opcodes.IXOR);
         } else if (node instanceof Conditions.Equal equal) {
             begin(equal);
             value(equal.left);
@@ -220,9 +214,9 @@ final class ExprTranslator {
     /** {@link Call#complete} written out, so that the JIT learns for each call which code it runs. */
     private void complete(Call call) {
         Label end = new Label();
-        code.op(Assembler.DUP);
+        code.op(Opcodes.DUP);
         code.instanceOf(LuaFrame.class);
-        code.jump(Assembler.IF_FALSE, end);
+        code.jump(Opcodes.IFEQ, end);
         code.cast(LuaFrame.class);
         Local callee = code.store(false);
         code.push(call);
@@ -261,7 +255,7 @@ final class ExprTranslator {
 
     private void loadOrNil(@Nullable Local local) {
         if (local == null) {
-            code.op(Assembler.NULL);
+            code.op(Opcodes.ACONST_NULL);
         } else {
             code.load(local);
         }
@@ -302,10 +296,10 @@ final class ExprTranslator {
     private void array(List<Local> values) {
         code.newArray(values.size());
         for (int i = 0; i < values.size(); i++) {
-            code.op(Assembler.DUP);
+            code.op(Opcodes.DUP);
             code.pushInt(i);
             code.load(values.get(i));
-            code.op(Assembler.STORE_ITEM);
+            code.op(Opcodes.AASTORE);
         }
     }
 }

@@ -1,11 +1,12 @@
 package dev.cinnabar.lua;
 
-import dev.cinnabar.lua.Assembler.Label;
 import dev.cinnabar.lua.Assembler.Local;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.Opcodes;
 
 /**
  * Turns a tree into one JVM method, so that the JIT can compile it as a whole.
@@ -32,9 +33,9 @@ final class Translator {
         Translator translator = new Translator();
         Assembler code = translator.code;
         translator.statement(tree);
-        code.op(Assembler.NULL);
-        code.op(Assembler.RETURN);
-        return code.isFull() ? null : code.finish(translator.expressions.maxStack());
+        code.op(Opcodes.ACONST_NULL);
+        code.op(Opcodes.ARETURN);
+        return code.isFull() ? null : code.finish();
     }
 
     private void statement(Stat node) {
@@ -51,9 +52,9 @@ final class Translator {
         } else if (node instanceof Stat.If choice) {
             choose(choice);
         } else if (node instanceof Stat.SetLocal set) {
-            storeItem(expressions.slots, set.slot, () -> expressions.value(set.value), Assembler.STORE_ITEM);
+            storeItem(expressions.slots, set.slot, () -> expressions.value(set.value), Opcodes.AASTORE);
         } else if (node instanceof Stat.SetNumber set) {
-            storeItem(expressions.numbers, set.slot, () -> expressions.number(set.value), Assembler.STORE_DOUBLE_ITEM);
+            storeItem(expressions.numbers, set.slot, () -> expressions.number(set.value), Opcodes.DASTORE);
         } else if (node instanceof Stat.Assign assign) {
             assign(new Place[] {assign.target}, new Expr[] {assign.value});
         } else if (node instanceof Stat.AssignList list) {
@@ -62,7 +63,7 @@ final class Translator {
             declare(declare);
         } else if (node instanceof Stat.Invoke invoke) {
             expressions.invoke(invoke.call, false);
-            code.op(Assembler.POP);
+            code.op(Opcodes.POP);
         } else if (node instanceof Stat.ReturnOne result) {
             expressions.value(result.value);
             returnResults();
@@ -90,10 +91,10 @@ final class Translator {
             Label next = new Label();
             if (i < choice.conditions.length) {
                 expressions.test(choice.conditions[i]);
-                code.jump(Assembler.IF_FALSE, next);
+                code.jump(Opcodes.IFEQ, next);
             }
             statement(choice.branches[i]);
-            code.jump(Assembler.GOTO, end);
+            code.jump(Opcodes.GOTO, end);
             code.place(next);
         }
         code.place(end);
@@ -101,14 +102,14 @@ final class Translator {
 
     private void returnResults() {
         code.call(Stat.class, "returned");
-        code.op(Assembler.RETURN);
+        code.op(Opcodes.ARETURN);
     }
 
     private void leaveUnlessNull() {
         Label onward = new Label();
         Local outcome = code.store(false);
         code.load(outcome);
-        code.jump(Assembler.IF_NULL, onward);
+        code.jump(Opcodes.IFNULL, onward);
         for (Position position : blocks) {
             expressions.begin(position.block());
             code.load(outcome);
@@ -116,7 +117,7 @@ final class Translator {
             code.call(Stat.Block.class, "leave");
         }
         code.load(outcome);
-        code.op(Assembler.RETURN);
+        code.op(Opcodes.ARETURN);
         code.place(onward);
     }
 
@@ -193,9 +194,9 @@ final class Translator {
     private void store(Place target, List<Local> location, Value value) {
         Local number = value.number();
         if (target.valueSlot >= 0) {
-            storeItem(expressions.slots, target.valueSlot, () -> code.load(value.object()), Assembler.STORE_ITEM);
+            storeItem(expressions.slots, target.valueSlot, () -> code.load(value.object()), Opcodes.AASTORE);
         } else if (number != null && target.numberSlot >= 0) {
-            storeItem(expressions.numbers, target.numberSlot, () -> code.load(number), Assembler.STORE_DOUBLE_ITEM);
+            storeItem(expressions.numbers, target.numberSlot, () -> code.load(number), Opcodes.DASTORE);
         } else if (number != null) {
             expressions.begin(target);
             code.load(number);
@@ -205,7 +206,7 @@ final class Translator {
             expressions.begin(target);
             location.forEach(code::load);
             if (location.isEmpty()) {
-                code.op(Assembler.NULL);
+                code.op(Opcodes.ACONST_NULL);
             }
             code.load(value.object());
             if (target instanceof Indexing.Element) {
