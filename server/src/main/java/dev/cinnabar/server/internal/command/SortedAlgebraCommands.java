@@ -157,8 +157,7 @@ public final class SortedAlgebraCommands implements CommandFamily {
             }
             List<Input> inputs = inputs();
             // Only the second is asked beforehand, as reading the others' scores tells the same.
-            List<KeyedValue> second =
-                    inputs.stream().skip(1).limit(1).map(Input::members).toList();
+            List<KeyedValue> second = inputs.size() == 1 ? List.of() : List.of(inputs.get(1).members);
             for (Cursor cursor = inputs.get(0).members.select(second, true); cursor.next(); ) {
                 double total = defined(cursor.score() * inputs.get(0).weight);
                 for (int i = 1; i < inputs.size() && !Double.isNaN(total); i++) {

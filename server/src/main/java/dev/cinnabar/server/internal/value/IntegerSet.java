@@ -54,6 +54,26 @@ final class IntegerSet {
         return -low - 1;
     }
 
+    /** Tests whether the set has a number, or with {@code shared} false lacks it. The numbers must come in order. */
+    static LongPredicate sieve(Entry entry, boolean shared) {
+        byte[] array = entry.array();
+        int width = width(entry);
+        int last = Packed.end(entry) - width;
+        return new LongPredicate() {
+            private int at = entry.offset() + HEADER_BYTES;
+            private long reached = LittleEndian.getSigned(array, at, width);
+
+            @Override
+            public boolean test(long number) {
+                while (reached < number && at < last) {
+                    at += width;
+                    reached = LittleEndian.getSigned(array, at, width);
+                }
+                return (reached == number) == shared;
+            }
+        };
+    }
+
     static void insert(Entry entry, int index, long number) {
         int needed = LittleEndian.signedWidth(number);
         if (needed > width(entry)) {

@@ -103,7 +103,7 @@ public final class SetValue extends KeyedValue {
     @Nullable
     Cursor sift(KeyedValue other, boolean shared) {
         return entry.holdsIntegers() && other.entry.holdsIntegers()
-                ? IntegerSet.cursor(entry, number -> (IntegerSet.search(other.entry, number) >= 0) == shared)
+                ? IntegerSet.cursor(entry, IntegerSet.sieve(other.entry, shared))
                 : super.sift(other, shared);
     }
 
