@@ -27,16 +27,18 @@ final class Arena {
     private static final int PAGE_BYTES = (1 << PAGE_SHIFT) - 64;
 
     private static final int FIRST_PAGE_BYTES = 256;
-    private static final int MAX_PACKED_BYTES = 8192;
+    private static final int MAX_PACKED_BYTES = 128 * 1024;
     private static final int MAX_FINE_BYTES = 256;
     private static final int MAX_SLACK_BYTES = 32 << 20;
     private static final int IGNORED_WASTE_BYTES = 2048;
-    private static final int ARRAY_OVERHEAD_BYTES = 24;
     private static final long[] NO_FREE_BLOCKS = {};
     private static final byte[] DROPPED = {};
 
     private byte[][] pages = new byte[4][];
     private int[] liveBytes = new int[4];
+    /** The end of a page that no block has ever had. Compaction would only leave others like it. */
+    private int[] unfilledBytes = new int[4];
+
     private boolean[] condemned = new boolean[4];
     private final Numbering pageNumbers = new Numbering();
     private long[] freeBlocks = NO_FREE_BLOCKS;
@@ -44,14 +46,13 @@ final class Arena {
     private int currentOffset;
     private int currentRoom;
     private long pagedBytes;
+    private long filledBytes;
     private long livePagedBytes;
 
-    private byte[][] largeBlocks = new byte[0][];
-    private final Numbering largeNumbers = new Numbering();
-    private long largeBytes;
+    private final LargeBlocks large = new LargeBlocks();
 
     byte[] array(long block) {
-        return isLarge(block) ? largeBlocks[(int) (block >>> 1)] : pages[page(block)];
+        return isLarge(block) ? large.array(largeNumber(block)) : pages[page(block)];
     }
 
     static int offset(long block) {
@@ -59,16 +60,16 @@ final class Arena {
     }
 
     long usedBytes() {
-        return livePagedBytes + largeBytes;
+        return livePagedBytes + large.usedBytes();
     }
 
     long reservedBytes() {
-        return pagedBytes + largeBytes;
+        return pagedBytes + large.reservedBytes();
     }
 
     /** The bytes that a block of {@code size} really takes. */
     int footprint(long block, int size) {
-        return isLarge(block) ? array(block).length + ARRAY_OVERHEAD_BYTES : rounded(size);
+        return isLarge(block) ? large.footprint(largeNumber(block)) : rounded(size);
     }
 
     /** Whether a block of {@code size} can become one of {@code newSize} where it is. */
@@ -83,7 +84,7 @@ final class Arena {
     long allocate(int size, boolean growing) {
         if (size > MAX_PACKED_BYTES) {
             long slack = growing ? Math.min(size / 4, MAX_SLACK_BYTES) : 0;
-            return allocateLarge((int) Math.min(size + slack, Integer.MAX_VALUE - 16));
+            return (long) large.allocate((int) Math.min(size + slack, Integer.MAX_VALUE - 16)) << 1 | 1;
         }
         int bytes = rounded(size);
         int sizeClass = sizeClass(bytes);
@@ -95,6 +96,8 @@ final class Arena {
             block = (long) currentPage << PAGE_SHIFT | currentOffset;
             currentOffset += bytes;
             currentRoom -= bytes;
+            unfilledBytes[currentPage] = currentRoom;
+            filledBytes += bytes;
         } else {
             freeBlocks[sizeClass] = LittleEndian.getLong(pages[page(block)], offset(block));
         }
@@ -105,9 +108,7 @@ final class Arena {
 
     void free(long block, int size) {
         if (isLarge(block)) {
-            largeBytes -= footprint(block, size);
-            largeBlocks[(int) (block >>> 1)] = DROPPED;
-            largeNumbers.release((int) (block >>> 1));
+            large.free(largeNumber(block));
             return;
         }
         int bytes = rounded(size);
@@ -137,7 +138,7 @@ final class Arena {
 
     /** Visits the blocks that are in no page, in an arena that has freed none. */
     void walkLargeBlocks(LongConsumer visitor) {
-        for (long number = 0; number < largeNumbers.limit(); number++) {
+        for (long number = 0; number < large.limit(); number++) {
             visitor.accept(number << 1 | 1);
         }
     }
@@ -148,17 +149,17 @@ final class Arena {
 
     /** Whether more than one part in {@code parts} of the pages is free space between blocks. */
     boolean wastesMoreThan(int parts) {
-        long waste = pagedBytes - livePagedBytes - currentRoom;
+        long waste = filledBytes - livePagedBytes;
         return waste > IGNORED_WASTE_BYTES && waste * parts > pagedBytes;
     }
 
     /** Condemns pages that are emptier than average: so few that moving their blocks needs little extra memory. */
     void beginCompaction() {
         freeBlocks = NO_FREE_BLOCKS;
-        double average = (double) livePagedBytes / (double) (pagedBytes - currentRoom);
+        double average = (double) livePagedBytes / (double) filledBytes;
         long allowance = Math.max(PAGE_BYTES, pagedBytes / 8);
         for (int page = 0; page < pageNumbers.limit(); page++) {
-            int filled = pages[page].length - (page == currentPage ? currentRoom : 0);
+            int filled = pages[page].length - unfilledBytes[page];
             if (filled > 0 && liveBytes[page] <= Math.min(allowance, (long) (filled * average) + 1)) {
                 allowance -= liveBytes[page];
                 condemned[page] = true;
@@ -175,6 +176,8 @@ final class Arena {
     private void dropIfEmpty(int page) {
         if (liveBytes[page] == 0) {
             pagedBytes -= pages[page].length;
+            filledBytes -= pages[page].length - unfilledBytes[page];
+            unfilledBytes[page] = 0;
             pages[page] = DROPPED;
             condemned[page] = false;
             pageNumbers.release(page);
@@ -183,7 +186,7 @@ final class Arena {
 
     private void addPage(int minimumBytes) {
         long wanted = Math.max(Math.max(minimumBytes, FIRST_PAGE_BYTES), livePagedBytes / 4);
-        byte[] array = Heap.allocate(wanted > PAGE_BYTES / 2 ? PAGE_BYTES : (int) wanted);
+        byte[] array = Heap.allocate(wanted > PAGE_BYTES / 2 ? PAGE_BYTES : (int) (wanted - wanted % minimumBytes));
         int page = pageNumbers.take();
         if (page >= MAX_PAGES) {
             pageNumbers.release(page);
@@ -192,6 +195,7 @@ final class Arena {
         if (page == pages.length) {
             pages = Arrays.copyOf(pages, page * 2);
             liveBytes = Arrays.copyOf(liveBytes, page * 2);
+            unfilledBytes = Arrays.copyOf(unfilledBytes, page * 2);
             condemned = Arrays.copyOf(condemned, page * 2);
         }
         pages[page] = array;
@@ -201,15 +205,8 @@ final class Arena {
         currentRoom = array.length;
     }
 
-    private long allocateLarge(int size) {
-        byte[] array = Heap.allocate(size);
-        int number = largeNumbers.take();
-        if (number == largeBlocks.length) {
-            largeBlocks = Arrays.copyOf(largeBlocks, Math.max(4, number * 2));
-        }
-        largeBlocks[number] = array;
-        largeBytes += (long) size + ARRAY_OVERHEAD_BYTES;
-        return (long) number << 1 | 1;
+    private static int largeNumber(long block) {
+        return (int) (block >>> 1);
     }
 
     private static boolean isLarge(long block) {

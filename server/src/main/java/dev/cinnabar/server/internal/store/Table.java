@@ -33,7 +33,7 @@ public final class Table {
     private static final int SHORT_HEADER = 3;
     private static final int LONG_HEADER = 10;
     private static final int LONG_MARKER = 0xFF;
-    private static final int FIXED_OVERHEAD_BYTES = 520;
+    private static final int FIXED_OVERHEAD_BYTES = 600;
     private static final int COMPACTION_STEP = 64;
     private static final int CACHE_LINE_BYTES = 64;
     private static final int MAX_PREFETCHED_BYTES = 5 * CACHE_LINE_BYTES;

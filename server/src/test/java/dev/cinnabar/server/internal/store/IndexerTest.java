@@ -15,7 +15,7 @@ class IndexerTest {
     void findsEveryAppendedEntryAndItsDeadline(int count) {
         long[] entries = new long[count];
         for (int i = 0; i < count; i++) {
-            entries[i] = table.append(Bytes.of(i), i % 2, i % 1000 == 999 ? 9000 + i : i % 300);
+            entries[i] = table.append(Bytes.of(i), i % 2, i % 1000 == 999 ? 131_000 + i : i % 300);
         }
         assertThat(new Indexer(table, entry -> table.tag(entry) == 1 ? 5 : Table.NEVER).finish())
                 .isTrue();

@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.internal.bytes.Bytes;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TableTest {
     private final Random random = new Random(7);
@@ -68,6 +73,24 @@ class TableTest {
             assertMatchesModel();
         }
         List.copyOf(model.keySet()).stream().skip(5).forEach(this::remove);
+        assertMatchesModel();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"9000, 30000", "100000, 160000", "200000, 500000"})
+    void largeValuesThatAreReplacedReuseTheirRoomAndCompactionComesToAnEnd(int shortest, int longest) {
+        Set<byte[]> arrays = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (int i = 0; i < 1000; i++) {
+            String key = "key:" + random.nextInt(100);
+            if (model.containsKey(key)) {
+                remove(key);
+            }
+            put(key, random.nextInt(shortest, longest));
+            arrays.add(table.array(table.find(Bytes.of(key))));
+        }
+        assertThat(arrays).hasSizeLessThan(400);
+        assertThat(IntStream.range(0, 1000).anyMatch(step -> !table.compact(5))).isTrue();
+        assertThat(table.reservedBytes()).isLessThan(table.usedBytes() * 3 / 2);
         assertMatchesModel();
     }
 
