@@ -222,7 +222,7 @@ public final class Connection implements Link, EventLoop.Ready {
     }
 
     private byte[] largerBuffer(long needed) {
-        byte[] pooled = needed > Turn.TRANSFER_BYTES / 2 ? loop.buffers().take(needed) : null;
+        byte[] pooled = needed > Turn.CARRIED_BYTES ? loop.buffers().take(needed) : null;
         return pooled != null ? pooled : Heap.allocate(Math.toIntExact(needed + Math.min(needed, 256 << 20)));
     }
 
