@@ -4,6 +4,7 @@ module dev.cinnabar.server {
     requires com.dynatrace.hash4j;
     requires dev.cinnabar.lua;
     requires java.management;
+    requires jdk.management;
     requires jdk.net;
     requires static transitive org.jspecify;
 

@@ -175,6 +175,28 @@ class CoreDifferentialTest {
     }
 
     @Test
+    void oneCommandAddsMoreMembersThanAPackedCollectionHolds() {
+        commands("""
+                        SADD set %s
+                        SADD set %s
+                        ZADD sorted ?NX|XX %s
+                        HSET hash %s
+                        SADD set $member|$integer
+                        ZADD sorted $score $member
+                        HSET hash $member $value
+                        DEL set|sorted|hash
+                        ~SMEMBERS set
+                        ZRANGE sorted 0 -1 WITHSCORES
+                        ~~HGETALL hash
+                        """.formatted(
+                                "$member ".repeat(130).strip(),
+                                "$integer ".repeat(130).strip(),
+                                "$score $member ".repeat(130).strip(),
+                                "$member $integer ".repeat(520).strip()))
+                .run(6, 200);
+    }
+
+    @Test
     void typesMeetOnTheSameKeys() {
         commands(STRINGS + HASHES + LISTS + SETS + SORTED_SETS + KEYS.repeat(3)
                         + "MOVE $key 0|1\nSWAPDB 0 1\nDBSIZE\n~KEYS *|[ab]|?")

@@ -50,6 +50,7 @@ import dev.cinnabar.server.internal.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.geo.GeoCommands;
 import dev.cinnabar.server.internal.hyperloglog.HyperLogLogCommands;
 import dev.cinnabar.server.internal.memory.ClientEviction;
+import dev.cinnabar.server.internal.memory.GarbageWatch;
 import dev.cinnabar.server.internal.memory.MemoryLimit;
 import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.persistence.Persistence;
@@ -134,6 +135,7 @@ final class Features {
 
         MemoryLimit.install(engine);
         ClientEviction.install(engine);
+        GarbageWatch.install(engine);
         PidFile.install(engine);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
         saving.add(new PersistenceCommands(persistence, debug));

@@ -138,6 +138,7 @@ public final class HashCommands implements CommandFamily {
         }
         PartialWrites.prevent(client, args, 4);
         HashValue hash = HashValue.open(client.db(), args.at(1));
+        hash.expect(args.count() / 2 - 1);
         int added = 0;
         int i = 2;
         try {

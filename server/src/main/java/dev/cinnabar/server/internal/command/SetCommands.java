@@ -86,6 +86,7 @@ public final class SetCommands implements CommandFamily {
     private static void add(Session client, Args args, Reply reply) {
         PartialWrites.prevent(client, args, 3);
         SetValue set = SetValue.open(client.db(), args.at(1));
+        set.expect(args.count() - 2, args.at(2));
         int added = 0;
         int i = 2;
         try {

@@ -105,6 +105,9 @@ public final class SortedSetCommands implements CommandFamily {
         }
         int added = 0;
         int changed = 0;
+        if (set != null && !options.ifPresent) {
+            set.expect((args.count() - options.firstScore) / 2);
+        }
         double score = Double.NaN;
         int i = options.firstScore;
         try {

@@ -62,7 +62,7 @@ final class HeapBudget {
     }
 
     /** Only the pools of old objects support thresholds. */
-    private static long longLivedBytes() {
+    static long longLivedBytes() {
         return ManagementFactory.getMemoryPoolMXBeans().stream()
                 .filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported())
                 .mapToLong(pool -> pool.getUsage().getUsed())

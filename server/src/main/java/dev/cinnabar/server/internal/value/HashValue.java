@@ -41,6 +41,13 @@ public final class HashValue extends KeyedValue {
         return new HashValue(entry == null ? Packed.create(database, null, key, ValueType.HASH) : entry);
     }
 
+    /** Takes the large form at once if that many fields, about to be set, would need it. */
+    public void expect(int fields) {
+        if (timed == null && fields > 1 && !limits().hash().allows(fields, 0)) {
+            table();
+        }
+    }
+
     /** A view of the field's value. */
     public @Nullable Bytes get(Bytes field) {
         if (timed != null) {

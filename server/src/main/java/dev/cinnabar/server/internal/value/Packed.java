@@ -69,9 +69,13 @@ final class Packed {
     }
 
     static int find(Entry entry, Bytes member, boolean pairs) {
+        return find(entry, first(entry), member, pairs);
+    }
+
+    static int find(Entry entry, int from, Bytes member, boolean pairs) {
         byte[] array = entry.array();
         int end = end(entry);
-        for (int at = first(entry); at < end; ) {
+        for (int at = from; at < end; ) {
             int length = length(array, at);
             int next = at + size(length);
             if (length == member.length() && member.isAt(array, next - length)) {

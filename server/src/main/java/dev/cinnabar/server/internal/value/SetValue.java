@@ -26,6 +26,16 @@ public final class SetValue extends KeyedValue {
         return new SetValue(entry == null ? Packed.create(database, null, key, ValueType.SET) : entry);
     }
 
+    /** Takes the large form at once if that many members, about to be added, would need it. */
+    public void expect(int members, Bytes first) {
+        if (large == null && members > 1 && !limits().set().allows(members, 0)) {
+            boolean integers = size() == 0 ? Numbers.isLong(first) : entry.holdsIntegers();
+            if (!integers || !limits().allowsIntegerSet(members)) {
+                becomeLarge();
+            }
+        }
+    }
+
     /** Adds a member, and returns whether it is new. */
     public boolean add(Bytes member) {
         if (large != null) {

@@ -59,21 +59,47 @@ public final class SortedSetValue extends KeyedValue {
         return at == Packed.ABSENT ? Double.NaN : packedScore(at, member);
     }
 
+    /** Takes the large form at once if that many members, about to be added, would need it. */
+    public void expect(int members) {
+        if (large == null && members > 1 && !limits().sortedSet().allows(members, 0)) {
+            becomeLarge();
+        }
+    }
+
     /** Sets a member's score, and returns the previous one, or NaN if it is new. */
     public double put(Bytes member, double score) {
         if (large instanceof LargeSortedSet set) {
             entry.edit();
             return set.put(member, score);
         }
-        int at = Packed.find(entry, member, true);
+        return putPacked(member, score);
+    }
+
+    /** One pass finds both where the member is and where it belongs. */
+    private double putPacked(Bytes member, double score) {
+        byte[] array = entry.array();
+        int at = Packed.ABSENT;
+        int place = Packed.first(entry);
+        for (int end = Packed.end(entry); place < end; ) {
+            int length = Packed.length(array, place);
+            int scoreAt = place + Packed.size(length);
+            double other = Scores.readPacked(array, scoreAt);
+            if (other > score || (other == score && member.compareTo(array, scoreAt - length, length) <= 0)) {
+                break;
+            }
+            if (length == member.length() && member.isAt(array, scoreAt - length)) {
+                at = place;
+            }
+            place = scoreAt + 1 + array[scoreAt];
+        }
+        at = at == Packed.ABSENT ? Packed.find(entry, place, member, true) : at;
         double previous = at == Packed.ABSENT ? Double.NaN : packedScore(at, member);
         if (previous == score) {
             return previous;
         }
         if (at != Packed.ABSENT) {
-            movePacked(at, member, score);
+            movePacked(at, place, member, score);
         } else if (limits().sortedSet().allows(size() + 1, member.length())) {
-            int place = placeFor(member, score);
             writePacked(Packed.splice(entry, place, place, packedSize(member, score)), member, score);
             Packed.addToCount(entry, 1);
         } else {
@@ -157,10 +183,10 @@ public final class SortedSetValue extends KeyedValue {
     }
 
     /** The only step that can run out of memory comes before any change. */
-    private void movePacked(int at, Bytes member, double score) {
+    private void movePacked(int at, int place, Bytes member, double score) {
         int oldSize = Packed.skip(entry.array(), at + Packed.size(member.length())) - at;
         int size = packedSize(member, score);
-        int distance = placeFor(member, score) - at;
+        int distance = place - at;
         int room = Packed.splice(entry, at, at + oldSize, size);
         byte[] array = entry.array();
         if (distance <= 0) {
@@ -170,22 +196,6 @@ public final class SortedSetValue extends KeyedValue {
             System.arraycopy(array, room + size, array, room, distance - oldSize);
             writePacked(room + distance - oldSize, member, score);
         }
-    }
-
-    /** The position of the first member that would come after this one. */
-    private int placeFor(Bytes member, double score) {
-        byte[] array = entry.array();
-        int at = Packed.first(entry);
-        for (int end = Packed.end(entry); at < end; ) {
-            int length = Packed.length(array, at);
-            int scoreAt = at + Packed.size(length);
-            double other = Scores.readPacked(array, scoreAt);
-            if (other > score || (other == score && member.compareTo(array, scoreAt - length, length) < 0)) {
-                break;
-            }
-            at = Packed.skip(array, scoreAt);
-        }
-        return at;
     }
 
     /** Returns the position after the score. */
