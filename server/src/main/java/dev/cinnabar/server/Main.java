@@ -39,8 +39,7 @@ final class Main {
     private static int serve(List<String> arguments) {
         CompletableFuture<Server> server = new CompletableFuture<>();
         try {
-            // The loop's first turn adds the hook, so that a signal cuts loading short but can't lose an answered
-            // write.
+            // The loop's first turn adds the hook: a signal then cuts loading short, but loses no answered write.
             server.complete(new Server(
                     InstantSource.system(),
                     false,

@@ -87,8 +87,7 @@ class SentinelTest {
                 setup.run("CONFIG REWRITE");
             }
             assertThat(writer.run("WAIT 1 0")).isEqualTo(":1");
-            // PING-PERIOD stays: a replica is promoted only on an INFO younger than five of them, and that comes each
-            // second.
+            // PING-PERIOD stays: a promotion needs an INFO younger than five of them, and one comes each second.
             tellSentinels("DEBUG INFO-PERIOD 200 PUBLISH-PERIOD 200 ASK-PERIOD 100 TILT-TRIGGER 60000");
             tellSentinels("MONITOR main 127.0.0.1 " + primary.port() + " 4");
             // All judge and vote, but only one can reach its quorum and stand for election, so no vote is split.

@@ -143,8 +143,7 @@ class TopologyClientsTest {
             var config = new Config().setNettyThreads(2).setThreads(2);
             config.useClusterServers()
                     .addNodeAddress(cluster.uri())
-                    // A scan that finds a new primary drops the replies that are under way, so only redirections lead
-                    // here.
+                    // A scan that finds a new primary drops the replies under way, so only redirections lead here.
                     .setScanInterval(Integer.MAX_VALUE)
                     .setMasterConnectionMinimumIdleSize(1)
                     .setSlaveConnectionMinimumIdleSize(1)

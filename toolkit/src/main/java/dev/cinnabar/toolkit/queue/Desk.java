@@ -184,8 +184,7 @@ final class Desk {
         boolean gathering = quick && taken > 0 && taken < wanted && now - mayGatherAt >= 0;
         long nanos = gathering ? GATHER_TRIPS * (now - leftAt) : 0;
         gatherUntil = now + Math.min(MAX_GATHER_NANOS, nanos);
-        // Trips this slow show a busy server. The pause is then short beside them, and halving their number is worth
-        // it.
+        // Trips this slow show a busy server. A pause is then short beside them, and worth halving their number.
         leastGathered = !gathering ? 0 : nanos > MAX_GATHER_NANOS ? 2 : LEAST_GATHERED;
     }
 

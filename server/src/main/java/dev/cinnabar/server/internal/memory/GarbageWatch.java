@@ -13,6 +13,8 @@ public final class GarbageWatch {
     private final Engine engine;
     /** The least that the heap has held beside the data since the last cycle, which is taken to be alive. */
     private long otherBytes;
+    /** Since the last cycle. A young collection may free the pages of deleted data, but does not shrink the heap. */
+    private long peakDataBytes;
 
     private GarbageWatch(Engine engine) {
         this.engine = engine;
@@ -20,20 +22,22 @@ public final class GarbageWatch {
 
     public static void install(Engine engine) {
         if (!engine.isEmbedded()) {
-            engine.scheduler().everySecond(new GarbageWatch(engine)::check);
+            engine.scheduler().everyTick(new GarbageWatch(engine)::check);
         }
     }
 
     private void check() {
         long dataBytes = engine.keyspace().reservedBytes();
-        long tolerated = dataBytes + otherBytes + Math.max(MIN_GARBAGE_BYTES, dataBytes / 2);
+        long tolerated = dataBytes + Math.max(MIN_GARBAGE_BYTES, dataBytes / 2);
         long held = Heap.usedBytes();
-        if (held > tolerated) {
+        if (held - otherBytes > tolerated) {
             held = HeapBudget.longLivedBytes(); // dearer to ask, but young garbage goes by itself
         }
-        if (held > tolerated) {
+        peakDataBytes = Math.max(peakDataBytes, dataBytes);
+        if (Math.max(held - otherBytes, peakDataBytes) > tolerated) {
             ConcurrentCycle.request();
-            otherBytes = held - dataBytes;
+            otherBytes = Math.max(0, held - dataBytes);
+            peakDataBytes = dataBytes;
         } else {
             otherBytes = Math.min(otherBytes, Math.max(0, held - dataBytes));
         }
