@@ -3,7 +3,7 @@ package dev.cinnabar.lua;
 import org.jspecify.annotations.Nullable;
 
 /** An arithmetic operator. The unary minus has a right operand too, which it ignores. */
-final class Arithmetic extends Expr {
+final class Arithmetic extends Calculation {
     final Metamethod event;
     final Expr left;
     final Expr right;
@@ -18,17 +18,6 @@ final class Arithmetic extends Expr {
         this.right = right;
         this.leftSite = leftSite;
         this.rightSite = rightSite;
-    }
-
-    @Override
-    @Nullable
-    Object evaluate(LuaFrame frame) {
-        return frame.rebox(evaluateNumber(frame));
-    }
-
-    @Override
-    boolean isUnboxed() {
-        return true;
     }
 
     @Override

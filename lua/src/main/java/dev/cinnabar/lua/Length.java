@@ -3,24 +3,13 @@ package dev.cinnabar.lua;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code #} operator. */
-final class Length extends Expr {
+final class Length extends Calculation {
     final Expr operand;
     private final Site site;
 
     Length(Expr operand, Site site) {
         this.operand = operand;
         this.site = site;
-    }
-
-    @Override
-    @Nullable
-    Object evaluate(LuaFrame frame) {
-        return frame.rebox(evaluateNumber(frame));
-    }
-
-    @Override
-    boolean isUnboxed() {
-        return true;
     }
 
     @Override
