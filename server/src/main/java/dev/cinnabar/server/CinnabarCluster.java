@@ -2,11 +2,11 @@ package dev.cinnabar.server;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.cluster.Cluster;
-import dev.cinnabar.server.internal.cluster.HashSlots;
-import dev.cinnabar.server.internal.topology.Node;
-import dev.cinnabar.server.internal.topology.Shard;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.topology.cluster.Cluster;
+import dev.cinnabar.server.internal.engine.HashSlots;
+import dev.cinnabar.server.internal.topology.node.Node;
+import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;

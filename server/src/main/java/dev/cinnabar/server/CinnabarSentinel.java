@@ -1,7 +1,7 @@
 package dev.cinnabar.server;
 
-import dev.cinnabar.server.internal.sentinel.Watch;
-import dev.cinnabar.server.internal.topology.Node;
+import dev.cinnabar.server.internal.topology.sentinel.Watch;
+import dev.cinnabar.server.internal.topology.node.Node;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

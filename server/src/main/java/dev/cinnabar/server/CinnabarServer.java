@@ -3,12 +3,12 @@ package dev.cinnabar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.Server;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigSource;
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.fault.Faults;
+import dev.cinnabar.server.internal.feature.fault.Faults;
 import dev.cinnabar.server.internal.net.ChannelSocket;
-import dev.cinnabar.server.internal.persistence.Folder;
+import dev.cinnabar.server.internal.feature.persistence.Folder;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;

@@ -1,6 +1,6 @@
 package dev.cinnabar.server;
 
-import dev.cinnabar.server.internal.fault.FaultRule;
+import dev.cinnabar.server.internal.feature.fault.FaultRule;
 import java.time.Duration;
 import java.util.Locale;
 

@@ -1,8 +1,8 @@
 package dev.cinnabar.server;
 
 import dev.cinnabar.server.internal.Server;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.ConfigSource;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.nio.file.InvalidPathException;
 import java.time.InstantSource;

@@ -3,8 +3,8 @@ package dev.cinnabar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.topology.Node;
-import dev.cinnabar.server.internal.topology.Shard;
+import dev.cinnabar.server.internal.topology.node.Node;
+import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

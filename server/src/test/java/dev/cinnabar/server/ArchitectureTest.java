@@ -7,10 +7,13 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class ArchitectureTest {
     private static final String INTERNAL = "dev.cinnabar.server.internal.";
@@ -18,22 +21,28 @@ class ArchitectureTest {
             .importUrl(
                     CinnabarServer.class.getProtectionDomain().getCodeSource().getLocation());
 
+    /** Each layer, with the layers that it may use. */
+    private static final Map<String, List<String>> LAYERS = Map.of(
+            "base", List.of(),
+            "storage", List.of("base"),
+            "engine", List.of("base", "storage"),
+            "net", List.of("base", "engine"),
+            "rdb", List.of("base", "storage", "engine"),
+            "command", List.of("base", "storage", "engine", "rdb"),
+            "feature", List.of("base", "storage", "engine", "net", "rdb", "command"),
+            "topology", List.of("base", "storage", "engine"));
+
+    static Set<String> layers() {
+        return LAYERS.keySet();
+    }
+
     @ParameterizedTest
-    @CsvSource({
-        "bytes, bytes",
-        "error, error",
-        "config, bytes",
-        "resp, bytes error",
-        "store, bytes error config",
-        "journal, bytes resp",
-        "value, bytes error store",
-        "engine, bytes error config resp store journal",
-        "net, bytes error config resp engine",
-        "command, bytes error config resp store journal value engine"
-    })
-    void aLayerUsesOnlyTheLayersBelowIt(String layer, String below) {
-        Stream<String> ours = Stream.of((layer + " " + below).split(" ", -1)).map(name -> INTERNAL + name + "..");
-        String[] allowed = Stream.concat(ours, Stream.of("java..", "javax..", "jdk..", "org..", "com..", "ch.."))
+    @MethodSource("layers")
+    void aLayerUsesOnlyTheLayersBelowIt(String layer) {
+        Stream<String> ours =
+                Stream.concat(Stream.of(layer), LAYERS.get(layer).stream()).map(name -> INTERNAL + name + "..");
+        String[] allowed = Stream.concat(
+                        ours, Stream.of("dev.cinnabar.lua..", "java..", "javax..", "jdk..", "org..", "com..", "ch.."))
                 .toArray(String[]::new);
         classes()
                 .that()
@@ -45,15 +54,26 @@ class ArchitectureTest {
     }
 
     @Test
-    void featuresDoNotDependOnEachOtherInACircle() {
-        slices().matching(INTERNAL + "(*)..").should().beFreeOfCycles().check(SERVER);
+    void everyInternalPackageBelongsToALayer() {
+        classes()
+                .that()
+                .resideInAPackage(INTERNAL + "*..")
+                .should()
+                .resideInAnyPackage(
+                        layers().stream().map(name -> INTERNAL + name + "..").toArray(String[]::new))
+                .check(SERVER);
+    }
+
+    @Test
+    void noPackagesDependOnEachOtherInACircle() {
+        slices().matching(INTERNAL + "(**)").should().beFreeOfCycles().check(SERVER);
     }
 
     @Test
     void theEngineAndTheCommandsSeeNoSocket() {
         noClasses()
                 .that()
-                .resideInAnyPackage(INTERNAL + "engine..", INTERNAL + "command..", INTERNAL + "store..")
+                .resideInAnyPackage(INTERNAL + "engine..", INTERNAL + "command..", INTERNAL + "storage..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.net..", "java.nio.channels..")

@@ -2,7 +2,7 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.testing.RespClient;

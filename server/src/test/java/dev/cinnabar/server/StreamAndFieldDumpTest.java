@@ -3,7 +3,7 @@ package dev.cinnabar.server;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.testing.RespClient;

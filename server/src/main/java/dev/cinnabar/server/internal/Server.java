@@ -2,12 +2,12 @@ package dev.cinnabar.server.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.admin.ShutdownCommand;
-import dev.cinnabar.server.internal.config.Config;
+import dev.cinnabar.server.internal.feature.admin.ShutdownCommand;
+import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.engine.CallerThread;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
-import dev.cinnabar.server.internal.fault.Faults;
+import dev.cinnabar.server.internal.feature.fault.Faults;
 import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.net.EventLoop;
 import dev.cinnabar.server.internal.net.Listeners;

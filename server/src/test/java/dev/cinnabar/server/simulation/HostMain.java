@@ -3,7 +3,7 @@ package dev.cinnabar.server.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.server.internal.Server;
-import dev.cinnabar.server.internal.config.ConfigSource;
+import dev.cinnabar.server.internal.base.config.ConfigSource;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

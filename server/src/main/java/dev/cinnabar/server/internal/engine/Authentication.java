@@ -2,9 +2,9 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who may run commands at all. The users themselves, and their rights, belong to a {@link Policy}. */

@@ -2,9 +2,9 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.ValueLoan;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.ValueLoan;
 import org.jspecify.annotations.Nullable;
 
 /** A stored string in one reply. It counts as clients' memory, because a write to its key would make it a copy. */

@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

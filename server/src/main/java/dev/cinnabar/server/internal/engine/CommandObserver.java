@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Args;
 
 /** Sees each command after it has run, also inside transactions and scripts. Turned on only while it has work. */
 public interface CommandObserver {

@@ -2,13 +2,13 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.error.Errors;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.Reply;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

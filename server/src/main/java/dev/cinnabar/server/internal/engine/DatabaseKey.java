@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** A key in a numbered database, as a map's key. */

@@ -1,15 +1,15 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Heap;
-import dev.cinnabar.server.internal.bytes.Hooks;
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.error.Errors;
-import dev.cinnabar.server.internal.journal.Journal;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.resp.RespWriter;
-import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.bytes.Hooks;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.storage.journal.Journal;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;

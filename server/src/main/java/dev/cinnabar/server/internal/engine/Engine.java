@@ -1,14 +1,14 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Digests;
-import dev.cinnabar.server.internal.bytes.Heap;
-import dev.cinnabar.server.internal.bytes.MemoryBudget;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.Log;
-import dev.cinnabar.server.internal.config.Setting;
-import dev.cinnabar.server.internal.journal.Journal;
-import dev.cinnabar.server.internal.store.Housekeeper;
-import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.base.bytes.Digests;
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Log;
+import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.storage.journal.Journal;
+import dev.cinnabar.server.internal.storage.store.Housekeeper;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.time.InstantSource;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;

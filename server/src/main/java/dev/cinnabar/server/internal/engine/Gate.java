@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Args;
 
 /** A check that a request must pass before it is queued or run. Gates are turned on only while they have a say. */
 public interface Gate {

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Doubles;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Numbers;
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.resp.Args;
 
 /** Where some of a command's keys stand among its arguments. */
 public sealed interface KeySpec {

@@ -1,12 +1,12 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
-import dev.cinnabar.server.internal.store.KeyEvent;
-import dev.cinnabar.server.internal.store.KeyListener;
-import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.storage.store.KeyEvent;
+import dev.cinnabar.server.internal.storage.store.KeyListener;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.function.Function;
 
 /** Publishes what happens to keys, as {@code notify-keyspace-events} asks. */

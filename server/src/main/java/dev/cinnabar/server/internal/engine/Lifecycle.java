@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.config.Log;
+import dev.cinnabar.server.internal.base.config.Log;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

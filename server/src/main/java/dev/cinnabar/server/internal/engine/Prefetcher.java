@@ -1,11 +1,11 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.LargeValue;
-import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.LargeValue;
+import dev.cinnabar.server.internal.storage.store.Table;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Glob;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Glob;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Args;
 
 /** Follows the requests of a session that carries another server's stream, and so needs their very bytes. */
 public interface Relay {

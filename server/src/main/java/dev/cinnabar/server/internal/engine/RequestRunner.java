@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.error.Errors;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.RequestParser;
-import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.RequestParser;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the requests in a buffer. It parses a batch, lets the {@link Prefetcher} see it, and only then executes. */

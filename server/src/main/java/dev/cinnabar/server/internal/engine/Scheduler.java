@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.config.Log;
+import dev.cinnabar.server.internal.base.config.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;

@@ -1,13 +1,13 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.error.Errors;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.resp.RequestParser;
-import dev.cinnabar.server.internal.resp.RespWriter;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.base.resp.RequestParser;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.MemoryBudget.Share;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Setting;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

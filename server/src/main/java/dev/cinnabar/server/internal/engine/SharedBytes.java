@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** A string that a connection sends from where it is, without a copy in its output. */

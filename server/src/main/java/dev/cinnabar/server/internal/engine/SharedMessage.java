@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Heap;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Heap;
 
 /** The one copy of a published message that all its receivers send from. It counts as clients' memory once. */
 final class SharedMessage implements SharedBytes {

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.store.Keyspace;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.time.InstantSource;
 
 /**

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Numbers;
-import dev.cinnabar.server.internal.resp.Args;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

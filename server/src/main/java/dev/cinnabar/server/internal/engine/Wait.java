@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

@@ -2,14 +2,14 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.KeyListener;
-import dev.cinnabar.server.internal.store.Table;
-import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.KeyListener;
+import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -2,15 +2,15 @@ package dev.cinnabar.server.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Heap;
-import dev.cinnabar.server.internal.config.Log;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.config.Log;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Link;
 import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.SharedBytes;
-import dev.cinnabar.server.internal.resp.RequestSkipper;
+import dev.cinnabar.server.internal.base.resp.RequestSkipper;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,8 +3,8 @@ package dev.cinnabar.server.internal.net;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.lang.management.ManagementFactory;
 import java.util.List;

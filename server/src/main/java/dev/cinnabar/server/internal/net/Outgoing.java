@@ -2,10 +2,10 @@ package dev.cinnabar.server.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.net;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.SharedBytes;
-import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

@@ -2,9 +2,9 @@ package dev.cinnabar.server.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.util.List;

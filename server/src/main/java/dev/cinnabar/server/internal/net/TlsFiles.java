@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.net;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.cinnabar.server.internal.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.ConfigException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.net;
 
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.ConfigException;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Setting;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;

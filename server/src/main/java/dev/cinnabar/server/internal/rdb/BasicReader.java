@@ -2,13 +2,13 @@ package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.ValueType;
-import dev.cinnabar.server.internal.value.CollectionBuilder;
-import dev.cinnabar.server.internal.value.LargeBuilder;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.ValueType;
+import dev.cinnabar.server.internal.storage.value.CollectionBuilder;
+import dev.cinnabar.server.internal.storage.value.LargeBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads lists, sets, sorted sets and hashes in all their encodings. */

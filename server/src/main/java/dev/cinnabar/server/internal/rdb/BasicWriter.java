@@ -2,15 +2,15 @@ package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.ValueType;
-import dev.cinnabar.server.internal.value.Cursor;
-import dev.cinnabar.server.internal.value.Frozen;
-import dev.cinnabar.server.internal.value.KeyedValue;
-import dev.cinnabar.server.internal.value.LargeCollection;
-import dev.cinnabar.server.internal.value.ListValue;
-import dev.cinnabar.server.internal.value.SortedSetValue;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.ValueType;
+import dev.cinnabar.server.internal.storage.value.Cursor;
+import dev.cinnabar.server.internal.storage.value.Frozen;
+import dev.cinnabar.server.internal.storage.value.KeyedValue;
+import dev.cinnabar.server.internal.storage.value.LargeCollection;
+import dev.cinnabar.server.internal.storage.value.ListValue;
+import dev.cinnabar.server.internal.storage.value.SortedSetValue;
 
 /** Writes the five basic types in their plain encodings, which every server reads and which need no staging. */
 final class BasicWriter implements ValueWriter {

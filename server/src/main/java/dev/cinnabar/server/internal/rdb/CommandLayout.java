@@ -2,14 +2,14 @@ package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.Table;
-import dev.cinnabar.server.internal.store.ValueType;
-import dev.cinnabar.server.internal.value.Cursor;
-import dev.cinnabar.server.internal.value.Frozen;
-import dev.cinnabar.server.internal.value.LargeCollection;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.storage.store.ValueType;
+import dev.cinnabar.server.internal.storage.value.Cursor;
+import dev.cinnabar.server.internal.storage.value.Frozen;
+import dev.cinnabar.server.internal.storage.value.LargeCollection;
 import java.util.function.Consumer;
 
 /** The commands that rebuild the data set: plain ones where the type has them, and otherwise RESTORE. */

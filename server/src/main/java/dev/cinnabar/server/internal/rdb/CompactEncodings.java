@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 
 /** The compact encodings that are only read: the set of integers, and the listpack's two forerunners. */
 final class CompactEncodings {

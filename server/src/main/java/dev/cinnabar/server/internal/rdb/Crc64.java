@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 
 /** CRC-64 with the Jones polynomial, reflected and with no final inversion, 16 bytes at a step. */
 final class Crc64 {

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -8,14 +8,14 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.error.Errors;
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.Reply;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.KeyEvent;
-import dev.cinnabar.server.internal.store.Keyspace;
-import dev.cinnabar.server.internal.store.Table;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.KeyEvent;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
+import dev.cinnabar.server.internal.storage.store.Table;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 
 /** The elements of one of the compact encodings, each checked as it is reached. */
 public abstract class Elements {

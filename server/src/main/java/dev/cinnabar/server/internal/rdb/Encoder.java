@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Heap;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Heap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

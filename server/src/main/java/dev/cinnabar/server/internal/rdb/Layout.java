@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.value.Frozen;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.value.Frozen;
 
 /** How a snapshot spells the data set. An instance serves one snapshot. */
 abstract class Layout {

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a listpack: its size, its count, each element followed by its own size for reading backwards, a terminator. */

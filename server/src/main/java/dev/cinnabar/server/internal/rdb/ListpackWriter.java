@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
-import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
 import java.util.Arrays;
 
 /** Builds listpacks, one after another. See {@link ListpackReader}. */

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 
 /**
  * A huge string that a snapshot has not copied yet. The snapshot's thread copies it, unless a write comes first, so the

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 
 /**
  * LZF without framing. A control byte below 32 is followed by that many literal bytes and one more. Any other starts a

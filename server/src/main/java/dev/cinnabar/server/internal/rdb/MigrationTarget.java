@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.resp.Args;
-import dev.cinnabar.server.internal.resp.RespWriter;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

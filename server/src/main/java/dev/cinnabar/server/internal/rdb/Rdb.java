@@ -1,14 +1,14 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
-import dev.cinnabar.server.internal.config.Config;
-import dev.cinnabar.server.internal.config.Setting;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.Keyspace;
-import dev.cinnabar.server.internal.store.Table;
-import dev.cinnabar.server.internal.store.ValueType;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
+import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.store.AccessClock;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.Keyspace;
-import dev.cinnabar.server.internal.value.Frozen;
+import dev.cinnabar.server.internal.storage.store.AccessClock;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
+import dev.cinnabar.server.internal.storage.value.Frozen;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;

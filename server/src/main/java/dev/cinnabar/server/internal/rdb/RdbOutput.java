@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.LittleEndian;
-import dev.cinnabar.server.internal.bytes.Numbers;
-import dev.cinnabar.server.internal.error.Errors;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

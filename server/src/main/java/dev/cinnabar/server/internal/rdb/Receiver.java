@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Numbers;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
 
 /** A reused place for one string at a time. */
 final class Scratch {

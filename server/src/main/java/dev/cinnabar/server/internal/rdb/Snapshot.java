@@ -2,15 +2,15 @@ package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Scheduler;
-import dev.cinnabar.server.internal.store.Database;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.store.LargeValue;
-import dev.cinnabar.server.internal.store.ValueType;
-import dev.cinnabar.server.internal.value.Frozen;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.LargeValue;
+import dev.cinnabar.server.internal.storage.store.ValueType;
+import dev.cinnabar.server.internal.storage.value.Frozen;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

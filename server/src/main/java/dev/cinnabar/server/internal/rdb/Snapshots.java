@@ -2,13 +2,13 @@ package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.bytes.Doubles;
-import dev.cinnabar.server.internal.config.Setting;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.error.CommandException;
-import dev.cinnabar.server.internal.store.Database;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.storage.store.Database;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

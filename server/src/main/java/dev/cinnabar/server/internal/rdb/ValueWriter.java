@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.bytes.Bytes;
-import dev.cinnabar.server.internal.store.Entry;
-import dev.cinnabar.server.internal.value.Frozen;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.value.Frozen;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one kind of value. It only reads the entry. */

@@ -1,5 +1,0 @@
-/** Users, their passwords and what they may do. */
-@NullMarked
-package dev.cinnabar.server.internal.acl;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The commands with which an operator inspects and steers a server. */
-@NullMarked
-package dev.cinnabar.server.internal.admin;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Strings seen as arrays of bits. */
-@NullMarked
-package dev.cinnabar.server.internal.bitmap;
-
-import org.jspecify.annotations.NullMarked;

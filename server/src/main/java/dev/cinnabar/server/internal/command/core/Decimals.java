@@ -1,0 +1,77 @@
+package dev.cinnabar.server.internal.command.core;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The arithmetic of INCRBYFLOAT. Valkey adds C long doubles, whose precision depends on the processor, and prints 17
+ * decimals. Adding in decimal gives the same short results, and no binary noise in long ones.
+ */
+final class Decimals {
+    private static final int DECIMALS = 17;
+    private static final int MAX_TEXT_BYTES = 5 * 1024;
+    /** The range of a long double. */
+    private static final int MAX_EXPONENT = 4932;
+
+    private static final CommandException NOT_FINITE = Errors.of("increment would produce NaN or Infinity");
+
+    private Decimals() {}
+
+    /** {@code malformed} is the error for a {@code value} that is no number; null counts as zero. */
+    static Bytes add(@Nullable Bytes value, CommandException malformed, Bytes increment) {
+        BigDecimal left = value == null ? BigDecimal.ZERO : parse(value, malformed);
+        BigDecimal right = parse(increment, Errors.NOT_A_FLOAT);
+        BigDecimal sum = left == null || right == null ? null : left.add(right);
+        if (sum == null || exponent(sum) > MAX_EXPONENT) {
+            throw NOT_FINITE;
+        }
+        String text = (sum.scale() > DECIMALS ? sum.setScale(DECIMALS, RoundingMode.HALF_EVEN) : sum).toPlainString();
+        int end = text.length();
+        if (text.indexOf('.') >= 0) {
+            while (text.charAt(end - 1) == '0') {
+                end--;
+            }
+            end -= text.charAt(end - 1) == '.' ? 1 : 0;
+        }
+        return Bytes.of(text.substring(0, end));
+    }
+
+    /** Gives null for an infinity. */
+    static @Nullable BigDecimal parse(Bytes text, CommandException malformed) {
+        if (text.length() >= MAX_TEXT_BYTES || !Doubles.hasOnlyDecimalCharacters(text)) {
+            if (Double.isInfinite(Doubles.parse(text))) {
+                return null;
+            }
+            return hexadecimal(text, malformed);
+        }
+        BigDecimal number;
+        try {
+            number = new BigDecimal(text.toString());
+        } catch (NumberFormatException e) {
+            throw malformed;
+        }
+        if (number.signum() != 0 && Math.abs(exponent(number)) > MAX_EXPONENT) {
+            throw malformed;
+        }
+        return number.signum() == 0 ? BigDecimal.ZERO : number;
+    }
+
+    /** C reads these too. */
+    private static BigDecimal hexadecimal(Bytes text, CommandException malformed) {
+        String digits = text.length() < MAX_TEXT_BYTES ? text.toString().toLowerCase(Locale.ROOT) : "";
+        if (!digits.matches("[-+]?0x[0-9a-f]{1,32}(\\.[0-9a-f]*)?(p[-+]?[0-9]{1,2})?")) {
+            throw malformed;
+        }
+        return new BigDecimal(Double.parseDouble(digits.contains("p") ? digits : digits + "p0"));
+    }
+
+    private static long exponent(BigDecimal number) {
+        return (long) number.precision() - number.scale() - 1;
+    }
+}

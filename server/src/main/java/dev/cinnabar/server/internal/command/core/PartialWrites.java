@@ -1,0 +1,42 @@
+package dev.cinnabar.server.internal.command.core;
+
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.KeyEvent;
+import java.util.stream.IntStream;
+
+/** For a command that adds or removes several elements, and must not run out of memory between two of them. */
+public final class PartialWrites {
+    /** A request of this size cannot matter to a heap that the data's budget keeps from filling. */
+    private static final int SMALL_BYTES = 16 * 1024;
+
+    private PartialWrites() {}
+
+    /** Refuses a request that reaches its {@code second} element, unless the heap has room for all of them. */
+    public static void prevent(Session client, Args args, int second) {
+        if (args.count() > second && (args.wire().length() == 0 || args.wire().length() > SMALL_BYTES)) {
+            prevent(client, args.payloadBytes() + (long) Args.VIEW_BYTES * args.count());
+        }
+    }
+
+    /** The collector may give a large array twice its size. What a primary or the log has accepted is tried regardless. */
+    static void prevent(Session client, long bytes) {
+        if (!client.keyspace().isReplaying()) {
+            Heap.require(2 * bytes);
+        }
+    }
+
+    /**
+     * Another thread can still take the room that {@link #prevent} found. If the command then stopped at an element after
+     * its {@code first}, reports and journals those that it did reach.
+     */
+    static void reportIfStopped(Session client, Args args, int first, int reached, Entry entry, KeyEvent event) {
+        if (reached < args.count() && reached > first) {
+            client.journalAs(
+                    args.text(0), IntStream.range(1, reached).mapToObj(args::at).toList());
+            entry.changed(event);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.cinnabar.server.internal.command.stream;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.KeyEvent;
+import java.util.List;
+
+/**
+ * One command's handing of entries to one consumer. Its outcome depends on the time, so the journal gets an XCLAIM that
+ * states the outcome for each entry.
+ */
+final class Delivery {
+    static final KeyEvent NEW_CONSUMER = KeyEvent.Kind.STREAM.event("xgroup-createconsumer");
+
+    /** An XCLAIM without its three names, at most. */
+    private static final int CLAIM_BYTES = 320;
+
+    private static final Bytes ZERO = Bytes.of(0);
+    private static final Bytes TIME = Bytes.of("TIME");
+    private static final Bytes RETRY_COUNT = Bytes.of("RETRYCOUNT");
+    private static final Bytes FORCE = Bytes.of("FORCE");
+    private static final Bytes JUST_ID = Bytes.of("JUSTID");
+    private static final Bytes LAST_ID = Bytes.of("LASTID");
+
+    final StreamValue stream;
+    final Group group;
+    final Member member;
+
+    private final Session client;
+    private final Entry entry;
+    private final long claimBytes;
+
+    /** The size at which the group would take the data past its {@link FullMemoryWrites}. */
+    private final long maxGroupBytes;
+
+    private boolean memberUnrecorded;
+    private long changes;
+
+    /** Finds or creates the consumer, if that is {@link #isPossible possible}. The caller must {@link #finish}. */
+    Delivery(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
+        if (!isPossible(client, entry, group, memberName, claims, adds)) {
+            throw Errors.OUT_OF_MEMORY;
+        }
+        claimBytes = claimBytes(client, entry, group, memberName);
+        maxGroupBytes = group.bytes() + Math.min(FullMemoryWrites.bytesLeft(client), Long.MAX_VALUE / 2);
+        this.client = client;
+        this.entry = entry;
+        this.group = group;
+        stream = StreamValue.edit(entry);
+        Member known = group.member(memberName);
+        member = known == null ? group.addMember(memberName, client.now()) : known;
+        member.seenAt = client.now();
+        if (known == null) {
+            memberUnrecorded = true;
+            entry.changedQuietly(NEW_CONSUMER, 1);
+        }
+    }
+
+    /**
+     * Whether there is room for the consumer and that many {@code claims}. Unless it {@code adds} pending entries, a known
+     * consumer needs none in the heap, and so can always work off those that there are.
+     */
+    static boolean isPossible(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
+        long growth = memberName.length() + (long) claims * Group.PENDING_BYTES;
+        return (growth <= FullMemoryWrites.bytesLeft(client) || (!adds && group.member(memberName) != null))
+                && client.engine().journal().tryReserve((claims + 1L) * claimBytes(client, entry, group, memberName));
+    }
+
+    private static long claimBytes(Session client, Entry entry, Group group, Bytes memberName) {
+        return CLAIM_BYTES
+                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + memberName.length() : 0);
+    }
+
+    /** The arguments of the XCLAIM that recreates a pending entry. */
+    static List<Bytes> claim(Bytes key, Group group, IdTable.Row row) {
+        return List.of(
+                key,
+                group.name,
+                group.owner(row).name,
+                ZERO,
+                row.id().text(),
+                TIME,
+                Bytes.of(row.get(Group.DELIVERED_AT)),
+                RETRY_COUNT,
+                Bytes.of(row.get(Group.DELIVERIES)),
+                FORCE,
+                JUST_ID,
+                LAST_ID,
+                group.lastDelivered.text());
+    }
+
+    /** Whether the journal has room for that many more {@code claims}, and for the group's position after them. */
+    boolean hasRoomFor(int claims) {
+        return client.engine().journal().tryReserve((claims + 1L) * claimBytes);
+    }
+
+    /** Whether the heap has room for another pending entry. */
+    boolean mayAdd() {
+        return group.bytes() < maxGroupBytes;
+    }
+
+    /** See {@link Group#assign}. */
+    void assign(IdTable.Row row, StreamId id, long deliveredAt, long deliveries) {
+        group.assign(row, id, member, deliveredAt, deliveries);
+        memberUnrecorded = false;
+        record(row);
+    }
+
+    /** Drops a pending entry that is no longer in the stream, as claiming it does when the journal is replayed. */
+    void dropDeleted(IdTable.Row row) {
+        record(row);
+        group.release(row);
+    }
+
+    /** Records how far the group has read. */
+    void recordPosition() {
+        changes++;
+        if (client.isJournalled()) {
+            client.journalAs(
+                    "XGROUP",
+                    Bytes.of("SETID"),
+                    entry.key(),
+                    group.name,
+                    group.lastDelivered.text(),
+                    Bytes.of("ENTRIESREAD"),
+                    Bytes.of(group.entriesRead));
+        }
+    }
+
+    void finish() {
+        if (memberUnrecorded) {
+            client.journalAs("XGROUP", Bytes.of("CREATECONSUMER"), entry.key(), group.name, member.name);
+        }
+        entry.changedQuietly(null, changes);
+    }
+
+    private void record(IdTable.Row row) {
+        changes++;
+        if (client.isJournalled()) {
+            client.journalAs("XCLAIM", claim(entry.key(), group, row));
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package dev.cinnabar.server.internal.command.stream;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The options that XADD and XTRIM share, which say how to shorten a stream from its start. */
+final class Trim {
+    private static final long NO_LIMIT = 0;
+    private static final long DEFAULT_LIMIT = -1;
+    private static final int NODES_PER_CALL = 100;
+    private static final long USUAL_ENTRIES_PER_NODE = 100;
+    private static final long MOST_ENTRIES_PER_NODE = 10_000;
+
+    private boolean given;
+    private boolean approximate;
+    private long maxLength;
+    private @Nullable StreamId minId;
+    private long limit = DEFAULT_LIMIT;
+
+    /** Takes the option at {@code index}, and returns the index after it; {@code index} itself if it is none of ours. */
+    int parseOption(Args args, int index) {
+        if (index + 1 == args.count()) {
+            return index;
+        }
+        if (args.is(index, "limit")) {
+            limit = notNegative(args, index + 1, "LIMIT");
+            return index + 2;
+        }
+        boolean byLength = args.is(index, "maxlen");
+        if (!byLength && !args.is(index, "minid")) {
+            return index;
+        }
+        if (given) {
+            throw Errors.of("syntax error, MAXLEN and MINID options at the same time are not compatible");
+        }
+        given = true;
+        boolean signed = index + 2 < args.count() && (args.is(index + 1, "~") || args.is(index + 1, "="));
+        approximate = signed && args.is(index + 1, "~");
+        int threshold = signed ? index + 2 : index + 1;
+        if (byLength) {
+            maxLength = notNegative(args, threshold, "MAXLEN");
+        } else {
+            minId = StreamId.parse(args.at(threshold));
+        }
+        return threshold + 1;
+    }
+
+    /** Checks the options against each other, once all are parsed. */
+    void check(Session client, boolean required) {
+        if (!given && limit > 0) {
+            throw Errors.of("syntax error, LIMIT cannot be used without specifying a trimming strategy");
+        }
+        if (!given && required) {
+            throw Errors.of("syntax error, XTRIM must be called with a trimming strategy");
+        }
+        // Valkey's log keeps the LIMIT of a trim that it has made exact.
+        boolean replayed = client.keyspace().isReplaying();
+        if (!approximate && limit != DEFAULT_LIMIT && !replayed) {
+            throw Errors.of("syntax error, LIMIT cannot be used without the special ~ option");
+        }
+    }
+
+    /** Whether the outcome depends on how the entries lie in nodes, so that it cannot be replayed as it came. */
+    boolean isApproximate() {
+        return approximate;
+    }
+
+    /** Returns the number of entries removed. */
+    long apply(Entries entries, Entries.NodeLimits nodeLimits) {
+        long before = entries.size();
+        long budget = budget(nodeLimits);
+        while (given && entries.size() > 0) {
+            Node node = entries.nodes.get(0);
+            if (node.live <= budget && takesWhole(node, entries)) {
+                budget -= node.live;
+                entries.dropNode(0);
+            } else if (!approximate && takesFirst(node, entries)) {
+                entries.delete(0, node.first);
+            } else {
+                break;
+            }
+        }
+        return before - entries.size();
+    }
+
+    /** Adds the options of an exact trim that has the outcome that this one had. */
+    static void addOutcome(List<Bytes> words, Entries entries) {
+        Collections.addAll(words, Bytes.of("MAXLEN"), Bytes.of("="), Bytes.of(entries.size()));
+    }
+
+    private boolean takesWhole(Node node, Entries entries) {
+        return minId == null ? entries.size() - node.live >= maxLength : node.compare(node.slots - 1, minId) < 0;
+    }
+
+    private boolean takesFirst(Node node, Entries entries) {
+        return minId == null ? entries.size() > maxLength : node.compare(node.first, minId) < 0;
+    }
+
+    private long budget(Entries.NodeLimits nodeLimits) {
+        if (!approximate || limit == NO_LIMIT) {
+            return Long.MAX_VALUE;
+        }
+        long perNode = nodeLimits.entries().get();
+        return limit != DEFAULT_LIMIT
+                ? limit
+                : NODES_PER_CALL * (perNode == 0 ? USUAL_ENTRIES_PER_NODE : Math.min(perNode, MOST_ENTRIES_PER_NODE));
+    }
+
+    private static long notNegative(Args args, int index, String option) {
+        long value = args.longAt(index);
+        if (value < 0) {
+            throw Errors.of("The " + option + " argument must be >= 0.");
+        }
+        return value;
+    }
+}

@@ -1,5 +1,0 @@
-/** Settings, and the file and command-line syntax that sets them. Each feature declares its own settings. */
-@NullMarked
-package dev.cinnabar.server.internal.config;
-
-import org.jspecify.annotations.NullMarked;

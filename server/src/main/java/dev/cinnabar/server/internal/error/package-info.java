@@ -1,5 +1,0 @@
-/** The errors that clients see, in Valkey's wording. */
-@NullMarked
-package dev.cinnabar.server.internal.error;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Failures that a test asks for. */
-@NullMarked
-package dev.cinnabar.server.internal.fault;
-
-import org.jspecify.annotations.NullMarked;

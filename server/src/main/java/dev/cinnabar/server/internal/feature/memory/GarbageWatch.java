@@ -1,0 +1,66 @@
+package dev.cinnabar.server.internal.feature.memory;
+
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.engine.Engine;
+
+/**
+ * Has the heap of a server that runs alone collected, and so shrunk, when much of it is dead. G1 goes by the size of the
+ * heap instead of the data's, so a short queue or a flushed database would keep hundreds of megabytes resident. It has a
+ * thread of its own, because the first use of the JVM's management beans takes tens of milliseconds.
+ */
+public final class GarbageWatch {
+    private static final long MIN_GARBAGE_BYTES = 96 << 20;
+    private static final long PERIOD_MILLIS = 200;
+
+    private volatile long publishedDataBytes;
+    /** The least that the heap has held beside the data since the last cycle, which is taken to be alive. */
+    private long otherBytes;
+    /** Since the last cycle. A young collection may free the pages of deleted data, but does not shrink the heap. */
+    private long peakDataBytes;
+
+    private GarbageWatch() {}
+
+    public static void install(Engine engine) {
+        if (engine.isEmbedded()) {
+            return;
+        }
+        GarbageWatch watch = new GarbageWatch();
+        Thread thread = new Thread(watch::run, "cinnabar-garbage");
+        thread.setDaemon(true);
+        engine.scheduler()
+                .everyTick(() -> watch.publishedDataBytes = engine.keyspace().reservedBytes());
+        // The data is not known while it loads.
+        engine.scheduler().post(() -> {
+            watch.publishedDataBytes = engine.keyspace().reservedBytes();
+            thread.start();
+        });
+        engine.lifecycle().onClose(thread::interrupt);
+    }
+
+    private void run() {
+        try {
+            while (true) {
+                Thread.sleep(PERIOD_MILLIS);
+                check(publishedDataBytes);
+            }
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void check(long dataBytes) {
+        long tolerated = dataBytes + Math.max(MIN_GARBAGE_BYTES, (dataBytes + otherBytes) / 2);
+        long held = Heap.usedBytes();
+        if (held - otherBytes > tolerated) {
+            held = Heap.longLivedBytes(); // dearer to ask, but young garbage goes by itself
+        }
+        peakDataBytes = Math.max(peakDataBytes, dataBytes);
+        if (Math.max(held - otherBytes, peakDataBytes) > tolerated) {
+            ConcurrentCycle.request();
+            otherBytes = Math.max(0, held - dataBytes);
+            peakDataBytes = dataBytes;
+        } else {
+            otherBytes = Math.min(otherBytes, Math.max(0, held - dataBytes));
+        }
+    }
+}

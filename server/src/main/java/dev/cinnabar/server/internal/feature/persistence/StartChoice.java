@@ -1,0 +1,137 @@
+package dev.cinnabar.server.internal.feature.persistence;
+
+import dev.cinnabar.server.internal.feature.admin.Digest;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.rdb.RdbLoader;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+
+/**
+ * Decides whether a start loads the log or the RDB file, by what the files say and never by their times. The log is never
+ * older than an RDB file that the folder {@linkplain KnownFiles knows}. Any other RDB file is loaded, or shown to hold
+ * nothing else, or kept; and if the files leave open which was meant, the start is refused.
+ */
+final class StartChoice {
+    private final Engine engine;
+    private final Rdb rdb;
+    private final Folder folder;
+    private final LogFolder files;
+    private final KnownFiles known;
+    private final Recovery recovery;
+    private final AppendLog log;
+    private final Path rdbFile;
+    private final boolean serves;
+
+    StartChoice(Persistence persistence, Rdb rdb) {
+        this.rdb = rdb;
+        engine = persistence.engine;
+        folder = persistence.folder;
+        files = persistence.logFiles;
+        known = persistence.known;
+        recovery = persistence.recovery;
+        log = persistence.log;
+        rdbFile = persistence.saves.file();
+        serves = !engine.isEmbedded();
+    }
+
+    /** Loads the data, and returns the manifest if that was a log to go on with. */
+    Manifest load() throws IOException {
+        Manifest manifest = files.read();
+        boolean hasSingleFile = Folder.holds(files.singleFile());
+        if (manifest.parts().isEmpty() && !hasSingleFile) {
+            if (Folder.holds(rdbFile)) {
+                loadRdb();
+            }
+            return manifest;
+        }
+        if (!manifest.parts().isEmpty() && hasSingleFile && !known.knows(files.singleFile())) {
+            loadLog(manifest);
+            if (!isEmpty()) {
+                throw ambiguity(files.singleFile(), files.path());
+            }
+            folder.lock();
+            folder.setAside(files.path());
+            manifest = Manifest.EMPTY;
+        }
+        if (!Folder.holds(rdbFile)) {
+            loadLog(manifest);
+        } else if (!prefersLog(manifest)) {
+            loadRdb(); // first, so that a damaged file changes nothing
+            folder.lock();
+            files.supersede();
+            return Manifest.EMPTY;
+        }
+        if (!log.isEnabled()) {
+            engine.log().warning("Loaded the append-only log although appendonly is off, as it has the newest data");
+        }
+        if (hasSingleFile) {
+            known.adopt(files.singleFile());
+        }
+        return manifest;
+    }
+
+    /** If it returns true, the log has been loaded. */
+    private boolean prefersLog(Manifest manifest) throws IOException {
+        boolean isKnown = known.knows(rdbFile);
+        // The first release kept no list, but never left a log beside a newer RDB file of its own.
+        boolean mayBeOwn = !known.wasListed() && RdbLoader.isByCinnabar(recovery.readHead(rdbFile));
+        if (!isKnown && !mayBeOwn && !log.isEnabled()) {
+            return false;
+        }
+        loadLog(manifest);
+        boolean isOwnLog = manifest.endsWithOwnIncrement();
+        boolean neverHadData = isEmpty() && recovery.commandsReplayed() == 0;
+        if (isKnown) {
+            // Valkey starts an empty log beside an RDB file.
+            return isOwnLog || manifest.parts().size() == 1 || !neverHadData;
+        } else if (neverHadData || (isEmpty() && known.wasListed())) {
+            return false;
+        }
+        boolean valkeyWouldLoadLog = !known.wasListed()
+                && !isOwnLog
+                && !RdbLoader.isByCinnabar(recovery.baseAuxFields())
+                && log.wasAskedFor();
+        if (mayBeOwn || valkeyWouldLoadLog) {
+            engine.log().warning("Loaded the append-only log, not " + rdbFile + ". The next save sets that file aside");
+            known.keep(rdbFile);
+            return true;
+        }
+        String logged = digest();
+        recovery.loadToCompare(rdbFile, serves);
+        if (!digest().equals(logged)) {
+            throw ambiguity(rdbFile, manifest.parts().isEmpty() ? files.singleFile() : files.path());
+        }
+        known.adopt(rdbFile);
+        loadLog(manifest);
+        return true;
+    }
+
+    private void loadLog(Manifest manifest) throws IOException {
+        recovery.loadLog(manifest, log.isEnabled(), serves);
+    }
+
+    private void loadRdb() throws IOException {
+        RdbLoader.clear(rdb);
+        recovery.loadRdb(rdbFile, serves);
+    }
+
+    private boolean isEmpty() {
+        return rdb.librarySources().isEmpty()
+                && IntStream.range(0, engine.keyspace().databaseCount())
+                        .allMatch(index -> engine.keyspace().database(index).size() == 0);
+    }
+
+    private String digest() {
+        return new Digest(rdb::dump).of(engine.keyspace())
+                + rdb.librarySources().stream().map(Bytes::toString).sorted().toList();
+    }
+
+    private static IOException ambiguity(Path stranger, Path log) {
+        return new IOException(stranger + " was not written by this server, or is an older copy, and holds other"
+                + " data than the append-only log in " + log
+                + ". Move the one that you do not want out of the folder, and start again");
+    }
+}

@@ -1,5 +1,0 @@
-/** Deadlines on the fields of hashes. */
-@NullMarked
-package dev.cinnabar.server.internal.fieldexpiry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Places on the earth, kept in sorted sets whose scores are geohashes. */
-@NullMarked
-package dev.cinnabar.server.internal.geo;
-
-import org.jspecify.annotations.NullMarked;

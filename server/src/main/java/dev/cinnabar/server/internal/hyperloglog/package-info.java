@@ -1,5 +1,0 @@
-/** HyperLogLog counters, stored as strings in the format that Redis and Valkey use. */
-@NullMarked
-package dev.cinnabar.server.internal.hyperloglog;
-
-import org.jspecify.annotations.NullMarked;

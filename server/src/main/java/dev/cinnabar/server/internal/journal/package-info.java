@@ -1,5 +1,0 @@
-/** The record of every change, as deterministic commands, that feeds the append-only file and replicas. */
-@NullMarked
-package dev.cinnabar.server.internal.journal;
-
-import org.jspecify.annotations.NullMarked;

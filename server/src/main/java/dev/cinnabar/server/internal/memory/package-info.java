@@ -1,5 +1,0 @@
-/** Keeps the data within {@code maxmemory} and within the JVM's heap, by evicting keys or refusing writes. */
-@NullMarked
-package dev.cinnabar.server.internal.memory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.cinnabar.server.internal.persistence;
-
-import java.io.IOException;
-
-/** Something done to files. */
-interface FileWork {
-    void run() throws IOException;
-}

@@ -1,5 +1,0 @@
-/** The wire protocol: requests parsed in place, and replies in RESP2 or RESP3. */
-@NullMarked
-package dev.cinnabar.server.internal.resp;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Lua scripts and functions. No class of the interpreter loads before the first script. */
-@NullMarked
-package dev.cinnabar.server.internal.script;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The client's side of Sentinel, for tests: it reports what the test has arranged. */
-@NullMarked
-package dev.cinnabar.server.internal.sentinel;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** SORT, which orders a list, set or sorted set by its elements or by other keys. */
-@NullMarked
-package dev.cinnabar.server.internal.sort;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,43 @@
+package dev.cinnabar.server.internal.storage.store;
+
+/** What happened to a key, as keyspace notifications name it. */
+public record KeyEvent(Kind kind, String name) {
+    public static final KeyEvent DEL = Kind.GENERIC.event("del");
+    public static final KeyEvent EXPIRE = Kind.GENERIC.event("expire");
+    public static final KeyEvent PERSIST = Kind.GENERIC.event("persist");
+    public static final KeyEvent EXPIRED = Kind.EXPIRED.event("expired");
+    public static final KeyEvent FIELDS_EXPIRED = Kind.EXPIRED.event("hexpired");
+    public static final KeyEvent EVICTED = Kind.EVICTED.event("evicted");
+    public static final KeyEvent MISS = Kind.MISS.event("keymiss");
+    public static final KeyEvent NEW = Kind.NEW.event("new");
+
+    /** The classes of {@code notify-keyspace-events}, with their letters. */
+    public enum Kind {
+        GENERIC('g'),
+        STRING('$'),
+        LIST('l'),
+        SET('s'),
+        HASH('h'),
+        ZSET('z'),
+        EXPIRED('x'),
+        EVICTED('e'),
+        STREAM('t'),
+        MODULE('d'),
+        NEW('n'),
+        MISS('m');
+
+        private final char letter;
+
+        Kind(char letter) {
+            this.letter = letter;
+        }
+
+        public char letter() {
+            return letter;
+        }
+
+        public KeyEvent event(String name) {
+            return new KeyEvent(this, name);
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** The data: packed tables, the databases built on them, and the single path that every write takes. */
-@NullMarked
-package dev.cinnabar.server.internal.store;
-
-import org.jspecify.annotations.NullMarked;

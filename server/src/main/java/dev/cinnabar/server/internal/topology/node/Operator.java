@@ -1,0 +1,49 @@
+package dev.cinnabar.server.internal.topology.node;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.resp.Args;
+
+/** Runs commands for the test that drives a topology, on the engine thread. No password, pause or fault stops them. */
+public final class Operator {
+    private final Engine engine;
+    private final Session session;
+
+    public Operator(Engine engine) {
+        this.engine = engine;
+        session = engine.sessions().internal();
+    }
+
+    public Operator in(int database) {
+        session.select(database);
+        return this;
+    }
+
+    /** Runs a subcommand, such as {@code client pause}. */
+    public Bytes callSubcommand(Args args) {
+        return call(args.text(0) + "|" + args.text(1), args);
+    }
+
+    /** Returns the reply if it is a bulk string, and otherwise nothing. An error is thrown. */
+    public Bytes call(Args args) {
+        return call(args.text(0), args);
+    }
+
+    private Bytes call(String name, Args args) {
+        engine.dispatcher().execute(session, requireNonNull(engine.commands().byName(name), name), args);
+        Bytes reply = session.output().contents().copy();
+        session.output().consume(reply.length());
+        if (reply.at(0) == '-') {
+            throw new IllegalStateException(
+                    name + " failed: " + reply.toString().strip());
+        }
+        int headerEnd = 0;
+        while (reply.at(headerEnd) != '\n') {
+            headerEnd++;
+        }
+        return reply.at(0) == '$' && reply.at(1) != '-' ? reply.slice(headerEnd + 1, reply.length() - 2) : new Bytes();
+    }
+}

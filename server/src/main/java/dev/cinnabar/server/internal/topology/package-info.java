@@ -1,5 +1,0 @@
-/** Servers of one JVM that a test arranges as primaries and replicas. */
-@NullMarked
-package dev.cinnabar.server.internal.topology;
-
-import org.jspecify.annotations.NullMarked;

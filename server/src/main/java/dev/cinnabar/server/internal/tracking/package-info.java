@@ -1,5 +1,0 @@
-/** Client-side caching: tells clients when keys that they may have cached change. */
-@NullMarked
-package dev.cinnabar.server.internal.tracking;
-
-import org.jspecify.annotations.NullMarked;
