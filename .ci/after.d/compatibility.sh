@@ -7,7 +7,7 @@ least_passed=2785
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-server=(./cinnabar --port '{port}' --dir '{dir}' --save '' --appendonly no)
+server=(./cinnabar --port '{port}' --dir '{dir}' --save '' --appendonly no --extended-redis-compatibility no)
 ./cinnabar --version
 
 # Much of the suite is waiting, so two halves run side by side.
@@ -23,7 +23,7 @@ passed=$(awk '$1 == "total" { sum += $2 } END { print sum + 0 }' "$work"/*.log)
 echo "Valkey's suite: $passed tests pass, and $least_passed must"
 ((passed >= least_passed))
 
-./cinnabar --port 17400 --dir "$work" --save '' --appendonly no >"$work/server.out" &
+./cinnabar --port 17400 --dir "$work" --save '' --appendonly no --extended-redis-compatibility no >"$work/server.out" &
 trap 'kill $!; wait; rm -rf "$work"' EXIT
 for _ in {1..300}; do
   valkey-cli -p 17400 ping >/dev/null 2>&1 && break

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Log;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.storage.journal.Journal;
@@ -124,6 +125,10 @@ public final class Engine {
 
     public Config config() {
         return config;
+    }
+
+    public Dialect dialect() {
+        return config.dialect();
     }
 
     public Lifecycle lifecycle() {

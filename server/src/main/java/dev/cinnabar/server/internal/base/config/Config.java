@@ -50,7 +50,12 @@ public final class Config {
     private final Set<Setting<?>> given = new HashSet<>();
     private final Set<String> included = new HashSet<>();
     private final Map<String, Supplier<List<List<String>>>> rewriters = new LinkedHashMap<>();
+    private final Setting<Boolean> presentsRedis = flag("extended-redis-compatibility", false);
     private @Nullable Path file;
+
+    public Dialect dialect() {
+        return presentsRedis.get() ? Dialect.REDIS : Dialect.VALKEY;
+    }
 
     /** Declares a setting whose parser throws {@link ConfigException} with the reason for a bad value. */
     public <T> Setting<T> declare(String names, T initial, Function<String, T> parser, Function<T, String> printer) {

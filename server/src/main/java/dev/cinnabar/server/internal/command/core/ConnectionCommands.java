@@ -11,33 +11,26 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Authentication;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 
 /** Setting up, testing and ending a connection. */
 public final class ConnectionCommands implements CommandFamily {
-    private final Setting<Boolean> answersAsRedis;
-
-    public ConnectionCommands(Config config) {
-        answersAsRedis = config.flag("extended-redis-compatibility", false);
-    }
-
     @Override
     public void define(CommandTable table) {
         table.group("connection", Category.CONNECTION);
@@ -61,7 +54,7 @@ public final class ConnectionCommands implements CommandFamily {
                 .run(ConnectionCommands::auth);
         anyTime(table.add("hello", -1, "Chooses the protocol, and describes the server")
                         .usage("[<protocol:int> [AUTH <username> <password>] [SETNAME <name>]]"))
-                .run(this::hello);
+                .run(ConnectionCommands::hello);
         anyTime(table.add("reset", 1, "Returns the connection to its first state"))
                 .flags(UNQUEUED, WHILE_SUBSCRIBED)
                 .run(ConnectionCommands::reset);
@@ -118,7 +111,7 @@ public final class ConnectionCommands implements CommandFamily {
         reply.ok();
     }
 
-    private void hello(Session client, Args args, Reply reply) {
+    private static void hello(Session client, Args args, Reply reply) {
         long protocol = args.count() == 1
                 ? (client.resp3() ? 3 : 2)
                 : Numbers.parse(args.at(1), Errors.of("Protocol version is not an integer or out of range"));
@@ -151,13 +144,13 @@ public final class ConnectionCommands implements CommandFamily {
         describe(client, protocol, reply);
     }
 
-    private void describe(Session client, long protocol, Reply reply) {
+    private static void describe(Session client, long protocol, Reply reply) {
         String zone = requireNonNull(client.engine().config().find("availability-zone"))
                 .text();
         boolean hasRole = client.engine().mode() != Mode.SENTINEL;
         reply.map(6L + (hasRole ? 1 : 0) + (zone.isEmpty() ? 0 : 1));
-        String version = answersAsRedis.get() ? Engine.REDIS_VERSION : Engine.VALKEY_VERSION;
-        List.of("server", answersAsRedis.get() ? "redis" : "valkey", "version", version, "proto")
+        Dialect dialect = client.engine().dialect();
+        List.of("server", Config.spell(dialect), "version", dialect.version(), "proto")
                 .forEach(reply::bulk);
         reply.integer(protocol);
         reply.bulk("id");
