@@ -1,5 +1,6 @@
 package dev.cinnabar.lua;
 
+import dev.cinnabar.lua.internal.runtime.Values;
 import org.jspecify.annotations.Nullable;
 
 /** A Lua error, from compiling or from running. It has no Java stack trace. */
@@ -10,7 +11,8 @@ public final class LuaError extends RuntimeException {
     private final int line;
     private final boolean abort;
 
-    LuaError(@Nullable Object value, String chunkName, int line, boolean abort) {
+    /** Host functions get an error from {@link LuaFrame} instead, which knows the position. */
+    public LuaError(@Nullable Object value, String chunkName, int line, boolean abort) {
         super(null, null, false, false);
         this.value = value;
         this.chunkName = chunkName;
@@ -40,6 +42,6 @@ public final class LuaError extends RuntimeException {
 
     @Override
     public String getMessage() {
-        return LuaValues.display(value).toString();
+        return Values.display(value).toString();
     }
 }

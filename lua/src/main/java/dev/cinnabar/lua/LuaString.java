@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An immutable string of bytes. Conversions from and to {@link String} map one char to one byte (ISO 8859-1). */
 public final class LuaString implements Comparable<LuaString> {
-    static final LuaString EMPTY = new LuaString(new byte[0]);
+    private static final LuaString EMPTY = new LuaString(new byte[0]);
     private static final LuaString[] SINGLE_BYTES = new LuaString[256];
 
     static {
@@ -16,7 +16,7 @@ public final class LuaString implements Comparable<LuaString> {
     }
 
     /** Never changes. It is not final, because on ARM that costs a memory fence for each new string. */
-    byte[] bytes;
+    private byte[] bytes;
 
     private int hash;
 
@@ -44,7 +44,8 @@ public final class LuaString implements Comparable<LuaString> {
         return new LuaString(text.getBytes(StandardCharsets.ISO_8859_1));
     }
 
-    static LuaString ofByte(int value) {
+    /** The string of one byte, the lowest of {@code value}. */
+    public static LuaString ofByte(int value) {
         return SINGLE_BYTES[value & 0xff];
     }
 
@@ -56,15 +57,6 @@ public final class LuaString implements Comparable<LuaString> {
     /** The number of bytes. */
     public int length() {
         return bytes.length;
-    }
-
-    /** The bytes from {@code start} up to {@code end}, charged to the running script. */
-    LuaString slice(LuaFrame frame, int start, int end) {
-        if (end - start == bytes.length) {
-            return this;
-        }
-        frame.allocate(Memory.STRING + end - start);
-        return copyOf(bytes, start, end - start);
     }
 
     /** MurmurHash3 seeded with the length, as in Valkey's Lua, since it decides the order of a table's entries. */

@@ -24,7 +24,7 @@ final class Scripts {
     /** One that translates all code to JVM classes at once, as it otherwise does only with code that has run long. */
     static Scripts translating() {
         Scripts scripts = new Scripts();
-        scripts.lua.warmingRuns = 0;
+        scripts.lua.state.warmingRuns = 0;
         return scripts;
     }
 

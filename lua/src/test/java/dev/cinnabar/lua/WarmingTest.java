@@ -2,6 +2,7 @@ package dev.cinnabar.lua;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.lua.internal.jit.Warming;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,19 +22,19 @@ class WarmingTest {
     void onlyALongLoopIsTranslatedAndItGoesOnWhereItWas() {
         LuaFunction sum = compile("local s=0 for i=1,... do s=s+i end return s");
         assertThat(lua.call(sum, 1000.0)).isEqualTo(500_500.0);
-        assertThat(lua.translations).isEmpty();
+        assertThat(lua.state.translations).isEmpty();
         assertThat(lua.call(sum, 200_000.0)).isEqualTo(20_000_100_000.0);
-        assertThat(lua.translations).hasSize(1);
+        assertThat(lua.state.translations).hasSize(1);
         assertThat(lua.call(sum, 3.0)).isEqualTo(6.0);
     }
 
     @Test
     void classesAreBounded() {
-        lua.warmingRuns = 0;
+        lua.state.warmingRuns = 0;
         int count = Warming.MAX_CLASSES + 10;
         LuaFunction loops = compile("local s=0 " + "for i=1,1 do s=s+1 end ".repeat(count) + "return s");
         assertThat(lua.call(loops)).isEqualTo((double) count);
-        assertThat(lua.translations).hasSize(Warming.MAX_CLASSES);
+        assertThat(lua.state.translations).hasSize(Warming.MAX_CLASSES);
         assertThat(lua.call(loops)).isEqualTo((double) count);
     }
 
