@@ -21,6 +21,8 @@
     <module>test-support</module>
     <module>lua</module>
     <module>server</module>
+    <module>json</module>
+    <module>search</module>
     <module>junit</module>
     <module>toolkit</module>
     <module>binlog</module>

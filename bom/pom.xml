@@ -27,6 +27,16 @@
       </dependency>
       <dependency>
         <groupId>dev.cinnabar</groupId>
+        <artifactId>cinnabar-json</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cinnabar</groupId>
+        <artifactId>cinnabar-search</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cinnabar</groupId>
         <artifactId>cinnabar-junit</artifactId>
         <version>${project.version}</version>
       </dependency>

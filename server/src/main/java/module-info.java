@@ -10,4 +10,7 @@ module dev.cinnabar.server {
     requires static transitive org.jspecify;
 
     exports dev.cinnabar.server;
+    exports dev.cinnabar.server.extension;
+
+    uses dev.cinnabar.server.extension.Extension;
 }

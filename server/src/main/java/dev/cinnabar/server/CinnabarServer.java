@@ -2,13 +2,14 @@ package dev.cinnabar.server;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.Server;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigSource;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.feature.fault.Faults;
-import dev.cinnabar.server.internal.net.ChannelSocket;
 import dev.cinnabar.server.internal.feature.persistence.Folder;
+import dev.cinnabar.server.internal.net.ChannelSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -36,17 +37,19 @@ public final class CinnabarServer implements AutoCloseable {
     private final InstantSource clock;
     private final List<Consumer<ConfigSource>> settings;
     private final Consumer<Engine> role;
+    private final List<Extension> extensions;
     private volatile Server server;
 
-    private CinnabarServer(InstantSource clock, List<Consumer<ConfigSource>> settings, Consumer<Engine> role) {
-        this.clock = clock;
+    private CinnabarServer(Builder builder, Consumer<Engine> role) {
+        this.clock = builder.clock;
         this.role = role;
-        this.settings = List.copyOf(settings);
+        this.settings = List.copyOf(builder.settings);
+        this.extensions = List.copyOf(builder.extensions);
         server = launch(this.settings);
     }
 
     private Server launch(List<Consumer<ConfigSource>> chosen) {
-        return new Server(clock, true, role, config -> {
+        return new Server(clock, true, role, extensions, config -> {
             ConfigSource source = new ConfigSource(config);
             chosen.forEach(setting -> setting.accept(source));
         });
@@ -170,6 +173,7 @@ public final class CinnabarServer implements AutoCloseable {
     /** Collects the settings of a server. One builder can start several. */
     public static final class Builder {
         private final List<Consumer<ConfigSource>> settings = new ArrayList<>();
+        private final List<Extension> extensions = new ArrayList<>();
         private InstantSource clock = InstantSource.system();
 
         private Builder() {}
@@ -208,6 +212,12 @@ public final class CinnabarServer implements AutoCloseable {
             return this;
         }
 
+        /** Adds commands or data types. Extensions that {@link java.util.ServiceLoader} finds are installed without this call. */
+        public Builder extension(Extension extension) {
+            extensions.add(requireNonNull(extension));
+            return this;
+        }
+
         /** Loads a file in {@code redis.conf} syntax. Options set after this call override it. */
         public Builder configFile(Path file) {
             requireNonNull(file);
@@ -219,20 +229,21 @@ public final class CinnabarServer implements AutoCloseable {
          * Starts the server. It accepts connections on return.
          *
          * @throws IllegalArgumentException if an option is unknown or has a bad value, the port or the folder is taken, or a
-         *     file in the folder is damaged
+         *     file in the folder is damaged, or an extension is faulty
          */
         public CinnabarServer start() {
             return start(engine -> {});
         }
 
         CinnabarServer start(Consumer<Engine> role) {
-            return new CinnabarServer(clock, settings, role);
+            return new CinnabarServer(this, role);
         }
 
         /** A copy that has one more step. */
         Builder and(Consumer<Config> step) {
             Builder copy = new Builder().clock(clock);
             copy.settings.addAll(settings);
+            copy.extensions.addAll(extensions);
             copy.settings.add(source -> step.accept(source.config()));
             return copy;
         }

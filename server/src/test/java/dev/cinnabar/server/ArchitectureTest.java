@@ -42,7 +42,16 @@ class ArchitectureTest {
         Stream<String> ours =
                 Stream.concat(Stream.of(layer), LAYERS.get(layer).stream()).map(name -> INTERNAL + name + "..");
         String[] allowed = Stream.concat(
-                        ours, Stream.of("dev.cinnabar.lua..", "java..", "javax..", "jdk..", "org..", "com..", "ch.."))
+                        ours,
+                        Stream.of(
+                                "dev.cinnabar.server.extension",
+                                "dev.cinnabar.lua..",
+                                "java..",
+                                "javax..",
+                                "jdk..",
+                                "org..",
+                                "com..",
+                                "ch.."))
                 .toArray(String[]::new);
         classes()
                 .that()

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal;
 
+import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.base.config.InertSettings;
 import dev.cinnabar.server.internal.base.config.StandaloneSettings;
 import dev.cinnabar.server.internal.command.bitmap.BitmapCommands;
@@ -50,6 +51,7 @@ import dev.cinnabar.server.internal.feature.admin.Pause;
 import dev.cinnabar.server.internal.feature.admin.PidFile;
 import dev.cinnabar.server.internal.feature.admin.ServerCommands;
 import dev.cinnabar.server.internal.feature.admin.ShutdownCommand;
+import dev.cinnabar.server.internal.feature.extension.Extensions;
 import dev.cinnabar.server.internal.feature.memory.ClientEviction;
 import dev.cinnabar.server.internal.feature.memory.GarbageWatch;
 import dev.cinnabar.server.internal.feature.memory.MemoryLimit;
@@ -72,7 +74,7 @@ final class Features {
     private Features() {}
 
     /** Families are defined on demand in this order, so the commonest come first. */
-    static void install(Engine engine, Dialer dialer) {
+    static void install(Engine engine, Dialer dialer, List<Extension> extensions) {
         CommandTable table = engine.commands();
         Acl acl = new Acl(engine); // first, so that the users exist before anything that starts can serve a client
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
@@ -136,9 +138,13 @@ final class Features {
         ClientEviction.install(engine);
         GarbageWatch.install(engine);
         PidFile.install(engine);
+        List<CommandFamily> replicating = new ArrayList<>();
+        table.include(defined -> replicating.forEach(family -> family.define(defined)));
+        // Their commands come last, so that none can take the name of one of ours.
+        Extensions.install(engine, rdb, List.of(), extensions);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
         saving.add(new PersistenceCommands(persistence, debug));
-        table.include(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));
+        replicating.add(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));
         StandaloneSettings.declare(engine.config());
         InertSettings.declare(engine.config());
         engine.lifecycle().onStart(() -> InertSettings.reportChanges(engine.config(), engine.log()));

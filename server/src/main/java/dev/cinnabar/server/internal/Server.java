@@ -2,11 +2,12 @@ package dev.cinnabar.server.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.feature.admin.ShutdownCommand;
+import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.engine.CallerThread;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
+import dev.cinnabar.server.internal.feature.admin.ShutdownCommand;
 import dev.cinnabar.server.internal.feature.fault.Faults;
 import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.net.EventLoop;
@@ -15,6 +16,7 @@ import java.lang.module.ModuleDescriptor;
 import java.net.InetSocketAddress;
 import java.nio.channels.ByteChannel;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -42,15 +44,25 @@ public final class Server {
 
     /** For a server of a test topology: {@code role} sees the engine before the features do. */
     public Server(InstantSource clock, boolean embedded, Consumer<Engine> role, Consumer<Config> configuration) {
+        this(clock, embedded, role, List.of(), configuration);
+    }
+
+    /** With extensions beyond those that the server finds by itself. */
+    public Server(
+            InstantSource clock,
+            boolean embedded,
+            Consumer<Engine> role,
+            List<Extension> extensions,
+            Consumer<Config> configuration) {
         engine = new Engine(clock, embedded);
         loop = new EventLoop(engine);
         listeners = new Listeners(engine, loop);
         stopOptions = ShutdownCommand.optionsOnSignal(engine.config());
         try {
             role.accept(engine);
-            Features.install(engine, new Dialer(engine, loop, listeners.tls()));
+            Features.install(engine, new Dialer(engine, loop, listeners.tls()), extensions);
             configuration.accept(engine.config());
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             engine.lifecycle().close(engine.log());
             throw e;
         }

@@ -22,6 +22,8 @@ public final class Authentication {
         boolean permits(Session session, Command command, Args args);
 
         boolean permitsAnyKey(Session session, Args args);
+
+        boolean permitsRead(Session session, Args args, Bytes key);
     }
 
     private @Nullable Policy policy;
@@ -57,6 +59,11 @@ public final class Authentication {
     /** Whether the session's user may read every key through a request, as the patterns of SORT do. */
     public boolean permitsAnyKey(Session session, Args args) {
         return policy().permitsAnyKey(session, args);
+    }
+
+    /** Whether the session's user may, through a request, read a key that it does not name. */
+    public boolean permitsRead(Session session, Args args, Bytes key) {
+        return policy().permitsRead(session, args, key);
     }
 
     public void authenticate(Session session, Bytes user, Bytes attempt) {

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A command or subcommand: its one declaration feeds the dispatcher, COMMAND, ACL, HELP and the documentation. */
@@ -23,6 +25,7 @@ public final class Command {
     private final String summary;
     private final int arity;
     private final Set<Category> categories = EnumSet.noneOf(Category.class);
+    private List<String> extensionCategories = List.of();
     private final List<KeySpec> keySpecs = new ArrayList<>(1);
     private final CommandStats stats = new CommandStats();
     private String usage = "";
@@ -80,6 +83,18 @@ public final class Command {
     /** Adds categories beyond the group's and those that follow from the flags. */
     public Command categories(Category... added) {
         Collections.addAll(categories, added);
+        return this;
+    }
+
+    /** Adds a category by its name, which an extension may have made up. */
+    public Command category(String categoryName) {
+        Category known = Category.named(categoryName);
+        if (known != null) {
+            return categories(known);
+        }
+        extensionCategories = Stream.concat(extensionCategories.stream(), Stream.of(categoryName))
+                .distinct()
+                .toList();
         return this;
     }
 
@@ -212,6 +227,12 @@ public final class Command {
             all.add(Category.BLOCKING);
         }
         return all;
+    }
+
+    /** The names of {@link #allCategories}, and of the categories of extensions. */
+    public List<String> categoryNames() {
+        return Stream.concat(allCategories().stream().map(Config::spell), extensionCategories.stream())
+                .toList();
     }
 
     public List<KeySpec> keySpecs() {

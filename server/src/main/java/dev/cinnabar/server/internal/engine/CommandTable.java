@@ -15,10 +15,12 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +29,12 @@ import org.jspecify.annotations.Nullable;
  * after another, and only until the command asked for has turned up.
  */
 public final class CommandTable {
-    private static final int SLOT_BITS = 10;
+    private static final int FIRST_SLOTS = 1024;
 
     private final Queue<CommandFamily> undefined = new ArrayDeque<>();
     private final Map<String, Command> commands = new LinkedHashMap<>();
     private final Map<String, String> renamed = new HashMap<>();
-    private final @Nullable Slot[] slots = new Slot[1 << SLOT_BITS];
+    private @Nullable Slot[] slots = new Slot[FIRST_SLOTS];
     private @Nullable Command[] byNumber = {null};
     private final List<ModuleInfo> modules = new ArrayList<>();
     private @Nullable ModuleInfo module;
@@ -48,8 +50,7 @@ public final class CommandTable {
                 throw new ConfigException("needs an existing command and its new name, which may be empty");
             }
             renamed.put(words.get(0).toLowerCase(Locale.ROOT), words.get(1).toLowerCase(Locale.ROOT));
-            Arrays.fill(slots, null);
-            commands.values().forEach(this::index);
+            reindex(slots.length);
         });
     }
 
@@ -93,6 +94,34 @@ public final class CommandTable {
             index(command);
         }
         return command;
+    }
+
+    /** Whether a module may {@link #add} this name: no command so far has it, and its container, if any, is the module's own. */
+    public boolean isFree(String name, ModuleInfo owner) {
+        int bar = name.indexOf('|');
+        Command existing = commands.get(bar < 0 ? name : name.substring(0, bar));
+        if (bar < 0 || existing == null) {
+            return existing == null;
+        }
+        String subcommand = name.substring(bar + 1);
+        return owner.equals(existing.module)
+                && (existing.subcommands == null
+                        ? !subcommand.equals("help")
+                        : !existing.subcommands.containsKey(subcommand));
+    }
+
+    /** The names of all ACL categories. */
+    public Set<String> categoryNames() {
+        Set<String> names = new LinkedHashSet<>();
+        Arrays.stream(Category.values()).map(Config::spell).forEach(names::add);
+        defineAll();
+        defined().forEach(command -> names.addAll(command.categoryNames()));
+        return names;
+    }
+
+    /** Whether an ACL category has this name, which is in lower case. */
+    public boolean hasCategory(String name) {
+        return Category.named(name) != null || categoryNames().contains(name);
     }
 
     /** The command or subcommand that a request names; null if there is none. */
@@ -246,7 +275,21 @@ public final class CommandTable {
         return family != null;
     }
 
+    private void reindex(int slotCount) {
+        slots = new Slot[slotCount];
+        commands.values().forEach(this::place);
+    }
+
+    /** Indexes a command that has just joined {@link #commands}. Half the slots stay empty, which ends a search. */
     private void index(Command command) {
+        if (commands.size() > slots.length / 2) {
+            reindex(slots.length * 2);
+        } else {
+            place(command);
+        }
+    }
+
+    private void place(Command command) {
         String name = renamed.getOrDefault(command.name(), command.name());
         if (!name.isEmpty()) {
             long code = code(Bytes.of(name));
@@ -267,7 +310,7 @@ public final class CommandTable {
         return bytes | ((fromA & ~pastZ & ~bytes & 0x8080808080808080L) >>> 2);
     }
 
-    private static int home(long code) {
-        return (int) ((code * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - SLOT_BITS));
+    private int home(long code) {
+        return (int) ((code * 0x9E3779B97F4A7C15L) >>> Long.numberOfLeadingZeros(slots.length - 1));
     }
 }

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.resp.Args;
 
 /** A check that a request must pass before it is queued or run. Gates are turned on only while they have a say. */
@@ -15,6 +16,7 @@ public interface Gate {
         LOADING,
         BUSY,
         PAUSE,
+        EXTENSIONS,
         IMPORT,
         FAULTS
     }

@@ -3,10 +3,13 @@ package dev.cinnabar.server.internal.engine;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The sections of INFO. Each feature adds the fields that it knows. They are for clients: no code reads them back. */
 public final class Info {
@@ -54,6 +57,12 @@ public final class Info {
 
     private final Map<Section, List<Consumer<Fields>>> sources = new EnumMap<>(Section.class);
 
+    private final Map<String, Consumer<Fields>> extensionSections = new LinkedHashMap<>();
+
+    public void addExtensionSection(String title, Consumer<Fields> source) {
+        extensionSections.merge(title, source, Consumer::andThen);
+    }
+
     public void add(Section section, Consumer<Fields> source) {
         sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
     }
@@ -70,7 +79,8 @@ public final class Info {
                 : text.append(value.toString().replace('\r', ' ').replace('\n', ' '));
     }
 
-    public String print(Set<Section> sections) {
+    /** Prints these sections, and then those of extensions whose titles, in lower case, are {@code wanted}. */
+    public String print(Set<Section> sections, Predicate<String> wanted) {
         StringBuilder text = new StringBuilder(sections.size() * 512);
         Fields fields = (name, value) ->
                 append(text.append(name).append(':'), value).append('\r').append('\n');
@@ -78,6 +88,12 @@ public final class Info {
             text.append(text.isEmpty() ? "# " : "\r\n# ").append(section.title).append("\r\n");
             sources.getOrDefault(section, List.of()).forEach(source -> source.accept(fields));
         }
+        extensionSections.forEach((title, source) -> {
+            if (wanted.test(title.toLowerCase(Locale.ROOT))) {
+                text.append(text.isEmpty() ? "# " : "\r\n# ").append(title).append("\r\n");
+                source.accept(fields);
+            }
+        });
         return text.toString();
     }
 }

@@ -292,6 +292,11 @@ public final class Session {
         return role == Kind.PRIMARY || reply != output || reply.mark() <= allowed;
     }
 
+    /** For an {@code assert} after a command that answers for its own reply, however long. */
+    public boolean excuseReply() {
+        return noteRoom(Long.MAX_VALUE);
+    }
+
     /** For an {@code assert} before a command: the room that earlier ones found does not count for it. */
     boolean forgetRoom() {
         roomFoundTo = 0;

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.engine;
 
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,10 @@ public final class Wait {
     @Nullable
     Command command;
 
+    /** What a parked command does next. */
+    @Nullable
+    Handler next;
+
     boolean wakesOnDeletion;
     boolean retrying;
 
@@ -40,6 +45,10 @@ public final class Wait {
 
     public boolean wakesOnDeletion() {
         return wakesOnDeletion;
+    }
+
+    public @Nullable Handler next() {
+        return next;
     }
 
     public List<DatabaseKey> keys() {

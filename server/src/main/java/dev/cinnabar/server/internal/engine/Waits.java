@@ -67,6 +67,31 @@ public final class Waits implements KeyListener {
         return wait;
     }
 
+    /** Blocks the running command until {@link #resume}. Only for a session that {@link Session#mayBlock}, in place of a reply. */
+    public Wait park(Session session, Args request) {
+        Wait wait = session.wait;
+        if (wait != null) {
+            wait.retrying = false;
+            return wait;
+        }
+        session.hold(Holding.WAIT, request.copyBytes());
+        wait = block(session, Table.NEVER, reply -> reply.error("UNBLOCKED the command was given up"));
+        wait.retry = request.copy();
+        return wait;
+    }
+
+    /** Runs a parked command again, unless its wait has ended. Its handler is to pass it on to {@link Wait#next}. */
+    public void resume(Wait wait, Handler next) {
+        if (wait.session.wait == wait) {
+            wait.next = next;
+            wait.retrying = true;
+            engine.dispatcher().retry(wait.session, requireNonNull(wait.command), requireNonNull(wait.retry));
+            if (wait.retrying && wait.session.wait == wait) {
+                finish(wait);
+            }
+        }
+    }
+
     /** Ends a session's wait with the reply that {@code answer} writes. */
     public void answer(Session session, Consumer<Reply> answer) {
         Wait wait = requireNonNull(session.wait);

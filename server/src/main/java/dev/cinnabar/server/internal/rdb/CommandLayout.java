@@ -10,6 +10,7 @@ import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.Frozen;
 import dev.cinnabar.server.internal.storage.value.LargeCollection;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The commands that rebuild the data set: plain ones where the type has them, and otherwise RESTORE. */
@@ -25,8 +26,9 @@ final class CommandLayout extends Layout {
 
     @Override
     void head(RdbOutput out) {
-        for (Bytes source : rdb.librarySources()) {
-            command(out, "FUNCTION", Bytes.of("LOAD"), source);
+        for (List<Bytes> words : rdb.stateAsCommands()) {
+            line(out, '*', words.size());
+            words.forEach(word -> bulk(out, word));
         }
     }
 

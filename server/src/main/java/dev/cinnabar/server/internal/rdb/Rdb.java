@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
@@ -11,6 +12,7 @@ import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -51,6 +53,7 @@ public final class Rdb {
     private final Setting<VersionCheck> versionCheck;
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final Map<String, ValueReader> moduleReaders = new HashMap<>();
+    private final Map<String, ModuleState> moduleStates = new LinkedHashMap<>();
     private final List<Claim> claims = new ArrayList<>();
     private final List<Consumer<BiConsumer<String, Object>>> auxSources = new ArrayList<>();
     private final BasicWriter basicWriter = new BasicWriter();
@@ -75,7 +78,28 @@ public final class Rdb {
 
     /** Adds the reader of a module's type. It starts after the module's id, and reads the closing tag too. */
     public void addModuleReader(String typeName, ValueReader reader) {
-        moduleReaders.put(typeName, reader);
+        if (moduleReaders.putIfAbsent(typeName, reader) != null) {
+            throw new IllegalArgumentException("the type '" + typeName + "' exists already");
+        }
+    }
+
+    public void addModuleState(ModuleState state) {
+        if (moduleStates.putIfAbsent(state.name(), state) != null) {
+            throw new IllegalArgumentException("the state '" + state.name() + "' exists already");
+        }
+    }
+
+    /** By name. */
+    Map<String, ModuleState> moduleStates() {
+        return moduleStates;
+    }
+
+    /** The commands that rebuild all data outside keys: the function libraries, and the state of modules. */
+    public List<List<Bytes>> stateAsCommands() {
+        List<List<Bytes>> commands = new ArrayList<>();
+        librarySources().forEach(source -> commands.add(List.of(Bytes.of("FUNCTION"), Bytes.of("LOAD"), source)));
+        moduleStates.values().forEach(state -> commands.addAll(state.asCommands()));
+        return commands;
     }
 
     /** Makes {@code writer} write the entries that {@code applies} picks. It is never asked about a string. */
@@ -206,7 +230,7 @@ public final class Rdb {
         auxSources.forEach(source -> source.accept(fields));
     }
 
-    public List<Bytes> librarySources() {
+    List<Bytes> librarySources() {
         return libraries == null ? List.of() : libraries.sources();
     }
 

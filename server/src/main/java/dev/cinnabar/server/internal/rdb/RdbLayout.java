@@ -49,6 +49,12 @@ final class RdbLayout extends Layout {
             out.writeByte(RdbCode.FUNCTION);
             out.writeString(source);
         }
+        for (ModuleState state : rdb.moduleStates().values()) {
+            if (!state.asCommands().isEmpty()) {
+                out.writeByte(RdbCode.MODULE_AUX);
+                state.write(out);
+            }
+        }
         for (int i = 0; i < keyspace.databaseCount(); i++) {
             Database database = keyspace.database(i);
             if (database.size() > 0) {

@@ -4,8 +4,8 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.bytes.Words;
 import dev.cinnabar.server.internal.base.config.Log;
-import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.DatabaseBuilder;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -43,6 +43,7 @@ public final class RdbLoader {
     private final Map<Integer, DatabaseBuilder> databases = new HashMap<>();
     private final Map<String, String> auxFields = new HashMap<>();
     private final List<Bytes> libraries = new ArrayList<>();
+    private final Map<String, Runnable> moduleStates = new HashMap<>();
     private final Scratch key = new Scratch();
     /** Holds one key at a time, while its value is put together. */
     private Database workbench;
@@ -83,6 +84,7 @@ public final class RdbLoader {
                 keyspace.install(i, keyspace.detachedDatabase());
             }
         }
+        rdb.moduleStates().values().forEach(ModuleState::clear);
     }
 
     /** Whether a file with these {@link #auxFields} is Cinnabar's. Redis 7 and Valkey always write {@code aof-base}. */
@@ -187,7 +189,7 @@ public final class RdbLoader {
             case RdbCode.AUX ->
                 auxFields.put(in.readString().toString(), in.readString().toString());
             case RdbCode.FUNCTION -> libraries.add(in.readString().copy());
-            case RdbCode.MODULE_AUX -> skipModuleData();
+            case RdbCode.MODULE_AUX -> readModuleState();
             case RdbCode.END -> {
                 verifyChecksum();
                 unindexed = databases.values().iterator();
@@ -209,6 +211,9 @@ public final class RdbLoader {
                 keyspace.install(i, filled == null ? keyspace.detachedDatabase() : filled.database());
             }
         }
+        rdb.moduleStates()
+                .forEach((module, state) ->
+                        moduleStates.getOrDefault(module, state::clear).run());
     }
 
     /** The named values at the head of the file, such as {@code repl-id}. */
@@ -304,9 +309,18 @@ public final class RdbLoader {
         }
     }
 
+    private void readModuleState() {
+        long id = in.readLength();
+        ModuleState state = rdb.moduleStates().get(RdbCode.moduleName(id));
+        if (state == null) {
+            skipModuleState(RdbCode.moduleName(id));
+        } else {
+            moduleStates.put(state.name(), state.read(in, RdbCode.moduleVersion(id)));
+        }
+    }
+
     /** A module's own state, such as the definition of a search index, is no key and is of no use without the module. */
-    private void skipModuleData() {
-        String name = RdbCode.moduleName(in.readLength());
+    private void skipModuleState(String name) {
         for (int tag = in.readCount(); tag != RdbCode.MODULE_END; tag = in.readCount()) {
             switch (tag) {
                 case RdbCode.MODULE_SIGNED, RdbCode.MODULE_UNSIGNED -> in.readLength();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cinnabar.server.extension.Slice;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A view of part of a byte array. Views of requests and of stored data are reused and re-pointed, so {@link #copy()}
  * one to keep it past the command, or past the next change of the data that it shows.
  */
-public final class Bytes implements Comparable<Bytes> {
+public final class Bytes implements Slice, Comparable<Bytes> {
     private static final Hasher64 HASHER =
             Hashing.komihash5_0(ThreadLocalRandom.current().nextLong());
     private static final byte[] NOTHING = {};
@@ -41,6 +42,11 @@ public final class Bytes implements Comparable<Bytes> {
         return new Bytes(text.getBytes(UTF_8));
     }
 
+    /** The same bytes as an extension's view, without a copy. */
+    public static Bytes view(Slice slice) {
+        return slice instanceof Bytes own ? own : new Bytes(slice.array(), slice.offset(), slice.length());
+    }
+
     /** The decimal form of {@code number}. */
     public static Bytes of(long number) {
         byte[] digits = new byte[Numbers.length(number)];
@@ -59,14 +65,17 @@ public final class Bytes implements Comparable<Bytes> {
         hash = 0;
     }
 
+    @Override
     public byte[] array() {
         return array;
     }
 
+    @Override
     public int offset() {
         return offset;
     }
 
+    @Override
     public int length() {
         return length;
     }
@@ -102,6 +111,7 @@ public final class Bytes implements Comparable<Bytes> {
         return copy;
     }
 
+    @Override
     public byte[] toArray() {
         return Arrays.copyOfRange(array, offset, offset + length);
     }

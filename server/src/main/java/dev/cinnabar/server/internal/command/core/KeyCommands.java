@@ -14,15 +14,15 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.REMOVES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
@@ -72,7 +72,7 @@ public final class KeyCommands implements CommandFamily {
                 .key(INSPECTS)
                 .run((client, args, reply) -> {
                     Entry entry = client.db().peek(args.at(1));
-                    reply.simple(entry == null ? "none" : entry.type().label());
+                    reply.simple(entry == null ? "none" : entry.typeName());
                 });
         table.add("rename", 3, "Renames a key")
                 .usage("<key> <newkey:key>")

@@ -7,16 +7,17 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Glob;
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.KeyedCursor;
@@ -24,6 +25,7 @@ import dev.cinnabar.server.internal.storage.value.KeyedValue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** KEYS and the SCAN family. An element that is there throughout a scan comes exactly once. */
@@ -82,11 +84,11 @@ public final class ScanCommands implements CommandFamily {
 
     private static void scanKeys(Session client, Args args, Reply reply) {
         int cursor = cursor(args.at(1));
-        Options options = new Options(args, 2, null);
+        Options options = new Options(client.keyspace(), args, 2, null);
         Heap.require((long) Math.min(options.count, client.db().size()) * Args.VIEW_BYTES);
         List<Bytes> keys = new ArrayList<>();
         int next = client.db().scan(cursor, options.count, entry -> {
-            if (options.type == null || entry.is(options.type)) {
+            if (options.type == null || entry.typeName().equals(options.type)) {
                 keys.add(entry.key());
             }
         });
@@ -102,7 +104,7 @@ public final class ScanCommands implements CommandFamily {
             beginPage(reply, Table.END, null).finish();
             return;
         }
-        Options options = new Options(args, 3, type);
+        Options options = new Options(client.keyspace(), args, 3, type);
         KeyedCursor cursor = KeyedValue.at(entry).page(from, options.count);
         Page page = beginPage(reply, cursor.resumeAt(), options.pattern);
         while (cursor.next()) {
@@ -172,15 +174,15 @@ public final class ScanCommands implements CommandFamily {
         Bytes pattern;
 
         @Nullable
-        ValueType type;
+        String type;
 
         /** {@code scanned} is null for a scan of keys. */
-        Options(Args args, int first, @Nullable ValueType scanned) {
+        Options(Keyspace keyspace, Args args, int first, @Nullable ValueType scanned) {
             for (int i = first; i < args.count(); i++) {
                 switch (args.keyword(i)) {
                     case "count" -> count = count(args.longAt(++i));
                     case "match" -> pattern = args.at(++i);
-                    case "type" -> type = type(args.at(++i), scanned);
+                    case "type" -> type = type(keyspace, args.at(++i), scanned);
                     case "novalues" ->
                         omitValues(scanned == ValueType.HASH, "NOVALUES option can only be used in HSCAN");
                     case "noscores" ->
@@ -204,12 +206,15 @@ public final class ScanCommands implements CommandFamily {
             return (int) Math.min(wanted, Integer.MAX_VALUE);
         }
 
-        private static ValueType type(Bytes name, @Nullable ValueType scanned) {
+        private static String type(Keyspace keyspace, Bytes name, @Nullable ValueType scanned) {
             if (scanned != null) {
                 throw Errors.SYNTAX;
             }
-            return Arrays.stream(ValueType.values())
-                    .filter(type -> name.is(type.label()))
+            Stream<String> own = Arrays.stream(ValueType.values())
+                    .filter(type -> type != ValueType.EXTENSION)
+                    .map(ValueType::label);
+            return Stream.concat(own, keyspace.extensionTypes().labels().stream())
+                    .filter(name.toString()::equalsIgnoreCase)
                     .findFirst()
                     .orElseThrow(() -> Errors.of("unknown type name '" + name + "'"));
         }

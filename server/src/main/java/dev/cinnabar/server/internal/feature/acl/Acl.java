@@ -6,14 +6,14 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.base.config.SettingText;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Authentication;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -59,6 +59,15 @@ public final class Acl implements Authentication.Policy, Gate {
         }
         Command command = requireNonNull(engine.commands().find(args));
         return userOf(session).mayReadAnyKey(command, args, session.databaseIndex());
+    }
+
+    @Override
+    public boolean permitsRead(Session session, Args args, Bytes key) {
+        if (engine.admission().gate(Gate.Stage.ACL) == null || session.isTrusted()) {
+            return true;
+        }
+        Command command = requireNonNull(engine.commands().find(args));
+        return userOf(session).mayRead(key, command, args, session.databaseIndex());
     }
 
     @Override

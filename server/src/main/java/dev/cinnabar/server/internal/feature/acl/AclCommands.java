@@ -3,21 +3,18 @@ package dev.cinnabar.server.internal.feature.acl;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
-import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.io.IOException;
 import java.security.SecureRandom;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -201,16 +198,16 @@ final class AclCommands implements CommandFamily {
 
     private static void categories(Session client, Args args, Reply reply) {
         if (!hasOptionalArgument(args)) {
-            reply.bulks(Arrays.stream(Category.values()).map(Config::spell).toList());
+            reply.bulks(client.engine().commands().categoryNames());
             return;
         }
-        Category category = CommandRules.category(args.keyword(2));
-        if (category == null) {
+        String category = args.keyword(2);
+        if (!client.engine().commands().hasCategory(category)) {
             throw Errors.of(String.format("Unknown category '%.128s'", args.text(2)));
         }
         reply.bulks(client.engine().commands().all().stream()
                 .flatMap(command -> Stream.concat(Stream.of(command), command.subcommands().stream()))
-                .filter(command -> command.allCategories().contains(category))
+                .filter(command -> command.categoryNames().contains(category))
                 .map(Command::name)
                 .toList());
     }

@@ -1,8 +1,6 @@
 package dev.cinnabar.server.internal.feature.acl;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import java.util.ArrayList;
@@ -17,12 +15,12 @@ final class CommandRules {
     private record Rule(
             boolean permits,
             String subject,
-            @Nullable Category category,
+            @Nullable String category,
             @Nullable Command command,
             @Nullable String firstArgument) {
         boolean covers(Command candidate) {
             return category != null
-                    ? candidate.allCategories().contains(category)
+                    ? candidate.categoryNames().contains(category)
                     : firstArgument == null && (candidate == command || candidate.parent() == command);
         }
     }
@@ -56,7 +54,8 @@ final class CommandRules {
     }
 
     private Rule parse(boolean permits, String subject) {
-        Category category = subject.startsWith("@") ? category(subject.substring(1)) : null;
+        String category =
+                subject.startsWith("@") && table.hasCategory(subject.substring(1)) ? subject.substring(1) : null;
         Command command = category == null ? table.byName(subject) : null;
         if (category != null || command != null) {
             return new Rule(permits, subject, category, command, null);
@@ -73,15 +72,6 @@ final class CommandRules {
             throw new Rules.Fault("Unknown command or category name in ACL");
         }
         return new Rule(true, subject, null, owner, subject.substring(bar + 1));
-    }
-
-    static @Nullable Category category(String lowerCaseName) {
-        for (Category category : Category.values()) {
-            if (Config.spell(category).equals(lowerCaseName)) {
-                return category;
-            }
-        }
-        return null;
     }
 
     /** As rule text, with only its ASCII letters changed. */

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -69,6 +69,10 @@ final class KeyPatterns implements KeySpec.Visitor {
 
     boolean permitsAll() {
         return all;
+    }
+
+    boolean reads(Bytes key) {
+        return all || permits(key, KeyAccess.READS);
     }
 
     boolean readsAnyKey() {

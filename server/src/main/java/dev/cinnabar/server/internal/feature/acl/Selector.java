@@ -3,11 +3,11 @@ package dev.cinnabar.server.internal.feature.acl;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -57,6 +57,10 @@ final class Selector {
 
     boolean permitsAll() {
         return commands.permitsAll() && keys.permitsAll() && allChannels && databases == null;
+    }
+
+    boolean reads(Bytes key) {
+        return keys.reads(key);
     }
 
     boolean readsAnyKey() {

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Digests;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.ChannelKind;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Subscriptions;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -168,6 +168,11 @@ final class User {
     boolean mayReadAnyKey(Command command, Args args, int database) {
         return selectors.stream()
                 .anyMatch(selector -> selector.readsAnyKey() && selector.judge(command, args, database) == null);
+    }
+
+    boolean mayRead(Bytes key, Command command, Args args, int database) {
+        return selectors.stream()
+                .anyMatch(selector -> selector.reads(key) && selector.judge(command, args, database) == null);
     }
 
     boolean mayKeep(Subscriptions subscriptions) {

@@ -5,7 +5,9 @@ import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
-import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -14,9 +16,6 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -105,8 +104,7 @@ public final class CommandCommands implements CommandFamily {
         return switch (args.keyword(3)) {
             case "module" ->
                 command -> command.module() != null && command.module().name().equals(args.text(4));
-            case "aclcat" ->
-                command -> command.allCategories().stream().map(Config::spell).anyMatch(value::equals);
+            case "aclcat" -> command -> command.categoryNames().contains(value);
             case "pattern" -> command -> Glob.matchesName(value, command.name());
             default -> throw Errors.SYNTAX;
         };

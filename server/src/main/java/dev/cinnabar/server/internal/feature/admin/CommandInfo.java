@@ -1,11 +1,10 @@
 package dev.cinnabar.server.internal.feature.admin;
 
-import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -26,11 +25,7 @@ final class CommandInfo {
         reply.integer(keys.first());
         reply.integer(keys.last());
         reply.integer(keys.step());
-        words(
-                command.allCategories().stream()
-                        .map(category -> "@" + Config.spell(category))
-                        .toList(),
-                reply);
+        words(command.categoryNames().stream().map(category -> "@" + category).toList(), reply);
         reply.set(command.allTips().size());
         command.allTips().forEach(tip -> reply.bulk(tip.text()));
         reply.set(command.keySpecs().size());

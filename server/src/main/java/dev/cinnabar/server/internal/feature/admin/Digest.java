@@ -51,7 +51,7 @@ public final class Digest {
 
     private byte[] value(Entry entry) {
         byte[] sum = new byte[BYTES];
-        mix(sum, Bytes.of(entry.type().label()), Bytes.of(entry.expiresAt()));
+        mix(sum, Bytes.of(entry.typeName()), Bytes.of(entry.expiresAt()));
         switch (entry.type()) {
             case STRING -> mix(sum, entry.value());
             case LIST -> {

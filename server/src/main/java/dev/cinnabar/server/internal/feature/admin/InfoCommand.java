@@ -4,6 +4,7 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -15,11 +16,11 @@ import dev.cinnabar.server.internal.engine.Info.Section;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.ModuleInfo;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Database;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** INFO, and the fields that the engine itself knows. */
 public final class InfoCommand implements CommandFamily {
@@ -54,7 +55,13 @@ public final class InfoCommand implements CommandFamily {
                 .usage("[<section> ...]")
                 .tips(Tip.NONDETERMINISTIC_OUTPUT, Tip.TO_ALL_SHARDS, Tip.SPECIAL_REPLY)
                 .flags(LOADING, STALE)
-                .run((client, args, reply) -> reply.text(engine.info().print(sections(args))));
+                .run((client, args, reply) ->
+                        reply.text(engine.info().print(sections(args), title -> asksForExtension(args, title))));
+    }
+
+    private static boolean asksForExtension(Args args, String title) {
+        return IntStream.range(1, args.count())
+                .anyMatch(i -> args.is(i, title) || args.is(i, "modules") || args.is(i, "everything"));
     }
 
     private static Set<Section> sections(Args args) {

@@ -3,6 +3,9 @@ package dev.cinnabar.server.internal.feature.admin;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -10,9 +13,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.AccessClock;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.LargeValue;
@@ -61,6 +61,9 @@ public final class ObjectCommands implements CommandFamily {
         LargeValue large = entry.large();
         if (large != null) {
             return large.encoding();
+        }
+        if (entry.is(ValueType.EXTENSION)) {
+            return "raw";
         }
         if (entry.is(ValueType.STRING)) {
             return Numbers.isLong(entry.value()) ? "int" : entry.length() <= EMBEDDED_BYTES ? "embstr" : "raw";

@@ -1,8 +1,7 @@
 package dev.cinnabar.server.internal.feature.persistence;
 
-import dev.cinnabar.server.internal.feature.admin.Digest;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.feature.admin.Digest;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbLoader;
 import java.io.IOException;
@@ -119,14 +118,14 @@ final class StartChoice {
     }
 
     private boolean isEmpty() {
-        return rdb.librarySources().isEmpty()
+        return rdb.stateAsCommands().isEmpty()
                 && IntStream.range(0, engine.keyspace().databaseCount())
                         .allMatch(index -> engine.keyspace().database(index).size() == 0);
     }
 
     private String digest() {
         return new Digest(rdb::dump).of(engine.keyspace())
-                + rdb.librarySources().stream().map(Bytes::toString).sorted().toList();
+                + rdb.stateAsCommands().stream().map(Object::toString).sorted().toList();
     }
 
     private static IOException ambiguity(Path stranger, Path log) {

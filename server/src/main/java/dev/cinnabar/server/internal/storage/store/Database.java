@@ -197,14 +197,21 @@ public final class Database {
      * The visitor gets one handle again and again.
      */
     public int scan(int cursor, int count, Consumer<Entry> visitor) {
+        return inspect(cursor, count, entry -> {
+            if (survives(entry, false)) {
+                visitor.accept(entry);
+            }
+        });
+    }
+
+    /** As {@link #scan}, with no effect at all, and with the keys whose time has passed. */
+    public int inspect(int cursor, int count, Consumer<Entry> visitor) {
         LongList found = new LongList();
         int next = table.collect(cursor, count, found);
         Entry entry = new Entry(this, Table.NONE);
         for (int i = 0; i < found.size(); i++) {
             entry.point(found.get(i));
-            if (survives(entry, false)) {
-                visitor.accept(entry);
-            }
+            visitor.accept(entry);
         }
         return next;
     }

@@ -157,6 +157,11 @@ public final class Entry {
         return ValueType.of(tag & TYPE_BITS);
     }
 
+    /** The name that TYPE gives. */
+    public String typeName() {
+        return is(ValueType.EXTENSION) ? database.keyspace.extensionTypes().labelOf(this) : type().label();
+    }
+
     public boolean is(ValueType type) {
         return (tag & TYPE_BITS) == type.code();
     }

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.storage.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Hooks;
 import dev.cinnabar.server.internal.base.config.Config;
@@ -8,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The databases of one server, and what they share: the time, the listeners and the counts. */
@@ -30,6 +33,13 @@ public final class Keyspace {
     /** Told of a hash's fields that the server removes by itself, which the journal must record. */
     public interface FieldRemovalListener {
         void removed(int database, Bytes key, List<Bytes> fields);
+    }
+
+    /** Tells the types of {@link ValueType#EXTENSION} apart, by the names that TYPE gives. */
+    public interface ExtensionTypes {
+        String labelOf(Entry entry);
+
+        List<String> labels();
     }
 
     private static final int FULL_WASTE_PARTS = 10;
@@ -60,6 +70,8 @@ public final class Keyspace {
     private Expiry ownExpiry = Expiry.DELETE;
     private Expiry expiry = Expiry.DELETE;
     private Runnable onEmptied = () -> {};
+    private @Nullable ExtensionTypes extensionTypes;
+    private LongSupplier[] otherMemory = {};
     private long now;
 
     public Keyspace(Config config, RemovalListener removalListener) {
@@ -87,6 +99,14 @@ public final class Keyspace {
 
     public int databaseCount() {
         return databases.length;
+    }
+
+    public ExtensionTypes extensionTypes() {
+        return requireNonNull(extensionTypes);
+    }
+
+    public void setExtensionTypes(ExtensionTypes types) {
+        extensionTypes = types;
     }
 
     public EncodingLimits limits() {
@@ -179,6 +199,10 @@ public final class Keyspace {
         listeners = Hooks.with(listeners, listener, on);
     }
 
+    public boolean hasListeners() {
+        return listeners.length > 0;
+    }
+
     /** Empties a database in constant time; a running snapshot keeps the old contents. */
     public void flush(int index) {
         Database before = databases[index];
@@ -256,9 +280,22 @@ public final class Keyspace {
         }
     }
 
+    /** Counts data that lies outside the keys, such as an index, in {@link #usedBytes}. */
+    public void countMemory(LongSupplier bytes) {
+        otherMemory = Hooks.with(otherMemory, bytes, true);
+    }
+
+    private long otherBytes() {
+        long total = 0;
+        for (LongSupplier bytes : otherMemory) {
+            total += bytes.getAsLong();
+        }
+        return total;
+    }
+
     /** The memory that the data needs. */
     public long usedBytes() {
-        long total = 0;
+        long total = otherBytes();
         for (Database database : databases) {
             total += database.size() == 0 ? EMPTY_DATABASE_BYTES : database.usedBytes(); // most are empty
         }
@@ -281,7 +318,7 @@ public final class Keyspace {
 
     /** The memory that the data holds, with free space that compaction has not yet given back. */
     public long reservedBytes() {
-        long total = 0;
+        long total = otherBytes();
         for (Database database : databases) {
             total += database.reservedBytes();
         }

@@ -8,7 +8,9 @@ public enum ValueType {
     ZSET("zset", true),
     HASH("hash", true),
     STREAM("stream", false),
-    BLOOM("bloomfltr", false);
+    BLOOM("bloomfltr", false),
+    /** All types of extensions. {@link Entry#typeName} tells them apart. */
+    EXTENSION("module", false);
 
     private static final ValueType[] ALL = values();
 

@@ -3,6 +3,10 @@ package dev.cinnabar.server.internal.topology.sentinel;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandObserver;
@@ -14,10 +18,6 @@ import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.HashMap;
@@ -235,7 +235,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
         StringJoiner text = new StringJoiner("\r\n");
         Stream.of(Info.Section.SERVER, Info.Section.CLIENTS, Info.Section.CPU, Info.Section.STATS)
                 .filter(section -> all || asked.contains(Config.spell(section)))
-                .forEach(section -> text.add(client.engine().info().print(Set.of(section))));
+                .forEach(section -> text.add(client.engine().info().print(Set.of(section), title -> false)));
         if (all || asked.contains("sentinel")) {
             Shard shard = watch.shard();
             text.add("# Sentinel\r\nsentinel_masters:1\r\nsentinel_tilt:0\r\nmaster0:name=" + Watch.PRIMARY_NAME
