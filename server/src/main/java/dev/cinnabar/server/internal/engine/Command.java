@@ -20,6 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A command or subcommand: its one declaration feeds the dispatcher, COMMAND, ACL, HELP and the documentation. */
 public final class Command {
+    /** The JIT does not fold an enum's ordinal, so the flags that every request asks about are constants here. */
+    private static final int WRITE_BIT = Flag.WRITE.bit();
+
+    private static final int QUICK_BITS = Flag.FAST.bit() | Flag.QUICK.bit();
+
     private final String name;
     private final String group;
     private final String summary;
@@ -286,7 +291,12 @@ public final class Command {
     }
 
     boolean isQuick() {
-        return (flags & (Flag.FAST.bit() | Flag.QUICK.bit())) != 0;
+        return (flags & QUICK_BITS) != 0;
+    }
+
+    /** As {@code has(Flag.WRITE)}. */
+    public boolean isWrite() {
+        return (flags & WRITE_BIT) != 0;
     }
 
     String syntax() {

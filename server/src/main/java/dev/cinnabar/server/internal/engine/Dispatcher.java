@@ -5,10 +5,10 @@ import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.Hooks;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.storage.journal.Journal;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.storage.journal.Journal;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
@@ -27,7 +27,7 @@ public final class Dispatcher {
     private final Stopwatch stopwatch;
     private final Admission admission;
     private CommandObserver[] observers = {};
-    private Meter[] meters = {};
+    private LatencyListener[] latencyListeners = {};
     private @Nullable Session current;
     private int depth;
     private long memoryFailures;
@@ -45,8 +45,8 @@ public final class Dispatcher {
         observers = Hooks.with(observers, observer, on);
     }
 
-    public void measure(Meter meter, boolean on) {
-        meters = Hooks.with(meters, meter, on);
+    public void measure(LatencyListener listener, boolean on) {
+        latencyListeners = Hooks.with(latencyListeners, listener, on);
     }
 
     /** The session whose request is running; null for what the server does by itself. */
@@ -75,7 +75,7 @@ public final class Dispatcher {
                 return;
             } else if (session.transaction.open && !admitted.has(Flag.UNQUEUED)) {
                 requireRoomToQueue(session, args.copyBytes());
-                session.hold(Holding.QUEUE, args.copyBytes());
+                session.hold(ClientMemory.QUEUE, args.copyBytes());
                 session.transaction.add(admitted, args);
                 output.raw(QUEUED);
             } else {
@@ -109,7 +109,7 @@ public final class Dispatcher {
         if (command == null) {
             throw unknown(session, args);
         }
-        if (!command.has(Flag.NO_AUTH) && engine.authentication().blocks(session)) {
+        if (engine.authentication().blocks(session) && !command.has(Flag.NO_AUTH)) {
             throw Errors.NO_AUTH;
         }
         if (!command.accepts(args.count())) {
@@ -200,19 +200,17 @@ public final class Dispatcher {
         assert session.forgetRoom();
         depth++;
         try {
-            if (command.has(Flag.WRITE)) {
+            if (command.isWrite()) {
                 findRoom(session, args, reply);
             }
             command.handler().run(session, args, reply);
-            assert !command.has(Flag.WRITE) || keyspace.changes() == changesBefore || session.foundRoomFor(reply, mark)
+            assert !command.isWrite() || keyspace.changes() == changesBefore || session.foundRoomFor(reply, mark)
                     : command.name() + " changed data without requireRoom for its reply";
         } catch (CommandException e) {
             fail(reply, mark, e.reply(), changesBefore);
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             fail(reply, mark, failure(command, e), changesBefore);
-            if (command.has(Flag.WRITE)) {
-                command.findKeys(args, (index, access) -> session.db().dropIfEmpty(args.at(index)));
-            }
+            dropEmptyKeys(session, command, args);
         } finally {
             depth--;
         }
@@ -257,11 +255,17 @@ public final class Dispatcher {
         journal.setRewritten(true);
     }
 
+    private static void dropEmptyKeys(Session session, Command command, Args args) {
+        if (command.isWrite()) {
+            command.findKeys(args, (index, access) -> session.db().dropIfEmpty(args.at(index)));
+        }
+    }
+
     /** A reply that does not fit becomes an error if its command has had no effect. Otherwise it costs the connection. */
     private void settleOverflow(Session session, Command command, Reply reply, int mark, boolean changed) {
         if (session.kind() == Session.Kind.PRIMARY) {
             reply.rollBack(mark);
-        } else if (!changed && (command.has(Flag.READONLY) || command.has(Flag.WRITE))) {
+        } else if (!changed && (command.has(Flag.READONLY) || command.isWrite())) {
             reply.rollBack(mark);
             error(reply, Errors.OUT_OF_MEMORY.reply());
         }
@@ -278,7 +282,7 @@ public final class Dispatcher {
             command.stats().nanos += nanos;
             count(session, command, failed);
             if (measured != Stopwatch.UNMEASURED) {
-                tellMeters(session, command, args, nanos, replyBytes);
+                reportLatency(session, command, args, nanos, replyBytes);
             }
         } else {
             wait.command = command;
@@ -288,9 +292,9 @@ public final class Dispatcher {
         }
     }
 
-    private void tellMeters(Session session, Command command, Args args, long nanos, int replyBytes) {
-        for (Meter meter : meters) {
-            meter.measured(session, command, args, nanos, replyBytes);
+    private void reportLatency(Session session, Command command, Args args, long nanos, int replyBytes) {
+        for (LatencyListener listener : latencyListeners) {
+            listener.measured(session, command, args, nanos, replyBytes);
         }
     }
 
@@ -348,7 +352,11 @@ public final class Dispatcher {
     }
 
     private static void finishReply(Session session, int mark) {
-        finishReply(session, mark, session.wait == null || session.wait.retrying);
+        if (session.replies != Session.Replies.ON || session.replyListener != null) {
+            finishReply(session, mark, session.wait == null || session.wait.retrying);
+        } else {
+            session.releasePushes();
+        }
     }
 
     /** A request that has blocked is not {@code answered} yet, so CLIENT REPLY SKIP still holds for it. */

@@ -72,7 +72,7 @@ public final class Engine {
         lifecycle.onClose(memory::close);
         lifecycle.onClose(callerThread::close);
         Housekeeper housekeeper = new Housekeeper(keyspace);
-        Scheduler.Chore housekeeping = housekeeper::work;
+        Scheduler.IncrementalTask housekeeping = housekeeper::work;
         scheduler.everyTick(() -> scheduler.start(housekeeping));
         scheduler.everySecond(() -> {
             sessions.everySecond();
@@ -97,7 +97,7 @@ public final class Engine {
 
     /** Whether a turn has left work for {@link #runDue} that cannot wait until that time of the keyspace. */
     public boolean hasWorkBefore(long millis) {
-        return scheduler.hasChores()
+        return scheduler.hasIncrementalTasks()
                 || waits.hasReadyKeys()
                 || waits.nextDeadline() < millis
                 || hasUncommittedWrites()

@@ -39,7 +39,7 @@ public final class PubSub {
 
     public void subscribe(Session session, ChannelKind kind, Bytes name) {
         if (!session.subscriptions.of(kind).contains(name)) {
-            session.hold(Holding.SUBSCRIPTIONS, Holding.NAME_BYTES + name.length());
+            session.hold(ClientMemory.SUBSCRIPTIONS, ClientMemory.NAME_BYTES + name.length());
             Bytes kept = name.copy();
             session.subscriptions.of(kind).add(kept);
             subscribers(kind)
@@ -55,7 +55,7 @@ public final class PubSub {
             subscribers(kind)
                     .computeIfPresent(name, (unused, all) -> all.remove(session) && all.isEmpty() ? null : all);
             session.subscriptions.total--;
-            session.hold(Holding.SUBSCRIPTIONS, -Holding.NAME_BYTES - name.length());
+            session.hold(ClientMemory.SUBSCRIPTIONS, -ClientMemory.NAME_BYTES - name.length());
             sessions.applyOutputLimit(session);
         }
     }

@@ -5,6 +5,7 @@ import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.RequestParser;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.storage.store.Database;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the requests in a buffer. It parses a batch, lets the {@link Prefetcher} see it, and only then executes. */
@@ -22,7 +23,7 @@ public final class RequestRunner {
     /** One runner serves all sessions, but cannot be re-entered. */
     public RequestRunner(Engine engine) {
         this.engine = engine;
-        prefetcher = new Prefetcher(engine.commands(), BATCH_SIZE);
+        prefetcher = new Prefetcher(engine);
         for (int i = 0; i < BATCH_SIZE; i++) {
             batch[i] = new Args();
         }
@@ -54,7 +55,7 @@ public final class RequestRunner {
             if (count == 0) {
                 break;
             }
-            prefetcher.prefetch(session.db(), commandNumbers, batch, count);
+            prefetcher.prefetch();
             stopwatch.refresh();
             for (int i = 0; i < count; i++) {
                 Command command = engine.commands().numbered(commandNumbers[i]);
@@ -105,7 +106,7 @@ public final class RequestRunner {
         boolean authenticated = !engine.authentication().blocks(session);
         session.parser.limit(
                 session.relay == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES, authenticated);
-        prefetcher.clear();
+        Database database = session.db();
         int count = 0;
         // Before AUTH the limits are tighter, so each request must run before the next is parsed.
         for (int at = start, most = authenticated ? BATCH_SIZE : 1; count < most && at < limit; count++) {
@@ -126,17 +127,18 @@ public final class RequestRunner {
                 break;
             }
             ends[count] = at;
-            identify(count);
+            identify(count, database, count == 0 && at == limit);
         }
         return count;
     }
 
-    private void identify(int index) {
+    private void identify(int index, Database database, boolean alone) {
         Args args = batch[index];
         Command command = args.count() == 0 ? null : engine.commands().find(args);
         commandNumbers[index] = CommandTable.number(command);
-        if (command != null) {
-            prefetcher.note(command, args);
+        // A lone request with a member has one key, and so no cache misses to overlap.
+        if (command != null && !(alone && command.prefetchedMember > 0)) {
+            prefetcher.add(database, command, args);
         }
     }
 }

@@ -17,7 +17,7 @@ public final class Scheduler {
     private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
     /** Background work that is done in slices. */
-    public interface Chore {
+    public interface IncrementalTask {
         /** Works until {@link System#nanoTime} reaches {@code stopAt}; returns whether to go on at the loop's next turn. */
         boolean work(long stopAt);
     }
@@ -35,8 +35,8 @@ public final class Scheduler {
     private final List<Runnable> tickTasks = new ArrayList<>();
     private final List<Runnable> secondTasks = new ArrayList<>();
     private final List<Runnable> flushTasks = new ArrayList<>();
-    private final List<Chore> chores = new ArrayList<>();
-    private final List<Chore> failedChores = new ArrayList<>();
+    private final List<IncrementalTask> incrementalTasks = new ArrayList<>();
+    private final List<IncrementalTask> failedTasks = new ArrayList<>();
     private final Stopwatch stopwatch;
     private final Log log;
     private volatile @Nullable Loop loop;
@@ -75,10 +75,10 @@ public final class Scheduler {
         flushTasks.add(task);
     }
 
-    /** Gives {@code chore} a slice in each turn of the loop until it is done. Starting it twice changes nothing. */
-    public void start(Chore chore) {
-        if (!chores.contains(chore)) {
-            chores.add(chore);
+    /** Gives {@code task} a slice in each turn of the loop until it is done. Starting it twice changes nothing. */
+    public void start(IncrementalTask task) {
+        if (!incrementalTasks.contains(task)) {
+            incrementalTasks.add(task);
         }
     }
 
@@ -95,8 +95,8 @@ public final class Scheduler {
         }
     }
 
-    boolean hasChores() {
-        return !chores.isEmpty();
+    boolean hasIncrementalTasks() {
+        return !incrementalTasks.isEmpty();
     }
 
     /** Does what is due, and returns the nanoseconds until more is. */
@@ -106,19 +106,19 @@ public final class Scheduler {
         }
         if (now - nextTick >= 0) {
             nextTick = now + TICK_NANOS;
-            failedChores.forEach(this::start);
-            failedChores.clear();
+            failedTasks.forEach(this::start);
+            failedTasks.clear();
             tickTasks.forEach(this::runAlone);
             if (++ticks % TICKS_PER_SECOND == 0) {
                 secondTasks.forEach(this::runAlone);
             }
         }
-        for (int i = chores.size() - 1; i >= 0; i--) {
-            if (!giveSlice(chores.get(i))) {
-                chores.remove(i);
+        for (int i = incrementalTasks.size() - 1; i >= 0; i--) {
+            if (!giveSlice(incrementalTasks.get(i))) {
+                incrementalTasks.remove(i);
             }
         }
-        return chores.isEmpty() ? nextTick - now : 0;
+        return incrementalTasks.isEmpty() ? nextTick - now : 0;
     }
 
     /** One task's failure is no reason to end the server. */
@@ -130,13 +130,13 @@ public final class Scheduler {
         }
     }
 
-    /** A chore that fails is tried again at the next tick. */
-    private boolean giveSlice(Chore chore) {
+    /** A task that fails is tried again at the next tick. */
+    private boolean giveSlice(IncrementalTask task) {
         try {
-            return chore.work(System.nanoTime() + SLICE_NANOS);
+            return task.work(System.nanoTime() + SLICE_NANOS);
         } catch (RuntimeException | OutOfMemoryError e) {
             log.failure("Error in background work", e);
-            failedChores.add(chore);
+            failedTasks.add(task);
             return false;
         }
     }

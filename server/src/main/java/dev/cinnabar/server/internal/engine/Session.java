@@ -51,7 +51,7 @@ public final class Session {
     private final RespWriter output = new RespWriter();
     private final RespWriter deferredPushes = new RespWriter();
     private final SessionDetails details = new SessionDetails();
-    private final long[] heldBytes = new long[Holding.values().length];
+    private final long[] heldBytes = new long[ClientMemory.values().length];
     private int databaseIndex;
     private Kind role = Kind.NORMAL;
     private boolean authenticated;
@@ -238,7 +238,7 @@ public final class Session {
 
     /** Counts memory that is about to be kept for the client. Throws if clients hold too much, and this one has to go. */
     @SuppressWarnings("EnumOrdinal") // The index lives only in memory.
-    public void hold(Holding kind, long bytes) {
+    public void hold(ClientMemory kind, long bytes) {
         heldBytes[kind.ordinal()] += bytes;
         engine.sessions().grew(bytes);
         if (bytes > 0 && output.isAbandoned()) {
@@ -247,7 +247,7 @@ public final class Session {
     }
 
     @SuppressWarnings("EnumOrdinal")
-    public void letGo(Holding kind) {
+    public void letGo(ClientMemory kind) {
         heldBytes[kind.ordinal()] = 0;
     }
 
@@ -309,10 +309,10 @@ public final class Session {
      */
     @SuppressWarnings("EnumOrdinal")
     public long listedBytes() {
-        return memoryBytes() - heldBytes[Holding.PREFIXES.ordinal()];
+        return memoryBytes() - heldBytes[ClientMemory.PREFIXES.ordinal()];
     }
 
-    /** The memory that the client's requests, replies and {@link Holding}s take, and that it is evicted by. */
+    /** The memory that the client's requests, replies and {@link ClientMemory other state} take, and that it is evicted by. */
     public long memoryBytes() {
         long held = 0;
         for (long bytes : heldBytes) { // this runs for every client at every tick

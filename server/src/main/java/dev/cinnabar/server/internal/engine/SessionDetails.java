@@ -16,13 +16,13 @@ public final class SessionDetails {
     /** Output that waits elsewhere than in the session's buffer, and counts against its limit. */
     public long withheldBytes;
 
-    public final Set<Mark> marks = EnumSet.noneOf(Mark.class);
+    public final Set<ClientFlag> marks = EnumSet.noneOf(ClientFlag.class);
     /** Whether the client understands a REDIRECT error. */
     public boolean followsRedirects;
     /** The session that gets this one's invalidations: 0 for itself, -1 with tracking off. */
     public long trackingRedirect = -1;
 
-    public void mark(Mark mark, boolean on) {
+    public void mark(ClientFlag mark, boolean on) {
         if (on) {
             marks.add(mark);
         } else {

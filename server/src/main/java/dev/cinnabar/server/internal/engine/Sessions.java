@@ -172,7 +172,7 @@ public final class Sessions {
     private static boolean hasReasonToIdle(Session session) {
         return !session.isClosing()
                 && (session.kind() != Session.Kind.NORMAL
-                        || session.details().marks.contains(Mark.MONITOR)
+                        || session.details().marks.contains(ClientFlag.MONITOR)
                         || !session.takesRequests());
     }
 

@@ -45,7 +45,7 @@ public final class Waits implements KeyListener {
             wait.retrying = false;
             return wait;
         }
-        session.hold(Holding.WAIT, retry.copyBytes() + (long) Holding.NAME_BYTES * count);
+        session.hold(ClientMemory.WAIT, retry.copyBytes() + (long) ClientMemory.NAME_BYTES * count);
         wait = block(session, deadline, Reply::nilArray);
         wait.retry = retry.copy();
         wait.type = type;
@@ -74,7 +74,7 @@ public final class Waits implements KeyListener {
             wait.retrying = false;
             return wait;
         }
-        session.hold(Holding.WAIT, request.copyBytes());
+        session.hold(ClientMemory.WAIT, request.copyBytes());
         wait = block(session, Table.NEVER, reply -> reply.error("UNBLOCKED the command was given up"));
         wait.retry = request.copy();
         return wait;
@@ -185,7 +185,7 @@ public final class Waits implements KeyListener {
         }
         engine.keyspace().listen(this, !byKey.isEmpty());
         wait.session.wait = null;
-        wait.session.letGo(Holding.WAIT);
+        wait.session.letGo(ClientMemory.WAIT);
         wait.session.link().needsFlush();
         wait.session.link().resume();
     }

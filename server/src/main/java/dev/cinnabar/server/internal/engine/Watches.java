@@ -29,7 +29,7 @@ public final class Watches implements KeyListener {
         DatabaseKey key = new DatabaseKey(session.databaseIndex(), name.copy());
         Transaction transaction = session.transaction;
         if (!transaction.watched.containsKey(key)) {
-            session.hold(Holding.WATCHES, Holding.NAME_BYTES + name.length());
+            session.hold(ClientMemory.WATCHES, ClientMemory.NAME_BYTES + name.length());
             transaction.watched.put(key, new Transaction.Watched(key, !isAlive(session.db(), name)));
             watchers.computeIfAbsent(key, unused -> new HashSet<>()).add(transaction);
             keyspace.listen(this, true);
@@ -46,13 +46,13 @@ public final class Watches implements KeyListener {
             watchers.computeIfPresent(key, (unused, all) -> all.remove(transaction) && all.isEmpty() ? null : all);
         }
         transaction.watched.clear();
-        session.letGo(Holding.WATCHES);
+        session.letGo(ClientMemory.WATCHES);
         keyspace.listen(this, !watchers.isEmpty());
     }
 
     public void discardTransaction(Session session) {
         session.transaction.clear();
-        session.letGo(Holding.QUEUE);
+        session.letGo(ClientMemory.QUEUE);
         unwatch(session);
     }
 

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.config.Log;
+import dev.cinnabar.server.internal.base.resp.RequestSkipper;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Link;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.SharedBytes;
-import dev.cinnabar.server.internal.base.resp.RequestSkipper;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -126,7 +126,7 @@ final class Connection implements Link {
             skip(turn, received);
         } else if (carried <= Turn.CARRIED_BYTES && length < Turn.TRANSFER_BYTES) {
             received.get(turn.input, carried, length);
-            if (carried == 0 && turn.isCrowded() && turn.lookahead.note(session, turn.input, length)) {
+            if (carried == 0 && turn.isCrowded() && turn.prefetcher.addLoneRequest(session.db(), turn.input, length)) {
                 keep(turn, 0, length);
                 resume();
             } else {
@@ -305,7 +305,7 @@ final class Connection implements Link {
     private boolean tryToMakeRoom(int bytes) {
         if ((long) pendingInputBytes() + bytes > engine.sessions().maxClientBytes()
                 && maySkip()
-                && !session.details().marks.contains(Mark.NO_EVICT)) {
+                && !session.details().marks.contains(ClientFlag.NO_EVICT)) {
             return false;
         }
         engine.sessions().grew(bytes);

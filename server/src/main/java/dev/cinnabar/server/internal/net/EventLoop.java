@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Lookahead;
+import dev.cinnabar.server.internal.engine.Prefetcher;
 import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.engine.Session;
 import java.io.IOException;
@@ -121,16 +121,16 @@ public final class EventLoop implements Scheduler.Loop, WorkQueue.Owner {
             if (key.isValid()) {
                 ((Ready) key.attachment()).onReady(key, turn);
             }
-            if ((i + 1) % Lookahead.CAPACITY == 0) {
+            if ((i + 1) % Prefetcher.MAX_REQUESTS == 0) {
                 // With thousands ready, each group is answered while its sessions and sockets are still in the CPU's
                 // cache.
-                turn.lookahead.prefetch();
+                turn.prefetcher.prefetch();
                 turns.loopQueue.runResumed(turn);
                 turns.sendEarly(turn);
             }
         }
         callers.serveHandedOver(turn);
-        turn.lookahead.prefetch();
+        turn.prefetcher.prefetch();
         turns.loopQueue.runResumed(turn);
         turns.callerQueue.runResumed(turn);
     }

@@ -149,7 +149,7 @@ final class IoThread implements WorkQueue.Owner {
             awaitingTurn.remove().deliver(turn);
         }
         input.clear();
-        turn.lookahead.prefetch();
+        turn.prefetcher.prefetch();
         queue.runResumed(turn);
         return turn;
     }

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Lookahead;
+import dev.cinnabar.server.internal.engine.Prefetcher;
 import dev.cinnabar.server.internal.engine.RequestRunner;
 import java.nio.ByteBuffer;
 
@@ -16,14 +16,16 @@ public final class Turn {
     final ByteBuffer transfer = ByteBuffer.allocateDirect(TRANSFER_BYTES);
     final byte[] input = new byte[CARRIED_BYTES + TRANSFER_BYTES];
     final RequestRunner runner;
-    final Lookahead lookahead;
+    /** For the clients that do not pipeline: when several have a request, all are prefetched before any runs. */
+    final Prefetcher prefetcher;
+
     boolean usedOtherBuffers;
     /** The connections that have input in this turn. */
     int readyConnections;
 
     Turn(Engine engine) {
         runner = new RequestRunner(engine);
-        lookahead = new Lookahead(engine);
+        prefetcher = new Prefetcher(engine);
     }
 
     /** Whether enough connections are ready for their cache misses to overlap. */

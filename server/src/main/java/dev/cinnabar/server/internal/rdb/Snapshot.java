@@ -27,7 +27,7 @@ import java.util.function.Consumer;
  * together in the output, so it is only frozen, and written in steps once all keys have been walked. Until its turn it
  * holds the old versions of the elements that change. When those pile up, the snapshot takes more of each turn.
  */
-final class Snapshot implements Scheduler.Chore {
+final class Snapshot implements Scheduler.IncrementalTask {
     private static final int KEYS_PER_STEP = 16;
     private static final int ELEMENTS_PER_STEP = 32;
     /** Where keys or elements are large, a step takes fewer. */

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.management.ThreadMXBean;
 import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.RequestParser;
 import dev.cinnabar.server.internal.command.core.CounterCommands;
 import dev.cinnabar.server.internal.command.core.ExpiryCommands;
 import dev.cinnabar.server.internal.command.core.HashCommands;
@@ -16,12 +18,10 @@ import dev.cinnabar.server.internal.command.core.ListPopCommands;
 import dev.cinnabar.server.internal.command.core.SetCommands;
 import dev.cinnabar.server.internal.command.core.StringCommands;
 import dev.cinnabar.server.internal.command.core.TransactionCommands;
-import dev.cinnabar.server.internal.storage.journal.Journal;
-import dev.cinnabar.server.internal.rdb.Rdb;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.RequestParser;
-import dev.cinnabar.server.internal.storage.store.KeyListener;
 import dev.cinnabar.server.internal.command.stream.StreamCommands;
+import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.internal.storage.journal.Journal;
+import dev.cinnabar.server.internal.storage.store.KeyListener;
 import dev.cinnabar.server.internal.storage.value.LargeTable;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -198,7 +198,7 @@ class DispatcherTest {
         IntStream.range(0, 600).forEach(i -> run(session, filler.replace("#", "" + i)));
         effects.clear();
         int[] removals = {0};
-        ((LargeTable) session.db().largeValueAt(Bytes.of("k"))).members().beginCut(member -> {
+        ((LargeTable) session.db().largeValueAt(Bytes.of("k"))).members().beginSnapshot(member -> {
             if (++removals[0] == 3) {
                 throw new OutOfMemoryError();
             }

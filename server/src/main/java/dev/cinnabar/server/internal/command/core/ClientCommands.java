@@ -1,17 +1,17 @@
 package dev.cinnabar.server.internal.command.core;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 
 /** The CLIENT subcommands with which a connection describes and adjusts itself. */
 public final class ClientCommands implements CommandFamily {
@@ -46,7 +46,7 @@ public final class ClientCommands implements CommandFamily {
                 .usage("ON|OFF")
                 .flags(Flag.ADMIN)
                 .run((client, args, reply) -> {
-                    client.details().mark(Mark.NO_EVICT, isOn(args, 2));
+                    client.details().mark(ClientFlag.NO_EVICT, isOn(args, 2));
                     reply.ok();
                 });
         own(table.add("client|capa", -3, "Declares what the client understands"))

@@ -18,12 +18,12 @@ import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Authentication;
 import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
@@ -73,7 +73,7 @@ public final class ConnectionCommands implements CommandFamily {
 
     private static Handler markReadOnly(boolean on) {
         return (client, args, reply) -> {
-            client.details().mark(Mark.READ_ONLY, on);
+            client.details().mark(ClientFlag.READ_ONLY, on);
             reply.ok();
         };
     }

@@ -5,20 +5,20 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Meter;
+import dev.cinnabar.server.internal.engine.LatencyListener;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Stopwatch;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.concurrent.TimeUnit;
 
 /** SLOWLOG and COMMANDLOG. */
-public final class CommandLogs implements CommandFamily, Meter {
+public final class CommandLogs implements CommandFamily, LatencyListener {
     /** With a lower threshold even a quick command may belong in the log, so each must be timed. */
     private static final long QUICK_MICROS = 100;
 

@@ -4,18 +4,18 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
-import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 
 /** While a tool copies another server's data in, keys do not expire, and the tool also sees those whose time has passed. */
@@ -39,14 +39,14 @@ public final class ImportMode implements CommandFamily, Gate {
                     if (!enabled.get() && !args.is(2, "off")) {
                         throw Errors.of("Server is not in import mode");
                     }
-                    client.details().mark(Mark.IMPORT_SOURCE, ClientCommands.isOn(args, 2));
+                    client.details().mark(ClientFlag.IMPORT_SOURCE, ClientCommands.isOn(args, 2));
                     reply.ok();
                 });
     }
 
     @Override
     public void check(Session session, Command command, Args args, int flags) {
-        boolean isSource = session.details().marks.contains(Mark.IMPORT_SOURCE);
+        boolean isSource = session.details().marks.contains(ClientFlag.IMPORT_SOURCE);
         engine.keyspace().restrainExpiry(this, isSource ? Keyspace.Expiry.IGNORE : Keyspace.Expiry.HIDE);
     }
 

@@ -6,17 +6,17 @@ import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Meter;
+import dev.cinnabar.server.internal.engine.LatencyListener;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LongSummaryStatistics;
@@ -25,7 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /** Remembers the delays that reached {@code latency-monitor-threshold}: the worst of each second, for each kind of event. */
-public final class LatencyMonitor implements CommandFamily, Meter {
+public final class LatencyMonitor implements CommandFamily, LatencyListener {
     private static final int MAX_SAMPLES = 160;
     private static final int GRAPH_ROWS = 4;
 

@@ -10,17 +10,17 @@ import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Histogram;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.engine.Meter;
+import dev.cinnabar.server.internal.engine.LatencyListener;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,7 +32,7 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** How long each command takes: LATENCY HISTOGRAM, and the percentiles of INFO. */
-public final class LatencyStats implements CommandFamily, Meter {
+public final class LatencyStats implements CommandFamily, LatencyListener {
     private static final long FIRST_BOUND_NANOS = 1024;
 
     private final Engine engine;

@@ -8,17 +8,17 @@ import static dev.cinnabar.server.internal.engine.Flag.STALE;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.bytes.Words;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandObserver;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Origin;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,7 +52,7 @@ public final class Monitor implements CommandFamily, CommandObserver {
                         throw Errors.of("MONITOR isn't allowed for DENY BLOCKING client");
                     }
                     if (monitors.add(client)) {
-                        client.details().mark(Mark.MONITOR, true);
+                        client.details().mark(ClientFlag.MONITOR, true);
                         engine.dispatcher().observe(this, true);
                         reply.ok();
                     }

@@ -6,9 +6,9 @@ import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import java.util.Comparator;
 import java.util.List;
@@ -93,7 +93,7 @@ public final class ClientEviction {
     private void enforce() {
         List<Session> clients = engine.sessions().all();
         clients.removeIf(client -> client.output().isAbandoned()
-                || client.details().marks.contains(Mark.NO_EVICT)
+                || client.details().marks.contains(ClientFlag.NO_EVICT)
                 || client.kind() == Session.Kind.REPLICA
                 || client.kind() == Session.Kind.PRIMARY);
         // A shared message is freed with the last client that has yet to receive it.

@@ -3,16 +3,16 @@ package dev.cinnabar.server.internal.feature.memory;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.engine.Meter;
+import dev.cinnabar.server.internal.engine.LatencyListener;
 import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
  * Applies the lower of {@code maxmemory} and the {@link DataLimit}. Far from the limit there is no gate: the data's size
  * is looked at once per turn of the loop, and after any command slow enough to have allocated much.
  */
-public final class MemoryLimit implements Gate, Meter, Scheduler.Chore {
+public final class MemoryLimit implements Gate, LatencyListener, Scheduler.IncrementalTask {
     private static final long SLOW_NANOS = 100_000;
     private static final long NANOS_PER_TENACITY = 50_000;
     private static final long EXPLANATION_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);

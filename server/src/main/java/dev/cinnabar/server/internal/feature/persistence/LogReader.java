@@ -4,7 +4,8 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.RequestParser;
-import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.engine.Prefetcher;
+import dev.cinnabar.server.internal.storage.store.Database;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -38,7 +39,6 @@ final class LogReader {
     private final long endOffset;
     private final boolean verifies;
     private final RequestParser parser = new RequestParser();
-    private final ReadAhead readAhead = new ReadAhead();
     private final LogChecksum checksum = new LogChecksum();
     private byte[] buffer = new byte[BUFFER_BYTES];
     private long bufferOffset;
@@ -115,15 +115,23 @@ final class LogReader {
         }
     }
 
-    /** Warms the CPU's cache for the keys of the commands that follow. */
-    void prefetch(Table keys) {
-        if (offset() >= prefetchedTo && keys.outgrowsCache()) {
-            prefetchedTo = bufferOffset + readAhead.prefetch(keys, buffer, at, end);
+    /** Warms the CPU's cache for the commands that follow. */
+    void prefetch(Prefetcher prefetcher, Database database) {
+        if (offset() < prefetchedTo || !database.keys().outgrowsCache()) {
+            return;
         }
+        int next = at;
+        for (int left = Prefetcher.MAX_REQUESTS; left > 0 && next != RequestParser.INCOMPLETE && next < end; left--) {
+            next = buffer[next] == '#'
+                    ? endOfLine(buffer, next, end)
+                    : prefetcher.addNextRequest(database, buffer, next, end);
+            prefetchedTo = Math.max(prefetchedTo, bufferOffset + next);
+        }
+        prefetcher.prefetch();
     }
 
     /** The position after the annotation at {@code start}, or {@link RequestParser#INCOMPLETE}. */
-    static int endOfLine(byte[] buffer, int start, int end) {
+    private static int endOfLine(byte[] buffer, int start, int end) {
         for (int i = start; i < end; i++) {
             if (buffer[i] == '\n') {
                 return i + 1;

@@ -2,13 +2,14 @@ package dev.cinnabar.server.internal.feature.persistence;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Words;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Prefetcher;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.feature.persistence.LogReader.Damage;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.IOException;
 import java.util.regex.Pattern;
 
@@ -35,6 +36,7 @@ final class Replay {
     private final boolean verifies;
     private final RespWriter reply = new RespWriter();
     private final Args args;
+    private final Prefetcher prefetcher;
     private long commands;
     private long failures;
     private String firstFailure = "";
@@ -46,6 +48,7 @@ final class Replay {
         this.limit = limit;
         this.verifies = verifies;
         args = reader.args;
+        prefetcher = new Prefetcher(engine);
         // Only errors are read, so a long reply is dropped instead of taking memory.
         reply.failCommandsWhile(() -> true);
         reply.softLimit(MAX_REPLY_BYTES);
@@ -126,7 +129,7 @@ final class Replay {
 
     private void execute() throws Damage {
         Command command = find();
-        reader.prefetch(session.db().keys());
+        reader.prefetch(prefetcher, session.db());
         long changes = engine.keyspace().changes();
         long memoryFailures = engine.dispatcher().memoryFailures();
         engine.dispatcher().call(session, command, args, reply);

@@ -1,15 +1,15 @@
 package dev.cinnabar.server.internal.feature.replication;
 
-import dev.cinnabar.server.internal.feature.admin.Pause;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Deadlines;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.engine.Scheduler;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Wait;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.feature.admin.Pause;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 
 /** WAIT and WAITAOF, and the wait for replicas before a shutdown. */
-final class Confirmations implements Scheduler.Chore {
+final class Confirmations implements Scheduler.IncrementalTask {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final String NO_LOG = "WAITAOF cannot be used when numlocal is set but appendonly is disabled.";
 

@@ -3,10 +3,10 @@ package dev.cinnabar.server.internal.feature.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Scheduler;
-import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
 import dev.cinnabar.server.internal.rdb.RdbException;
 import dev.cinnabar.server.internal.rdb.RdbInput;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * A primary's snapshot on its way in. It is received whole, and then loaded between requests into databases of its own,
  * which take the place of the old ones in one step. Until then the old data is served, and a failure changes nothing.
  */
-final class Download implements Scheduler.Chore {
+final class Download implements Scheduler.IncrementalTask {
     private static final String MARKED = "$EOF:";
     private static final long EXTRA_NANOS = TimeUnit.MICROSECONDS.toNanos(1500);
 

@@ -1,13 +1,13 @@
 package dev.cinnabar.server.internal.feature.replication;
 
-import dev.cinnabar.server.internal.engine.Command;
-import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Gate;
-import dev.cinnabar.server.internal.engine.Mark;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.ClientFlag;
+import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.Session;
 
 /** Refuses what a replica may not do, and a primary's writes while it has too few replicas. */
 final class RoleGate implements Gate {
@@ -41,7 +41,7 @@ final class RoleGate implements Gate {
         }
         boolean reads = Flag.READONLY.isIn(flags);
         boolean redirected = session.details().followsRedirects
-                && (writes || (reads && !session.details().marks.contains(Mark.READ_ONLY)));
+                && (writes || (reads && !session.details().marks.contains(ClientFlag.READ_ONLY)));
         if ((writes || redirected) && replication.failover.isHandingOver() && session.caller() == null) {
             replication.engine.waits().postpone(session); // this server may yet stay the primary
         } else if (redirected) {

@@ -3,7 +3,7 @@ package dev.cinnabar.server.internal.feature.tracking;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Holding;
+import dev.cinnabar.server.internal.engine.ClientMemory;
 import dev.cinnabar.server.internal.engine.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +39,7 @@ final class Broadcasts {
 
     void follow(Tracker tracker, Bytes name) {
         if (!tracker.prefixes.contains(name)) {
-            tracker.session.hold(Holding.PREFIXES, Holding.NAME_BYTES + name.length());
+            tracker.session.hold(ClientMemory.PREFIXES, ClientMemory.NAME_BYTES + name.length());
         }
         if (!prefixes.containsKey(name)) {
             lengths.merge(name.length(), 1, Integer::sum);
@@ -49,7 +49,7 @@ final class Broadcasts {
     }
 
     void leave(Tracker tracker) {
-        tracker.session.letGo(Holding.PREFIXES);
+        tracker.session.letGo(ClientMemory.PREFIXES);
         for (Bytes name : tracker.prefixes) {
             Set<Tracker> followers = requireNonNull(prefixes.get(name)).followers;
             if (followers.remove(tracker) && followers.isEmpty()) {
@@ -71,7 +71,7 @@ final class Broadcasts {
                 }
                 if (!prefix.changed.containsKey(key)) {
                     prefix.changed.put(key.copy(), writer);
-                    unsentBytes += Holding.NAME_BYTES + key.length();
+                    unsentBytes += ClientMemory.NAME_BYTES + key.length();
                 } else if (prefix.changed.get(key) != writer) {
                     prefix.changed.put(key, null);
                 }

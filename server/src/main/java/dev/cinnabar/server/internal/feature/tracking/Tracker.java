@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.feature.tracking;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Mark;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.engine.ClientFlag;
+import dev.cinnabar.server.internal.engine.Session;
 import java.util.List;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +69,7 @@ final class Tracker {
         long redirect = session.details().trackingRedirect;
         Session receiver = redirect == 0 ? session : session.engine().sessions().byId(redirect);
         if (receiver == null || (redirect != 0 && receiver.isClosing())) {
-            session.details().mark(Mark.BROKEN_REDIRECT, true);
+            session.details().mark(ClientFlag.BROKEN_REDIRECT, true);
             if (session.resp3()) {
                 push(session, "tracking-redir-broken").integer(redirect);
             }

@@ -2,15 +2,15 @@ package dev.cinnabar.server.internal.feature.tracking;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandObserver;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.SessionDetails;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyListener;
@@ -79,9 +79,9 @@ final class Tracking implements CommandObserver, KeyListener {
     private void apply(Session session, long redirect, boolean broadcast) {
         SessionDetails details = session.details();
         details.trackingRedirect = redirect;
-        details.mark(Mark.TRACKING, redirect >= 0);
-        details.mark(Mark.BROADCAST, broadcast);
-        details.mark(Mark.BROKEN_REDIRECT, false);
+        details.mark(ClientFlag.TRACKING, redirect >= 0);
+        details.mark(ClientFlag.BROADCAST, broadcast);
+        details.mark(ClientFlag.BROKEN_REDIRECT, false);
         engine.dispatcher().observe(this, !trackers.isEmpty());
         engine.keyspace().listen(this, !trackers.isEmpty());
     }

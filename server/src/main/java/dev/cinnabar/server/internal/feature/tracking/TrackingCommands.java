@@ -5,19 +5,19 @@ import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.engine.Category;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Mark;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -108,7 +108,7 @@ public final class TrackingCommands implements CommandFamily {
         if (tracker.skipsOwnWrites) {
             flags.add("noloop");
         }
-        if (tracker.session.details().marks.contains(Mark.BROKEN_REDIRECT)) {
+        if (tracker.session.details().marks.contains(ClientFlag.BROKEN_REDIRECT)) {
             flags.add("broken_redirect");
         }
         return flags;

@@ -37,6 +37,9 @@ public final class Journal {
     private final Track log;
     private final Track replicas;
     private boolean active;
+    /** Until then the tracks are empty, and need not hear of units. */
+    private boolean hasHadSink;
+
     private boolean suspended;
     private boolean logHasGaps;
     private int depth;
@@ -98,14 +101,14 @@ public final class Journal {
 
     /** Starts a unit. Units nest, and only the outermost counts. */
     public void beginUnit() {
-        if (depth++ == 0) {
+        if (depth++ == 0 && hasHadSink) {
             log.beginUnit();
             replicas.beginUnit();
         }
     }
 
     public void endUnit() {
-        if (--depth == 0) {
+        if (--depth == 0 && hasHadSink) {
             unitMustFinish = false;
             log.endUnit();
             replicas.endUnit();
@@ -117,7 +120,7 @@ public final class Journal {
      * {@link #loseUnit lost} instead of stopping it halfway.
      */
     public void mustFinishUnit() {
-        unitMustFinish = depth > 0;
+        unitMustFinish = depth > 0 && hasHadSink;
     }
 
     /** Gives up recording the open unit, and frees its memory. When it has ended, the sinks start again from a snapshot. */
@@ -278,5 +281,6 @@ public final class Journal {
 
     private void noteActivity() {
         active = log.isActive() || replicas.isActive();
+        hasHadSink |= log.isConnected() || replicas.isConnected();
     }
 }

@@ -39,7 +39,7 @@ final class Arena {
     private int[] unfilledBytes = new int[4];
 
     private boolean[] condemned = new boolean[4];
-    private final Numbering pageNumbers = new Numbering();
+    private final IdAllocator pageNumbers = new IdAllocator();
     private long[] freeBlocks = NO_FREE_BLOCKS;
     private int currentPage;
     private int currentOffset;
@@ -56,6 +56,26 @@ final class Arena {
 
     static int offset(long block) {
         return isLarge(block) ? 0 : (int) block & ((1 << PAGE_SHIFT) - 1);
+    }
+
+    /**
+     * Reads the byte at {@code distance} from the start of each paged block. The fewer instructions the loop has, the more of its
+     * cache misses the CPU can wait for at once.
+     */
+    int touch(long[] blocks, int count, int distance) {
+        byte[][] all = pages;
+        int loaded = 0;
+        for (int i = 0; i < count; i++) {
+            long block = blocks[i];
+            if (!isLarge(block)) {
+                byte[] page = all[page(block)];
+                int at = ((int) block & ((1 << PAGE_SHIFT) - 1)) + distance;
+                if (at < page.length) {
+                    loaded += page[at];
+                }
+            }
+        }
+        return loaded;
     }
 
     long usedBytes() {

@@ -4,8 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,7 @@ public final class Database {
     final Keyspace keyspace;
     final Table table = new Table();
 
-    /** The arrays of the external strings. See {@link Entry}. */
+    /** The arrays of the external strings. See {@link EntryView}. */
     final LargeBlocks strings = new LargeBlocks();
     /** Made on first use. */
     @Nullable
@@ -39,8 +38,8 @@ public final class Database {
     double deadlineSum;
 
     private final @Nullable Entry[] handles = new Entry[POOLED_HANDLES];
-    private final List<@Nullable LargeValue> largeValues = new ArrayList<>();
-    private final Numbering largeNumbers = new Numbering();
+    private @Nullable LargeValue[] largeValues = {};
+    private final IdAllocator largeNumbers = new IdAllocator();
     private long largeBytes;
 
     Database(Keyspace keyspace, int index) {
@@ -265,15 +264,15 @@ public final class Database {
      */
     public void beginSnapshot(Consumer<Entry> visitor) {
         Entry entry = new Entry(this, Table.NONE);
-        table.beginCut(reference -> {
+        table.beginSnapshot(reference -> {
             entry.point(reference);
             visitor.accept(entry);
         });
     }
 
-    /** Goes past about {@code count} keys, and returns whether the snapshot is complete. See {@link Table#beginCut}. */
+    /** Goes past about {@code count} keys, and returns whether the snapshot is complete. See {@link Table#beginSnapshot}. */
     public boolean advanceSnapshot(int count) {
-        return table.advanceCut(count);
+        return table.advanceSnapshot(count);
     }
 
     /** The table of keys, for prefetching. */
@@ -322,23 +321,22 @@ public final class Database {
 
     int register(LargeValue value) {
         int number = largeNumbers.take();
-        if (number == largeValues.size()) {
-            largeValues.add(value);
-        } else {
-            largeValues.set(number, value);
+        if (number == largeValues.length) {
+            largeValues = Arrays.copyOf(largeValues, number + number / 2 + 4);
         }
+        largeValues[number] = value;
         value.countedBytes = 0;
         recount(value);
         return number;
     }
 
     LargeValue largeValue(int number) {
-        return requireNonNull(largeValues.get(number));
+        return requireNonNull(largeValues[number]);
     }
 
     void unregister(int number) {
         largeBytes -= largeValue(number).countedBytes;
-        largeValues.set(number, null);
+        largeValues[number] = null;
         largeNumbers.release(number);
     }
 

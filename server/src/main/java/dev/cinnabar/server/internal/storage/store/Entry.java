@@ -8,52 +8,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A handle to a key, good until the end of the command. Changing a key through one handle makes other handles to the
- * same key, and views of its bytes, invalid; a command whose keys may coincide has to mind that.
- *
- * <p>The table entry's value holds three bytes of {@link AccessClock} record, six of expiry time if the key has one,
- * and the payload: a string, a packed collection, or the number of a {@link LargeValue}. A packed collection starts with
- * its number of elements in two bytes.
- *
- * <p>A large string is <em>external</em>: it has an array of its own, and the entry holds only that block's number and the string's
- * length. So giving it another key or expiry time does not copy it. Outside this package it looks like any other string.
+ * A handle through which a command changes a key and reports the change, good until the end of the command. Changing a key through
+ * one handle makes other handles to the same key, and views of its bytes, invalid; a command whose keys may coincide has to mind that.
  */
-public final class Entry {
-    private static final int TYPE_BITS = 0x07;
-    private static final int LARGE = 0x08;
-    private static final int EXPIRING = 0x10;
-    /** A packed set is an array of integers; a packed hash is {@link TimedFields}; a string is external. */
-    private static final int VARIANT = 0x20;
-    /** The expiry time is after the year 10889, and takes eight bytes instead of six. */
-    private static final int DISTANT = 0x40;
-
-    private static final int ACCESS_BYTES = 3;
-    private static final int EXPIRY_BYTES = 6;
-
-    /** With a key of ordinary length, a string up to this size fits a page of the {@link Arena}. */
-    private static final int MAX_INLINE_BYTES = 127 * 1024;
-
-    private static final int EXTERNAL_STRING = ValueType.STRING.code() | VARIANT;
-
-    /** What an external string keeps in its entry. */
-    static final int STUB_BYTES = 2 * Integer.BYTES;
-
-    private final Database database;
-    private final Table table;
-    private long reference;
-    private int tag;
-    private int valueOffset;
-    private int payloadOffset;
-    private int payloadLength;
-    /** Only under {@code -ea}, and only for the handles that commands are given. */
-    private @Nullable HandleAudit audit;
-
+public final class Entry extends EntryView {
     Entry(Database database, long reference) {
-        this.database = database;
-        this.table = database.table;
-        if (reference != Table.NONE) {
-            point(reference);
-        }
+        super(database, reference);
+    }
+
+    /** The name that TYPE gives. */
+    public String typeName() {
+        return is(ValueType.EXTENSION) ? database.keyspace.extensionTypes().labelOf(this) : type().label();
     }
 
     /** Starts checking the use of this handle by the running command. It is called in an {@code assert}. */
@@ -67,43 +32,6 @@ public final class Entry {
     private void beforeChange() {
         assert audit == null || audit.editing(this);
         table.beforeChange(reference);
-    }
-
-    void point(long newReference) {
-        reference = newReference;
-        tag = table.tag(newReference);
-        valueOffset = table.valueOffset(newReference);
-        int metadata = metadataBytes(tag);
-        payloadOffset = valueOffset + metadata;
-        payloadLength = table.valueLength(newReference) - metadata;
-        if (isExternal()) {
-            payloadLength = LittleEndian.getInt(table.array(newReference), payloadOffset + Integer.BYTES);
-            payloadOffset = 0;
-        }
-    }
-
-    /** Whether a value is kept outside its entry. */
-    static boolean goesExternal(ValueType type, long length) {
-        return length > MAX_INLINE_BYTES && type == ValueType.STRING;
-    }
-
-    private boolean isExternal() {
-        return (tag & (TYPE_BITS | VARIANT)) == EXTERNAL_STRING;
-    }
-
-    /** The array that holds the table's entry. */
-    private byte[] block() {
-        assert audit == null || audit.used();
-        return table.array(reference);
-    }
-
-    private int metadataEnd() {
-        return valueOffset + metadataBytes(tag);
-    }
-
-    /** The number of the {@link LargeValue}, or of an external string's block. */
-    private int number() {
-        return LittleEndian.getInt(block(), metadataEnd());
     }
 
     /** Makes a string of {@link #STUB_BYTES}, or an external one, stand for a block of the database's strings. */
@@ -122,72 +50,6 @@ public final class Entry {
             setExternal(number(), length);
         }
         return fits;
-    }
-
-    static int tag(ValueType type, long expiresAt) {
-        return type.code() | expiryBits(expiresAt);
-    }
-
-    private static int expiryBits(long expiresAt) {
-        return expiresAt == Table.NEVER
-                ? 0
-                : expiresAt >>> (EXPIRY_BYTES * Byte.SIZE) == 0 ? EXPIRING : EXPIRING | DISTANT;
-    }
-
-    static int metadataBytes(int tag) {
-        return ACCESS_BYTES + ((tag & EXPIRING) == 0 ? 0 : (tag & DISTANT) == 0 ? EXPIRY_BYTES : Long.BYTES);
-    }
-
-    public Database database() {
-        return database;
-    }
-
-    /** A new view of the key. */
-    public Bytes key() {
-        assert audit == null || audit.used();
-        return table.key(reference, new Bytes());
-    }
-
-    /** Points {@code view} at the key, and returns it. */
-    public Bytes key(Bytes view) {
-        return table.key(reference, view);
-    }
-
-    public ValueType type() {
-        return ValueType.of(tag & TYPE_BITS);
-    }
-
-    /** The name that TYPE gives. */
-    public String typeName() {
-        return is(ValueType.EXTENSION) ? database.keyspace.extensionTypes().labelOf(this) : type().label();
-    }
-
-    public boolean is(ValueType type) {
-        return (tag & TYPE_BITS) == type.code();
-    }
-
-    /** The array that holds the payload, from {@link #offset()}. Ask again after any change. */
-    public byte[] array() {
-        assert audit == null || audit.used();
-        return isExternal() ? database.strings.array(number()) : block();
-    }
-
-    public int offset() {
-        return payloadOffset;
-    }
-
-    public int length() {
-        return payloadLength;
-    }
-
-    /** A new view of the payload. */
-    public Bytes value() {
-        return new Bytes(array(), payloadOffset, payloadLength);
-    }
-
-    /** The payload as it is now, for use after the command. */
-    public ValueLoan lend() {
-        return table.lend(reference, value());
     }
 
     /** As {@link #array()}, for changing the payload in place. Call it also before changing a large value. */
@@ -241,10 +103,6 @@ public final class Entry {
         }
     }
 
-    public @Nullable LargeValue large() {
-        return (tag & LARGE) == 0 ? null : database.largeValue(LittleEndian.getInt(array(), payloadOffset));
-    }
-
     /** Replaces the payload with a value that belongs to no other key. */
     public void setLarge(LargeValue value) {
         boolean wasTimed = holdsTimedFields();
@@ -257,15 +115,6 @@ public final class Entry {
         followDeadlines();
     }
 
-    /** Whether a packed set is an array of integers. */
-    public boolean holdsIntegers() {
-        return (tag & VARIANT) != 0 && is(ValueType.SET);
-    }
-
-    public boolean holdsTimedFields() {
-        return (tag & VARIANT) != 0 && is(ValueType.HASH);
-    }
-
     /** Replaces a hash's payload with one in the form of {@link TimedFields}. */
     public void setTimedFields(Bytes payload) {
         reset(ValueType.HASH, payload.length(), expiresAt());
@@ -273,36 +122,8 @@ public final class Entry {
         setTag(tag | VARIANT);
     }
 
-    /** No field expires before this. It is {@link Table#NEVER} exactly if none has a deadline. */
-    public long fieldsDueAt() {
-        if ((tag & (LARGE | VARIANT)) == 0) {
-            return Table.NEVER;
-        }
-        LargeValue large = large();
-        return large != null ? large.dueAt : holdsTimedFields() ? TimedFields.earliestDeadline(this) : Table.NEVER;
-    }
-
     public void setHoldsIntegers(boolean integers) {
         setTag(integers ? tag | VARIANT : tag & ~VARIANT);
-    }
-
-    /** The number of elements of a collection. */
-    public long size() {
-        LargeValue large = large();
-        return large == null ? LittleEndian.getUnsignedShort(array(), payloadOffset) : large.size();
-    }
-
-    /** The last Unix millisecond in which the key lives, or {@link Table#NEVER}. */
-    public long expiresAt() {
-        if ((tag & EXPIRING) == 0) {
-            return Table.NEVER;
-        }
-        long bytes = LittleEndian.getLong(block(), metadataEnd() - Long.BYTES);
-        return (tag & DISTANT) == 0 ? bytes >>> (Long.SIZE - EXPIRY_BYTES * Byte.SIZE) : bytes;
-    }
-
-    public boolean expires() {
-        return (tag & EXPIRING) != 0;
     }
 
     public void setExpiry(long expiresAt) {
@@ -316,18 +137,6 @@ public final class Entry {
         recordExpiry(before, expiresAt);
     }
 
-    /** The key's {@link AccessClock} record. */
-    public int access() {
-        byte[] array = block();
-        return LittleEndian.getUnsignedShort(array, valueOffset) | (array[valueOffset + 2] & 0xFF) << 16;
-    }
-
-    public void setAccess(int record) {
-        byte[] array = block();
-        LittleEndian.putShort(array, valueOffset, record);
-        array[valueOffset + 2] = (byte) (record >>> 16);
-    }
-
     /** Records a use of the key. */
     public void touch() {
         int before = access();
@@ -336,16 +145,6 @@ public final class Entry {
         if (record != before) {
             setAccess(record);
         }
-    }
-
-    /** The memory that the key and its value take. */
-    public long footprint() {
-        LargeValue large = large();
-        FieldTimers timers = database.fieldTimers;
-        return table.footprint(reference)
-                + (large == null ? 0 : large.bytes())
-                + (isExternal() ? database.strings.footprint(number()) : 0)
-                + (timers != null && mayHaveTimer() ? timers.footprint(key()) : 0);
     }
 
     /** Reports one change. A collection that is now empty is deleted, and views of its elements become invalid. */
@@ -389,6 +188,12 @@ public final class Entry {
     }
 
     private void followDeadlines() {
+        if (is(ValueType.HASH)) {
+            updateFieldTimer();
+        }
+    }
+
+    private void updateFieldTimer() {
         long dueAt = fieldsDueAt();
         if (dueAt != Table.NEVER || mayHaveTimer()) {
             database.setFieldTimer(key(), dueAt);
@@ -397,11 +202,6 @@ public final class Entry {
                 large.timed = dueAt != Table.NEVER;
             }
         }
-    }
-
-    private boolean mayHaveTimer() {
-        LargeValue large = large();
-        return large == null ? holdsTimedFields() : large.timed;
     }
 
     /** Removes expired fields until {@code budget} have been examined, and the key if none is left. Returns that number. */
@@ -561,16 +361,6 @@ public final class Entry {
         }
         if (after < before || after == Table.NEVER) {
             table.setDeadline(reference, after);
-        }
-    }
-
-    private void writeExpiry(long expiresAt) {
-        int at = valueOffset + ACCESS_BYTES;
-        if ((tag & DISTANT) != 0) {
-            LittleEndian.putLong(block(), at, expiresAt);
-        } else {
-            LittleEndian.putInt(block(), at, (int) expiresAt);
-            LittleEndian.putShort(block(), at + Integer.BYTES, (int) (expiresAt >>> Integer.SIZE));
         }
     }
 

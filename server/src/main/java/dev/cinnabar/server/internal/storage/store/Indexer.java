@@ -9,23 +9,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds the index of a new table whose entries were all {@linkplain Table#append appended}. Inserting one entry after
  * another would wait for memory each time, and move each slot several times as the index grows. Here the entries are read
- * in the order of their pages and dealt to segments of the final size, and each segment is then sorted within the cache.
+ * in the order of their pages and distributed to segments of the final size, and each segment is then sorted within the cache.
  */
 public final class Indexer {
     /** Slots reach a segment this many at a time, because finding its page of memory costs more than writing them. */
-    private static final int HAND = 32;
+    private static final int BUFFERED_SLOTS = 32;
 
     private final Table table;
     private final @Nullable LongUnaryOperator deadlineOf;
     private final List<Segment> segments;
     private final int cellBits;
     private final int[] segmentOfCell;
-    private final long[] hands;
-    private final int[] handSizes;
+    private final long[] buffers;
+    private final int[] bufferSizes;
     private final long[] earliest;
     private final long[] sorted;
     private final int[] starts;
-    private int pagesDealt;
+    private int pagesRead;
     private int segmentsSorted;
     private boolean duplicate;
 
@@ -37,8 +37,8 @@ public final class Indexer {
         cellBits = table.index.cellBits();
         segmentOfCell = new int[Table.END >>> cellBits];
         Arrays.setAll(segmentOfCell, cell -> table.index.segment(cell << cellBits).number);
-        hands = new long[segments.size() * HAND];
-        handSizes = new int[segments.size()];
+        buffers = new long[segments.size() * BUFFERED_SLOTS];
+        bufferSizes = new int[segments.size()];
         earliest = new long[segments.size()];
         Arrays.fill(earliest, Table.NEVER);
         sorted = new long[segments.get(0).slots.length];
@@ -49,11 +49,11 @@ public final class Indexer {
     public boolean step() {
         if (duplicate || segmentsSorted == segments.size()) {
             return false;
-        } else if (pagesDealt < table.arena.pageCount()) {
-            table.arena.walkPage(pagesDealt++, this::deal);
-        } else if (pagesDealt == table.arena.pageCount()) {
-            table.arena.walkLargeBlocks(this::deal);
-            pagesDealt++;
+        } else if (pagesRead < table.arena.pageCount()) {
+            table.arena.walkPage(pagesRead++, this::distribute);
+        } else if (pagesRead == table.arena.pageCount()) {
+            table.arena.walkLargeBlocks(this::distribute);
+            pagesRead++;
         } else {
             sort(segments.get(segmentsSorted++));
         }
@@ -69,7 +69,7 @@ public final class Indexer {
         return !duplicate;
     }
 
-    private int deal(long entry) {
+    private int distribute(long entry) {
         int hash = table.hashOf(entry);
         int number = segmentOfCell[hash >>> cellBits];
         long slot = Segment.floor(hash) | entry;
@@ -78,18 +78,18 @@ public final class Indexer {
             slot |= Segment.DEADLINE_BIT;
             earliest[number] = Math.min(earliest[number], deadline);
         }
-        hands[number * HAND + handSizes[number]] = slot;
-        if (++handSizes[number] == HAND) {
-            handOver(segments.get(number));
+        buffers[number * BUFFERED_SLOTS + bufferSizes[number]] = slot;
+        if (++bufferSizes[number] == BUFFERED_SLOTS) {
+            flush(segments.get(number));
         }
         return table.size(entry);
     }
 
-    private void handOver(Segment segment) {
-        int count = handSizes[segment.number];
-        handSizes[segment.number] = 0;
+    private void flush(Segment segment) {
+        int count = bufferSizes[segment.number];
+        bufferSizes[segment.number] = 0;
         if (segment.count + count <= segment.capacity) {
-            System.arraycopy(hands, segment.number * HAND, segment.slots, segment.count, count);
+            System.arraycopy(buffers, segment.number * BUFFERED_SLOTS, segment.slots, segment.count, count);
             segment.count += count;
         } else {
             duplicate = true; // different keys would have to miss their mean by over ten standard deviations
@@ -97,7 +97,7 @@ public final class Indexer {
     }
 
     private void sort(Segment segment) {
-        handOver(segment);
+        flush(segment);
         segment.due = earliest[segment.number];
         sortByHome(segment);
         for (int i = 1; i < segment.count && !duplicate; i++) {

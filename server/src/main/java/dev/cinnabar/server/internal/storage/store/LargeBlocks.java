@@ -13,7 +13,7 @@ final class LargeBlocks {
 
     private static final byte[] DROPPED = {};
 
-    private final Numbering numbers = new Numbering();
+    private final IdAllocator numbers = new IdAllocator();
     private final SpareArrays spares = new SpareArrays();
     private byte[][] arrays = new byte[0][];
     private long usedBytes;

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * The lengths take a byte each, or, if either is over 254, a marker byte and four bytes each. Callers name an entry by
  * its reference, which changes when {@link #splice} says so and when {@link #compact} runs.
  *
- * <p>A <em>cut</em> hands each entry to a visitor exactly once, as it was when the cut began, while writes go on. The
- * top bit of the tag is a version. A cut flips the table's version and walks the table in steps; an entry that still
+ * <p>A <em>snapshot</em> hands each entry to a visitor exactly once, as it was when the snapshot began, while writes go on. The
+ * top bit of the tag is a version. A snapshot flips the table's version and walks the table in steps; an entry that still
  * has the old version is visited when the walk reaches it, or just before it changes.
  */
 public final class Table {
@@ -57,9 +57,9 @@ public final class Table {
     private int size;
     private int compactionCursor = END;
     private int version;
-    private int cutCursor;
-    private @Nullable LongConsumer cutVisitor;
-    private @Nullable LongList cutBatch;
+    private int snapshotCursor;
+    private @Nullable LongConsumer snapshotVisitor;
+    private @Nullable LongList snapshotBatch;
 
     /** By entry; null while nothing is lent. */
     private @Nullable Map<Long, ValueLoan> loans;
@@ -140,14 +140,9 @@ public final class Table {
     /** Loads as much of each entry into the CPU's cache as the average one has. */
     public void prefetchEntries(long[] entries, int count) {
         int reach = (int) Math.min(MAX_PREFETCHED_BYTES, arena.usedBytes() / size) - 1;
-        long loaded = 0;
-        for (int i = 0; i < count; i++) {
-            loaded += touch(entries[i], 0, Math.min(reach, CACHE_LINE_BYTES));
-        }
-        for (int from = 2 * CACHE_LINE_BYTES; from - CACHE_LINE_BYTES < reach; from += 2 * CACHE_LINE_BYTES) {
-            for (int i = 0; i < count; i++) {
-                loaded += touch(entries[i], Math.min(reach, from), Math.min(reach, from + CACHE_LINE_BYTES));
-            }
+        long loaded = arena.touch(entries, count, 0);
+        for (int from = 0; from < reach; from += CACHE_LINE_BYTES) {
+            loaded += arena.touch(entries, count, Math.min(reach, from + CACHE_LINE_BYTES));
         }
         prefetched = loaded;
     }
@@ -238,7 +233,7 @@ public final class Table {
     /** Call this before changing an entry's bytes in place. */
     public void beforeChange(long entry) {
         recallLoan(entry);
-        LongConsumer visitor = cutVisitor;
+        LongConsumer visitor = snapshotVisitor;
         if (visitor != null && (array(entry)[Arena.offset(entry)] & VERSION_BIT) != version) {
             array(entry)[Arena.offset(entry)] ^= (byte) VERSION_BIT;
             visitor.accept(entry);
@@ -437,39 +432,39 @@ public final class Table {
         }
     }
 
-    /** Starts a cut. Every cut must be advanced to its end before the next, even one whose result is not wanted. */
-    public void beginCut(LongConsumer visitor) {
-        if (cutVisitor != null) {
-            throw new IllegalStateException("a cut is under way");
+    /** Starts a snapshot. Every snapshot must be advanced to its end before the next, even one whose result is not wanted. */
+    public void beginSnapshot(LongConsumer visitor) {
+        if (snapshotVisitor != null) {
+            throw new IllegalStateException("a snapshot is under way");
         }
-        cutVisitor = visitor;
-        cutBatch = new LongList();
-        cutCursor = 0;
+        snapshotVisitor = visitor;
+        snapshotBatch = new LongList();
+        snapshotCursor = 0;
         version ^= VERSION_BIT;
     }
 
-    /** Walks past about {@code count} entries, or ends a cut that has passed them all. Returns whether it has ended. */
-    public boolean advanceCut(int count) {
-        if (cutCursor == END) {
-            endCut();
+    /** Walks past about {@code count} entries, or ends a snapshot that has passed them all. Returns whether it has ended. */
+    public boolean advanceSnapshot(int count) {
+        if (snapshotCursor == END) {
+            endSnapshot();
             return true;
         }
-        LongList entries = requireNonNull(cutBatch);
+        LongList entries = requireNonNull(snapshotBatch);
         entries.clear();
-        cutCursor = collect(cutCursor, count, entries);
+        snapshotCursor = collect(snapshotCursor, count, entries);
         for (int i = 0; i < entries.size(); i++) {
             beforeChange(entries.get(i));
         }
         return false;
     }
 
-    /** Ends a cut all of whose entries have been visited, for an owner that walks them in an order of its own. */
-    public void endCut() {
-        cutVisitor = null;
-        cutBatch = null;
+    /** Ends a snapshot all of whose entries have been visited, for an owner that walks them in an order of its own. */
+    public void endSnapshot() {
+        snapshotVisitor = null;
+        snapshotBatch = null;
     }
 
-    /** Hands an entry to the cut's visitor again at its next {@link #beforeChange}, which must come before the cut ends. */
+    /** Hands an entry to the snapshot's visitor again at its next {@link #beforeChange}, which must come before the snapshot ends. */
     void revisit(long entry) {
         array(entry)[Arena.offset(entry)] ^= (byte) VERSION_BIT;
     }

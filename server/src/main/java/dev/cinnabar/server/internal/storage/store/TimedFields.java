@@ -95,7 +95,7 @@ public class TimedFields {
         }
     }
 
-    static long earliestDeadline(Entry entry) {
+    static long earliestDeadline(EntryView entry) {
         byte[] array = entry.array();
         long earliest = Table.NEVER;
         for (int at = entry.offset() + FIRST, end = entry.offset() + entry.length(); at < end; at = skip(array, at)) {

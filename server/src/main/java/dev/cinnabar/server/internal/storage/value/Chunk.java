@@ -4,7 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Heap;
 import java.util.Arrays;
 
 /** A run of a large list, with spare room at the end where it grows. */
-final class Chunk extends Run {
+final class Chunk extends ListBlock {
     static final int TARGET_BYTES = 8192;
     private static final int OVERHEAD_BYTES = 64;
 
@@ -25,7 +25,7 @@ final class Chunk extends Run {
     }
 
     /** A copy of the {@code count} elements between two positions of a run. */
-    Chunk(Run run, int from, int to, int count) {
+    Chunk(ListBlock run, int from, int to, int count) {
         this.array = Arrays.copyOfRange(run.array(), from, to);
         this.end = array.length;
         this.count = count;

@@ -55,7 +55,7 @@ final class IntegerSet {
     }
 
     /** Tests whether the set has a number, or with {@code shared} false lacks it. The numbers must come in order. */
-    static LongPredicate sieve(Entry entry, boolean shared) {
+    static LongPredicate filter(Entry entry, boolean shared) {
         byte[] array = entry.array();
         int width = width(entry);
         int last = Packed.end(entry) - width;

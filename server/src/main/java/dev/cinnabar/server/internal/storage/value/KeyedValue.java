@@ -80,8 +80,8 @@ public abstract class KeyedValue {
     public final Cursor select(List<KeyedValue> others, boolean shared) {
         Cursor sifted = others.isEmpty() ? null : sift(others.get(0), shared);
         return sifted == null
-                ? new Selection(cursor(), others, shared)
-                : new Selection(sifted, others.subList(1, others.size()), shared);
+                ? new FilteredCursor(cursor(), others, shared)
+                : new FilteredCursor(sifted, others.subList(1, others.size()), shared);
     }
 
     /** As {@link #select}, if the two encodings have a quicker way than looking each member up; else null. */

@@ -126,7 +126,7 @@ final class LargeList extends LargeCollection {
     }
 
     /** Lets {@code change} edit a chunk in any way, and then restores the counts and the chunk's bounds. */
-    void edit(int index, Consumer<Run> change) {
+    void edit(int index, Consumer<ListBlock> change) {
         Chunk chunk = chunk(index);
         uncount(chunk);
         int before = chunk.count();

@@ -170,7 +170,7 @@ public final class LargeSortedSet extends LargeTable {
 
     @Override
     public Frozen freeze(Consumer<Cursor> sink) {
-        return new OrderedCut(sink);
+        return new OrderedSnapshot(sink);
     }
 
     @Override
@@ -196,18 +196,18 @@ public final class LargeSortedSet extends LargeTable {
     }
 
     /**
-     * Walks a cut in order of score, in which both this server and Valkey load a set far sooner. A member cannot slip
+     * Walks a snapshot in order of score, in which both this server and Valkey load a set far sooner. A member cannot slip
      * behind the walk, because it is handed over before it moves.
      */
-    private final class OrderedCut implements Frozen {
+    private final class OrderedSnapshot implements Frozen {
         private final long[] entries = new long[ScoreNode.CAPACITY];
         private int left = table.size();
         private long lastKey = Long.MIN_VALUE;
         private Bytes lastMember = new Bytes();
 
-        OrderedCut(Consumer<Cursor> sink) {
+        OrderedSnapshot(Consumer<Cursor> sink) {
             TableCursor cursor = new TableCursor(table);
-            table.beginCut(entry -> {
+            table.beginSnapshot(entry -> {
                 left--;
                 cursor.moveTo(entry);
                 sink.accept(cursor);
@@ -217,7 +217,7 @@ public final class LargeSortedSet extends LargeTable {
         @Override
         public boolean advance(int count) {
             if (left == 0) {
-                table.endCut();
+                table.endSnapshot();
                 return true;
             }
             tree.seekAfter(lastKey, lastMember, Table.NONE);

@@ -107,10 +107,10 @@ public class LargeTable extends LargeCollection {
     }
 
     final Frozen freeze(TableCursor cursor, Consumer<Cursor> sink) {
-        table.beginCut(entry -> {
+        table.beginSnapshot(entry -> {
             cursor.moveTo(entry);
             sink.accept(cursor);
         });
-        return table::advanceCut;
+        return table::advanceSnapshot;
     }
 }

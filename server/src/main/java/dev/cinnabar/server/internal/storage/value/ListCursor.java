@@ -14,7 +14,7 @@ final class ListCursor extends Cursor {
     private int limit;
 
     /** The first step is to the element at {@code index} in {@code run}, which is {@code list}'s chunk if it is large. */
-    ListCursor(@Nullable LargeList list, Run run, int runIndex, int index, boolean backwards) {
+    ListCursor(@Nullable LargeList list, ListBlock run, int runIndex, int index, boolean backwards) {
         this.list = list;
         this.backwards = backwards;
         this.runIndex = runIndex;
@@ -49,7 +49,7 @@ final class ListCursor extends Cursor {
         if (list == null || next < 0 || next == list.chunks()) {
             return false;
         }
-        Run run = list.chunk(next);
+        ListBlock run = list.chunk(next);
         runIndex = next;
         array = run.array();
         at = backwards ? run.end() : run.start();

@@ -46,7 +46,7 @@ public final class ListValue {
             list.push(left, element);
             return;
         }
-        Run run = new PackedRun(entry);
+        ListBlock run = new PackedRun(entry);
         int at = left ? run.start() : run.end();
         run.put(at, at, element, 1);
     }
@@ -130,7 +130,7 @@ public final class ListValue {
     private void put(long index, ListElement element, int skipped, int replaced) {
         LargeList list = prepareFor(element);
         Place place = list == null ? new Place(0, (int) index) : list.locate(index);
-        Consumer<Run> change = run -> {
+        Consumer<ListBlock> change = run -> {
             int from = run.position(place.index() + skipped);
             run.put(from, replaced == 0 ? from : ListElement.after(run.array(), from), element, 1 - replaced);
         };
@@ -146,7 +146,7 @@ public final class ListValue {
         entry.edit();
         if (large == null && (long) entry.length() + element.size() > MAX_PACKED_BYTES) {
             LargeList converted = new LargeList();
-            Run run = new PackedRun(entry);
+            ListBlock run = new PackedRun(entry);
             if (run.count() > 0) {
                 converted.insert(0, new Chunk(run, run.start(), run.end(), run.count()));
             }
@@ -157,7 +157,7 @@ public final class ListValue {
     }
 
     /** A small list: a two-byte count and one run, in the key's entry. */
-    private static final class PackedRun extends Run {
+    private static final class PackedRun extends ListBlock {
         private final Entry entry;
 
         PackedRun(Entry entry) {

@@ -113,7 +113,7 @@ public final class SetValue extends KeyedValue {
     @Nullable
     Cursor sift(KeyedValue other, boolean shared) {
         return entry.holdsIntegers() && other.entry.holdsIntegers()
-                ? IntegerSet.cursor(entry, IntegerSet.sieve(other.entry, shared))
+                ? IntegerSet.cursor(entry, IntegerSet.filter(other.entry, shared))
                 : super.sift(other, shared);
     }
 

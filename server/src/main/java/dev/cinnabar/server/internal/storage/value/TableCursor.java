@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.storage.value;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.storage.store.LongList;
-import dev.cinnabar.server.internal.storage.store.Sieve;
+import dev.cinnabar.server.internal.storage.store.SemiJoin;
 import dev.cinnabar.server.internal.storage.store.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +12,7 @@ class TableCursor extends KeyedCursor {
 
     private final Table table;
     private final LongList batch = new LongList();
-    private @Nullable Sieve sieve;
+    private @Nullable SemiJoin join;
     private int nextInBatch;
     private int resumeAt;
     private boolean lastBatch;
@@ -30,7 +30,7 @@ class TableCursor extends KeyedCursor {
 
     /** Confines the cursor to the members that another table has, or to those that it lacks. */
     void sift(Table other, boolean keepsShared) {
-        sieve = new Sieve(table, other, keepsShared);
+        join = new SemiJoin(table, other, keepsShared);
     }
 
     @Override
@@ -38,7 +38,7 @@ class TableCursor extends KeyedCursor {
         while (nextInBatch == batch.size() && !lastBatch) {
             batch.clear();
             nextInBatch = 0;
-            resumeAt = sieve == null ? table.collect(resumeAt, BATCH, batch) : sieve.collect(resumeAt, BATCH, batch);
+            resumeAt = join == null ? table.collect(resumeAt, BATCH, batch) : join.collect(resumeAt, BATCH, batch);
             lastBatch = resumeAt == Table.END;
         }
         if (nextInBatch == batch.size()) {

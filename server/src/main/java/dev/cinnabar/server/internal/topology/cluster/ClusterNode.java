@@ -1,23 +1,23 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
-import dev.cinnabar.server.internal.engine.HashSlots;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.ChannelKind;
+import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandObserver;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
-import dev.cinnabar.server.internal.engine.Mark;
+import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Transaction;
 import dev.cinnabar.server.internal.engine.Wait;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.HashSet;
@@ -134,7 +134,7 @@ final class ClusterNode implements Gate, CommandObserver {
     }
 
     private static boolean readsFromReplicas(Session session) {
-        return session.details().marks.contains(Mark.READ_ONLY);
+        return session.details().marks.contains(ClientFlag.READ_ONLY);
     }
 
     private boolean serves(Shard shard, boolean replicaWillDo) {

@@ -152,8 +152,8 @@ class TableTest {
             IntStream.range(0, 20_000).forEach(i -> change(20_000));
             var atCut = new HashMap<>(model);
             var seen = new HashMap<String, String>();
-            table.beginCut(entry -> record(entry, seen));
-            while (!table.advanceCut(20)) {
+            table.beginSnapshot(entry -> record(entry, seen));
+            while (!table.advanceSnapshot(20)) {
                 IntStream.range(0, 20).forEach(i -> change(40_000));
                 table.compact(20);
             }

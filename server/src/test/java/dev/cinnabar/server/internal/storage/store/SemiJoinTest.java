@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class SieveTest {
+class SemiJoinTest {
     private static Table multiples(int count, int step) {
         Table table = new Table();
         IntStream.range(0, count).forEach(i -> table.insert(Bytes.of((long) i * step), 0, 0));
@@ -21,10 +21,10 @@ class SieveTest {
         Table source = multiples(sourceSize, 1);
         Table other = multiples(otherSize, 3);
         for (boolean shared : new boolean[] {true, false}) {
-            Sieve sieve = new Sieve(source, other, shared);
+            SemiJoin join = new SemiJoin(source, other, shared);
             LongList picked = new LongList();
             for (int cursor = 0; cursor != Table.END; ) {
-                cursor = sieve.collect(cursor, 50, picked);
+                cursor = join.collect(cursor, 50, picked);
             }
             int[] keys = IntStream.range(0, picked.size())
                     .map(i -> Integer.parseInt(

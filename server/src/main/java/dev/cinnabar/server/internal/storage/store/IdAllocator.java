@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.storage.store;
 
 /** Hands out small numbers for places in an array, reusing those that were released. */
-final class Numbering {
+final class IdAllocator {
     private final LongList released = new LongList();
     private int limit;
 

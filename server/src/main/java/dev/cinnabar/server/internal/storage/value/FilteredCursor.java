@@ -3,12 +3,12 @@ package dev.cinnabar.server.internal.storage.value;
 import java.util.List;
 
 /** See {@link KeyedValue#select}. */
-final class Selection extends Cursor {
+final class FilteredCursor extends Cursor {
     private final Cursor source;
     private final KeyedValue[] others;
     private final boolean shared;
 
-    Selection(Cursor source, List<KeyedValue> others, boolean shared) {
+    FilteredCursor(Cursor source, List<KeyedValue> others, boolean shared) {
         this.source = source;
         this.others = others.toArray(new KeyedValue[0]);
         this.shared = shared;

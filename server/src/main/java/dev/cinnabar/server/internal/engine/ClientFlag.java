@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
 /** A mode that a feature has put a session in, with its letter among the flags of CLIENT LIST. */
-public enum Mark {
+public enum ClientFlag {
     MONITOR('O'),
     TRACKING('t'),
     BROKEN_REDIRECT('R'),
@@ -12,7 +12,7 @@ public enum Mark {
 
     private final char letter;
 
-    Mark(char letter) {
+    ClientFlag(char letter) {
         this.letter = letter;
     }
 

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.storage.value;
 
 /** Consecutive {@link ListElement}s in one array: all of a small list, or one chunk of a large one. */
-abstract class Run {
+abstract class ListBlock {
     abstract byte[] array();
 
     abstract int start();

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
 /** What a client can make the server keep for it, beside its buffers. See {@link Session#hold}. */
-public enum Holding {
+public enum ClientMemory {
     QUEUE,
     WATCHES,
     WAIT,

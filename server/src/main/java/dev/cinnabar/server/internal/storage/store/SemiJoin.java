@@ -7,7 +7,7 @@ import java.math.BigInteger;
  * Picks the entries of one table by whether another has their keys. A key's hash in the one converts to its hash in the
  * other, so the indexes alone rule most keys out, and none is hashed again.
  */
-public final class Sieve {
+public final class SemiJoin {
     private final Table source;
     private final Table other;
     private final boolean keepsShared;
@@ -22,7 +22,7 @@ public final class Sieve {
     private long prefetched;
 
     /** With {@code keepsShared} false it picks the keys that {@code other} lacks. Neither table may be empty. */
-    public Sieve(Table source, Table other, boolean keepsShared) {
+    public SemiJoin(Table source, Table other, boolean keepsShared) {
         this.source = source;
         this.other = other;
         this.keepsShared = keepsShared;
