@@ -139,6 +139,12 @@
       <version>2.1.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <!-- The library versions that each Spring Boot generation brings; see .ci/after.d/toolkit-boot-versions.sh. -->

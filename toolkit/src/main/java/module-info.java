@@ -1,5 +1,5 @@
 /** Caches, locks, limiters, sales, queues and boards. Start with {@link dev.cinnabar.toolkit.Cinnabar}. */
-// Lettuce is an automatic module, and the binlog module is built after this one.
+// Lettuce is an automatic module, and the binlog and Spring modules are built after this one.
 @SuppressWarnings({"requires-transitive-automatic", "module"})
 module dev.cinnabar.toolkit {
     requires transitive com.fasterxml.jackson.databind;
@@ -43,6 +43,25 @@ module dev.cinnabar.toolkit {
     exports dev.cinnabar.toolkit.session;
     exports dev.cinnabar.toolkit.social;
     exports dev.cinnabar.toolkit.topic;
+
+    // For Cinnabar's own modules.
     exports dev.cinnabar.toolkit.internal to
-            dev.cinnabar.binlog;
+            dev.cinnabar.binlog,
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.async to
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.base to
+            dev.cinnabar.binlog,
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.codec to
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.key to
+            dev.cinnabar.binlog,
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.metrics to
+            dev.cinnabar.binlog,
+            dev.cinnabar.spring;
+    exports dev.cinnabar.toolkit.internal.protocol to
+            dev.cinnabar.binlog,
+            dev.cinnabar.spring;
 }

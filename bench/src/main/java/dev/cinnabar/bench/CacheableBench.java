@@ -3,7 +3,7 @@ package dev.cinnabar.bench;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.spring.CinnabarCacheManager;
-import dev.cinnabar.spring.internal.SpringHooks;
+import dev.cinnabar.spring.internal.advice.SpringHooks;
 import dev.cinnabar.toolkit.Cinnabar;
 import java.io.Serializable;
 import java.math.BigDecimal;

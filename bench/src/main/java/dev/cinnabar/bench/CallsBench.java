@@ -1,8 +1,8 @@
 package dev.cinnabar.bench;
 
-import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import io.lettuce.core.ScriptOutputType;
 import java.util.List;
 import org.redisson.api.RScript;

@@ -1,8 +1,8 @@
 package dev.cinnabar.bench;
 
 import com.zaxxer.hikari.HikariDataSource;
-import dev.cinnabar.spring.internal.JdbcOutbox;
-import dev.cinnabar.spring.internal.TransactionalSends;
+import dev.cinnabar.spring.internal.outbox.JdbcOutbox;
+import dev.cinnabar.spring.internal.outbox.TransactionalSends;
 import dev.cinnabar.testing.PostgresProcess;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.queue.MessageQueue;

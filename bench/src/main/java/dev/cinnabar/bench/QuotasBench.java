@@ -3,7 +3,7 @@ package dev.cinnabar.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.spring.RateLimited;
-import dev.cinnabar.spring.internal.GuardAdvisor;
+import dev.cinnabar.spring.internal.advice.GuardAdvisor;
 import dev.cinnabar.toolkit.limit.RateLimiters;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;

@@ -3,8 +3,8 @@ package dev.cinnabar.binlog;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.cache.Cache;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

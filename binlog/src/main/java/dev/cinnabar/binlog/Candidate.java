@@ -5,11 +5,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Metrics;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -50,7 +51,7 @@ final class Candidate implements BinlogInvalidator {
     private final LongAdder eventMeter;
     private final Thread thread = new Thread(this::run, "cinnabar-binlog");
     private final CountDownLatch closing = new CountDownLatch(1);
-    private Redis.Registration registration = () -> {};
+    private Registration registration = () -> {};
     private volatile boolean reading;
 
     /** When the transaction that is being applied committed, or 0 if the reader has caught up. */

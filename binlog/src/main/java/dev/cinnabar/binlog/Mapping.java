@@ -1,7 +1,7 @@
 package dev.cinnabar.binlog;
 
 import dev.cinnabar.toolkit.cache.Cache;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -2,9 +2,9 @@ package dev.cinnabar.spring;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.spring.internal.CacheAccess;
-import dev.cinnabar.spring.internal.SpringCache;
 import dev.cinnabar.spring.internal.Tenants;
+import dev.cinnabar.spring.internal.cache.CacheAccess;
+import dev.cinnabar.spring.internal.cache.SpringCache;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.cache.Cache;
 import java.lang.reflect.Type;

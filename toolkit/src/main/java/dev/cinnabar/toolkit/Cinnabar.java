@@ -15,6 +15,7 @@ import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.job.Jobs;
 import dev.cinnabar.toolkit.job.LeaderElection;
 import dev.cinnabar.toolkit.limit.RateLimiters;
+import dev.cinnabar.toolkit.lock.LockProvider;
 import dev.cinnabar.toolkit.lock.Locks;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.FlashSale;
@@ -42,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every call to Redis has a deadline and is executed at most once. A call without a result throws {@link NotSentException} or {@link OutcomeUnknownException}.
  */
-public final class Cinnabar implements AutoCloseable {
+public final class Cinnabar implements LockProvider, AutoCloseable {
     private final Redis redis;
 
     /** The client of the caches' own servers, if they have any. */
@@ -87,46 +88,51 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     /** Locks and semaphores.  */
+    @Override
     public Locks locks() {
-        return Locks.of(this);
+        return Locks.of(redis);
     }
 
     /** Fixed-window, sliding-window and token-bucket rate limiters. */
     public RateLimiters rateLimiters() {
-        return RateLimiters.of(this);
+        return RateLimiters.of(redis);
     }
 
     /** Scheduled work that runs on one instance at each tick. */
     public Jobs jobs() {
-        return Jobs.of(this);
+        return Jobs.of(redis);
     }
 
     /** Begins the settings with which this instance stands for leader among those that use the same name. */
     public LeaderElection leaderElection(String name) {
-        return new LeaderElection(this, name);
+        return new LeaderElection(redis, name);
     }
 
     /** Work that runs once per key.  */
     public Idempotency idempotency() {
-        return Idempotency.of(this);
+        return Idempotency.of(redis);
     }
 
     /** Starts a cache whose values are stored field by field: {@code cinnabar.<Long, Item>cache("items", Item.class)}. */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<V> valueType) {
-        return new CacheBuilder<>(forCaches == null ? this : forCaches, name, valueType);
+        return new CacheBuilder<>(cacheServers(), name, valueType);
     }
 
     public <K, V> CacheBuilder<K, V> cache(String name, TypeOf<V> valueType) {
-        return new CacheBuilder<>(forCaches == null ? this : forCaches, name, valueType.type());
+        return new CacheBuilder<>(cacheServers(), name, valueType.type());
     }
 
     public <K, V> CacheBuilder<K, V> cache(String name, Codec<V> codec) {
-        return new CacheBuilder<>(forCaches == null ? this : forCaches, name, codec);
+        return new CacheBuilder<>(cacheServers(), name, codec);
+    }
+
+    private Redis cacheServers() {
+        return forCaches == null ? redis : forCaches.redis;
     }
 
     /** Starts a Bloom filter that is sized for this many ids. */
     public BloomFilterBuilder bloomFilter(String name, long expectedIds) {
-        return new BloomFilterBuilder(this, name, expectedIds);
+        return new BloomFilterBuilder(redis, name, expectedIds);
     }
 
     /** The state of the connection. It is answered from memory. */
@@ -144,7 +150,7 @@ public final class Cinnabar implements AutoCloseable {
 
     /** The flash sale of this name. This client helps to expire its unpaid reservations until it closes or {@linkplain FlashSale#leave leaves}. */
     public FlashSale flashSale(String name) {
-        return FlashSale.of(this, name);
+        return FlashSale.of(redis, name);
     }
 
     /** A work queue that delivers at least once. */
@@ -153,7 +159,7 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> MessageQueue<T> queue(String name, Codec<T> codec) {
-        return MessageQueue.of(this, name, codec);
+        return MessageQueue.of(redis, name, codec);
     }
 
     /** A publish and subscribe channel. */
@@ -162,52 +168,52 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Topic<T> topic(String name, Codec<T> codec) {
-        return Topic.of(this, name, codec);
+        return Topic.of(redis, name, codec);
     }
 
     /** An all-time board with shared ranks, from which the other kinds are derived. */
     public Leaderboard leaderboard(String name) {
-        return Leaderboard.of(this, name);
+        return Leaderboard.of(redis, name);
     }
 
     /** Counters that live in Redis. */
     public Counters counters(String name) {
-        return Counters.of(this, name);
+        return Counters.of(redis, name);
     }
 
     /** Counters that are added to a database every period. Keep the result, since each has a timer. */
     public WriteBehindCounters writeBehindCounters(String name, Duration period, CountSink sink) {
-        return WriteBehindCounters.of(this, name, period, sink);
+        return WriteBehindCounters.of(redis, name, period, sink);
     }
 
     /** A source of unique, roughly ordered ids. */
     public IdGenerator ids(String name) {
-        return IdGenerator.of(this, name);
+        return IdGenerator.of(redis, name);
     }
 
     /** Visitors by the days of a zone. A day expires {@code keep} after it ends. */
     public UniqueVisitors uniqueVisitors(String name, ZoneId zone, Duration keep) {
-        return UniqueVisitors.of(this, name, zone, keep);
+        return UniqueVisitors.of(redis, name, zone, keep);
     }
 
     /** Check-ins by the days of a zone. */
     public CheckIns checkIns(String name, ZoneId zone) {
-        return CheckIns.of(this, name, zone);
+        return CheckIns.of(redis, name, zone);
     }
 
     /** The likes of one kind of item. */
     public Likes likes(String name) {
-        return Likes.of(this, name);
+        return Likes.of(redis, name);
     }
 
     /** A graph of followers. */
     public Follows follows(String name) {
-        return Follows.of(this, name);
+        return Follows.of(redis, name);
     }
 
     /** The tags of one kind of item. */
     public Tags tags(String name) {
-        return Tags.of(this, name);
+        return Tags.of(redis, name);
     }
 
     /** Feeds that each keep their latest {@code capacity} entries. */
@@ -216,17 +222,17 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Feeds<T> feeds(String name, Codec<T> codec, int capacity) {
-        return Feeds.of(this, name, codec, capacity);
+        return Feeds.of(redis, name, codec, capacity);
     }
 
     /** An allow list and a deny list. */
     public AccessList accessList(String name) {
-        return AccessList.of(this, name);
+        return AccessList.of(redis, name);
     }
 
     /** Shopping carts. */
     public Carts carts(String name) {
-        return Carts.of(this, name);
+        return Carts.of(redis, name);
     }
 
     /** Login sessions that each carry a value. */
@@ -235,7 +241,7 @@ public final class Cinnabar implements AutoCloseable {
     }
 
     public <T> Sessions<T> sessions(String name, Codec<T> codec) {
-        return Sessions.of(this, name, codec);
+        return Sessions.of(redis, name, codec);
     }
 
     /** For Cinnabar's own modules. What it returns may change in any release. */
@@ -248,7 +254,7 @@ public final class Cinnabar implements AutoCloseable {
         if (limit.isNegative()) {
             throw new IllegalArgumentException("limit must not be negative, but is " + limit);
         }
-        redis.stopIntake(limit);
+        redis.stopWorkSources(limit);
         close();
     }
 

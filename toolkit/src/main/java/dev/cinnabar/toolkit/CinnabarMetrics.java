@@ -2,7 +2,7 @@ package dev.cinnabar.toolkit;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;

@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit;
 
-import dev.cinnabar.toolkit.internal.Metrics;
-import dev.cinnabar.toolkit.internal.QueueObserver;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
+import dev.cinnabar.toolkit.internal.metrics.QueueObserver;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.transport.Kind;

@@ -3,7 +3,7 @@ package dev.cinnabar.toolkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.exact.ExactCodecs;
+import dev.cinnabar.toolkit.internal.exact.ExactFormats;
 import java.util.Arrays;
 import java.util.function.Function;
 
@@ -25,7 +25,7 @@ public interface Codec<T> {
      * that holds an {@code ArrayList} is not immutable.
      */
     default boolean isImmutable(T value) {
-        return ExactCodecs.isImmutable(value);
+        return ExactFormats.isImmutable(value);
     }
 
     /** Returns an equal value that shares nothing mutable with this one, or throws {@link CodecException}. */

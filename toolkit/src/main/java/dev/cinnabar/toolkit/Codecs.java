@@ -1,8 +1,8 @@
 package dev.cinnabar.toolkit;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.cinnabar.toolkit.internal.JsonCodecs;
-import dev.cinnabar.toolkit.internal.exact.ExactCodecs;
+import dev.cinnabar.toolkit.internal.codec.JsonFormats;
+import dev.cinnabar.toolkit.internal.exact.ExactFormats;
 import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.function.Consumer;
@@ -33,21 +33,21 @@ public interface Codecs {
      * @param allowed further packages, each with its subpackages, or names of classes
      */
     static Codecs exact(String... allowed) {
-        return ExactCodecs.forCaller(allowed);
+        return new FormatCodecs(ExactFormats.forCaller(allowed)::forType);
     }
 
     /** As {@link #exact(String...)}, finding classes through {@code loader}, and with no regard to the calling code. */
     static Codecs exact(ClassLoader loader, Collection<String> allowed) {
-        return new ExactCodecs(loader, allowed);
+        return new FormatCodecs(new ExactFormats(loader, allowed)::forType);
     }
 
     /** JSON, read as the declared type alone. Unknown properties are ignored and stored class names are refused. */
     static Codecs json() {
-        return JsonCodecs.defaults();
+        return FormatCodecs.defaultJson();
     }
 
     /** As {@link #json()}, with further Jackson modules or settings. */
     static Codecs json(Consumer<JsonMapper.Builder> customizer) {
-        return new JsonCodecs(customizer);
+        return new FormatCodecs(new JsonFormats(customizer)::forType);
     }
 }

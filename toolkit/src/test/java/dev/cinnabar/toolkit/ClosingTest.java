@@ -55,7 +55,7 @@ class ClosingTest {
         eventually().until(() -> begun.getCount() == 0);
 
         CompletableFuture<Void> closed = beginClosing(client::close);
-        eventually().until(client.internal()::isIntakeStopped);
+        eventually().until(client.internal()::isStopping);
         assertThatThrownBy(() -> client.queue("jobs", String.class).consume(message -> {}))
                 .isInstanceOf(NotSentException.class);
         mayFinish.countDown();

@@ -8,7 +8,7 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.SentinelTopology;
 import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.key.Key;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;

@@ -12,7 +12,7 @@ import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.toolkit.board.Leaderboard;
 import dev.cinnabar.toolkit.cache.Cache;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.key.Key;
 import dev.cinnabar.toolkit.limit.RateLimiter;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.FlashSale;

@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +85,7 @@ class LazyTest {
 
         CompletableFuture<String> reply = new CompletableFuture<>();
         CompletableFuture<String> undone = new CompletableFuture<>();
-        redis.start(Lazy.calls(() -> reply), undone::complete).cancel(false);
+        redis.start(Redis.lazily(() -> reply), undone::complete).cancel(false);
         reply.complete("taken");
         assertThat(undone.join()).isEqualTo("taken");
     }

@@ -2,8 +2,8 @@ package dev.cinnabar.toolkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.toolkit.internal.Host;
-import dev.cinnabar.toolkit.internal.Inventory;
+import dev.cinnabar.toolkit.internal.base.Host;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
 import dev.cinnabar.toolkit.lock.Hold;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.Offer;

@@ -5,18 +5,19 @@ import static java.util.Objects.requireNonNullElse;
 import dev.cinnabar.spring.CacheCustomizer;
 import dev.cinnabar.spring.CinnabarCacheManager;
 import dev.cinnabar.spring.internal.AsyncResults;
-import dev.cinnabar.spring.internal.BatchAdvisor;
-import dev.cinnabar.spring.internal.CacheAccess;
 import dev.cinnabar.spring.internal.Expressions;
-import dev.cinnabar.spring.internal.MethodLifetime;
-import dev.cinnabar.spring.internal.SpringCache;
 import dev.cinnabar.spring.internal.Tenants;
+import dev.cinnabar.spring.internal.cache.BatchAdvisor;
+import dev.cinnabar.spring.internal.cache.CacheAccess;
+import dev.cinnabar.spring.internal.cache.CachedResult;
+import dev.cinnabar.spring.internal.cache.MethodLifetime;
+import dev.cinnabar.spring.internal.cache.SpringCache;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codecs;
 import dev.cinnabar.toolkit.bloom.BloomFilterBuilder;
 import dev.cinnabar.toolkit.cache.Cache;
 import dev.cinnabar.toolkit.cache.CacheBuilder;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
@@ -96,7 +97,7 @@ final class CacheFactory {
             MethodLifetime.check(declared.method(), declared.type(), declared.stores(), expressions);
             if (declared.isBatch()) {
                 var unused = batches.interceptorOf(declared.method(), declared.type());
-            } else if (AsyncResults.isAsync(declared.method(), declared.type())) {
+            } else if (CachedResult.isAsync(declared.method(), declared.type())) {
                 declared.cacheNames().forEach(manager::getCache);
             }
         }

@@ -3,10 +3,10 @@ package dev.cinnabar.spring.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.cinnabar.spring.internal.Expressions;
-import dev.cinnabar.spring.internal.MethodLifetime;
+import dev.cinnabar.spring.internal.cache.MethodLifetime;
 import dev.cinnabar.toolkit.cache.CacheBuilder;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.FrameworkCache;
+import dev.cinnabar.toolkit.cache.FrameworkCache;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package dev.cinnabar.spring.autoconfigure;
 
-import dev.cinnabar.spring.internal.CacheAccess;
+import dev.cinnabar.spring.internal.cache.CacheAccess;
 import dev.cinnabar.toolkit.cache.CacheStats;
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.cinnabar.spring.CacheCustomizer;
 import dev.cinnabar.spring.CinnabarCacheManager;
-import dev.cinnabar.spring.internal.AdviceOrder;
-import dev.cinnabar.spring.internal.BatchAdvisor;
 import dev.cinnabar.spring.internal.Expressions;
+import dev.cinnabar.spring.internal.advice.AdviceOrder;
+import dev.cinnabar.spring.internal.cache.BatchAdvisor;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codecs;
 import java.util.Set;

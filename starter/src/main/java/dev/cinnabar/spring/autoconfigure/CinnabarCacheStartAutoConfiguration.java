@@ -1,6 +1,6 @@
 package dev.cinnabar.spring.autoconfigure;
 
-import dev.cinnabar.spring.internal.BatchAdvisor;
+import dev.cinnabar.spring.internal.cache.BatchAdvisor;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;

@@ -1,6 +1,6 @@
 package dev.cinnabar.spring.autoconfigure;
 
-import dev.cinnabar.spring.internal.JdbcOutbox;
+import dev.cinnabar.spring.internal.outbox.JdbcOutbox;
 import dev.cinnabar.toolkit.Cinnabar;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;

@@ -19,8 +19,11 @@ final class CinnabarRuntimeHints implements RuntimeHintsRegistrar {
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
-        // A star crosses folders in Spring 6, and does not in Spring 7. Every script is one folder down.
-        hints.resources().registerPattern("dev/cinnabar/toolkit/*/*.lua").registerPattern("dev/cinnabar/binlog/*.lua");
+        // A star crosses folders in Spring 6, and does not in Spring 7. So each depth has a pattern.
+        hints.resources()
+                .registerPattern("dev/cinnabar/toolkit/*/*.lua")
+                .registerPattern("dev/cinnabar/toolkit/*/*/*.lua")
+                .registerPattern("dev/cinnabar/binlog/*.lua");
 
         ReflectionHints reflection = hints.reflection();
         Stream.of(RedisClient.class, RedisClusterClient.class, SimpleKey.class)
@@ -40,10 +43,11 @@ final class CinnabarRuntimeHints implements RuntimeHintsRegistrar {
         json.registerReflectionHints(reflection, Reservation.class);
         if (ClassUtils.isPresent("jakarta.servlet.http.HttpServletResponse", loader)) {
             json.registerReflectionHints(
-                    reflection, ClassUtils.resolveClassName(INTERNAL + "RenderedResponse", loader));
+                    reflection, ClassUtils.resolveClassName(INTERNAL + "idempotency.RenderedResponse", loader));
         }
         if (ClassUtils.isPresent("org.springframework.http.ResponseEntity", loader)) {
-            json.registerReflectionHints(reflection, ClassUtils.resolveClassName(INTERNAL + "StoredResponse", loader));
+            json.registerReflectionHints(
+                    reflection, ClassUtils.resolveClassName(INTERNAL + "idempotency.StoredResponse", loader));
         }
     }
 }

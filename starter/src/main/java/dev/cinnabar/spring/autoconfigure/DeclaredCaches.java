@@ -3,7 +3,7 @@ package dev.cinnabar.spring.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.cinnabar.spring.CacheLifetime;
-import dev.cinnabar.spring.internal.BatchAdvisor;
+import dev.cinnabar.spring.internal.cache.BatchAdvisor;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collection;

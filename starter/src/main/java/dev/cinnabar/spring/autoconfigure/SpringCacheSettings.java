@@ -3,7 +3,7 @@ package dev.cinnabar.spring.autoconfigure;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codecs;
-import dev.cinnabar.toolkit.internal.FrameworkCache;
+import dev.cinnabar.toolkit.cache.FrameworkCache;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.LinkedHashSet;

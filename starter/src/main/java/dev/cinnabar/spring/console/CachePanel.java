@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
 import dev.cinnabar.toolkit.cache.CacheStats;
+import dev.cinnabar.toolkit.cache.FrameworkCache.OpenCache;
 import dev.cinnabar.toolkit.cache.Lookup;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Inventory.OpenCache;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -2,9 +2,9 @@ package dev.cinnabar.spring.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.security.MessageDigest;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Host;
+import dev.cinnabar.toolkit.internal.base.Host;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -2,8 +2,8 @@ package dev.cinnabar.spring.console;
 
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Inventory.Hold;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.metrics.Inventory.Hold;
 import java.util.List;
 
 /** The locks and permits that are held, on every instance that has a console. */

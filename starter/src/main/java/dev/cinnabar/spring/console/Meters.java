@@ -1,6 +1,6 @@
 package dev.cinnabar.spring.console;
 
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.cinnabar.spring.console;
 import static java.util.stream.Collectors.toMap;
 
 import dev.cinnabar.toolkit.Cinnabar;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Inventory;
+import dev.cinnabar.toolkit.internal.BackgroundTask;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
 import dev.cinnabar.toolkit.job.JobRun;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,9 +56,10 @@ final class Panels {
         sections.put("sales", this::sales);
         sections.put("jobs", this::jobs);
         sections.put("readers", this::readers);
-        redis.onClose(new Chore(redis, "sample the meters", this::sample).every(History.PERIOD_SECONDS * 1000L));
-        redis.onClose(new Chore(redis, "report the held locks", locks::report).every(1000));
-        redis.onClose(new Chore(redis, "tidy the list of held locks", locks::tidy).every(600_000));
+        redis.onClose(
+                new BackgroundTask(redis, "sample the meters", this::sample).every(History.PERIOD_SECONDS * 1000L));
+        redis.onClose(new BackgroundTask(redis, "report the held locks", locks::report).every(1000));
+        redis.onClose(new BackgroundTask(redis, "tidy the list of held locks", locks::tidy).every(600_000));
     }
 
     private void sample() {

@@ -1,8 +1,8 @@
 package dev.cinnabar.spring.console;
 
 import dev.cinnabar.toolkit.Cinnabar;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Inventory.Queue;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.metrics.Inventory.Queue;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import java.time.Instant;
 import java.util.HashMap;

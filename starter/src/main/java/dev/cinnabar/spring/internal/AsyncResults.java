@@ -2,7 +2,6 @@ package dev.cinnabar.spring.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +15,14 @@ import reactor.core.publisher.Mono;
 public final class AsyncResults {
     private AsyncResults() {}
 
-    interface Source {
+    public interface Source {
         @Nullable
         Object get() throws Throwable;
     }
 
     /** Null for a type that is neither a future nor a publisher. */
-    static @Nullable ReactiveAdapter adapterOf(Class<?> type) {
+    public static @Nullable ReactiveAdapter adapterOf(Class<?> type) {
         return ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
-    }
-
-    /** Whether the method returns a future or a publisher, or is a suspend function. */
-    public static boolean isAsync(Method method, Class<?> targetClass) {
-        return CachedResult.of(method, targetClass).asyncType() != null;
     }
 
     /** Waits for the work behind a future or a publisher. Any other result is already complete. */
@@ -39,12 +33,12 @@ public final class AsyncResults {
         }
     }
 
-    static Object failed(Class<?> type, Throwable failure) {
+    public static Object failed(Class<?> type, Throwable failure) {
         return requireNonNull(adapterOf(type)).fromPublisher(Mono.error(failure));
     }
 
     /** A publisher that asks the source anew for each subscriber. */
-    static Object perSubscriber(Class<?> type, Source source) {
+    public static Object perSubscriber(Class<?> type, Source source) {
         ReactiveAdapter adapter = requireNonNull(adapterOf(type));
         return adapter.fromPublisher(
                 adapter.isMultiValue()
@@ -61,7 +55,7 @@ public final class AsyncResults {
     }
 
     /** A result of the type that stands for the one that the future brings. A suspend function may bring a plain value. */
-    static Object later(Class<?> type, CompletableFuture<@Nullable Object> result) {
+    public static Object later(Class<?> type, CompletableFuture<@Nullable Object> result) {
         ReactiveAdapter adapter = requireNonNull(adapterOf(type));
         Flux<Object> items = Mono.fromFuture(result, true)
                 .flatMapMany(brought -> type.isInstance(brought) ? adapter.toPublisher(brought) : Mono.just(brought));
@@ -74,7 +68,8 @@ public final class AsyncResults {
      * @param cancel runs if the caller cancels, or completes its future itself
      */
     @SuppressWarnings("FutureReturnValueIgnored") // Each outcome goes to the caller's future.
-    static Object whenDone(Class<?> type, Object result, Supplier<CompletableFuture<?>> finish, Runnable cancel) {
+    public static Object whenDone(
+            Class<?> type, Object result, Supplier<CompletableFuture<?>> finish, Runnable cancel) {
         if (result instanceof CompletableFuture<?> future) {
             CompletableFuture<Object> callers = new CompletableFuture<>();
             future.whenComplete((value, failure) -> CompletableFuture.completedFuture(true)

@@ -2,8 +2,8 @@ package dev.cinnabar.spring.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.CacheKeyText;
-import dev.cinnabar.toolkit.internal.KeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.KeyText;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +19,7 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /** Turns Spring's keys into the toolkit's. Several arguments become a list, as several columns of a binlog mapping do. */
-final class CacheKeys {
+public final class CacheKeys {
     // SimpleKey has no accessor, and its text is the same for ("a, b", "c") and ("a", "b, c").
     private static final Field PARAMS = requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
 
@@ -30,7 +30,7 @@ final class CacheKeys {
     }
 
     /** One list or array, which is not the same key as several arguments. */
-    record OneList(Object elements) {}
+    public record OneList(Object elements) {}
 
     /** It has no components, so that findAll() is not findByIds(List.of()) even where a record is its columns. */
     private record EmptyList() {}
@@ -40,17 +40,17 @@ final class CacheKeys {
     private CacheKeys() {}
 
     /** Returns the key of a cache entry. Records of different classes are different keys. */
-    static Object of(Object key) {
+    public static Object of(Object key) {
         return cacheKey(key, true);
     }
 
     /** As {@link #of}, for a cache whose keys the binlog builds from columns: a plain record is the list of its components. */
-    static Object ofColumns(Object key) {
+    public static Object ofColumns(Object key) {
         return cacheKey(key, false);
     }
 
     /** Marks a key that came through Spring's interface, where a list is one argument. To the toolkit it is several. */
-    static Object fromSpring(Object key) {
+    public static Object fromSpring(Object key) {
         return isList(key) ? new OneList(key) : key;
     }
 
@@ -76,7 +76,7 @@ final class CacheKeys {
      * Returns other ways to write a key that {@link #of} gave. RedisCacheManager goes by text alone, so applications cache
      * under one of these and evict under another. Here each has its own entry, and a write of one evicts the others.
      */
-    static List<Object> aliases(Object key) {
+    public static List<Object> aliases(Object key) {
         Object source = CacheKeyText.Verbatim.sourceOf(key);
         if (source instanceof String text) {
             return aliasesOfText(text);
@@ -123,7 +123,7 @@ final class CacheKeys {
     }
 
     /** Returns the name of a lock, a limiter or an idempotent call. This is a stored format. */
-    static String text(Object key) {
+    public static String text(Object key) {
         return KeyText.of(asLists(key));
     }
 

@@ -19,14 +19,14 @@ import org.springframework.util.ClassUtils;
  * Carries a caller's thread-locals to a load that cannot run on its thread: the locale, the logging context, Spring
  * Security's context, inheritable thread-locals, and whatever the application's {@link TaskDecorator} beans carry.
  */
-final class CallerContext {
+public final class CallerContext {
     private static final String SECURITY = "org.springframework.security.concurrent.DelegatingSecurityContextRunnable";
     private static final ClassLoader LOADER = CallerContext.class.getClassLoader();
     private static final @Nullable Constructor<?> WITH_SECURITY = ClassUtils.isPresent(SECURITY, LOADER)
             ? ClassUtils.getConstructorIfAvailable(ClassUtils.resolveClassName(SECURITY, LOADER), Runnable.class)
             : null;
 
-    interface Task {
+    public interface Task {
         @Nullable
         Object run() throws Throwable;
     }
@@ -44,7 +44,7 @@ final class CallerContext {
      *
      * @param threadName null for tasks that do not block, and run wherever they are given. A thread serves only one task.
      */
-    CallerContext(@Nullable String threadName, List<TaskDecorator> decorators) {
+    public CallerContext(@Nullable String threadName, List<TaskDecorator> decorators) {
         Runnable chain = () -> next.run();
         for (TaskDecorator decorator : decorators) {
             chain = decorator.decorate(chain);
@@ -57,7 +57,7 @@ final class CallerContext {
     }
 
     /** Returns what the task returns or throws. */
-    CompletableFuture<@Nullable Object> submit(Task task) {
+    public CompletableFuture<@Nullable Object> submit(Task task) {
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         if (thread == null) {
             runHere(task, result);
@@ -102,7 +102,7 @@ final class CallerContext {
 
     /** As {@link #submit}, but waits for the task. */
     @Nullable
-    Object run(Task task) throws Throwable {
+    public Object run(Task task) throws Throwable {
         CompletableFuture<@Nullable Object> result = submit(task);
         Throwable failure =
                 result.<@Nullable Throwable>handle((value, thrown) -> thrown).join();

@@ -76,20 +76,20 @@ public final class Expressions {
     }
 
     /** Resolves {@code ${...}} and {@code #{...}}, as Spring does for its own annotations. */
-    String text(String attribute) {
+    public String text(String attribute) {
         return requireNonNullElse(new EmbeddedValueResolver(beans).resolveStringValue(attribute), "")
                 .strip();
     }
 
-    Duration duration(String name, String attribute) {
+    public Duration duration(String name, String attribute) {
         return read(name, attribute, "a duration such as 500ms, 30s, 5m, 1h or 1d", DurationStyle::detectAndParse);
     }
 
-    int number(String name, String attribute) {
+    public int number(String name, String attribute) {
         return read(name, attribute, "a whole number", Integer::parseInt);
     }
 
-    boolean flag(String name, String attribute) {
+    public boolean flag(String name, String attribute) {
         return read(
                 name,
                 attribute,
@@ -99,7 +99,7 @@ public final class Expressions {
     }
 
     /** Parses an attribute's text, and names the attribute if that fails. */
-    <T> T read(String name, String attribute, String expected, Function<String, T> parser) {
+    public <T> T read(String name, String attribute, String expected, Function<String, T> parser) {
         String text = text(attribute);
         try {
             return parser.apply(text);
@@ -117,7 +117,7 @@ public final class Expressions {
     }
 
     /** An expression over a method's arguments: as {@code #p0} or {@code #a0}, or by name. */
-    Formula parse(String expression, GuardedMethod guarded) {
+    public Formula parse(String expression, GuardedMethod guarded) {
         Map<String, Integer> positions = new LinkedHashMap<>();
         for (int index = 0; index < guarded.method().getParameterCount(); index++) {
             positions.put("p" + index, index);
@@ -135,7 +135,7 @@ public final class Expressions {
     }
 
     /** The text of a key. A missing one is refused, since all such calls would share a lock, a limit or a result. */
-    Function<Object[], String> key(String expression, GuardedMethod guarded) {
+    public Function<Object[], String> key(String expression, GuardedMethod guarded) {
         Formula formula = parse(expression, guarded);
         Method method = guarded.method();
         return arguments -> {
@@ -148,7 +148,7 @@ public final class Expressions {
         };
     }
 
-    Formula parse(String expression, Map<String, Integer> positions) {
+    public Formula parse(String expression, Map<String, Integer> positions) {
         SpelExpression parsed = PARSER.parseRaw(expression);
         requireKnownNames(parsed.getAST(), positions.keySet());
         Integer position = parsed.getAST() instanceof VariableReference variable

@@ -18,9 +18,10 @@ import org.springframework.util.ReflectionUtils;
  * @param declaration the method on which the annotation is written, which may be an interface's or a superclass's
  * @param owner the class or interface that the method is named after
  */
-record GuardedMethod(Method method, Method declaration, Class<?> owner, Class<? extends Annotation> annotationType) {
-    /** @param beanClass the class of the object behind the guards, which for a repository is itself a proxy */
-    static GuardedMethod of(Method method, Class<?> beanClass, Annotation annotation) {
+public record GuardedMethod(
+        Method method, Method declaration, Class<?> owner, Class<? extends Annotation> annotationType) {
+    /** The {@code beanClass} is the class of the object behind the guards, which for a repository is itself a proxy */
+    public static GuardedMethod of(Method method, Class<?> beanClass, Annotation annotation) {
         Method declaration = annotationsOf(method).stream(annotation.annotationType())
                 .filter(found -> found.synthesize().equals(annotation))
                 .map(MergedAnnotation::getSource)
@@ -47,7 +48,7 @@ record GuardedMethod(Method method, Method declaration, Class<?> owner, Class<? 
     }
 
     /** The name of its lock, limit or results where the annotation gives none. Overloads add their parameter types. */
-    String name() {
+    public String name() {
         String name = owner.getName() + "." + method.getName();
         return !isOverloaded()
                 ? name
@@ -57,7 +58,7 @@ record GuardedMethod(Method method, Method declaration, Class<?> owner, Class<? 
     }
 
     /** The name that it had before it was overloaded, or while it was named after the interface that declares it. */
-    String shortName() {
+    public String shortName() {
         Class<?> declaring = method.getDeclaringClass();
         return (declaring.isInterface() ? declaring : owner).getName() + "." + method.getName();
     }

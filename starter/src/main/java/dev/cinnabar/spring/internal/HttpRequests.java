@@ -23,13 +23,13 @@ public final class HttpRequests {
     private HttpRequests() {}
 
     /** A response's headers. */
-    record Headers(Function<String, @Nullable String> getter, BiConsumer<String, String> setter) {}
+    public record Headers(Function<String, @Nullable String> getter, BiConsumer<String, String> setter) {}
 
     private static boolean isPresent(String name) {
         return ClassUtils.isPresent(name, HttpRequests.class.getClassLoader());
     }
 
-    static boolean isServletThread() {
+    public static boolean isServletThread() {
         return HAS_SERVLETS && Servlet.request() != null;
     }
 
@@ -46,7 +46,7 @@ public final class HttpRequests {
     }
 
     /** Null outside a request. */
-    static @Nullable Headers responseHeaders(@Nullable Object[] arguments) {
+    public static @Nullable Headers responseHeaders(@Nullable Object[] arguments) {
         Headers headers = HAS_WEB ? WebFlux.responseHeaders(arguments) : null;
         return headers == null && HAS_SERVLETS ? Servlet.responseHeaders() : headers;
     }
@@ -73,7 +73,7 @@ public final class HttpRequests {
                     return exchange;
                 }
             }
-            return ServerWebExchangeContextFilter.getExchange(AsyncCall.currentContext())
+            return ServerWebExchangeContextFilter.getExchange(ReactorContext.current())
                     .orElse(null);
         }
 

@@ -20,7 +20,7 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 
 /** Facts about annotated methods. */
-final class Methods {
+public final class Methods {
     /** By name, since an application may have neither Spring MVC nor Kotlin. */
     private static final Set<String> DEFERRED_RESULTS = Set.of(
             "java.util.concurrent.Callable",
@@ -31,7 +31,7 @@ final class Methods {
 
     private Methods() {}
 
-    static Type resultType(Method method, Class<?> targetClass) {
+    public static Type resultType(Method method, Class<?> targetClass) {
         Type specific = GenericTypeResolver.resolveType(
                 AopUtils.getMostSpecificMethod(method, targetClass).getGenericReturnType(), targetClass);
         // A repository's interface names the types that Spring's shared implementation leaves open.
@@ -41,8 +41,8 @@ final class Methods {
     }
 
     /** For an annotation that must know when the method's work ends. */
-    static void requireKnownEnd(Method method, @Nullable AsyncMethod async) {
-        if (async != null) {
+    public static void requireKnownEnd(Method method, boolean isAdapted) {
+        if (isAdapted) {
             return;
         } else if (KotlinDetector.isSuspendingFunction(method)) {
             throw new IllegalArgumentException(
@@ -52,7 +52,7 @@ final class Methods {
     }
 
     /** For a method that the starter calls itself, and whose result it gives to {@link AsyncResults#await}. */
-    static void requireAwaitable(Method method, Class<?> owner) {
+    public static void requireAwaitable(Method method, Class<?> owner) {
         if (AsyncResults.adapterOf(method.getReturnType()) != null && !KotlinDetector.isSuspendingFunction(method)) {
             return;
         }
@@ -79,13 +79,13 @@ final class Methods {
     }
 
     /** From the target's method or, as for a repository, from the interface that was called. */
-    static <A extends Annotation> @Nullable A annotation(Method method, Class<?> targetClass, Class<A> type) {
+    public static <A extends Annotation> @Nullable A annotation(Method method, Class<?> targetClass, Class<A> type) {
         A own = AnnotatedElementUtils.findMergedAnnotation(AopUtils.getMostSpecificMethod(method, targetClass), type);
         return own != null ? own : AnnotatedElementUtils.findMergedAnnotation(method, type);
     }
 
     /** Reads an annotation, and says where it is if it cannot be used. */
-    static <T> T reading(Annotation annotation, Method method, Supplier<T> reader) {
+    public static <T> T reading(Annotation annotation, Method method, Supplier<T> reader) {
         try {
             return reader.get();
         } catch (IllegalArgumentException | ExpressionException | BeanExpressionException e) {

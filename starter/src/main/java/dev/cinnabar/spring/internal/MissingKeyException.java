@@ -4,7 +4,7 @@ package dev.cinnabar.spring.internal;
 public final class MissingKeyException extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 
-    MissingKeyException(String message) {
+    public MissingKeyException(String message) {
         super(message);
     }
 }

@@ -13,12 +13,12 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.core.MethodClassKey;
 
 /** Something that is worked out once for each method of each target class. */
-final class PerMethod<T> {
+public final class PerMethod<T> {
     private final Map<MethodClassKey, T> known = new ConcurrentHashMap<>();
     private final BiFunction<Method, Object, T> factory;
 
     /** The factory is given the class behind all proxies. */
-    PerMethod(BiFunction<Method, Class<?>, T> factory) {
+    public PerMethod(BiFunction<Method, Class<?>, T> factory) {
         this(factory, AopProxyUtils::ultimateTargetClass);
     }
 
@@ -27,11 +27,11 @@ final class PerMethod<T> {
     }
 
     /** The factory is given the first target of its class. */
-    static <T> PerMethod<T> byTarget(BiFunction<Method, Object, T> factory) {
+    public static <T> PerMethod<T> byTarget(BiFunction<Method, Object, T> factory) {
         return new PerMethod<>(factory, target -> target);
     }
 
-    T of(MethodInvocation call) {
+    public T of(MethodInvocation call) {
         Object target = requireNonNull(call.getThis());
         MethodClassKey key = new MethodClassKey(call.getMethod(), target.getClass());
         T value = known.get(key);

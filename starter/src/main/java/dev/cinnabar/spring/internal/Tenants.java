@@ -1,7 +1,7 @@
 package dev.cinnabar.spring.internal;
 
 import dev.cinnabar.spring.TenantResolver;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class Tenants {
     }
 
     @Nullable
-    String current() {
+    public String current() {
         return resolver.get().map(TenantResolver::currentTenant).orElse(null);
     }
 
@@ -46,22 +46,22 @@ public final class Tenants {
 
     /** As {@link #ifAny}, or else the tenant that an asynchronous call had before its guards moved it to this thread. */
     @Nullable
-    String ofCaller() {
+    public String ofCaller() {
         String own = ifAny();
-        return own != null || !areUsed() ? own : AsyncCall.currentContext().getOrDefault(Tenants.class, null);
+        return own != null || !areUsed() ? own : ReactorContext.current().getOrDefault(Tenants.class, null);
     }
 
     /** Notes a tenant for {@link #ofCaller}. */
-    static ContextView note(@Nullable String tenant, ContextView context) {
+    public static ContextView note(@Nullable String tenant, ContextView context) {
         return tenant == null ? context : Context.of(context).put(Tenants.class, tenant);
     }
 
-    boolean isCurrent(String tenant) {
+    public boolean isCurrent(String tenant) {
         return tenant.equals(ifAny());
     }
 
     /** The name of the caller's own lock, limit or result. */
-    String qualify(String name) {
+    public String qualify(String name) {
         String tenant = current();
         return tenant == null ? name : CacheKeyText.tenantTag(tenant) + name;
     }

@@ -1,4 +1,7 @@
-/** The workings of the annotations and the cache manager. They may change in any release. */
+/**
+ * What all the annotations share: expressions, keys, tenants and facts about methods. The packages below this one have
+ * a job each. None is for applications: they may change in any release.
+ */
 @NullMarked
 package dev.cinnabar.spring.internal;
 

@@ -2,7 +2,7 @@ package dev.cinnabar.spring.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.math.BigDecimal;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.cinnabar.toolkit.bloom;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -16,12 +15,12 @@ public final class BloomFilterBuilder {
     private double falsePositiveRate = 0.01;
     private @Nullable Supplier<? extends Stream<?>> source;
 
-    /** The same as {@link Cinnabar#bloomFilter}. */
-    public BloomFilterBuilder(Cinnabar cinnabar, String name, long expectedIds) {
+    /** For the toolkit itself: applications call {@code Cinnabar.bloomFilter}. */
+    public BloomFilterBuilder(Redis client, String name, long expectedIds) {
         if (expectedIds < 1) {
             throw new IllegalArgumentException("expectedIds must be positive, but is " + expectedIds);
         }
-        redis = cinnabar.internal();
+        redis = client;
         this.name = requireNonNull(name, "name");
         this.expectedIds = expectedIds;
     }

@@ -2,9 +2,9 @@ package dev.cinnabar.toolkit.bloom;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;

@@ -5,12 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.ServerErrorException;
 import dev.cinnabar.toolkit.UnavailableException;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.BackgroundTask;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -51,8 +52,8 @@ final class RedisBloomFilter implements BloomFilter {
     private final List<Key> keys;
     private final Shape wanted;
     private final @Nullable Supplier<? extends Stream<?>> source;
-    private final List<Redis.Registration> registrations = new CopyOnWriteArrayList<>();
-    private final Chore maintenance;
+    private final List<Registration> registrations = new CopyOnWriteArrayList<>();
+    private final BackgroundTask maintenance;
     private final AtomicLong suspensionsOwed = new AtomicLong();
     private volatile Shape shape;
     private volatile boolean ready;
@@ -70,7 +71,7 @@ final class RedisBloomFilter implements BloomFilter {
         shape = wanted;
         bits = redis.keys("bloom").key(name);
         keys = List.of(bits, bits.child("added"), bits.child("upload"));
-        maintenance = new Chore(redis, "maintain the filter " + name, this::maintain);
+        maintenance = new BackgroundTask(redis, "maintain the filter " + name, this::maintain);
     }
 
     static Script script(String file) {
@@ -261,6 +262,6 @@ final class RedisBloomFilter implements BloomFilter {
 
     @Override
     public void close() {
-        registrations.forEach(Redis.Registration::cancel);
+        registrations.forEach(Registration::cancel);
     }
 }

@@ -2,7 +2,7 @@ package dev.cinnabar.toolkit.bloom;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.cinnabar.toolkit.internal.KeyText;
+import dev.cinnabar.toolkit.internal.key.KeyText;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.board;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -13,9 +13,9 @@ import java.util.Optional;
  * Equal scores share a rank (1, 1, 3) and are listed by name. Instances are immutable and cheap.
  */
 public interface Leaderboard {
-    /** The same as {@link Cinnabar#leaderboard}. */
-    static Leaderboard of(Cinnabar cinnabar, String name) {
-        return new RedisLeaderboard(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.leaderboard}. */
+    static Leaderboard of(Redis client, String name) {
+        return new RedisLeaderboard(client, name);
     }
 
     /** A separate board, on which whoever reached a score first ranks above the others who have it. */

@@ -2,12 +2,12 @@ package dev.cinnabar.toolkit.board;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Once;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 final class RedisLeaderboard implements Leaderboard {
-    private static final Script WRITE = Script.beside(RedisLeaderboard.class, Once.LUA, "write.lua");
+    private static final Script WRITE = Script.beside(RedisLeaderboard.class, Deduplication.LUA, "write.lua");
     private static final Script READ = Script.beside(RedisLeaderboard.class, "read.lua");
     private static final long MAX_SCORE = (1L << 53) - 1;
     private static final int SERIAL_DIGITS = 16;
@@ -26,46 +26,49 @@ final class RedisLeaderboard implements Leaderboard {
     private final Redis redis;
     private final Key root;
     private final boolean firstCome;
-    private final @Nullable Season season;
+    private final @Nullable BoardPeriod period;
 
     RedisLeaderboard(Redis redis, String name) {
         this(redis.refusingEviction("leaderboards", false), redis.keys("board").key(name), false, null);
     }
 
-    private RedisLeaderboard(Redis redis, Key root, boolean firstCome, @Nullable Season season) {
-        this.redis = redis.withExpiringKeys(season != null);
+    private RedisLeaderboard(Redis redis, Key root, boolean firstCome, @Nullable BoardPeriod period) {
+        this.redis = redis.withExpiringKeys(period != null);
         this.root = root;
         this.firstCome = firstCome;
-        this.season = season;
+        this.period = period;
     }
 
     @Override
     public Leaderboard firstComeFirst() {
-        return new RedisLeaderboard(redis, root, true, season);
+        return new RedisLeaderboard(redis, root, true, period);
     }
 
     @Override
     public Leaderboard daily(ZoneId zone, Duration keep) {
         return new RedisLeaderboard(
-                redis, root, firstCome, new Season(null, zone, Arguments.millis("keep", keep), null));
+                redis, root, firstCome, new BoardPeriod(null, zone, Arguments.millis("keep", keep), null));
     }
 
     @Override
     public Leaderboard weekly(DayOfWeek start, ZoneId zone, Duration keep) {
         return new RedisLeaderboard(
-                redis, root, firstCome, new Season(requireNonNull(start), zone, Arguments.millis("keep", keep), null));
+                redis,
+                root,
+                firstCome,
+                new BoardPeriod(requireNonNull(start), zone, Arguments.millis("keep", keep), null));
     }
 
     @Override
     public Leaderboard on(LocalDate day) {
-        if (season == null) {
+        if (period == null) {
             throw new IllegalStateException("Only a daily or weekly board has dates");
         }
         return new RedisLeaderboard(
                 redis,
                 root,
                 firstCome,
-                new Season(season.weekStart(), season.zone(), season.keepMillis(), requireNonNull(day)));
+                new BoardPeriod(period.weekStart(), period.zone(), period.keepMillis(), requireNonNull(day)));
     }
 
     @Override
@@ -85,7 +88,7 @@ final class RedisLeaderboard implements Leaderboard {
 
     @Override
     public long increment(String member, long amount, String requestId) {
-        return -write("ADD", member, amount, Once.scoped(member, requestId));
+        return -write("ADD", member, amount, Deduplication.scoped(member, requestId));
     }
 
     @Override
@@ -128,20 +131,20 @@ final class RedisLeaderboard implements Leaderboard {
         Arguments.between("score", amount, -MAX_SCORE, MAX_SCORE);
         Key board = undatedKey();
         long lifetimeMillis = 0;
-        if (season != null) {
+        if (period != null) {
             Instant now = redis.clock().instant();
-            LocalDate day = season.firstDay(now);
-            board = board.child(season.role(), day.toString());
-            lifetimeMillis = season.millisToLive(day, now);
+            LocalDate day = period.firstDay(now);
+            board = board.child(period.role(), day.toString());
+            lifetimeMillis = period.millisToLive(day, now);
         }
         List<Key> keys = new ArrayList<>(List.of(board, board.child("serials")));
         if (requestId != null) {
             keys.add(undatedKey()
                     .child(
-                            season == null ? "request" : season.role() + "-request",
+                            period == null ? "request" : period.role() + "-request",
                             requestId)); // A repeat may come after midnight.
         }
-        Reply stored = redis.withExpiringKeys(season != null || requestId != null)
+        Reply stored = redis.withExpiringKeys(period != null || requestId != null)
                 .eval(WRITE, keys, firstCome ? 1 : 0, verb, Arguments.id("member", member), -amount, lifetimeMillis);
         if (stored.isNil()) {
             throw new IllegalArgumentException("The score would pass " + MAX_SCORE + ", beyond which it is not exact");
@@ -177,11 +180,11 @@ final class RedisLeaderboard implements Leaderboard {
     }
 
     private Key currentKey() {
-        return season == null
+        return period == null
                 ? undatedKey()
                 : undatedKey()
                         .child(
-                                season.role(),
-                                season.firstDay(redis.clock().instant()).toString());
+                                period.role(),
+                                period.firstDay(redis.clock().instant()).toString());
     }
 }

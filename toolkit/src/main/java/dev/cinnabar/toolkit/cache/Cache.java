@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.cache;
 
-import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Iterator;

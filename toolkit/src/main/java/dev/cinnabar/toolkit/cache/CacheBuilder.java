@@ -3,14 +3,12 @@ package dev.cinnabar.toolkit.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Codecs;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.CacheKeyText.Verbatim;
-import dev.cinnabar.toolkit.internal.FrameworkCache;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText.Verbatim;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.Collection;
@@ -51,21 +49,21 @@ public final class CacheBuilder<K, V> {
     /** One client's caches share their codecs, which learn each class once. */
     private record DefaultCodecs(Codecs codecs) {}
 
-    /** The same as {@link Cinnabar#cache(String, Codec)}. */
-    public CacheBuilder(Cinnabar cinnabar, String name, Codec<V> codec) {
-        this(cinnabar, name, (Function<Codecs, Codec<V>>) unused -> codec);
+    /** For the toolkit itself: applications call {@code Cinnabar.cache}. */
+    public CacheBuilder(Redis client, String name, Codec<V> codec) {
+        this(client, name, (Function<Codecs, Codec<V>>) unused -> codec);
         requireNonNull(codec, "codec");
     }
 
-    /** The same as {@link Cinnabar#cache(String, Class)}, for any type. */
+    /** For the toolkit itself: applications call {@code Cinnabar.cache}. */
     @SuppressWarnings("unchecked") // The caller says that V is that type.
-    public CacheBuilder(Cinnabar cinnabar, String name, Type valueType) {
-        this(cinnabar, name, (Function<Codecs, Codec<V>>) codecs -> (Codec<V>) codecs.forType(valueType));
+    public CacheBuilder(Redis client, String name, Type valueType) {
+        this(client, name, (Function<Codecs, Codec<V>>) codecs -> (Codec<V>) codecs.forType(valueType));
         requireNonNull(valueType, "valueType");
     }
 
-    private CacheBuilder(Cinnabar cinnabar, String name, Function<Codecs, Codec<V>> codecFrom) {
-        redis = cinnabar.internal();
+    private CacheBuilder(Redis client, String name, Function<Codecs, Codec<V>> codecFrom) {
+        redis = client;
         this.name = requireNonNull(name, "name");
         this.codecFrom = codecFrom;
     }

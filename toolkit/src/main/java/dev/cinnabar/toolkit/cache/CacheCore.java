@@ -2,10 +2,10 @@ package dev.cinnabar.toolkit.cache;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.ServerErrorException;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Metrics;
-import dev.cinnabar.toolkit.internal.RareWarnings;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.RareWarnings;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -37,7 +37,7 @@ final class CacheCore implements AutoCloseable {
     final Map<Type, TypedCache<?, ?>> views = new ConcurrentHashMap<>();
     private final Metrics meters;
     private final Set<Class<?>> reportedUnstorable = ConcurrentHashMap.newKeySet();
-    private final List<Redis.Registration> registrations = new CopyOnWriteArrayList<>();
+    private final List<Registration> registrations = new CopyOnWriteArrayList<>();
     private final RareWarnings warnings = new RareWarnings();
     private final AtomicBoolean closed = new AtomicBoolean();
     private @Nullable CircuitBreaker databaseBreaker;
@@ -96,8 +96,8 @@ final class CacheCore implements AutoCloseable {
 
     @SuppressWarnings("unchecked") // A console passes only the text of keys, which every cache takes.
     void addToInventory(Cache<?, ?> cache) {
-        var open = new Inventory.OpenCache((Cache<Object, ?>) cache, counters.loads, local::hottestKeys);
-        registrations.add(meters.inventory().add(Inventory.OpenCache.class, open));
+        var open = new FrameworkCache.OpenCache((Cache<Object, ?>) cache, counters.loads, local::hottestKeys);
+        registrations.add(meters.inventory().add(FrameworkCache.OpenCache.class, open));
     }
 
     /** Only a cache that serves stale values needs it. */
@@ -151,7 +151,7 @@ final class CacheCore implements AutoCloseable {
         if (closed.compareAndSet(false, true)) {
             local.close();
             invalidator.close();
-            registrations.forEach(Redis.Registration::cancel);
+            registrations.forEach(Registration::cancel);
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.cache;
 
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import java.util.concurrent.atomic.LongAdder;
 
 /** One cache's meters. */

@@ -1,6 +1,5 @@
 package dev.cinnabar.toolkit.cache;
 
-import dev.cinnabar.toolkit.internal.FrameworkCache;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -3,8 +3,8 @@ package dev.cinnabar.toolkit.cache;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The loads that callers in this process are waiting for. A flight is named by its lease, so a reader joins only a load
+ * Single flight: the loads in progress that callers in this process wait for. A flight is named by its lease, so a reader joins only a load
  * that Redis showed to be valid after the read began. Without Redis it is named by its key, and serves only the readers
  * that came before it began.
  */
@@ -26,19 +26,22 @@ final class Flights {
     private final RedisLevel remote;
 
     /** How a flight ended: with a value in the form of this codec, with a failure, or with neither. */
-    record Landing(
-            @Nullable Codec<?> codec, Kept value, @Nullable Exception failure, boolean gaveUp) {
-        static final Landing LOOK_AGAIN = new Landing(null, Kept.ABSENT, null, false);
+    record Outcome(
+            @Nullable Codec<?> codec,
+            SharedValue value,
+            @Nullable Exception failure,
+            boolean gaveUp) {
+        static final Outcome LOOK_AGAIN = new Outcome(null, SharedValue.ABSENT, null, false);
 
-        /** The load brought nothing to share. The next one may not either, so its readers do not wait again. */
-        static final Landing GAVE_UP = new Landing(null, Kept.ABSENT, null, true);
+        /** The load gave no value to share. The next one may give none either, so its readers do not wait again. */
+        static final Outcome GAVE_UP = new Outcome(null, SharedValue.ABSENT, null, true);
 
-        static Landing of(Codec<?> codec, Kept value) {
-            return new Landing(codec, value, null, false);
+        static Outcome of(Codec<?> codec, SharedValue value) {
+            return new Outcome(codec, value, null, false);
         }
 
-        static Landing failed(Exception failure) {
-            return new Landing(null, Kept.ABSENT, failure, false);
+        static Outcome failed(Exception failure) {
+            return new Outcome(null, SharedValue.ABSENT, failure, false);
         }
     }
 
@@ -46,7 +49,7 @@ final class Flights {
         final long startNanos = System.nanoTime();
         private final Object name;
         private final long endNanos;
-        private final CompletableFuture<Landing> landing = new CompletableFuture<>();
+        private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
         private final AtomicBoolean polled = new AtomicBoolean();
         private volatile @Nullable Caller loader;
 
@@ -59,21 +62,21 @@ final class Flights {
             return caller.isSameThreadAs(loader);
         }
 
-        void land(Landing result) {
+        void complete(Outcome result) {
             running.remove(name, this);
-            landing.complete(result);
+            outcome.complete(result);
         }
 
         /** Waits until the load, its lease or the caller's limit ends. */
-        Lazy<Landing> await(Caller caller, long limitNanos) {
+        Lazy<Outcome> await(Caller caller, long limitNanos) {
             long leaseNanos = endNanos - System.nanoTime();
-            return caller.waitFor(redis, landing, Math.min(limitNanos, leaseNanos))
+            return caller.waitFor(redis, outcome, Math.min(limitNanos, leaseNanos))
                     .map(woken -> {
-                        if (!landing.isDone() && limitNanos < leaseNanos) {
-                            return Landing.GAVE_UP;
+                        if (!outcome.isDone() && limitNanos < leaseNanos) {
+                            return Outcome.GAVE_UP;
                         }
                         running.remove(name, this);
-                        return landing.getNow(Landing.LOOK_AGAIN);
+                        return outcome.getNow(Outcome.LOOK_AGAIN);
                     });
         }
     }
@@ -83,7 +86,7 @@ final class Flights {
         this.remote = remote;
     }
 
-    Flight fly(Caller caller, Stored.Lease lease, long lifeNanos) {
+    Flight start(Caller caller, Stored.Lease lease, long lifeNanos) {
         Flight flight = running.computeIfAbsent(lease, name -> new Flight(name, lifeNanos));
         flight.loader = caller;
         return flight;
@@ -99,7 +102,7 @@ final class Flights {
     }
 
     private void pollAfter(long millis, Flight flight, String id, Stored.Lease lease) {
-        if (flight.loader != null || flight.landing.isDone()) {
+        if (flight.loader != null || flight.outcome.isDone()) {
             return;
         }
         Runnable poll = () -> {
@@ -107,19 +110,19 @@ final class Flights {
                 if (failure == null && leased && flight.endNanos - System.nanoTime() > 0) {
                     pollAfter(Math.min(LONGEST_POLL_MILLIS, 2 * millis), flight, id, lease);
                 } else if (flight.loader == null) {
-                    flight.land(Landing.LOOK_AGAIN);
+                    flight.complete(Outcome.LOOK_AGAIN);
                 }
             });
         };
         try {
             var unused = redis.scheduler().schedule(poll, millis, MILLISECONDS);
         } catch (RejectedExecutionException closed) {
-            flight.land(Landing.LOOK_AGAIN);
+            flight.complete(Outcome.LOOK_AGAIN);
         }
     }
 
     /** Starts the key's flight without Redis and returns it as {@code own}, or returns the one that is running. */
-    Joined flyOrJoin(Caller caller, String id, long lifeNanos) {
+    Joined startOrJoin(Caller caller, String id, long lifeNanos) {
         Flight fresh = new Flight(id, lifeNanos);
         fresh.loader = caller;
         Flight other = running.putIfAbsent(id, fresh);

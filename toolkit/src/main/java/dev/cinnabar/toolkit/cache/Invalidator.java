@@ -5,10 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
 import dev.cinnabar.toolkit.cache.RedisLevel.Unconfirmed;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.PrimaryChange;
+import dev.cinnabar.toolkit.internal.BackgroundTask;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.connection.PrimaryChange;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -44,7 +44,7 @@ final class Invalidator {
     private final RedisLevel remote;
     private final LocalLevel local;
     private final Counters counters;
-    private final Chore draining;
+    private final BackgroundTask draining;
 
     // Changed only under this object's lock. The numbers tell a repeated failure from the one that is being retried.
     private final Map<Target, Long> pending = new ConcurrentHashMap<>();
@@ -65,7 +65,8 @@ final class Invalidator {
         this.remote = remote;
         this.local = local;
         this.counters = counters;
-        draining = new Chore(redis, "repeat the invalidations of cache " + settings.name(), () -> drain(false));
+        draining =
+                new BackgroundTask(redis, "repeat the invalidations of cache " + settings.name(), () -> drain(false));
     }
 
     Future<?> start() {

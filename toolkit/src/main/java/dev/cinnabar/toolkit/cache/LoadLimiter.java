@@ -2,8 +2,8 @@ package dev.cinnabar.toolkit.cache;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

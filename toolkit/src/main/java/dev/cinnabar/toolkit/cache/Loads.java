@@ -2,7 +2,7 @@ package dev.cinnabar.toolkit.cache;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
@@ -35,7 +35,7 @@ final class Loads {
                 .acquire(reads.get(0).caller)
                 .then(permit -> call(reads, loader, permit, canServeStale))
                 .then(values -> fill(reads, values), failure -> fail(reads, failure, canServeStale))
-                .andFinally((done, failure) -> release(reads, Flights.Landing.LOOK_AGAIN));
+                .andFinally((done, failure) -> release(reads, Flights.Outcome.LOOK_AGAIN));
     }
 
     /** A caller that cancels says nothing of the database, so one of those who wait takes over. */
@@ -47,11 +47,11 @@ final class Loads {
             LOG.debug("The cache {} serves stale values", core.settings.name(), e);
             core.counters.staleServed.add(reads.size());
         }
-        return release(reads, Flights.Landing.failed(e)).then(done -> canServeStale ? Lazy.done() : Lazy.failed(e));
+        return release(reads, Flights.Outcome.failed(e)).then(done -> canServeStale ? Lazy.done() : Lazy.failed(e));
     }
 
-    private Lazy<Void> release(List<Read> reads, Flights.Landing landing) {
-        reads.forEach(read -> writer.release(read, landing));
+    private Lazy<Void> release(List<Read> reads, Flights.Outcome outcome) {
+        reads.forEach(read -> writer.release(read, outcome));
         return Lazy.done();
     }
 
@@ -109,7 +109,7 @@ final class Loads {
                     })
                     .andFinally((done, failure) -> {
                         reads.forEach(read -> read.grant = null);
-                        return release(reads, Flights.Landing.LOOK_AGAIN);
+                        return release(reads, Flights.Outcome.LOOK_AGAIN);
                     });
             try {
                 if (reads.get(0).caller.thread() == null) {
@@ -122,6 +122,6 @@ final class Loads {
                 permit.release();
             }
         }
-        reads.forEach(read -> writer.release(read, Flights.Landing.LOOK_AGAIN));
+        reads.forEach(read -> writer.release(read, Flights.Outcome.LOOK_AGAIN));
     }
 }

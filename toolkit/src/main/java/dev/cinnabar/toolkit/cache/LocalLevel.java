@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
@@ -71,7 +71,8 @@ final class LocalLevel implements Subscription.Listener {
         private final long version;
         private final int size;
 
-        private Entry(Kept kept, @Nullable Codec<?> codec, Ticket ticket, long endNanos, Stored stored, int size) {
+        private Entry(
+                SharedValue kept, @Nullable Codec<?> codec, Ticket ticket, long endNanos, Stored stored, int size) {
             value = kept.value();
             copier = kept.copier();
             this.codec = codec;
@@ -86,7 +87,7 @@ final class LocalLevel implements Subscription.Listener {
                     : tags.stream().mapToInt(LocalLevel::tagStripe).toArray();
         }
 
-        /** As {@link Kept#take}. The fields are repeated here to save a hit one step through memory. */
+        /** As {@link SharedValue#take}. The fields are repeated here to save a hit one step through memory. */
         @Nullable
         Object take() {
             return copier == null || value == null ? value : copier.copy(value);
@@ -161,7 +162,7 @@ final class LocalLevel implements Subscription.Listener {
         Entry decoded;
         try {
             decoded = new Entry(
-                    Kept.of(stored.decode(codec), codec, settings),
+                    SharedValue.of(stored.decode(codec), codec, settings),
                     codec,
                     entry.ticket,
                     entry.endNanos,
@@ -214,7 +215,8 @@ final class LocalLevel implements Subscription.Listener {
     }
 
     /** Keeps a value that was right in Redis at some time after the ticket was taken. */
-    void keep(Object key, String id, Ticket ticket, Codec<?> codec, Kept value, Stored stored, long freshMicros) {
+    void keep(
+            Object key, String id, Ticket ticket, Codec<?> codec, SharedValue value, Stored stored, long freshMicros) {
         if (!isLive()) {
             return;
         }
@@ -282,7 +284,7 @@ final class LocalLevel implements Subscription.Listener {
         if (old.version == put.oldVersion()) {
             long endNanos = endNanos(old.ticket, put.freshMicros());
             return new Entry(
-                    new Kept(stored, null),
+                    new SharedValue(stored, null),
                     null,
                     old.ticket,
                     endNanos,

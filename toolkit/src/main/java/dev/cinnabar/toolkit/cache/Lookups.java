@@ -2,8 +2,7 @@ package dev.cinnabar.toolkit.cache;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.cinnabar.toolkit.internal.FrameworkCache;
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -53,7 +52,7 @@ final class Lookups {
                             () -> {
                                 permit.release();
                                 if (flight != null) {
-                                    flight.land(Flights.Landing.LOOK_AGAIN);
+                                    flight.complete(Flights.Outcome.LOOK_AGAIN);
                                 }
                             },
                             core.settings.loadLease().toNanos(),
@@ -107,14 +106,14 @@ final class Lookups {
         @Override
         public void cancel() {
             if (end()) {
-                writer.release(read, Flights.Landing.LOOK_AGAIN);
+                writer.release(read, Flights.Outcome.LOOK_AGAIN);
             }
         }
 
         @Override
         public void close() {
             if (end()) {
-                writer.release(read, Flights.Landing.GAVE_UP);
+                writer.release(read, Flights.Outcome.GAVE_UP);
             }
         }
     }

@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.cache;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,7 @@ final class Read {
 
     /** The source of {@code value}, if other readers may be given it too. */
     @Nullable
-    Kept kept;
+    SharedValue kept;
 
     /** How long it may wait for others' loads, in all. */
     long maxWaitNanos = Long.MAX_VALUE;

@@ -9,10 +9,10 @@ import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.ServerErrorException;
 import dev.cinnabar.toolkit.UnavailableException;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
-import dev.cinnabar.toolkit.internal.CacheKeyText.Verbatim;
-import dev.cinnabar.toolkit.internal.KeyText;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText.Verbatim;
+import dev.cinnabar.toolkit.internal.key.KeyText;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -42,7 +42,7 @@ final class Reader {
     private final Codec<Object> codec;
     private final Map<String, Fetch> fetches = new ConcurrentHashMap<>();
 
-    /** A trip to Redis that is under way. It ends with what it means for the other reads of its key. */
+    /** A read from Redis that is under way. It ends with what it means for the other reads of its key. */
     private record Fetch(LocalLevel.Ticket ticket, Caller caller, CompletableFuture<Consumer<Read>> found) {}
 
     Reader(CacheCore core, Codec<Object> codec) {
@@ -73,7 +73,7 @@ final class Reader {
         return advance(List.of(read), true, since);
     }
 
-    /** Readers of a hot key share one trip. With no notice since it began, its value is as good as a local hit. */
+    /** Readers of a hot key share one round trip. With no notice since it began, its value is as good as a local hit. */
     private Lazy<Void> fetchTogether(Read read, @Nullable Moment since) {
         Fetch own = new Fetch(core.local.ticket(read.id), read.caller, new CompletableFuture<>());
         Fetch fetch = fetches.merge(
@@ -97,7 +97,7 @@ final class Reader {
 
     /** They get the read's value, or wait for the load that it is about to run or wait for. */
     private Consumer<Read> forOthers(Read read) {
-        Kept kept = read.value == null ? null : read.kept;
+        SharedValue kept = read.value == null ? null : read.kept;
         boolean stale = read.stale && kept != null;
         Flights.Flight flight = read.flight;
         if (!read.degraded && read.state == Read.State.ANSWERED && kept != null) {
@@ -179,7 +179,7 @@ final class Reader {
             Read read = reads.get(0);
             return readOne(read, willLoad)
                     .then(
-                            sighting -> settle(read, sighting, willLoad)
+                            observed -> settle(read, observed, willLoad)
                                     ? Lazy.done()
                                     : askForLeases(reads, willLoad, since),
                             failure -> {
@@ -193,10 +193,10 @@ final class Reader {
         }
         return Steps.each(() ->
                         core.remote.read(reads.stream().map(read -> read.id).toList()))
-                .then(sightings -> {
+                .then(observations -> {
                     List<Read> unsettled = new ArrayList<>();
-                    withOutcomes(reads, sightings, (read, sighting) -> {
-                        if (!settle(read, sighting, willLoad)) {
+                    withOutcomes(reads, observations, (read, observed) -> {
+                        if (!settle(read, observed, willLoad)) {
                             unsettled.add(read);
                         }
                     });
@@ -209,8 +209,11 @@ final class Reader {
                 .then(reads -> Steps.each(() -> reads.stream()
                                 .map(read -> acquire(read, willLoad, since))
                                 .toList())
-                        .then(verdicts -> {
-                            withOutcomes(reads, verdicts, (read, verdict) -> obey(read, verdict, willLoad));
+                        .then(leaseReplies -> {
+                            withOutcomes(
+                                    reads,
+                                    leaseReplies,
+                                    (read, leaseReply) -> applyLeaseReply(read, leaseReply, willLoad));
                             return Lazy.done();
                         }));
     }
@@ -225,19 +228,19 @@ final class Reader {
         }
     }
 
-    private CompletableFuture<RedisLevel.Verdict> acquire(Read read, boolean willLoad, @Nullable Moment since) {
+    private CompletableFuture<RedisLevel.LeaseReply> acquire(Read read, boolean willLoad, @Nullable Moment since) {
         boolean heardNoWrite = since != null && core.local.heardNoWriteSince(read.id, since, null);
         return core.remote.acquire(read.id, willLoad, read.unreadable, since, heardNoWrite);
     }
 
-    private Lazy<RedisLevel.Sighting> readOne(Read read, boolean willLoad) {
+    private Lazy<RedisLevel.Observed> readOne(Read read, boolean willLoad) {
         // Asking for the lease finds a value too, so a read that expects a miss starts there, unless that could
         // take a large value through the script.
         boolean skipRead = willLoad
                 && core.settings.filter() == null
                 && core.local.takeExpectedMiss(read.id)
                 && !core.remote.storesLargeValues();
-        return skipRead ? Lazy.of(new RedisLevel.Sighting(null, 0)) : core.remote.read(read.id);
+        return skipRead ? Lazy.of(new RedisLevel.Observed(null, 0)) : core.remote.read(read.id);
     }
 
     private void fail(Read read, CinnabarException failure) {
@@ -246,12 +249,12 @@ final class Reader {
     }
 
     /** Returns false if the read needs a lease: to load, or to refresh the answer that it now has. */
-    private boolean settle(Read read, RedisLevel.Sighting sighting, boolean willLoad) {
-        Stored entry = sighting.entry();
+    private boolean settle(Read read, RedisLevel.Observed observed, boolean willLoad) {
+        Stored entry = observed.entry();
         if (entry == null) {
             return false;
         }
-        long now = sighting.nowMicros();
+        long now = observed.nowMicros();
         long leasedFor = entry.lease().endMicros() - now;
         if (entry.hasAnswer()) {
             if (!decode(read, entry)) {
@@ -306,7 +309,7 @@ final class Reader {
         try {
             Object value = entry.decode(codec);
             // Without a local level nobody else gets this object, so it needs no copy.
-            Kept kept = core.local.isLive() ? Kept.of(value, codec, core.settings) : null;
+            SharedValue kept = core.local.isLive() ? SharedValue.of(value, codec, core.settings) : null;
             read.value = kept == null ? value : kept.take();
             read.kept = kept;
             return true;
@@ -352,19 +355,19 @@ final class Reader {
         }
     }
 
-    private void obey(Read read, RedisLevel.Verdict verdict, boolean willLoad) {
+    private void applyLeaseReply(Read read, RedisLevel.LeaseReply leaseReply, boolean willLoad) {
         if (read.state == Read.State.OPEN) {
             read.stale = false;
-            settle(read, verdict.sighting(), willLoad);
+            settle(read, leaseReply.observed(), willLoad);
         }
-        RedisLevel.Grant grant = verdict.grant();
+        RedisLevel.Grant grant = leaseReply.grant();
         if (grant != null) {
             read.grant = grant;
-            read.flight = core.flights.fly(
+            read.flight = core.flights.start(
                     read.caller, grant.lease(), core.settings.loadLease().toNanos());
         }
         if (read.state == Read.State.OPEN) {
-            if (verdict.outdated()) {
+            if (leaseReply.outdated()) {
                 counters.droppedFills.increment();
             }
             miss(read);
@@ -380,7 +383,7 @@ final class Reader {
         if (willLoad && redisIsDown && fallback != null) {
             read.answer(fallback.apply(read.key), counters.misses);
         } else if (willLoad && since == null && read.waits < MAX_WAITS) {
-            Flights.Joined joined = core.flights.flyOrJoin(
+            Flights.Joined joined = core.flights.startOrJoin(
                     read.caller, read.id, core.settings.loadLease().toNanos());
             if (joined.own()) {
                 read.flight = joined.flight();
@@ -411,22 +414,22 @@ final class Reader {
     Lazy<Void> await(Read read) {
         Flights.Flight flight = requireNonNull(read.flight);
         return flight.await(read.caller, read.maxWaitNanos - (System.nanoTime() - read.startNanos))
-                .then(landing -> landed(read, flight, landing));
+                .then(outcome -> afterFlight(read, flight, outcome));
     }
 
-    private Lazy<Void> landed(Read read, Flights.Flight flight, Flights.Landing landing) {
+    private Lazy<Void> afterFlight(Read read, Flights.Flight flight, Flights.Outcome outcome) {
         read.flight = null;
-        read.waits = landing.gaveUp() ? MAX_WAITS : read.waits + 1;
+        read.waits = outcome.gaveUp() ? MAX_WAITS : read.waits + 1;
         read.state = Read.State.OPEN;
         boolean recentEnough = !read.degraded || flight.startNanos - read.startNanos > 0;
-        if (landing.failure() != null && recentEnough) {
+        if (outcome.failure() != null && recentEnough) {
             if (!read.stale) {
-                return Lazy.failed(landing.failure());
+                return Lazy.failed(outcome.failure());
             }
             counters.staleServed.increment();
             read.answer(read.value, counters.sharedLoads);
-        } else if (landing.codec() == codec && recentEnough) {
-            read.answer(landing.value().take(), counters.sharedLoads);
+        } else if (outcome.codec() == codec && recentEnough) {
+            read.answer(outcome.value().take(), counters.sharedLoads);
         } else {
             LocalLevel.Entry entry = core.local.find(read.key, codec);
             if (entry != null) {

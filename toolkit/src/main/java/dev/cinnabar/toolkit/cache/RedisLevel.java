@@ -3,14 +3,14 @@ package dev.cinnabar.toolkit.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.PrimaryChange;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.connection.PrimaryChange;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,13 +67,13 @@ final class RedisLevel {
     private volatile boolean storesLargeValues;
 
     /** An entry that is not known to be void, and the server's time when it was read. */
-    record Sighting(@Nullable Stored entry, long nowMicros) {}
+    record Observed(@Nullable Stored entry, long nowMicros) {}
 
     /** The right to fill an entry, as long as the lease's token stands and its tags were not invalidated after the stamp. */
     record Grant(Stored.Lease lease, long tagStamp) {}
 
     /** The answer to asking for a lease. It is outdated if the key was written after the caller's view was taken. */
-    record Verdict(Sighting sighting, @Nullable Grant grant, boolean outdated) {}
+    record LeaseReply(Observed observed, @Nullable Grant grant, boolean outdated) {}
 
     /** What a script that stores an entry is given. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
@@ -173,15 +173,15 @@ final class RedisLevel {
             clockIsSuspect = false;
         }
 
-        Sighting sight(Redis.InTerm answer) {
-            return sight(answer.reply().get(1), answer.reply().get(0), answer.term());
+        Observed observe(Redis.InTerm answer) {
+            return observe(answer.reply().get(1), answer.reply().get(0), answer.term());
         }
 
-        Sighting sight(Reply entry, Reply bucket, byte[] term) {
+        Observed observe(Reply entry, Reply bucket, byte[] term) {
             ServerClock reading = clock;
             return reading == null || clockIsSuspect
-                    ? new Sighting(null, 0)
-                    : new Sighting(Stored.ifCurrent(entry, bucket, term), reading.atClientTime(redis.nanoTime()));
+                    ? new Observed(null, 0)
+                    : new Observed(Stored.ifCurrent(entry, bucket, term), reading.atClientTime(redis.nanoTime()));
         }
     }
 
@@ -238,12 +238,12 @@ final class RedisLevel {
                 .thenRun(() -> Arrays.stream(buckets).forEach(bucket -> bucket.adoptClock(buckets[0].clock)));
     }
 
-    Lazy<Sighting> read(String id) {
+    Lazy<Observed> read(String id) {
         Bucket bucket = bucketOf(id);
         return Lazy.step(
-                () -> bucket.sight(redis.callInTerm("MGET", bucket.state(), bucket.entry(id))),
+                () -> bucket.observe(redis.callInTerm("MGET", bucket.state(), bucket.entry(id))),
                 () -> redis.callInTermAsync("MGET", bucket.state(), bucket.entry(id))
-                        .thenApply(bucket::sight));
+                        .thenApply(bucket::observe));
     }
 
     /** Sets the TTL of an entry that was just read, and does not wait. The times in its header still hold. */
@@ -252,15 +252,15 @@ final class RedisLevel {
     }
 
     /** Reads in one round trip. Each key has its own outcome, as its shard may fail alone. */
-    List<CompletableFuture<Sighting>> read(List<String> ids) {
+    List<CompletableFuture<Observed>> read(List<String> ids) {
         boolean sharded = redis.isSharded();
         Map<Bucket, List<Integer>> groups = new HashMap<>();
         for (int index = 0; index < ids.size(); index++) {
             groups.computeIfAbsent(sharded ? bucketOf(ids.get(index)) : buckets[0], unused -> new ArrayList<>())
                     .add(index);
         }
-        Sighting[] found = new Sighting[ids.size()];
-        Map<Integer, CompletableFuture<Sighting>> outcomes = new HashMap<>();
+        Observed[] found = new Observed[ids.size()];
+        Map<Integer, CompletableFuture<Observed>> outcomes = new HashMap<>();
         for (List<Integer> group : groups.values()) {
             CompletableFuture<?> call = readGroup(ids, group, found);
             group.forEach(index -> outcomes.put(index, call.thenApply(done -> found[index])));
@@ -268,7 +268,7 @@ final class RedisLevel {
         return IntStream.range(0, ids.size()).mapToObj(outcomes::get).toList();
     }
 
-    private CompletableFuture<?> readGroup(List<String> ids, List<Integer> group, Sighting[] found) {
+    private CompletableFuture<?> readGroup(List<String> ids, List<Integer> group, Observed[] found) {
         List<Key> keys = new ArrayList<>();
         group.forEach(index -> keys.add(bucketOf(ids.get(index)).entry(ids.get(index))));
         Map<Bucket, Integer> places = new HashMap<>();
@@ -282,7 +282,7 @@ final class RedisLevel {
                 .thenAccept(answer -> {
                     for (int place = 0; place < group.size(); place++) {
                         Bucket bucket = bucketOf(ids.get(group.get(place)));
-                        found[group.get(place)] = bucket.sight(
+                        found[group.get(place)] = bucket.observe(
                                 answer.reply().get(place),
                                 answer.reply().get(requireNonNull(places.get(bucket))),
                                 answer.term());
@@ -291,7 +291,7 @@ final class RedisLevel {
     }
 
     /** With {@code wanted} false it only settles whether the entry is valid. An unreadable entry is treated as missing. */
-    CompletableFuture<Verdict> acquire(
+    CompletableFuture<LeaseReply> acquire(
             String id, boolean wanted, @Nullable Stored unreadable, @Nullable Moment since, boolean heardNoWrite) {
         Bucket bucket = bucketOf(id);
         return bucket.run(
@@ -300,8 +300,8 @@ final class RedisLevel {
                         wanted ? leaseMicros : 0,
                         unreadable == null ? NOTHING : unreadable.identity(),
                         since == null ? List.of() : bucket.describe(since, heardNoWrite))
-                .thenApply(reply -> new Verdict(
-                        new Sighting(
+                .thenApply(reply -> new LeaseReply(
+                        new Observed(
                                 reply.get(2).isNil()
                                         ? null
                                         : new Stored(reply.get(2).asBytes()),
@@ -365,7 +365,7 @@ final class RedisLevel {
     Lazy<PutOutcome> put(
             Caller caller, String id, byte[] body, Expiry.Life life, Moment since, PutMode mode, boolean heardNoWrite) {
         Bucket bucket = bucketOf(id);
-        return Lazy.calls(() -> {
+        return Redis.lazily(() -> {
                     Delivery delivery = deliver(bucket, id, body);
                     return bucket.run(
                             PUT,

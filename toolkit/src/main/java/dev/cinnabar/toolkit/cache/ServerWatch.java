@@ -2,10 +2,11 @@ package dev.cinnabar.toolkit.cache;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -37,7 +38,7 @@ final class ServerWatch {
     }
 
     /** The listener runs on an I/O thread. */
-    Redis.Registration onChange(Runnable listener) {
+    Registration onChange(Runnable listener) {
         listeners.add(listener);
         return () -> listeners.remove(listener);
     }

@@ -3,8 +3,8 @@ package dev.cinnabar.toolkit.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.NotSentException;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +20,7 @@ final class Steps {
 
     /** Calls that leave together. It ends when all are done, whether or not they failed. */
     static <T> Lazy<List<CompletableFuture<T>>> each(Supplier<List<CompletableFuture<T>>> calls) {
-        return Lazy.calls(() -> {
+        return Redis.lazily(() -> {
             List<CompletableFuture<T>> outcomes = calls.get();
             return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
                     .handle((done, failure) -> outcomes);

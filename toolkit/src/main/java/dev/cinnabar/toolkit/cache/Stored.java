@@ -3,7 +3,7 @@ package dev.cinnabar.toolkit.cache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

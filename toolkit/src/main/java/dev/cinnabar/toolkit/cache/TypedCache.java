@@ -4,10 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
-import dev.cinnabar.toolkit.internal.FrameworkCache;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -233,7 +232,7 @@ final class TypedCache<K, V> implements FrameworkCache<K, V> {
             if (permit != null) {
                 return Lazy.of(new Lookups.Miss<>(core, writer, read, permit, (V) read.value));
             }
-            writer.release(read, Flights.Landing.LOOK_AGAIN);
+            writer.release(read, Flights.Outcome.LOOK_AGAIN);
             return Lazy.of(new Lookups.Settled<>(true, (V) read.value));
         }
         return (read.maxWaitNanos > 0
@@ -243,7 +242,7 @@ final class TypedCache<K, V> implements FrameworkCache<K, V> {
                         permit -> Lazy.of(
                                 new Lookups.Miss<>(core, writer, read, permit, read.stale ? (V) read.value : null)),
                         failure -> {
-                            writer.release(read, Flights.Landing.LOOK_AGAIN);
+                            writer.release(read, Flights.Outcome.LOOK_AGAIN);
                             if (!read.stale || !(failure instanceof CacheOverloadedException)) {
                                 return Lazy.failed(failure);
                             }
@@ -314,7 +313,7 @@ final class TypedCache<K, V> implements FrameworkCache<K, V> {
 
     @Override
     public @Nullable Supplier<@Nullable V> snapshot(@Nullable V value) {
-        Kept kept = writer.snapshot(value);
+        SharedValue kept = writer.snapshot(value);
         return kept == null ? null : () -> (V) kept.take();
     }
 

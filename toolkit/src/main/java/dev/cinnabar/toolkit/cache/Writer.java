@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -23,11 +23,11 @@ final class Writer {
 
     /** Without a life, the value is not to be cached. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    private record Encoded(Kept value, List<String> tags, byte[] body, Expiry.@Nullable Life life) {}
+    private record Encoded(SharedValue value, List<String> tags, byte[] body, Expiry.@Nullable Life life) {}
 
     /** A loaded value on its way to Redis. */
     private record Fill(
-            Read read, RedisLevel.Grant grant, LocalLevel.Ticket ticket, Encoded encoded, Flights.Landing landing) {}
+            Read read, RedisLevel.Grant grant, LocalLevel.Ticket ticket, Encoded encoded, Flights.Outcome outcome) {}
 
     Writer(CacheCore core, Codec<Object> codec, Expiry expiry) {
         this.expiry = expiry;
@@ -40,14 +40,14 @@ final class Writer {
     private @Nullable Encoded encode(Object key, String id, @Nullable Object value) {
         List<String> tags = tagsOf(key, id, value);
         if (value == null) {
-            return new Encoded(Kept.ABSENT, tags, Stored.body(null, tags), expiry.newLife(key, null));
+            return new Encoded(SharedValue.ABSENT, tags, Stored.body(null, tags), expiry.newLife(key, null));
         }
         try {
             byte[] body = Stored.body(codec.encode(value), tags);
             // The caller goes on to use its value, so the cache keeps what another instance would read.
-            Kept kept = settings.sharesMutableValues() || codec.isImmutable(value)
-                    ? new Kept(value, null)
-                    : Kept.of(new Stored(body).decode(codec), codec, settings);
+            SharedValue kept = settings.sharesMutableValues() || codec.isImmutable(value)
+                    ? new SharedValue(value, null)
+                    : SharedValue.of(new Stored(body).decode(codec), codec, settings);
             return new Encoded(kept, tags, body, expiry.newLife(key, value));
         } catch (RuntimeException e) {
             core.reportUnstorable(value, e);
@@ -65,11 +65,11 @@ final class Writer {
     }
 
     @Nullable
-    Kept snapshot(@Nullable Object value) {
+    SharedValue snapshot(@Nullable Object value) {
         try {
             return value == null || codec.isImmutable(value)
-                    ? new Kept(value, null)
-                    : new Kept(codec.copy(value), codec);
+                    ? new SharedValue(value, null)
+                    : new SharedValue(codec.copy(value), codec);
         } catch (RuntimeException e) {
             core.reportUnstorable(requireNonNull(value), e);
             return null;
@@ -111,7 +111,7 @@ final class Writer {
     Lazy<Boolean> fill(Read read, @Nullable Object value) {
         return Lazy.defer(() -> fill(List.of(read), Collections.singletonList(value)))
                 .andFinally((cached, failure) -> {
-                    release(read, Flights.Landing.LOOK_AGAIN);
+                    release(read, Flights.Outcome.LOOK_AGAIN);
                     return Lazy.done();
                 })
                 .map(cached -> cached == 1);
@@ -122,17 +122,17 @@ final class Writer {
         RedisLevel.Grant grant = read.grant;
         Encoded encoded = grant == null && read.flight == null ? null : encode(read.key, read.id, value);
         if (encoded == null) {
-            release(read, Flights.Landing.GAVE_UP);
+            release(read, Flights.Outcome.GAVE_UP);
             return;
         }
-        Flights.Landing landing = Flights.Landing.of(codec, encoded.value);
+        Flights.Outcome outcome = Flights.Outcome.of(codec, encoded.value);
         if (grant == null) {
-            release(read, landing);
+            release(read, outcome);
         } else if (encoded.life == null) {
             // Nothing has checked the tags, and a value that has already expired is for its own caller alone.
-            release(read, value == null && encoded.tags.isEmpty() ? landing : Flights.Landing.GAVE_UP);
+            release(read, value == null && encoded.tags.isEmpty() ? outcome : Flights.Outcome.GAVE_UP);
         } else {
-            fills.add(new Fill(read, grant, core.local.ticket(read.id), encoded, landing));
+            fills.add(new Fill(read, grant, core.local.ticket(read.id), encoded, outcome));
         }
     }
 
@@ -156,21 +156,21 @@ final class Writer {
             core.reportFailedFill(e);
         }
         // Those who joined saw that the key was not invalidated, but could not know of its tags.
-        release(fill.read, cached || fill.encoded.tags.isEmpty() ? fill.landing : Flights.Landing.LOOK_AGAIN);
+        release(fill.read, cached || fill.encoded.tags.isEmpty() ? fill.outcome : Flights.Outcome.LOOK_AGAIN);
         return cached;
     }
 
     /** Ends what the read still has of a lease and a flight. It does not wait for Redis. */
-    void release(Read read, Flights.Landing landing) {
+    void release(Read read, Flights.Outcome outcome) {
         RedisLevel.Grant grant = read.grant;
         Flights.Flight flight = read.flight;
         read.grant = null;
         read.flight = null;
         if (grant != null) {
-            var unused = core.remote.release(read.id, grant, landing.gaveUp());
+            var unused = core.remote.release(read.id, grant, outcome.gaveUp());
         }
         if (flight != null) {
-            flight.land(landing);
+            flight.complete(outcome);
         }
     }
 

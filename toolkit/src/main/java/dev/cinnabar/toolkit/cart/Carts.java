@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.cart;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.Map;
 
 /** For each owner, quantities of up to 1,000 different items. A cart expires 30 days after its last change. */
 public interface Carts {
-    /** The same as {@link Cinnabar#carts}. */
-    static Carts of(Cinnabar cinnabar, String name) {
-        return new RedisCarts(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.carts}. */
+    static Carts of(Redis client, String name) {
+        return new RedisCarts(client, name);
     }
 
     /** A view whose carts expire this long after their last change. */

@@ -2,12 +2,12 @@ package dev.cinnabar.toolkit.cart;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 final class RedisCarts implements Carts {
-    private static final Script CHANGE = Script.beside(RedisCarts.class, Once.LUA, "change.lua");
+    private static final Script CHANGE = Script.beside(RedisCarts.class, Deduplication.LUA, "change.lua");
     private static final int MAX_ITEMS = 1000;
 
     private final Redis redis;
@@ -46,7 +46,7 @@ final class RedisCarts implements Carts {
 
     @Override
     public int add(String owner, String item, int amount, String requestId) {
-        return change("ADD", owner, item, amount, Once.scoped(item, requestId));
+        return change("ADD", owner, item, amount, Deduplication.scoped(item, requestId));
     }
 
     @Override
@@ -83,7 +83,7 @@ final class RedisCarts implements Carts {
     private int change(String verb, String owner, String item, int amount, @Nullable String requestId) {
         Reply quantity = redis.eval(
                 CHANGE,
-                Once.keys(requestId, space.key(name, owner)),
+                Deduplication.keys(requestId, space.key(name, owner)),
                 verb,
                 Arguments.id("item", item),
                 amount,

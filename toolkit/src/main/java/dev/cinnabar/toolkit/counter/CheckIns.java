@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneId;
@@ -8,9 +8,9 @@ import java.util.List;
 
 /** Records on which days each user checked in, at one bit a day. */
 public interface CheckIns {
-    /** The same as {@link Cinnabar#checkIns}. */
-    static CheckIns of(Cinnabar cinnabar, String name, ZoneId zone) {
-        return new RedisCheckIns(cinnabar.internal(), name, zone);
+    /** For the toolkit itself: applications call {@code Cinnabar.checkIns}. */
+    static CheckIns of(Redis client, String name, ZoneId zone) {
+        return new RedisCheckIns(client, name, zone);
     }
 
     /** Returns true for the user's first check-in today. */

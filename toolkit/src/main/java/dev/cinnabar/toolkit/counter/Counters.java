@@ -1,15 +1,15 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 
 /** A family of 64-bit counters, one for each id, which start at 0. Instances are immutable and cheap. */
 public interface Counters {
-    /** The same as {@link Cinnabar#counters}. */
-    static Counters of(Cinnabar cinnabar, String name) {
-        return new RedisCounters(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.counters}. */
+    static Counters of(Redis client, String name) {
+        return new RedisCounters(client, name);
     }
 
     /** A view whose counters vanish this long after their first addition. */

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Instant;
 
 /**
@@ -9,9 +9,9 @@ import java.time.Instant;
  * Keep the generator: its own ids always rise.
  */
 public interface IdGenerator {
-    /** The same as {@link Cinnabar#ids}. */
-    static IdGenerator of(Cinnabar cinnabar, String name) {
-        return new RedisIdGenerator(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.ids}. */
+    static IdGenerator of(Redis client, String name) {
+        return new RedisIdGenerator(client, name);
     }
 
     /** When an id was made, to within a second. */

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -2,10 +2,10 @@ package dev.cinnabar.toolkit.counter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneId;

@@ -2,20 +2,20 @@ package dev.cinnabar.toolkit.counter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Pipeline;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 
 final class RedisCounters implements Counters {
-    private static final Script ADD = Script.beside(RedisCounters.class, Once.LUA, "add.lua");
+    private static final Script ADD = Script.beside(RedisCounters.class, Deduplication.LUA, "add.lua");
 
     private final Redis redis;
     private final KeySpace space;
@@ -49,7 +49,8 @@ final class RedisCounters implements Counters {
 
     @Override
     public long add(String id, long amount, String requestId) {
-        return redis.eval(ADD, Once.keys(requireNonNull(requestId), space.key(name, id)), amount, lifetimeMillis)
+        return redis.eval(
+                        ADD, Deduplication.keys(requireNonNull(requestId), space.key(name, id)), amount, lifetimeMillis)
                 .asLong();
     }
 

@@ -3,13 +3,13 @@ package dev.cinnabar.toolkit.counter;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Once;
+import dev.cinnabar.toolkit.internal.BackgroundTask;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
  */
 final class RedisWriteBehindCounters implements WriteBehindCounters {
     private static final Logger LOG = LoggerFactory.getLogger(RedisWriteBehindCounters.class);
-    private static final Script ADD =
-            Script.beside(RedisWriteBehindCounters.class, Script.NOW, Once.LUA, "parts.lua", "add-pending.lua");
+    private static final Script ADD = Script.beside(
+            RedisWriteBehindCounters.class, Script.NOW, Deduplication.LUA, "parts.lua", "add-pending.lua");
     private static final Script PENDING = script("pending.lua");
     private static final Script SEAL = script("seal.lua");
     private static final Script FINISH = script("finish.lua");
@@ -44,7 +44,7 @@ final class RedisWriteBehindCounters implements WriteBehindCounters {
     private final Key aside;
     private final List<Key> keys;
     private final CountSink sink;
-    private final Chore flusher;
+    private final BackgroundTask flusher;
 
     RedisWriteBehindCounters(Redis client, String name, Duration period, CountSink sink) {
         redis = client.refusingEviction("write-behind counters", false);
@@ -54,7 +54,7 @@ final class RedisWriteBehindCounters implements WriteBehindCounters {
         aside = pending.child("set-aside");
         keys = List.of(pending, batch, lastNumber);
         this.sink = requireNonNull(sink);
-        flusher = new Chore(redis, "flush the counters " + name, this::flush)
+        flusher = new BackgroundTask(redis, "flush the counters " + name, this::flush)
                 .every(Arguments.positiveMillis("period", period));
     }
 
@@ -71,7 +71,7 @@ final class RedisWriteBehindCounters implements WriteBehindCounters {
     public void add(String id, long amount, String requestId) {
         add(
                 redis.withExpiringKeys(true),
-                Once.keys(Once.scoped(id, requestId), pending, batch, lastNumber),
+                Deduplication.keys(Deduplication.scoped(id, requestId), pending, batch, lastNumber),
                 id,
                 amount);
     }

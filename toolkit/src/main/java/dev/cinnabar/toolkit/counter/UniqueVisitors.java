@@ -1,15 +1,15 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
 
 /** Estimates how many different visitors came on a day or in a range of days, with a standard error of 0.81%. */
 public interface UniqueVisitors {
-    /** The same as {@link Cinnabar#uniqueVisitors}. */
-    static UniqueVisitors of(Cinnabar cinnabar, String name, ZoneId zone, Duration keep) {
-        return new RedisUniqueVisitors(cinnabar.internal(), name, zone, keep);
+    /** For the toolkit itself: applications call {@code Cinnabar.uniqueVisitors}. */
+    static UniqueVisitors of(Redis client, String name, ZoneId zone, Duration keep) {
+        return new RedisUniqueVisitors(client, name, zone, keep);
     }
 
     void visit(String visitor);

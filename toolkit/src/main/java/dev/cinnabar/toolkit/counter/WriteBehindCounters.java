@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.counter;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.Map;
 
@@ -10,9 +10,9 @@ import java.util.Map;
  * failover doubles none. Any number of instances may add and flush.
  */
 public interface WriteBehindCounters extends AutoCloseable {
-    /** The same as {@link Cinnabar#writeBehindCounters}. */
-    static WriteBehindCounters of(Cinnabar cinnabar, String name, Duration period, CountSink sink) {
-        return new RedisWriteBehindCounters(cinnabar.internal(), name, period, sink);
+    /** For the toolkit itself: applications call {@code Cinnabar.writeBehindCounters}. */
+    static WriteBehindCounters of(Redis client, String name, Duration period, CountSink sink) {
+        return new RedisWriteBehindCounters(client, name, period, sink);
     }
 
     void add(String id, long amount);

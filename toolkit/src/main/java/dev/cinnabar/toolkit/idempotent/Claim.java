@@ -9,11 +9,11 @@ import dev.cinnabar.toolkit.NotConfirmedException;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.internal.Confirmation;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +43,7 @@ final class Claim<T> implements Attempt<T> {
     private static final long LONGEST_RETRY_MILLIS = 1000;
 
     private final Redis redis;
-    private final Terms terms;
+    private final OperationSettings terms;
     private final String name;
     private final Codec<T> codec;
     private final Key key;
@@ -54,7 +54,7 @@ final class Claim<T> implements Attempt<T> {
     private volatile boolean committing;
     private volatile boolean commitIsNoted;
 
-    Claim(Redis redis, Terms terms, String name, Codec<T> codec, Key key, String fingerprint) {
+    Claim(Redis redis, OperationSettings terms, String name, Codec<T> codec, Key key, String fingerprint) {
         this.redis = redis;
         this.terms = terms;
         this.name = name;
@@ -204,7 +204,7 @@ final class Claim<T> implements Attempt<T> {
     }
 
     private Lazy<Optional<Throwable>> ending(String verb, byte[] result) {
-        return Lazy.calls(() -> end(verb, result));
+        return Redis.lazily(() -> end(verb, result));
     }
 
     /** The future is the first try's, and holds its failure. */

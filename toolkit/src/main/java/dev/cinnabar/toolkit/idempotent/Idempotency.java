@@ -1,8 +1,8 @@
 package dev.cinnabar.toolkit.idempotent;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.TypeOf;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 
 /**
@@ -14,9 +14,9 @@ import java.time.Duration;
  * }</pre>
  */
 public interface Idempotency {
-    /** The same as {@link Cinnabar#idempotency()}. */
-    static Idempotency of(Cinnabar cinnabar) {
-        return RedisIdempotency.of(cinnabar);
+    /** For the toolkit itself: applications call {@code Cinnabar.idempotency}. */
+    static Idempotency of(Redis client) {
+        return RedisIdempotency.of(client);
     }
 
     /** How long a result is remembered. The default is 24 hours. */

@@ -2,12 +2,11 @@ package dev.cinnabar.toolkit.idempotent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.TypeOf;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Confirmation;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.util.List;
 
@@ -16,34 +15,37 @@ final class RedisIdempotency implements Idempotency {
     private static final Duration MAX_TIME = Duration.ofDays(3653);
 
     private final Redis redis;
-    private final Terms terms;
+    private final OperationSettings terms;
 
-    private RedisIdempotency(Redis redis, Terms terms) {
+    private RedisIdempotency(Redis redis, OperationSettings terms) {
         this.redis = redis;
         this.terms = terms;
     }
 
-    static Idempotency of(Cinnabar cinnabar) {
-        Redis redis = cinnabar.internal().refusingEviction("idempotent operations", true);
-        return new RedisIdempotency(redis, new Terms(Duration.ofHours(24).toMillis(), 30_000, Confirmation.NONE));
+    static Idempotency of(Redis client) {
+        Redis redis = client.refusingEviction("idempotent operations", true);
+        return new RedisIdempotency(
+                redis, new OperationSettings(Duration.ofHours(24).toMillis(), 30_000, Confirmation.NONE));
     }
 
     @Override
     public Idempotency withRetention(Duration time) {
         long millis = Arguments.between("retention", time, MIN_TIME, MAX_TIME).toMillis();
-        return new RedisIdempotency(redis, new Terms(millis, terms.leaseMillis(), terms.confirmation()));
+        return new RedisIdempotency(redis, new OperationSettings(millis, terms.leaseMillis(), terms.confirmation()));
     }
 
     @Override
     public Idempotency withLease(Duration time) {
         long millis = Arguments.between("lease", time, MIN_TIME, MAX_TIME).toMillis();
-        return new RedisIdempotency(redis, new Terms(terms.retentionMillis(), millis, terms.confirmation()));
+        return new RedisIdempotency(
+                redis, new OperationSettings(terms.retentionMillis(), millis, terms.confirmation()));
     }
 
     @Override
     public Idempotency confirmedBy(int replicas, Duration wait) {
         return new RedisIdempotency(
-                redis, new Terms(terms.retentionMillis(), terms.leaseMillis(), Confirmation.of(replicas, wait)));
+                redis,
+                new OperationSettings(terms.retentionMillis(), terms.leaseMillis(), Confirmation.of(replicas, wait)));
     }
 
     @Override

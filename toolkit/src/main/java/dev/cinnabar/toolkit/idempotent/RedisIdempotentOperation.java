@@ -2,12 +2,12 @@ package dev.cinnabar.toolkit.idempotent;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.CodecException;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import dev.cinnabar.toolkit.lock.LockLostException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,9 +25,10 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
     private final String name;
     private final List<String> formerNames;
     private final Codec<T> codec;
-    private final Terms terms;
+    private final OperationSettings terms;
 
-    RedisIdempotentOperation(Redis redis, String name, List<String> formerNames, Codec<T> codec, Terms terms) {
+    RedisIdempotentOperation(
+            Redis redis, String name, List<String> formerNames, Codec<T> codec, OperationSettings terms) {
         this.redis = redis;
         this.name = name;
         this.formerNames = formerNames;
@@ -58,7 +59,7 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
 
     @Override
     public CompletionStage<T> runAsync(String key, String fingerprint, Supplier<? extends CompletionStage<T>> work) {
-        Lazy<T> started = Lazy.calls(() -> work.get().toCompletableFuture());
+        Lazy<T> started = Redis.lazily(() -> work.get().toCompletableFuture());
         return redis.start(Lazy.defer(() -> running(key, fingerprint, Lazy.unlessCancelled(started))));
     }
 

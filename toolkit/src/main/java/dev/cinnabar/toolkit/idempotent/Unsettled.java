@@ -1,8 +1,8 @@
 package dev.cinnabar.toolkit.idempotent;
 
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,7 +33,7 @@ final class Unsettled implements AutoCloseable {
 
     Lazy<?> flush(Key key) {
         Retry retry = retries.get(key);
-        return retry == null ? Lazy.done() : Lazy.calls(() -> retry.get().thenApply(tried -> true));
+        return retry == null ? Lazy.done() : Redis.lazily(() -> retry.get().thenApply(tried -> true));
     }
 
     @Override

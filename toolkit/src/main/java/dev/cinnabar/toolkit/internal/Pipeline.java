@@ -1,5 +1,8 @@
 package dev.cinnabar.toolkit.internal;
 
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.connection.CallTracker;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +22,7 @@ public final class Pipeline {
             List<CompletableFuture<Reply>> replies =
                     Redis.awaitEach(() -> batch.stream().map(call).toList());
             for (int at = 0; at < batch.size(); at++) {
-                results.put(batch.get(at), reader.apply(Calls.join(replies.get(at))));
+                results.put(batch.get(at), reader.apply(CallTracker.join(replies.get(at))));
             }
         }
         return results;

@@ -9,6 +9,26 @@ import dev.cinnabar.toolkit.NotConfirmedException;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.ServerErrorException;
+import dev.cinnabar.toolkit.internal.async.AsyncRunner;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.async.Threads;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.connection.BlockingRunner;
+import dev.cinnabar.toolkit.internal.connection.Call;
+import dev.cinnabar.toolkit.internal.connection.CallTracker;
+import dev.cinnabar.toolkit.internal.connection.EvictionGuard;
+import dev.cinnabar.toolkit.internal.connection.Link;
+import dev.cinnabar.toolkit.internal.connection.Node;
+import dev.cinnabar.toolkit.internal.connection.PrimaryChange;
+import dev.cinnabar.toolkit.internal.connection.Router;
+import dev.cinnabar.toolkit.internal.connection.Settings;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Request;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -46,21 +66,15 @@ public final class Redis {
     private static final long SWEEP_NANOS = Duration.ofSeconds(1).toNanos();
 
     private final Router router;
-    private final Lifetime lifetime;
+    private final Lifecycle lifecycle;
     private final Call.Route route;
     private final @Nullable EvictionGuard guard;
     private final long timeoutNanos;
 
-    /** Undoes a registration. */
-    @FunctionalInterface
-    public interface Registration {
-        void cancel();
-    }
-
     private Redis(
-            Router router, Lifetime lifetime, Call.Route route, @Nullable EvictionGuard guard, long timeoutNanos) {
+            Router router, Lifecycle lifecycle, Call.Route route, @Nullable EvictionGuard guard, long timeoutNanos) {
         this.router = router;
-        this.lifetime = lifetime;
+        this.lifecycle = lifecycle;
         this.route = route;
         this.guard = guard;
         this.timeoutNanos = timeoutNanos;
@@ -87,11 +101,12 @@ public final class Redis {
         }
         Redis redis = new Redis(
                 router,
-                new Lifetime(),
+                new Lifecycle(),
                 Call.Route.PRIMARY,
                 null,
                 settings.timeout().toNanos());
-        Chore sweep = new Chore(redis, "delete expired keys", () -> router.deadlines.sweep(redis));
+        BackgroundTask sweep =
+                new BackgroundTask(redis, "delete expired keys", new DeadlineSweep(redis, router.deadlines));
         router.threads.controlEvery(SWEEP_NANOS, () -> {
             if (router.deadlines.needSweeping()) {
                 sweep.runSoon();
@@ -108,12 +123,12 @@ public final class Redis {
         if (!router.settings.readFromReplicas()) {
             return this;
         }
-        return new Redis(router, lifetime, Call.Route.REPLICA, guard, timeoutNanos).withExpiringKeys(false);
+        return new Redis(router, lifecycle, Call.Route.REPLICA, guard, timeoutNanos).withExpiringKeys(false);
     }
 
     /** A view with another deadline. A connection that is silent for the client's heartbeat plus timeout still ends. */
     public Redis withTimeout(Duration timeout) {
-        return new Redis(router, lifetime, route, guard, timeout.toNanos());
+        return new Redis(router, lifecycle, route, guard, timeout.toNanos());
     }
 
     /**
@@ -136,14 +151,14 @@ public final class Redis {
             }
         }
         router.healthCheck.watch(strict);
-        return new Redis(router, lifetime, route, strict, timeoutNanos);
+        return new Redis(router, lifecycle, route, strict, timeoutNanos);
     }
 
     /** For a recipe that {@linkplain #refusingEviction refuses eviction} and has expiring keys in only some calls. */
     public Redis withExpiringKeys(boolean keysExpire) {
         return guard == null || guard.keysExpire() == keysExpire
                 ? this
-                : new Redis(router, lifetime, route, new EvictionGuard(guard.recipe(), keysExpire), timeoutNanos);
+                : new Redis(router, lifecycle, route, new EvictionGuard(guard.recipe(), keysExpire), timeoutNanos);
     }
 
     /** The names for one kind of recipe, such as "lock". */
@@ -258,7 +273,7 @@ public final class Redis {
      */
     public static <T> T await(Supplier<? extends CompletableFuture<T>> operation) {
         Threads.requireMayBlock();
-        return Calls.join(BlockingRunner.run(operation));
+        return CallTracker.join(BlockingRunner.run(operation));
     }
 
     /** As {@link #await(Supplier)}, for several outcomes. It returns them once all are done, whether or not they failed. */
@@ -273,6 +288,11 @@ public final class Redis {
     /** Waits, through interrupts, for a future that is made of this class's futures. It throws their exceptions unwrapped. */
     public static <T> T await(CompletableFuture<T> future) {
         return await(() -> future);
+    }
+
+    /** A step made of this class's futures, which ends by their deadlines. See {@link #await(Supplier)}. */
+    public static <T> Lazy<T> lazily(Supplier<? extends CompletableFuture<T>> calls) {
+        return Lazy.step(() -> await(calls), calls);
     }
 
     public Lazy<Reply> evalLazily(Script script, List<Key> keys, Object... args) {
@@ -318,7 +338,7 @@ public final class Redis {
         Threads.requireMayBlock();
         router.send(call.attach());
         call.awaitOutcome();
-        return Calls.join(call);
+        return CallTracker.join(call);
     }
 
     private Call start(Call call) {
@@ -350,31 +370,31 @@ public final class Redis {
 
     /** Closes the resource when the client closes, newest first, while Redis and the executors still work. */
     public Registration onClose(AutoCloseable resource) {
-        return lifetime.onClose(resource);
+        return lifecycle.onClose(resource);
     }
 
-    /** Has the intake stopped, and its handlers awaited, before anything else of the client is closed. */
-    public Registration addIntake(Intake intake) {
-        return lifetime.addIntake(intake);
+    /** Has the source stopped, and its handlers awaited, before anything else of the client is closed. */
+    public Registration addWorkSource(WorkSource source) {
+        return lifecycle.addWorkSource(source);
     }
 
     /** The first step of closing, which does not block. Running handlers are interrupted after the limit at the latest. */
-    public void stopIntake(Duration limit) {
-        lifetime.stopIntake(limit);
+    public void stopWorkSources(Duration limit) {
+        lifecycle.stopWorkSources(limit);
     }
 
-    public boolean isIntakeStopped() {
-        return lifetime.isIntakeStopped();
+    public boolean isStopping() {
+        return lifecycle.isStopping();
     }
 
-    /** The second step of closing, after {@link #stopIntake}. */
+    /** The second step of closing, after {@link #stopWorkSources}. */
     public void awaitHandlers() {
-        lifetime.awaitHandlers();
+        lifecycle.awaitHandlers();
     }
 
     /** The client's one instance of {@code type}, made on first use. */
     public <T> T shared(Class<T> type, Supplier<T> factory) {
-        return lifetime.shared(type, factory);
+        return lifecycle.shared(type, factory);
     }
 
     /** One thread for all recipes' timers. Tasks must not block: make asynchronous calls, or go to {@link #workers()}. */
@@ -389,12 +409,12 @@ public final class Redis {
 
     /** 16 random characters that name this client. */
     public String clientId() {
-        return lifetime.clientId;
+        return lifecycle.clientId;
     }
 
     /** An id that no other request of any client has. It can be guessed, so it is no secret. */
     public String newRequestId() {
-        return lifetime.clientId + '.' + Long.toString(lifetime.sequence.incrementAndGet(), Character.MAX_RADIX);
+        return lifecycle.clientId + '.' + Long.toString(lifecycle.sequence.incrementAndGet(), Character.MAX_RADIX);
     }
 
     public Metrics metrics() {
@@ -450,7 +470,7 @@ public final class Redis {
 
     /** Closes the client, with all its views. */
     public void close() {
-        if (lifetime.end()) {
+        if (lifecycle.end()) {
             router.close();
             router.metrics.close();
         }

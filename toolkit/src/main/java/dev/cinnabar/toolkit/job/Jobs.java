@@ -1,13 +1,13 @@
 package dev.cinnabar.toolkit.job;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.List;
 
 /** Makes jobs, and reads what they last did. */
 public interface Jobs {
-    /** The same as {@link Cinnabar#jobs()}. */
-    static Jobs of(Cinnabar cinnabar) {
-        return new RedisJobs(cinnabar.internal());
+    /** For the toolkit itself: applications call {@code Cinnabar.jobs}. */
+    static Jobs of(Redis client) {
+        return new RedisJobs(client);
     }
 
     /** The job of this name, which may be any text. */

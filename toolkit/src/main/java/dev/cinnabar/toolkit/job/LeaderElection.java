@@ -2,14 +2,13 @@ package dev.cinnabar.toolkit.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.lock.Locks;
 import java.time.Duration;
 import java.util.function.LongConsumer;
 
 /**
- * The settings with which this instance stands in an election. Start from {@link Cinnabar#leaderElection}. The leader is
+ * The settings with which this instance stands in an election. Start from {@code Cinnabar.leaderElection}. The leader is
  * whoever holds the lock {@code leader:<name>}. The callbacks take turns on the candidate's own thread.
  */
 public final class LeaderElection {
@@ -19,11 +18,11 @@ public final class LeaderElection {
     private LongConsumer onElected = token -> {};
     private Runnable onRevoked = () -> {};
 
-    /** The same as {@link Cinnabar#leaderElection}. */
-    public LeaderElection(Cinnabar cinnabar, String name) {
-        redis = cinnabar.internal();
+    /** For the toolkit itself: applications call {@code Cinnabar.leaderElection}. */
+    public LeaderElection(Redis client, String name) {
+        redis = client;
         this.name = requireNonNull(name, "name");
-        locks = cinnabar.locks().withRenewedLease(Duration.ofSeconds(10));
+        locks = Locks.of(client).withRenewedLease(Duration.ofSeconds(10));
     }
 
     /** How long after a leader dies another takes over. The default is 10 seconds. */

@@ -2,9 +2,10 @@ package dev.cinnabar.toolkit.job;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.NotSentException;
-import dev.cinnabar.toolkit.internal.Intake;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Threads;
+import dev.cinnabar.toolkit.internal.WorkSource;
+import dev.cinnabar.toolkit.internal.async.Threads;
+import dev.cinnabar.toolkit.internal.base.Registration;
 import dev.cinnabar.toolkit.lock.DistributedLock;
 import dev.cinnabar.toolkit.lock.Hold;
 import dev.cinnabar.toolkit.lock.LockLostException;
@@ -17,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A thread that waits for a lock, and leads while it holds it. */
-final class LockCandidate implements Candidate, Intake {
+final class LockCandidate implements Candidate, WorkSource {
     private static final Logger LOG = LoggerFactory.getLogger(LockCandidate.class);
     private static final long PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long GRACE_NANOS = Duration.ofSeconds(30).toNanos();
@@ -51,10 +52,10 @@ final class LockCandidate implements Candidate, Intake {
     }
 
     Candidate start() {
-        if (redis.isIntakeStopped()) {
+        if (redis.isStopping()) {
             throw new NotSentException("The client is closed", null);
         }
-        Redis.Registration registration = redis.addIntake(this);
+        Registration registration = redis.addWorkSource(this);
         var unused = ended.thenRun(registration::cancel);
         thread.start();
         return this;
@@ -63,7 +64,7 @@ final class LockCandidate implements Candidate, Intake {
     private void stand() {
         boolean failing = false;
         try {
-            while (!withdrawn.isDone() && !redis.isIntakeStopped()) {
+            while (!withdrawn.isDone() && !redis.isStopping()) {
                 try (Hold hold = lock.acquire()) {
                     failing = false;
                     lead(hold);

@@ -5,12 +5,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.UnavailableException;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Host;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.base.Host;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -126,7 +126,7 @@ final class RedisJob implements Job {
                 return call.get().asBoolean();
             } catch (UnavailableException e) {
                 if (System.nanoTime() - start > MILLISECONDS.toNanos(patienceMillis)
-                        || redis.isIntakeStopped()
+                        || redis.isStopping()
                         || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }

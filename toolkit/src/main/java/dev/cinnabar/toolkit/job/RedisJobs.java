@@ -2,8 +2,8 @@ package dev.cinnabar.toolkit.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.util.List;
 
 final class RedisJobs implements Jobs {

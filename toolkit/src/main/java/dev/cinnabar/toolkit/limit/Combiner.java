@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -51,7 +51,7 @@ final class Combiner<K> {
     }
 
     Lazy<Share> request(K key) {
-        return Lazy.calls(() -> join(key));
+        return Redis.lazily(() -> join(key));
     }
 
     private CompletableFuture<Share> join(K key) {

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.limit;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 
 /**
@@ -13,9 +13,9 @@ import java.time.Duration;
  * }</pre>
  */
 public interface RateLimiters {
-    /** The same as {@link Cinnabar#rateLimiters()}. */
-    static RateLimiters of(Cinnabar cinnabar) {
-        return RedisRateLimiters.of(cinnabar);
+    /** For the toolkit itself: applications call {@code Cinnabar.rateLimiters}. */
+    static RateLimiters of(Redis client) {
+        return RedisRateLimiters.of(client);
     }
 
     /** A copy whose limiters follow this policy. */

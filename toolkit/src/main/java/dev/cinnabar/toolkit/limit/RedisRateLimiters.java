@@ -2,10 +2,9 @@ package dev.cinnabar.toolkit.limit;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.Cinnabar;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 
 final class RedisRateLimiters implements RateLimiters {
@@ -26,8 +25,8 @@ final class RedisRateLimiters implements RateLimiters {
         this.whenDown = whenDown;
     }
 
-    static RateLimiters of(Cinnabar cinnabar) {
-        return new RedisRateLimiters(cinnabar.internal(), WhenDown.THROW);
+    static RateLimiters of(Redis client) {
+        return new RedisRateLimiters(client, WhenDown.THROW);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.concurrent.CompletionStage;
 
 /** Both ways to close, in terms of one. */

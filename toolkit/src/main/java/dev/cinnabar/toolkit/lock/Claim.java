@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ interface Claim {
     /** Equal for the claims whose callers queue together. */
     Object identity();
 
-    Terms terms();
+    LeaseSettings terms();
 
     /** Returns a rising grant number, which is positive, or else minus the milliseconds that the obstacle may last. */
     Lazy<Long> acquire(String id, boolean willWait);

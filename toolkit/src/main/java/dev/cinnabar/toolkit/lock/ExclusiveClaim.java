@@ -1,22 +1,22 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
-import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** One holder, on one server. */
-record ExclusiveClaim(Redis redis, KeySpace space, Key key, Terms terms) implements Claim {
+record ExclusiveClaim(Redis redis, KeySpace space, Key key, LeaseSettings terms) implements Claim {
     private static final Script ACQUIRE = Script.beside(ExclusiveClaim.class, "grants.lua", "acquire.lua");
     private static final Script RENEW = Script.beside(ExclusiveClaim.class, "renew.lua");
     private static final Script RELEASE = Script.beside(ExclusiveClaim.class, "release.lua");
 
-    static ExclusiveClaim of(Redis redis, String kind, String name, Terms terms) {
+    static ExclusiveClaim of(Redis redis, String kind, String name, LeaseSettings terms) {
         KeySpace space = redis.keys(kind);
         return new ExclusiveClaim(redis, space, space.key(name), terms);
     }

@@ -1,13 +1,13 @@
 package dev.cinnabar.toolkit.lock;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Host;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.base.Host;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
@@ -162,9 +162,11 @@ final class HoldList implements Inventory.Holds {
 
     private Claim claimOf(Entry entry) {
         return switch (entry.kind) {
-            case "lock" -> ExclusiveClaim.of(guarded(), "lock", entry.name, Terms.DEFAULT);
-            case "permits" -> SharedClaim.permits(guarded(), entry.name, Terms.DEFAULT, entry.permits, entry.permits);
-            default -> SharedClaim.read(guarded(), entry.name, Terms.DEFAULT, ""); // Writers are released alike.
+            case "lock" -> ExclusiveClaim.of(guarded(), "lock", entry.name, LeaseSettings.DEFAULT);
+            case "permits" ->
+                SharedClaim.permits(guarded(), entry.name, LeaseSettings.DEFAULT, entry.permits, entry.permits);
+            default ->
+                SharedClaim.read(guarded(), entry.name, LeaseSettings.DEFAULT, ""); // Writers are released alike.
         };
     }
 

@@ -2,8 +2,8 @@ package dev.cinnabar.toolkit.lock;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,8 +19,8 @@ final class Holder {
     /** Null for permits and for locks that were acquired without blocking, which any thread may release. */
     final @Nullable Thread thread;
 
-    /** The line whose turn this has until it ends, if the hold is exclusive. */
-    final @Nullable Line line;
+    /** The queue whose turn this has until it ends, if the hold is exclusive. */
+    final @Nullable WaitQueue queue;
 
     /** Zero unless the meters are watched. It is set before the lease knows this holder. */
     long timedSinceNanos;
@@ -33,12 +33,12 @@ final class Holder {
     private List<Runnable> callbacks = List.of();
     private boolean lost;
 
-    Holder(LockTable table, String name, Lease lease, @Nullable Thread thread, @Nullable Line line) {
+    Holder(LockTable table, String name, Lease lease, @Nullable Thread thread, @Nullable WaitQueue queue) {
         this.table = table;
         this.name = name;
         this.lease = lease;
         this.thread = thread;
-        this.line = line;
+        this.queue = queue;
         token = lease.nextToken();
     }
 
@@ -122,7 +122,7 @@ final class Holder {
 
         @Override
         public void extend(Duration longer) {
-            long millis = Terms.checkedMillis(longer);
+            long millis = LeaseSettings.checkedMillis(longer);
             if (!isHeld() || Redis.await(() -> lease.renew(millis)) == Claim.NOT_HELD || !isHeld()) {
                 throw new LockLostException(name);
             }

@@ -3,7 +3,8 @@ package dev.cinnabar.toolkit.lock;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -109,7 +110,7 @@ final class Lease {
     /** Renews once a third of the lease is used, again and again until that succeeds, and notices the end. */
     void tick() {
         long remaining = remainingNanos();
-        Terms terms = claim.terms();
+        LeaseSettings terms = claim.terms();
         long delay = remaining;
         if (remaining > 0 && terms.renewed()) {
             if (isOrphaned()) {
@@ -135,7 +136,7 @@ final class Lease {
 
     /** Stops renewing, then tells the server. Gives its reply, or {@link Claim#RELEASED} if there is none. */
     Lazy<Long> release() {
-        return Lazy.calls(() -> {
+        return Redis.lazily(() -> {
                     end();
                     return claim.release(id);
                 })

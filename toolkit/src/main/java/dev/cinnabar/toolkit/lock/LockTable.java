@@ -5,10 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.UnavailableException;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.Metrics;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A client's holds, and the callers that wait for them.
  *
- * <p>Callers that want the same name stand in a {@link Line}. For an exclusive hold a caller keeps its turn until it
+ * <p>Callers that want the same name wait in a {@link WaitQueue}. For an exclusive hold a caller keeps its turn until it
  * releases or loses the hold, and may pass its {@link Lease} to the next one without a round trip. For a shared hold the
  * turn lasts only while it asks. Nothing is kept for a name that nobody holds or wants.
  *
- * <p>The methods that return a {@link Lazy} may join a line as they are called, so their result must be run.
+ * <p>The methods that return a {@link Lazy} may join a queue as they are called, so their result must be run.
  */
 final class LockTable {
     private static final long RECHECK_MILLIS = 250;
@@ -37,7 +37,7 @@ final class LockTable {
 
     final Redis redis;
     private final Watchdog watchdog;
-    private final Map<Object, Line> lines = new ConcurrentHashMap<>();
+    private final Map<Object, WaitQueue> queues = new ConcurrentHashMap<>();
     private final Map<Owner, Holder> holders = new ConcurrentHashMap<>();
     private final LongAdder acquired;
     private final LongAdder refused;
@@ -89,12 +89,12 @@ final class LockTable {
     /** Asks at once unless others here are stuck waiting, so that holders who do not conflict do not queue. */
     Lazy<Optional<Hold>> takeShared(String name, Claim claim, @Nullable Thread owner, Wait wait) {
         Acquisition acquisition = new Acquisition(name, claim, owner, wait, false);
-        Line line = lines.get(claim.identity());
-        boolean asksFirst = line == null || line.isMoving() || wait.isOver();
+        WaitQueue queue = queues.get(claim.identity());
+        boolean asksFirst = queue == null || queue.isMoving() || wait.isOver();
         return (asksFirst ? acquisition.askThenQueue() : acquisition.queue()).map(hold -> counted(hold, wait));
     }
 
-    /** For a writer's own read lock: those in the line are waiting for that very writer. */
+    /** For a writer's own read lock: those in the queue are waiting for that very writer. */
     Lazy<Optional<Hold>> takeWithoutQueueing(String name, Claim claim, @Nullable Thread owner, Wait wait) {
         return new Acquisition(name, claim, owner, wait, false).askThenQueue().map(hold -> counted(hold, wait));
     }
@@ -129,77 +129,79 @@ final class LockTable {
         }
 
         Lazy<Optional<Hold>> queue() {
-            Line line = lines.compute(
-                    claim.identity(), (identity, known) -> (known == null ? new Line(redis, identity) : known).join());
-            return line.awaitTurn(owner != null, wait)
-                    .then(hasTurn -> hasTurn ? useTurn(line) : REFUSED)
+            WaitQueue queue = queues.compute(
+                    claim.identity(),
+                    (identity, known) -> (known == null ? new WaitQueue(redis, identity) : known).join());
+            return queue.awaitTurn(owner != null, wait)
+                    .then(hasTurn -> hasTurn ? useTurn(queue) : REFUSED)
                     .andFinally((hold, failure) -> {
                         if (!exclusive || !isWon(hold)) {
-                            leave(line);
+                            leave(queue);
                         }
                         return Lazy.done();
                     });
         }
 
-        private Lazy<Optional<Hold>> useTurn(Line line) {
-            return line.takePassed(claim)
+        private Lazy<Optional<Hold>> useTurn(WaitQueue queue) {
+            return queue.takePassed(claim)
                     .then(passed -> {
-                        Optional<Hold> hold = passed.flatMap(lease -> hold(lease, line));
-                        return hold.isPresent() ? Lazy.of(hold) : askInTurn(line);
+                        Optional<Hold> hold = passed.flatMap(lease -> hold(lease, queue));
+                        return hold.isPresent() ? Lazy.of(hold) : askInTurn(queue);
                     })
                     .andFinally((hold, failure) -> {
                         if (!exclusive || !isWon(hold)) {
                             if (isWon(hold)) {
-                                line.advanced();
+                                queue.advanced();
                             }
-                            line.endTurn();
+                            queue.endTurn();
                         }
                         return Lazy.done();
                     });
         }
 
-        private Lazy<Optional<Hold>> askInTurn(Line line) {
-            line.failIfOutageDuring(wait);
-            return line.yieldToOthers(wait).then(yielded -> {
+        private Lazy<Optional<Hold>> askInTurn(WaitQueue queue) {
+            queue.failIfOutageDuring(wait);
+            return queue.yieldToOthers(wait).then(yielded -> {
                 boolean waits = !wait.isOver();
-                return ask(line, System.nanoTime()).andFinally((hold, failure) -> {
+                return ask(queue, System.nanoTime()).andFinally((hold, failure) -> {
                     boolean gaveUp = failure == null ? waits && !isWon(hold) : failure instanceof CancellationException;
                     return gaveUp ? claim.stopWaiting() : Lazy.done();
                 });
             });
         }
 
-        /** Asks until the wait is over, or without a line until the first refusal. Short outages are waited out. */
-        private Lazy<Optional<Hold>> ask(@Nullable Line line, long lastContactNanos) {
+        /** Asks until the wait is over, or without a queue until the first refusal. Short outages are waited out. */
+        private Lazy<Optional<Hold>> ask(@Nullable WaitQueue queue, long lastContactNanos) {
             String id = redis.newRequestId();
             long askedNanos = watchdog.nanoTime();
             Lazy<Long> asking = watchdog.isClosed()
                     ? Lazy.failed(new NotSentException("Cannot acquire: the client is closed", null))
-                    : claim.acquire(id, line != null && !wait.isOver());
+                    : claim.acquire(id, queue != null && !wait.isOver());
             return asking.then(
                     reply -> reply > 0
-                            ? accept(new Lease(watchdog, claim, id, reply, askedNanos), line)
-                            : askAgain(line, -reply),
-                    failure -> recover(failure, id, line, lastContactNanos));
+                            ? accept(new Lease(watchdog, claim, id, reply, askedNanos), queue)
+                            : askAgain(queue, -reply),
+                    failure -> recover(failure, id, queue, lastContactNanos));
         }
 
-        private Lazy<Optional<Hold>> accept(Lease lease, @Nullable Line line) {
+        private Lazy<Optional<Hold>> accept(Lease lease, @Nullable WaitQueue queue) {
             watchdog.watch(lease);
-            Optional<Hold> hold = hold(lease, line);
+            Optional<Hold> hold = hold(lease, queue);
             // Without a hold, the reply took longer than the lease.
-            return hold.isPresent() ? Lazy.of(hold) : lease.release().then(released -> askAgain(line, 0));
+            return hold.isPresent() ? Lazy.of(hold) : lease.release().then(released -> askAgain(queue, 0));
         }
 
-        private Lazy<Optional<Hold>> askAgain(@Nullable Line line, long obstacleMillis) {
-            if (line == null || wait.isOver()) {
+        private Lazy<Optional<Hold>> askAgain(@Nullable WaitQueue queue, long obstacleMillis) {
+            if (queue == null || wait.isOver()) {
                 return REFUSED;
             }
             long pauseMillis = Math.max(1, Math.min(obstacleMillis, RECHECK_MILLIS));
-            return line.awaitRelease(claim, wait.cap(MILLISECONDS.toNanos(pauseMillis)))
-                    .then(woken -> ask(line, System.nanoTime()));
+            return queue.awaitRelease(claim, wait.cap(MILLISECONDS.toNanos(pauseMillis)))
+                    .then(woken -> ask(queue, System.nanoTime()));
         }
 
-        private Lazy<Optional<Hold>> recover(Throwable failure, String id, @Nullable Line line, long lastContactNanos) {
+        private Lazy<Optional<Hold>> recover(
+                Throwable failure, String id, @Nullable WaitQueue queue, long lastContactNanos) {
             if (failure instanceof OutcomeUnknownException || failure instanceof LockNotConfirmedException) {
                 watchdog.releaseEventually(
                         claim, id, watchdog.nanoTime() + claim.terms().leaseNanos());
@@ -209,17 +211,17 @@ final class LockTable {
             }
             boolean lasting = watchdog.isClosed()
                     || System.nanoTime() - lastContactNanos >= redis.timeout().toNanos();
-            if (lasting && line != null) {
-                line.reportOutage(outage);
+            if (lasting && queue != null) {
+                queue.reportOutage(outage);
             }
             return lasting || wait.isOver()
                     ? Lazy.failed(outage)
-                    : redis.pause(wait.cap(RETRY_NANOS)).then(paused -> ask(line, lastContactNanos));
+                    : redis.pause(wait.cap(RETRY_NANOS)).then(paused -> ask(queue, lastContactNanos));
         }
 
         /** Empty if the lease has ended already. */
-        private Optional<Hold> hold(Lease lease, @Nullable Line line) {
-            Holder holder = new Holder(LockTable.this, name, lease, owner, exclusive ? line : null);
+        private Optional<Hold> hold(Lease lease, @Nullable WaitQueue queue) {
+            Holder holder = new Holder(LockTable.this, name, lease, owner, exclusive ? queue : null);
             if (metrics.isWatched()) {
                 holder.timedSinceNanos = System.nanoTime();
             }
@@ -242,15 +244,15 @@ final class LockTable {
 
     /** Gives whether the server still knew the hold, as far as can be told. */
     Lazy<Boolean> release(Holder holder) {
-        Line line = holder.line;
+        WaitQueue queue = holder.queue;
         Lazy<Boolean> releasing;
-        if (line == null) {
+        if (queue == null) {
             releasing = holder.lease.release().map(reply -> reply != Claim.NOT_HELD);
-        } else if (line.hasOthers() && holder.lease.canPass()) {
-            line.pass(holder.lease);
+        } else if (queue.hasOthers() && holder.lease.canPass()) {
+            queue.pass(holder.lease);
             releasing = Lazy.of(true);
         } else {
-            releasing = line.release(holder.lease);
+            releasing = queue.release(holder.lease);
         }
         return releasing.andFinally((wasHeld, failure) -> {
             retire(holder);
@@ -272,9 +274,9 @@ final class LockTable {
             held.record(System.nanoTime() - holder.timedSinceNanos);
         }
         forget(holder);
-        if (holder.line != null) {
-            holder.line.endTurn();
-            leave(holder.line);
+        if (holder.queue != null) {
+            holder.queue.endTurn();
+            leave(holder.queue);
         }
     }
 
@@ -284,9 +286,9 @@ final class LockTable {
         }
     }
 
-    private void leave(Line line) {
-        if (lines.computeIfPresent(line.identity, (identity, same) -> same.leave() ? null : same) == null) {
-            line.dissolve();
+    private void leave(WaitQueue queue) {
+        if (queues.computeIfPresent(queue.identity, (identity, same) -> same.leave() ? null : same) == null) {
+            queue.close();
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -16,9 +16,9 @@ import java.util.List;
  * }</pre>
  */
 public interface Locks {
-    /** The same as {@link Cinnabar#locks()}. */
-    static Locks of(Cinnabar cinnabar) {
-        return RedisLocks.of(cinnabar);
+    /** For the toolkit itself: applications call {@code Cinnabar.locks}. */
+    static Locks of(Redis client) {
+        return RedisLocks.of(client);
     }
 
     /** Holds are renewed while their owner lives. The lease, 100 ms at least, is how long a dead one blocks others. */
@@ -51,5 +51,5 @@ public interface Locks {
      *
      * @param servers three or more clients, each of another server, and the same ones in every process
      */
-    DistributedLock quorumLock(String name, List<Cinnabar> servers);
+    DistributedLock quorumLock(String name, List<? extends LockProvider> servers);
 }

@@ -1,7 +1,8 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The grant number is the largest that the majority gave, and is written back to a majority before it is used. The
  * next holder's majority shares a server with that one, so its number is larger even if the servers' clocks differ.
  */
-record QuorumClaim(Object identity, List<ExclusiveClaim> members, Terms terms) implements Claim {
+record QuorumClaim(Object identity, List<ExclusiveClaim> members, LeaseSettings terms) implements Claim {
     @Override
     public Lazy<Long> acquire(String id, boolean willWait) {
-        return Lazy.calls(() -> vote(member -> member.acquireAsync(id)))
+        return Redis.lazily(() -> vote(member -> member.acquireAsync(id)))
                 .then(grant -> grant <= 0
                         ? Lazy.of(refusal())
-                        : Lazy.calls(() -> vote(member -> member.raiseGrant(id, grant)))
+                        : Redis.lazily(() -> vote(member -> member.raiseGrant(id, grant)))
                                 .map(raised -> raised > 0 ? grant : refusal()))
                 .andFinally((grant, failure) -> {
                     if (grant == null || grant <= 0) {

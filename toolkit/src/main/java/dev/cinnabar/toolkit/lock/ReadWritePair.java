@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +10,7 @@ final class ReadWritePair implements DistributedReadWriteLock {
     private final SingleLock read;
     private final SingleLock write;
 
-    ReadWritePair(LockTable locks, String lockName, Redis redis, Terms terms) {
+    ReadWritePair(LockTable locks, String lockName, Redis redis, LeaseSettings terms) {
         Claim reading = SharedClaim.read(redis, lockName, terms, "");
         read = new SingleLock(locks, lockName, reading) {
             @Override

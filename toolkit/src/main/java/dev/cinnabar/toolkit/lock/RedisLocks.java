@@ -1,9 +1,8 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.Cinnabar;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Confirmation;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,22 +13,20 @@ import java.util.TreeSet;
 final class RedisLocks implements Locks {
     private final Redis redis;
     private final LockTable table;
-    private final Terms terms;
+    private final LeaseSettings terms;
 
-    private RedisLocks(Redis redis, LockTable table, Terms terms) {
+    private RedisLocks(Redis redis, LockTable table, LeaseSettings terms) {
         this.redis = redis;
         this.table = table;
         this.terms = terms;
     }
 
-    static Locks of(Cinnabar cinnabar) {
-        Redis client = cinnabar.internal();
-        return new RedisLocks(
-                guarded(cinnabar), client.shared(LockTable.class, () -> new LockTable(client)), Terms.DEFAULT);
-    }
+    static Locks of(Redis client) {
 
-    private static Redis guarded(Cinnabar cinnabar) {
-        return cinnabar.internal().refusingEviction("locks", true);
+        return new RedisLocks(
+                client.refusingEviction("locks", true),
+                client.shared(LockTable.class, () -> new LockTable(client)),
+                LeaseSettings.DEFAULT);
     }
 
     @Override
@@ -46,7 +43,7 @@ final class RedisLocks implements Locks {
     public Locks confirmedBy(int replicas, Duration wait) {
 
         return new RedisLocks(
-                redis, table, new Terms(terms.leaseMillis(), terms.renewed(), Confirmation.of(replicas, wait)));
+                redis, table, new LeaseSettings(terms.leaseMillis(), terms.renewed(), Confirmation.of(replicas, wait)));
     }
 
     @Override
@@ -79,15 +76,15 @@ final class RedisLocks implements Locks {
     }
 
     @Override
-    public DistributedLock quorumLock(String name, List<Cinnabar> servers) {
+    public DistributedLock quorumLock(String name, List<? extends LockProvider> servers) {
         if (servers.size() < 3 || Set.copyOf(servers).size() < servers.size()) {
             throw new IllegalArgumentException("A quorum lock needs three or more clients, all different");
         }
         List<ExclusiveClaim> members = new ArrayList<>();
-        for (Cinnabar server : servers) {
-            Redis member = server.internal();
+        for (LockProvider server : servers) {
+            Redis member = ((RedisLocks) server.locks()).redis;
             Duration patience = Duration.ofMillis(Math.min(member.timeout().toMillis(), terms.leaseMillis() / 3));
-            members.add(ExclusiveClaim.of(guarded(server).withTimeout(patience), "quorum", name, terms));
+            members.add(ExclusiveClaim.of(member.withTimeout(patience), "quorum", name, terms));
         }
         return new SingleLock(table, name, new QuorumClaim(List.of(name, Set.copyOf(servers)), members, terms));
     }

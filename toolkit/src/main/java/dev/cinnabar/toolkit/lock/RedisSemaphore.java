@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;

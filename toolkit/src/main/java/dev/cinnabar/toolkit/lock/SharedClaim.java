@@ -1,12 +1,12 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
-import dev.cinnabar.toolkit.internal.Subscription;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -20,13 +20,14 @@ final class SharedClaim implements Claim {
     private final Redis redis;
     private final List<Key> keys;
     private final Key channel;
-    private final Terms terms;
+    private final LeaseSettings terms;
     private final String mode;
     private final int count;
     private final Object condition;
 
     /** What {@code condition} means depends on the mode: see shared-acquire.lua. */
-    private SharedClaim(Redis redis, String kind, String name, Terms terms, String mode, int count, Object condition) {
+    private SharedClaim(
+            Redis redis, String kind, String name, LeaseSettings terms, String mode, int count, Object condition) {
         KeySpace space = redis.keys(kind);
         Key holders = space.key(name);
         this.redis = redis;
@@ -42,16 +43,16 @@ final class SharedClaim implements Claim {
         return Script.beside(SharedClaim.class, "grants.lua", "shared.lua", file);
     }
 
-    static SharedClaim permits(Redis redis, String name, Terms terms, int count, int limit) {
+    static SharedClaim permits(Redis redis, String name, LeaseSettings terms, int count, int limit) {
         return new SharedClaim(redis, "semaphore", name, terms, "permits", count, limit);
     }
 
     /** {@code ownWriteId} is that of the caller's write hold, or empty. */
-    static SharedClaim read(Redis redis, String name, Terms terms, String ownWriteId) {
+    static SharedClaim read(Redis redis, String name, LeaseSettings terms, String ownWriteId) {
         return new SharedClaim(redis, "rwlock", name, terms, "read", 1, ownWriteId);
     }
 
-    static SharedClaim write(Redis redis, String name, Terms terms) {
+    static SharedClaim write(Redis redis, String name, LeaseSettings terms) {
         return new SharedClaim(redis, "rwlock", name, terms, "write", 1, redis.clientId());
     }
 
@@ -73,7 +74,7 @@ final class SharedClaim implements Claim {
     }
 
     @Override
-    public Terms terms() {
+    public LeaseSettings terms() {
         return terms;
     }
 
@@ -102,7 +103,7 @@ final class SharedClaim implements Claim {
     public Lazy<?> stopWaiting() {
         // If this fails, the writer's mark lapses within a second.
         return mode.equals("write")
-                ? Lazy.calls(() -> release(redis.clientId()).exceptionally(failure -> NOT_HELD))
+                ? Redis.lazily(() -> release(redis.clientId()).exceptionally(failure -> NOT_HELD))
                 : Lazy.done();
     }
 

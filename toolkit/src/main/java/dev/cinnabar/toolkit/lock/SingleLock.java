@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.lock;
 
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,7 @@ package dev.cinnabar.toolkit.lock;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

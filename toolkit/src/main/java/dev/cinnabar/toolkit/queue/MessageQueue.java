@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.queue;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -16,9 +16,9 @@ import java.util.concurrent.CompletionStage;
  * an id then returns true, and the id is checked after the commit.
  */
 public interface MessageQueue<T> {
-    /** The same as {@link Cinnabar#queue}. */
-    static <T> MessageQueue<T> of(Cinnabar cinnabar, String name, Codec<T> codec) {
-        return new RedisMessageQueue<>(cinnabar.internal(), name, codec);
+    /** For the toolkit itself: applications call {@code Cinnabar.queue}. */
+    static <T> MessageQueue<T> of(Redis client, String name, Codec<T> codec) {
+        return new RedisMessageQueue<>(client, name, codec);
     }
 
     /** How many messages are due, not due yet (retries included), held by workers, and dead. */

@@ -3,11 +3,12 @@ package dev.cinnabar.toolkit.queue;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Inventory.Queue;
-import dev.cinnabar.toolkit.internal.Metrics;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.metrics.Inventory.Queue;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,7 @@ final class QueueGauges implements Inventory.Queues {
     }
 
     /** A queue is forgotten when its last worker here stops, until it is used again, so that temporary queues do not pile up. */
-    Redis.Registration includeForWorker(QueueKeys keys) {
+    Registration includeForWorker(QueueKeys keys) {
         listed.compute(keys.name(), (name, known) -> (known == null ? list(keys) : known).withMoreWorkers(1));
         return () -> listed.computeIfPresent(keys.name(), (name, known) -> {
             if (known.workers > 1) {

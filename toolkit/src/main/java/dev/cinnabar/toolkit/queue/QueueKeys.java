@@ -1,8 +1,8 @@
 package dev.cinnabar.toolkit.queue;
 
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -4,16 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.NotSentException;
-import dev.cinnabar.toolkit.internal.Intake;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.MessageCodec;
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.Entries;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
-import dev.cinnabar.toolkit.internal.Subscription;
-import dev.cinnabar.toolkit.internal.Threads;
-import dev.cinnabar.toolkit.queue.Report.Verb;
+import dev.cinnabar.toolkit.internal.WorkSource;
+import dev.cinnabar.toolkit.internal.async.Threads;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
+import dev.cinnabar.toolkit.queue.Disposition.Verb;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,8 +22,8 @@ import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's threads; {@link Desk} says how they share the work. */
-final class QueueWorker<T> implements Worker, Intake {
+/** A worker's threads; {@link Dispatcher} says how they share the work. */
+final class QueueWorker<T> implements Worker, WorkSource {
     private static final Logger LOG = LoggerFactory.getLogger(QueueWorker.class);
     private static final Script EXCHANGE = Script.beside(QueueWorker.class, Script.NOW, "enqueue.lua", "exchange.lua");
     private static final int MAX_REASON_LENGTH = 1000;
@@ -33,7 +34,7 @@ final class QueueWorker<T> implements Worker, Intake {
     private final Codec<T> codec;
     private final WorkerSettings settings;
     private final Handler<List<Message<T>>> handler;
-    private final Desk desk;
+    private final Dispatcher dispatcher;
     private final List<Thread> handlerThreads = new ArrayList<>();
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private final Metrics meters;
@@ -50,7 +51,7 @@ final class QueueWorker<T> implements Worker, Intake {
         this.settings = settings;
         this.handler = handler;
         allKeys = keys.all();
-        desk = new Desk(settings, System::nanoTime, this::travel);
+        dispatcher = new Dispatcher(settings, System::nanoTime, this::send);
         meters = redis.metrics().scope();
         handled = counter(meters, keys, "handled");
         retried = counter(meters, keys, "retried");
@@ -62,7 +63,7 @@ final class QueueWorker<T> implements Worker, Intake {
     }
 
     Worker start() {
-        if (redis.isIntakeStopped()) {
+        if (redis.isStopping()) {
             meters.close();
             throw new NotSentException("The client is closed", null);
         }
@@ -71,9 +72,9 @@ final class QueueWorker<T> implements Worker, Intake {
             thread.setDaemon(true);
             handlerThreads.add(thread);
         }
-        Redis.Registration gauges = QueueGauges.of(redis).includeForWorker(keys);
-        Outbox outbox = Outbox.of(redis);
-        Redis.Registration ownSends = outbox.wakeOnSend(keys, desk);
+        Registration gauges = QueueGauges.of(redis).includeForWorker(keys);
+        Producer producer = Producer.of(redis);
+        Registration ownSends = producer.wakeOnSend(keys, dispatcher);
         Subscription wakeUps = redis.subscribe(keys.channel(), new Subscription.Listener() {
             @Override
             public boolean handleAtOnce(byte[] message) {
@@ -83,24 +84,24 @@ final class QueueWorker<T> implements Worker, Intake {
 
             @Override
             public void onMessage(byte[] message) {
-                if (!outbox.isOwn(message)) {
-                    desk.wake();
+                if (!producer.isOwn(message)) {
+                    dispatcher.wake();
                 }
             }
 
             @Override
             public void onLive() {
-                desk.wake();
+                dispatcher.wake();
             }
         });
-        Redis.Registration registration = redis.addIntake(this);
-        if (redis.isIntakeStopped()) {
+        Registration registration = redis.addWorkSource(this);
+        if (redis.isStopping()) {
             stop(); // The client began to close just now, and may have missed this worker.
         }
-        Thread timekeeper = new Thread(
+        Thread timer = new Thread(
                 () -> {
                     try (wakeUps) {
-                        desk.keepTime();
+                        dispatcher.runTimer();
                     } finally {
                         handlerThreads.forEach(Thread::interrupt);
                         ownSends.cancel();
@@ -111,34 +112,35 @@ final class QueueWorker<T> implements Worker, Intake {
                     }
                 },
                 "cinnabar-queue-" + keys.name());
-        timekeeper.setDaemon(false);
+        timer.setDaemon(false);
         handlerThreads.forEach(Thread::start);
-        timekeeper.start();
+        timer.start();
         return this;
     }
 
-    private void travel(Desk.Trip trip) {
-        var unused = CompletableFuture.completedFuture(trip)
-                .thenCompose(this::exchange)
-                .thenAccept(reply -> arrive(trip, reply))
+    private void send(Dispatcher.Exchange exchange) {
+        var unused = CompletableFuture.completedFuture(exchange)
+                .thenCompose(this::call)
+                .thenAccept(reply -> receive(exchange, reply))
                 .exceptionally(failure -> {
                     if (!failing && !redis.isClosed()) {
                         LOG.warn("The worker of queue {} is waiting for Redis: {}", keys.name(), failure.getMessage());
                     }
                     failing = true;
-                    desk.failed(trip);
+                    dispatcher.failed(exchange);
                     return null;
                 });
     }
 
-    private CompletableFuture<Reply> exchange(Desk.Trip trip) {
+    private CompletableFuture<Reply> call(Dispatcher.Exchange exchange) {
         List<byte[]> acks = new ArrayList<>();
         List<Object[]> others = new ArrayList<>();
-        for (Report report : trip.reports()) {
-            if (report.verb() == Verb.ACK) {
-                acks.add(report.hold().receipt);
+        for (Disposition disposition : exchange.dispositions()) {
+            if (disposition.verb() == Verb.ACK) {
+                acks.add(disposition.delivery().receipt);
             } else {
-                others.add(new Object[] {report.verb().name(), report.hold().receipt, report.detail()});
+                others.add(
+                        new Object[] {disposition.verb().name(), disposition.delivery().receipt, disposition.detail()});
             }
         }
         return redis.evalAsync(
@@ -146,7 +148,7 @@ final class QueueWorker<T> implements Worker, Intake {
                 allKeys,
                 keys.channel(),
                 redis.newRequestId(),
-                trip.wanted(),
+                exchange.wanted(),
                 settings.visibilityMillis(),
                 settings.maxAttempts(),
                 acks.size(),
@@ -154,37 +156,38 @@ final class QueueWorker<T> implements Worker, Intake {
                 others);
     }
 
-    private void arrive(Desk.Trip trip, Reply reply) {
+    private void receive(Dispatcher.Exchange exchange, Reply reply) {
         failing = false;
-        List<Hold> holds = new ArrayList<>();
+        List<Delivery> deliveries = new ArrayList<>();
         long now = System.nanoTime();
         for (int at = 0; at < reply.get(1).size(); at++) {
             Reply payload = reply.get(2).get(at);
-            holds.add(new Hold(reply.get(1).get(at).asBytes(), payload.isNil() ? null : payload.asBytes(), now));
+            deliveries.add(
+                    new Delivery(reply.get(1).get(at).asBytes(), payload.isNil() ? null : payload.asBytes(), now));
         }
-        desk.arrived(trip, holds, reply.get(0).asLong());
+        dispatcher.answered(exchange, deliveries, reply.get(0).asLong());
     }
 
     private void runHandler() {
-        for (List<Hold> batch = desk.nextBatch(); !batch.isEmpty(); batch = desk.nextBatch()) {
+        for (List<Delivery> batch = dispatcher.nextBatch(); !batch.isEmpty(); batch = dispatcher.nextBatch()) {
             long start = System.nanoTime();
-            List<Report> outcomes = handle(batch);
+            List<Disposition> outcomes = handle(batch);
             Thread.interrupted(); // A flag that one job left must not fail the next.
-            desk.finish(outcomes, System.nanoTime() - start);
+            dispatcher.finish(outcomes, System.nanoTime() - start);
         }
     }
 
-    private List<Report> handle(List<Hold> batch) {
-        List<Report> outcomes = new ArrayList<>(batch.size());
-        List<Hold> readable = new ArrayList<>(batch.size());
+    private List<Disposition> handle(List<Delivery> batch) {
+        List<Disposition> outcomes = new ArrayList<>(batch.size());
+        List<Delivery> readable = new ArrayList<>(batch.size());
         List<Message<T>> messages = new ArrayList<>(batch.size());
-        for (Hold hold : batch) {
+        for (Delivery delivery : batch) {
             try {
-                T value = MessageCodec.decodeMessage(codec, requireNonNull(hold.payload, "Its payload was deleted"));
-                messages.add(new Message<>(hold.id, value, hold.attempt));
-                readable.add(hold);
+                T value = Entries.decodeMessage(codec, requireNonNull(delivery.payload, "Its payload was deleted"));
+                messages.add(new Message<>(delivery.id, value, delivery.attempt));
+                readable.add(delivery);
             } catch (Throwable e) {
-                outcomes.add(bury(hold, e));
+                outcomes.add(bury(delivery, e));
             }
         }
         try {
@@ -192,47 +195,47 @@ final class QueueWorker<T> implements Worker, Intake {
                 Traces.handle(redis, keys, messages, handler);
             }
             handled.add(readable.size());
-            readable.forEach(hold -> outcomes.add(new Report(Verb.ACK, hold)));
+            readable.forEach(delivery -> outcomes.add(new Disposition(Verb.ACK, delivery)));
         } catch (Throwable e) {
             LOG.warn("The handler of queue {} failed at attempt {}", keys.name(), readable.get(0).attempt, e);
-            readable.forEach(
-                    hold -> outcomes.add(hold.attempt >= settings.maxAttempts() ? bury(hold, e) : retry(hold)));
+            readable.forEach(delivery ->
+                    outcomes.add(delivery.attempt >= settings.maxAttempts() ? bury(delivery, e) : retry(delivery)));
         }
         return outcomes;
     }
 
-    private Report retry(Hold hold) {
+    private Disposition retry(Delivery delivery) {
         retried.increment();
-        return new Report(Verb.RETRY, hold, Long.toString(settings.backoffMillis(hold.attempt)));
+        return new Disposition(Verb.RETRY, delivery, Long.toString(settings.backoffMillis(delivery.attempt)));
     }
 
-    private Report bury(Hold hold, Throwable cause) {
+    private Disposition bury(Delivery delivery, Throwable cause) {
         buried.increment();
         String text = cause.toString();
         String reason = text.substring(0, Math.min(text.length(), MAX_REASON_LENGTH));
         LOG.warn("A message of queue {} is now a dead letter: {}", keys.name(), reason);
-        return new Report(Verb.BURY, hold, reason);
+        return new Disposition(Verb.BURY, delivery, reason);
     }
 
     @Override
     public void pause() {
-        desk.setPaused(true);
+        dispatcher.setPaused(true);
     }
 
     @Override
     public void resume() {
-        desk.setPaused(false);
+        dispatcher.setPaused(false);
     }
 
     @Override
     public void stop() {
-        desk.stop();
+        dispatcher.stop();
     }
 
     @Override
     public void awaitHandlers(long limitNanos) {
         if (!handlerThreads.contains(Thread.currentThread()) && !Threads.awaitUpTo(stopped, limitNanos)) {
-            desk.giveUp();
+            dispatcher.giveUp();
             Redis.await(stopped);
         }
     }

@@ -3,8 +3,8 @@ package dev.cinnabar.toolkit.queue;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.queue;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Confirmation;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
 import dev.cinnabar.toolkit.internal.TransactionSupport;
 import dev.cinnabar.toolkit.internal.TransactionSupport.Outgoing;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
 
     private final Redis redis;
     private final QueueKeys keys;
-    private final Outbox outbox;
+    private final Producer producer;
     private final QueueGauges gauges;
     private final Codec<T> codec;
     private final long windowMillis;
@@ -62,7 +62,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         this.windowMillis = windowMillis;
         this.confirmation = confirmation;
         this.transactions = transactions;
-        outbox = Outbox.of(redis);
+        producer = Producer.of(redis);
         gauges = QueueGauges.of(redis);
     }
 
@@ -101,7 +101,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
                 wanted -> push(
                         wanted.stream().map(Outgoing::id).toList(),
                         wanted.stream()
-                                .map(message -> Outbox.entry(message.id(), message.payload()))
+                                .map(message -> Producer.entry(message.id(), message.payload()))
                                 .toList()));
         return ids;
     }
@@ -131,12 +131,12 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         return observed(
                 List.of(id),
                 0,
-                () -> outbox.send(keys, confirmation, List.of(Outbox.entry(id, codec.encode(value))))
+                () -> producer.send(keys, confirmation, List.of(Producer.entry(id, codec.encode(value))))
                         .map(sent -> id));
     }
 
     private String newId() {
-        return Backlog.stamp(redis, outbox.newId(keys));
+        return Backlog.stamp(redis, producer.newId(keys));
     }
 
     private <R> Lazy<R> observed(List<String> ids, long dueInMillis, Supplier<Lazy<R>> send) {
@@ -157,7 +157,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         for (T value : values) {
             String id = newId();
             ids.add(id);
-            entries.add(Outbox.entry(id, codec.encode(value)));
+            entries.add(Producer.entry(id, codec.encode(value)));
         }
         push(ids, entries);
         return ids;
@@ -167,7 +167,8 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         observed(
                         ids,
                         0,
-                        () -> Lazy.forEach(Arguments.batches(entries), batch -> outbox.send(keys, confirmation, batch)))
+                        () -> Lazy.forEach(
+                                Arguments.batches(entries), batch -> producer.send(keys, confirmation, batch)))
                 .await();
     }
 
@@ -227,7 +228,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
                 earliestMillis,
                 windowMillis);
         // A message only moves from the list to the hash, so looking in this order cannot miss it.
-        return outbox.isWaiting(keys, id).then(waiting -> waiting ? Lazy.of(false) : store.map(Reply::asBoolean));
+        return producer.isWaiting(keys, id).then(waiting -> waiting ? Lazy.of(false) : store.map(Reply::asBoolean));
     }
 
     @Override
@@ -235,7 +236,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
         Arguments.id("id", id);
         TransactionSupport support = transactions.get();
         boolean unsent = support != null && support.withdraw(keys.name(), id);
-        return redis.eval(CANCEL, keys.forScheduling(), id).asBoolean() || unsent || outbox.withdraw(keys, id);
+        return redis.eval(CANCEL, keys.forScheduling(), id).asBoolean() || unsent || producer.withdraw(keys, id);
     }
 
     @Override

@@ -6,12 +6,12 @@ import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.ServerErrorException;
 import dev.cinnabar.toolkit.TypeOf;
 import dev.cinnabar.toolkit.UnavailableException;
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.Lazy;
-import dev.cinnabar.toolkit.internal.QueueObserver;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.QueueObserver;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +69,7 @@ final class Traces {
             Redis redis, QueueKeys queue, List<String> ids, Map<String, String> headers, long delayMillis) {
         return Lazy.forEach(
                         Arguments.batches(ids),
-                        batch -> Lazy.calls(() -> storeAsync(redis, queue, batch, headers, delayMillis)))
+                        batch -> Redis.lazily(() -> storeAsync(redis, queue, batch, headers, delayMillis)))
                 .recover(
                         UnavailableException.class,
                         e -> Lazy.failed(new NotSentException("The message was not sent: " + e.getMessage(), e)))

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.sale;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import java.time.Duration;
 import java.util.Optional;
@@ -12,9 +12,9 @@ import java.util.concurrent.CompletionStage;
  * repeat after an unknown outcome.
  */
 public interface FlashSale {
-    /** The same as {@link Cinnabar#flashSale}. */
-    static FlashSale of(Cinnabar cinnabar, String name) {
-        return RedisFlashSale.of(cinnabar, name);
+    /** For the toolkit itself: applications call {@code Cinnabar.flashSale}. */
+    static FlashSale of(Redis client, String name) {
+        return RedisFlashSale.of(client, name);
     }
 
     /**
@@ -68,7 +68,7 @@ public interface FlashSale {
 
     /**
      * Ends this client's background work for a sale that is over: looking for overdue reservations, and remembering what
-     * is sold out. Nothing changes in Redis, and calls still work. {@link #offer} and {@link Cinnabar#flashSale} begin that work again.
+     * is sold out. Nothing changes in Redis, and calls still work. {@link #offer} and {@code Cinnabar.flashSale} begin that work again.
      */
     void leave();
 }

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.sale;
 
-import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.time.Duration;
 import java.time.Instant;
 

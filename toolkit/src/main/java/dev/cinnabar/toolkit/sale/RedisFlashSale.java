@@ -1,15 +1,14 @@
 package dev.cinnabar.toolkit.sale;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Confirmation;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Lazy;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.async.Lazy;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import dev.cinnabar.toolkit.queue.MessageQueue;
 import dev.cinnabar.toolkit.sale.Reservation.State;
 import dev.cinnabar.toolkit.sale.ReserveResult.Status;
@@ -46,31 +45,31 @@ final class RedisFlashSale implements FlashSale {
     private final Confirmation confirmation;
 
     /** That of each sale which the client has not left, by name. */
-    private final Map<String, Upkeep> upkeeps;
+    private final Map<String, Maintenance> maintained;
 
-    private final Cinnabar cinnabar;
+    private final Redis client;
 
     private static final class OfClient {
-        final Map<String, Upkeep> upkeeps = new ConcurrentHashMap<>();
+        final Map<String, Maintenance> maintained = new ConcurrentHashMap<>();
     }
 
-    static FlashSale of(Cinnabar cinnabar, String name) {
-        return upkeepsOf(cinnabar)
+    static FlashSale of(Redis client, String name) {
+        return maintainedBy(client)
                 .computeIfAbsent(name, unused -> {
-                    RedisFlashSale sale = new RedisFlashSale(cinnabar, name, Confirmation.NONE);
-                    return new Upkeep(sale, sale.redis, name, sale.channels.get(0), sale::expireOverdue);
+                    RedisFlashSale sale = new RedisFlashSale(client, name, Confirmation.NONE);
+                    return new Maintenance(sale, sale.redis, name, sale.channels.get(0), sale::expireOverdue);
                 })
                 .sale;
     }
 
-    private static Map<String, Upkeep> upkeepsOf(Cinnabar cinnabar) {
-        return cinnabar.internal().shared(OfClient.class, OfClient::new).upkeeps;
+    private static Map<String, Maintenance> maintainedBy(Redis client) {
+        return client.shared(OfClient.class, OfClient::new).maintained;
     }
 
-    private RedisFlashSale(Cinnabar cinnabar, String name, Confirmation confirmation) {
-        this.cinnabar = cinnabar;
+    private RedisFlashSale(Redis client, String name, Confirmation confirmation) {
+        this.client = client;
         this.confirmation = confirmation;
-        redis = cinnabar.internal().refusingEviction("flash sales", false);
+        redis = client.refusingEviction("flash sales", false);
         this.name = name;
         KeySpace space = redis.keys("sale");
         offers = space.key(name);
@@ -84,13 +83,13 @@ final class RedisFlashSale implements FlashSale {
                 queue,
                 queue.child("ready"));
         channels = List.of(space.channel(offers), space.channel(queue));
-        upkeeps = upkeepsOf(cinnabar);
+        maintained = maintainedBy(client);
     }
 
     private void forgetSoldOut(String item) {
-        Upkeep upkeep = upkeeps.get(name);
-        if (upkeep != null) {
-            upkeep.soldOut.forget(item);
+        Maintenance maintenance = maintained.get(name);
+        if (maintenance != null) {
+            maintenance.soldOut.forget(item);
         }
     }
 
@@ -101,12 +100,12 @@ final class RedisFlashSale implements FlashSale {
 
     @Override
     public FlashSale confirmedBy(int replicas, Duration wait) {
-        return new RedisFlashSale(cinnabar, name, Confirmation.of(replicas, wait));
+        return new RedisFlashSale(client, name, Confirmation.of(replicas, wait));
     }
 
     @Override
     public void offer(String item, Offer offer) {
-        var unused = of(cinnabar, name); // The client may have left.
+        var unused = of(client, name); // The client may have left.
         redis.evalConfirmed(
                 confirmation, reply -> true, OFFER, keys, channels, Arguments.id("item", item), offer.stored());
         forgetSoldOut(item);
@@ -141,9 +140,9 @@ final class RedisFlashSale implements FlashSale {
         Arguments.id("buyer", buyer);
         Arguments.positive("quantity", quantity);
         int fingerprint = SoldOutItems.fingerprint(Arguments.id("requestId", requestId));
-        Upkeep upkeep = upkeeps.get(name);
-        if (upkeep != null && upkeep.soldOut.refuses(item, fingerprint)) {
-            upkeep.refusedLocally.increment();
+        Maintenance maintenance = maintained.get(name);
+        if (maintenance != null && maintenance.soldOut.refuses(item, fingerprint)) {
+            maintenance.refusedLocally.increment();
             return NONE_LEFT;
         }
         List<Key> itemKeys = keysWith(List.of(item));
@@ -155,8 +154,8 @@ final class RedisFlashSale implements FlashSale {
                 return Lazy.of(new Answer(resultOf(reply, item, buyer, quantity), reply.size() > 1));
             }
             Status status = Status.valueOf(reply.asString());
-            Lazy<Void> learning = status == Status.SOLD_OUT && upkeep != null
-                    ? upkeep.soldOut.learn(item, redis.evalLazily(SOLD_OUT, itemKeys, channels, item))
+            Lazy<Void> learning = status == Status.SOLD_OUT && maintenance != null
+                    ? maintenance.soldOut.learn(item, redis.evalLazily(SOLD_OUT, itemKeys, channels, item))
                     : Lazy.done();
             return learning.map(learnt -> refusal(status));
         });
@@ -242,7 +241,7 @@ final class RedisFlashSale implements FlashSale {
 
     @Override
     public MessageQueue<Reservation> orders() {
-        return cinnabar.queue(name, JSON);
+        return MessageQueue.of(client, name, JSON);
     }
 
     @Override
@@ -259,9 +258,9 @@ final class RedisFlashSale implements FlashSale {
 
     @Override
     public void leave() {
-        Upkeep upkeep = upkeeps.remove(name);
-        if (upkeep != null) {
-            upkeep.close();
+        Maintenance maintenance = maintained.remove(name);
+        if (maintenance != null) {
+            maintenance.close();
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.cinnabar.toolkit.sale;
 
-import dev.cinnabar.toolkit.internal.Inventory;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.Inventory;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.List;
 
 /** A sale's stock, for an operator. Reading it changes nothing. */

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.ServerErrorException;
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Entries;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;

@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.session;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
  * the token, so its contents log nobody in.
  */
 public interface Sessions<T> {
-    /** The same as {@link Cinnabar#sessions}. */
-    static <T> Sessions<T> of(Cinnabar cinnabar, String name, Codec<T> codec) {
-        return new RedisSessions<>(cinnabar.internal(), name, codec);
+    /** For the toolkit itself: applications call {@code Cinnabar.sessions}. */
+    static <T> Sessions<T> of(Redis client, String name, Codec<T> codec) {
+        return new RedisSessions<>(client, name, codec);
     }
 
     /** A view whose sessions end after this long without use, instead of 30 minutes. */

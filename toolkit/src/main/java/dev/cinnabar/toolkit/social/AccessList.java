@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.time.Duration;
 import java.util.List;
 
 /** An allow list and a deny list, whose entries may be temporary. A subject on both is denied. */
 public interface AccessList {
-    /** The same as {@link Cinnabar#accessList}. */
-    static AccessList of(Cinnabar cinnabar, String name) {
-        return new RedisAccessList(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.accessList}. */
+    static AccessList of(Redis client, String name) {
+        return new RedisAccessList(client, name);
     }
 
     /** What the lists say of a subject. */

@@ -1,15 +1,15 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.Collection;
 import java.util.List;
 
 /** For each owner, the latest entries up to a capacity. Older ones fall off. */
 public interface Feeds<T> {
-    /** The same as {@link Cinnabar#feeds}. */
-    static <T> Feeds<T> of(Cinnabar cinnabar, String name, Codec<T> codec, int capacity) {
-        return new RedisFeeds<>(cinnabar.internal(), name, codec, capacity);
+    /** For the toolkit itself: applications call {@code Cinnabar.feeds}. */
+    static <T> Feeds<T> of(Redis client, String name, Codec<T> codec, int capacity) {
+        return new RedisFeeds<>(client, name, codec, capacity);
     }
 
     void add(String owner, T entry);

@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.List;
 import java.util.Set;
 
 /** Who follows whom. Both changes are safe to repeat. */
 public interface Follows {
-    /** The same as {@link Cinnabar#follows}. */
-    static Follows of(Cinnabar cinnabar, String name) {
-        return new RedisFollows(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.follows}. */
+    static Follows of(Redis client, String name) {
+        return new RedisFollows(client, name);
     }
 
     /** Returns whether this is new. Nobody can follow themselves. */

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -8,9 +8,9 @@ import java.util.Set;
 
 /** Who likes which item. A user counts once. */
 public interface Likes {
-    /** The same as {@link Cinnabar#likes}. */
-    static Likes of(Cinnabar cinnabar, String name) {
-        return new RedisLikes(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.likes}. */
+    static Likes of(Redis client, String name) {
+        return new RedisLikes(client, name);
     }
 
     /** Returns whether the like is new. */

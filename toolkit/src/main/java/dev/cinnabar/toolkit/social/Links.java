@@ -2,13 +2,13 @@ package dev.cinnabar.toolkit.social;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Chore;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
+import dev.cinnabar.toolkit.internal.BackgroundTask;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -41,7 +41,7 @@ final class Links {
     private final Key intents;
 
     private static final class OfClient {
-        final Map<Key, Chore> repairs = new ConcurrentHashMap<>();
+        final Map<Key, BackgroundTask> repairs = new ConcurrentHashMap<>();
     }
 
     Links(Redis client, String kind, String name) {
@@ -60,7 +60,8 @@ final class Links {
                 .repairs
                 .computeIfAbsent(
                         intents,
-                        unused -> new Chore(redis, "repair " + intents, this::repair).every(REPAIR_PERIOD_MILLIS));
+                        unused -> new BackgroundTask(redis, "repair " + intents, this::repair)
+                                .every(REPAIR_PERIOD_MILLIS));
     }
 
     Key from(String source) {

@@ -1,9 +1,9 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.List;
 

@@ -3,20 +3,20 @@ package dev.cinnabar.toolkit.social;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Arguments;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Entries;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
 import dev.cinnabar.toolkit.internal.Pipeline;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.Collection;
 import java.util.List;
 
 final class RedisFeeds<T> implements Feeds<T> {
-    private static final Script POST = Script.beside(RedisFeeds.class, Once.LUA, "post.lua");
+    private static final Script POST = Script.beside(RedisFeeds.class, Deduplication.LUA, "post.lua");
 
     private final Redis redis;
     private final KeySpace space;
@@ -43,8 +43,8 @@ final class RedisFeeds<T> implements Feeds<T> {
         byte[] bytes = codec.encode(entry);
         Pipeline.each(
                 owners,
-                owner ->
-                        redis.withExpiringKeys(true).evalAsync(POST, Once.keys(requestId, key(owner)), bytes, capacity),
+                owner -> redis.withExpiringKeys(true)
+                        .evalAsync(POST, Deduplication.keys(requestId, key(owner)), bytes, capacity),
                 Reply::asBoolean);
     }
 

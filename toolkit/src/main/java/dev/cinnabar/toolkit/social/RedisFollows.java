@@ -1,7 +1,7 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.internal.Arguments;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.util.List;
 import java.util.Set;
 

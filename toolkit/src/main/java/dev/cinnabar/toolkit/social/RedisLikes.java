@@ -2,14 +2,14 @@ package dev.cinnabar.toolkit.social;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.toolkit.internal.Arguments;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
-import dev.cinnabar.toolkit.internal.Once;
+import dev.cinnabar.toolkit.internal.Deduplication;
 import dev.cinnabar.toolkit.internal.Pipeline;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Reply;
-import dev.cinnabar.toolkit.internal.Script;
+import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ import java.util.Set;
 
 final class RedisLikes implements Likes {
     private static final Script LIKE = Script.beside(RedisLikes.class, "stamp.lua", "like.lua");
-    private static final Script TOGGLE = Script.beside(RedisLikes.class, Once.LUA, "stamp.lua", "toggle.lua");
+    private static final Script TOGGLE = Script.beside(RedisLikes.class, Deduplication.LUA, "stamp.lua", "toggle.lua");
 
     private final Redis redis;
     private final Redis reader;
@@ -48,7 +48,7 @@ final class RedisLikes implements Likes {
 
     @Override
     public boolean toggle(String item, String user, String requestId) {
-        List<Key> keys = Once.keys(Once.scoped(user, requestId), key(item));
+        List<Key> keys = Deduplication.keys(Deduplication.scoped(user, requestId), key(item));
         return redis.withExpiringKeys(true)
                         .eval(TOGGLE, keys, Arguments.id("user", user))
                         .asLong()

@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.social;
 
-import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.List;
 import java.util.Set;
 
 /** Tags on items, readable from either end. Both changes are safe to repeat. Tags are compared exactly as given. */
 public interface Tags {
-    /** The same as {@link Cinnabar#tags}. */
-    static Tags of(Cinnabar cinnabar, String name) {
-        return new RedisTags(cinnabar.internal(), name);
+    /** For the toolkit itself: applications call {@code Cinnabar.tags}. */
+    static Tags of(Redis client, String name) {
+        return new RedisTags(client, name);
     }
 
     /** Outside a Cluster, up to 1,000 tags are added in one atomic step. */

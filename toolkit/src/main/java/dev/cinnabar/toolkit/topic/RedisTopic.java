@@ -1,10 +1,10 @@
 package dev.cinnabar.toolkit.topic;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.KeySpace;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.TransactionSupport;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
 import java.util.function.Consumer;
 
 final class RedisTopic<T> implements Topic<T> {

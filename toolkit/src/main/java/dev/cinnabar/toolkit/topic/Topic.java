@@ -1,14 +1,14 @@
 package dev.cinnabar.toolkit.topic;
 
-import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
+import dev.cinnabar.toolkit.internal.Redis;
 import java.util.function.Consumer;
 
 /** Broadcasts values to whoever is subscribed at the moment, at most once. Nothing is stored. */
 public interface Topic<T> {
-    /** The same as {@link Cinnabar#topic}. */
-    static <T> Topic<T> of(Cinnabar cinnabar, String name, Codec<T> codec) {
-        return new RedisTopic<>(cinnabar.internal(), name, codec);
+    /** For the toolkit itself: applications call {@code Cinnabar.topic}. */
+    static <T> Topic<T> of(Redis client, String name, Codec<T> codec) {
+        return new RedisTopic<>(client, name, codec);
     }
 
     /** A subscription. It is renewed after every fault until it or its client is closed. */

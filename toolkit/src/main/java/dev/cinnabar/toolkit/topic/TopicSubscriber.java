@@ -4,13 +4,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.CodecException;
-import dev.cinnabar.toolkit.internal.Intake;
-import dev.cinnabar.toolkit.internal.Key;
-import dev.cinnabar.toolkit.internal.MessageCodec;
-import dev.cinnabar.toolkit.internal.Metrics;
+import dev.cinnabar.toolkit.internal.Entries;
 import dev.cinnabar.toolkit.internal.Redis;
-import dev.cinnabar.toolkit.internal.Subscription;
-import dev.cinnabar.toolkit.internal.Threads;
+import dev.cinnabar.toolkit.internal.WorkSource;
+import dev.cinnabar.toolkit.internal.async.Threads;
+import dev.cinnabar.toolkit.internal.base.Registration;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
@@ -18,7 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Hands a topic's values to one listener, and lets a closing client wait for the call that is running. */
-final class TopicSubscriber<T> implements Subscription.Listener, Intake {
+final class TopicSubscriber<T> implements Subscription.Listener, WorkSource {
     private static final long GRACE_NANOS = SECONDS.toNanos(30);
 
     private final Codec<T> codec;
@@ -43,7 +44,7 @@ final class TopicSubscriber<T> implements Subscription.Listener, Intake {
     }
 
     Topic.Subscriber start(Redis redis, Key channel) {
-        Redis.Registration registration = redis.addIntake(this);
+        Registration registration = redis.addWorkSource(this);
         Subscription subscription = redis.subscribe(channel, this);
         var unused = stopped.thenRun(registration::cancel);
         if (!subscription.awaitLive(redis.timeout())) {
@@ -63,7 +64,7 @@ final class TopicSubscriber<T> implements Subscription.Listener, Intake {
 
     private T decode(byte[] message) {
         try {
-            return MessageCodec.decodeMessage(codec, message);
+            return Entries.decodeMessage(codec, message);
         } catch (CodecException e) {
             unreadable.increment();
             throw e;

@@ -9,7 +9,7 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.UnavailableException;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;

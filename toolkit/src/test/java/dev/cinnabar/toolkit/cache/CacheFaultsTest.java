@@ -13,7 +13,7 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

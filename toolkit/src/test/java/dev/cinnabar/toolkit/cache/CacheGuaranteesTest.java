@@ -14,7 +14,6 @@ import dev.cinnabar.toolkit.Codecs;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.TypeOf;
-import dev.cinnabar.toolkit.internal.FrameworkCache;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
-import dev.cinnabar.toolkit.internal.Key;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

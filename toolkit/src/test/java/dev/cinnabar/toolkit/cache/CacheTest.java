@@ -11,7 +11,7 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.TypeOf;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.Instant;

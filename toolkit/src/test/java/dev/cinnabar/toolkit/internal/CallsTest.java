@@ -10,14 +10,18 @@ import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.NotConfirmedException;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.ServerErrorException;
+import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
+import dev.cinnabar.toolkit.internal.protocol.Reply;
+import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class CallsTest {
-    static final Script ADD = Script.beside(CallsTest.class, "add.lua");
+public class CallsTest {
+    public static final Script ADD = Script.beside(CallsTest.class, "add.lua");
     static final Script ECHO = Script.beside(CallsTest.class, "echo.lua");
 
     @OnEveryDeployment

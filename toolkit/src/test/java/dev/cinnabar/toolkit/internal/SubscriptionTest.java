@@ -9,6 +9,8 @@ import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.internal.connection.Subscription;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

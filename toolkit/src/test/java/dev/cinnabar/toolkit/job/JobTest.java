@@ -10,7 +10,7 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
-import dev.cinnabar.toolkit.internal.Lazy;
+import dev.cinnabar.toolkit.internal.async.Lazy;
 import dev.cinnabar.toolkit.job.JobRun.Outcome;
 import java.io.IOException;
 import java.time.Duration;

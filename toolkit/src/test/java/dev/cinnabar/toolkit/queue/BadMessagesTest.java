@@ -13,7 +13,7 @@ import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
-import dev.cinnabar.toolkit.internal.MessageCodec;
+import dev.cinnabar.toolkit.internal.Entries;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -70,7 +70,7 @@ class BadMessagesTest {
     record Renamed(@JsonAlias("count") int qty) {}
 
     private static Object read(Class<?> type, String json) {
-        return MessageCodec.decodeMessage(Codec.json(type), json.getBytes(UTF_8));
+        return Entries.decodeMessage(Codec.json(type), json.getBytes(UTF_8));
     }
 
     @ParameterizedTest

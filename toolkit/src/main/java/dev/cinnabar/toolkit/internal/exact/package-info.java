@@ -1,6 +1,6 @@
 /**
  * The codec that gives back the object that was stored, starting at {@link
- * dev.cinnabar.toolkit.internal.exact.ExactCodecs}.
+ * dev.cinnabar.toolkit.internal.exact.ExactFormats}.
  *
  * <p>Each class has a {@code Form}, which knows how to write, read and copy its objects; {@code Forms} picks it. {@code
  * GraphWriter}, {@code GraphReader} and {@code Copier} walk one value each and keep shared objects shared. They live for

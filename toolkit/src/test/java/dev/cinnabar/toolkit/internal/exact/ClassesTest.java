@@ -151,9 +151,9 @@ class ClassesTest {
         byte[] stored = Twins.codec().encode(List.of(Optional.of(1), new ArrayList<>(), new Vector<>(List.of("a"))));
         URL[] toolkit = {Codec.class.getProtectionDomain().getCodeSource().getLocation()};
         try (URLClassLoader loader = new URLClassLoader(toolkit, ClassLoader.getPlatformClassLoader())) {
-            Class<?> type = loader.loadClass(ExactCodecs.class.getName());
+            Class<?> type = loader.loadClass(Codecs.class.getName());
             Object codecs =
-                    type.getConstructor(ClassLoader.class, Collection.class).newInstance(loader, List.of());
+                    type.getMethod("exact", ClassLoader.class, Collection.class).invoke(null, loader, List.of());
             Object codec = type.getMethod("forType", Type.class).invoke(codecs, Object.class);
             Class<?> api = loader.loadClass(Codec.class.getName());
             Object value = api.getMethod("decode", byte[].class).invoke(codec, (Object) stored);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.toolkit.Codec;
-import dev.cinnabar.toolkit.internal.CacheKeyText;
+import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.FetchType;

@@ -1,6 +1,0 @@
-package dev.cinnabar.toolkit.idempotent;
-
-import dev.cinnabar.toolkit.internal.Confirmation;
-
-/** What an {@link Idempotency} was given. */
-record Terms(long retentionMillis, long leaseMillis, Confirmation confirmation) {}

@@ -1,0 +1,7 @@
+package dev.cinnabar.toolkit.internal.base;
+
+/** Undoes a registration. */
+@FunctionalInterface
+public interface Registration {
+    void cancel();
+}
