@@ -1,5 +1,7 @@
 package dev.cinnabar.lua;
 
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -48,14 +50,19 @@ final class Generator {
         return switch (below(7)) {
             case 0 -> "" + (below(600) - 300);
             case 1 -> "" + (random.nextLong() >> below(64));
-            case 2 -> "" + (below(200_000) - 100_000) / Math.pow(10, below(9));
-            case 3 -> "" + random.nextGaussian() * Math.pow(10, below(40) - 20);
+            case 2 -> text((below(200_000) - 100_000) / StrictMath.pow(10, below(9)));
+            case 3 -> text(random.nextGaussian() * StrictMath.pow(10, below(40) - 20));
             case 4 -> "" + below(4000) / 16.0;
-            case 5 -> "" + (Math.pow(10, below(24) - 6) * (1 + (below(21) - 10) * 1e-15));
+            case 5 -> text(StrictMath.pow(10, below(24) - 6) * (1 + (below(21) - 10) * 1e-15));
             default ->
                 word(
                         "0 0.5 1e308 5e-324 255 256 65535 65536 -129 -32769 4294967296 -2147483649 9007199254740993 99999999999999.5");
         };
+    }
+
+    /** Double.toString gives other digits from Java 19 on, and the recorded inputs must be the same everywhere. */
+    private static String text(double number) {
+        return new BigDecimal(number).round(new MathContext(17)).toString();
     }
 
     String bytes(int most) {

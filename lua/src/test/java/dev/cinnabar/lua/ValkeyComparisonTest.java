@@ -1,43 +1,28 @@
 package dev.cinnabar.lua;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
+import dev.cinnabar.testing.Peer;
+import dev.cinnabar.testing.Reference;
 import dev.cinnabar.testing.RespClient;
-import dev.cinnabar.testing.ServerProcess;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Runs generated and mutated inputs here and on real Valkey. {@code -Dlua.rounds} and {@code -Dlua.seed} widen the search. */
 class ValkeyComparisonTest {
     private static final int ROUNDS = Integer.getInteger("lua.rounds", 1000);
-    private static ServerProcess valkey;
-    private static RespClient client;
     private final Generator random = new Generator(Long.getLong("lua.seed", 1));
     private final Scripts scripts = new Scripts();
 
-    @BeforeAll
-    static void start() {
-        valkey = ServerProcess.valkey("--locale-collate", "C");
-        client = valkey.connect();
+    private static void withValkey(Consumer<Reference> comparison) {
+        Reference.compare(Peer.VALKEY, comparison, "--locale-collate", "C");
     }
 
-    @AfterAll
-    static void stop() {
-        if (valkey != null) {
-            client.close();
-            valkey.close();
-        }
-    }
-
-    private static String onValkey(String... words) {
-        List<String> command = new ArrayList<>(List.of("EVAL", Scripts.DRIVER, "0"));
-        command.addAll(List.of(words));
-        return client.call(command.toArray()).text();
+    private static void assertOutcome(Reference valkey, String ours, List<String> words) {
+        valkey.send(Stream.concat(Stream.of("EVAL", Scripts.DRIVER, "0"), words.stream())
+                .toArray());
+        valkey.assertNext(ours, RespClient.Reply::text);
     }
 
     private void compare(Supplier<List<String>> inputs) {
@@ -51,23 +36,18 @@ class ValkeyComparisonTest {
     }
 
     private void compare(Supplier<List<String>> inputs, Supplier<Scripts> interpreter, int rounds) {
-        List<String> differences = new ArrayList<>();
-        for (int round = 0; round < rounds && differences.size() < 5; round++) {
-            String[] words = inputs.get().toArray(new String[0]);
-            String ours = interpreter.get().run(words);
-            String theirs = onValkey(words);
-            if (!ours.equals(theirs)) {
-                differences.add("\n" + Arrays.toString(words) + "\n  ours:   " + ours + "\n  Valkey: " + theirs);
+        withValkey(valkey -> {
+            for (int round = 0; round < rounds; round++) {
+                List<String> words = inputs.get();
+                assertOutcome(valkey, interpreter.get().run(words.toArray(new String[0])), words);
             }
-        }
-        assertThat(differences).isEmpty();
+        });
     }
 
     @Test
     void recordedOutcomesAreValkeys() {
-        for (Scripts.Case example : Scripts.cases()) {
-            assertThat(onValkey(example.program())).as(example.program()).isEqualTo(example.outcome());
-        }
+        withValkey(valkey -> Scripts.cases()
+                .forEach(example -> assertOutcome(valkey, example.outcome(), List.of(example.program()))));
     }
 
     @Test

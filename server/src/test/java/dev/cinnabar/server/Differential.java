@@ -2,9 +2,10 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Peer;
+import dev.cinnabar.testing.Reference;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.RespClient.Reply;
-import dev.cinnabar.testing.ServerProcess;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,7 +16,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Sends seeded random commands to this server and to real Valkey, and compares every reply, under RESP2 and RESP3.
+ * Sends seeded random commands to this server and to a real one, and compares every reply, under RESP2 and RESP3.
+ * Where the real one is missing, its {@linkplain dev.cinnabar.testing.Recording recording} takes its place.
  *
  * <p>Commands come from templates such as {@code ZADD $key ?NX|XX +$score,$member}. In a template's words:
  *
@@ -35,6 +37,13 @@ public final class Differential {
     private final List<String> templates = new ArrayList<>();
     private final List<String[]> options = new ArrayList<>();
     private int garbledPercent = 4;
+    private Peer peer = Peer.VALKEY;
+
+    /** The default is Valkey. Our server is set to present itself as the same make. */
+    public Differential against(Peer real) {
+        peer = real;
+        return this;
+    }
 
     public Differential pool(String name, Function<Random, Object> values) {
         pools.put(name, values);
@@ -66,27 +75,35 @@ public final class Differential {
     /** Runs {@code commands} commands under each protocol. The property {@code differential.seed} changes the seed. */
     public void run(long seed, int commands) {
         long actualSeed = Long.getLong("differential.seed", seed);
-        try (var valkey = ServerProcess.valkey();
-                var server = CinnabarServer.start();
-                var theirs = valkey.connect();
+        try (var server = CinnabarServer.builder()
+                        .option("extended-redis-compatibility", peer == Peer.VALKEY ? "no" : "yes")
+                        .start();
                 var ours = new RespClient(server.port())) {
-            for (var client : List.of(theirs, ours)) {
-                options.forEach(option -> assertThat(client.call("CONFIG", "SET", option[0], option[1]))
-                        .hasToString("+OK"));
-            }
-            var random = new Random(actualSeed);
-            for (int protocol = 2; protocol <= 3; protocol++) {
-                theirs.call("HELLO", protocol);
-                ours.call("HELLO", protocol);
-                for (int step = 0; step < commands; step += 50) {
-                    compareBatch(
-                            random, theirs, ours, "seed " + actualSeed + ", RESP" + protocol + ", near step " + step);
+            Reference.compare(peer, theirs -> compare(theirs, ours, actualSeed, commands));
+        }
+    }
+
+    private void compare(Reference theirs, RespClient ours, long seed, int commands) {
+        for (String[] option : options) {
+            theirs.send("CONFIG", "SET", option[0], option[1]);
+            theirs.assertNext("+OK", Reply::toString);
+            assertThat(ours.call("CONFIG", "SET", option[0], option[1])).hasToString("+OK");
+        }
+        var random = new Random(seed);
+        for (int protocol = 2; protocol <= 3; protocol++) {
+            theirs.assertSame(ours, greeting -> "" + greeting.type(), "HELLO", protocol);
+            for (int step = 0; step < commands; step += 50) {
+                try {
+                    compareBatch(random, theirs, ours);
+                } catch (AssertionError e) {
+                    throw new AssertionError(
+                            "seed %d, RESP%d, near step %d: %s".formatted(seed, protocol, step, e.getMessage()));
                 }
             }
         }
     }
 
-    private void compareBatch(Random random, RespClient theirs, RespClient ours, String place) {
+    private void compareBatch(Random random, Reference theirs, RespClient ours) {
         var chosen = Stream.generate(() -> templates.get(random.nextInt(templates.size())))
                 .limit(50)
                 .toList();
@@ -97,12 +114,7 @@ public final class Differential {
         }
         for (int i = 0; i < batch.size(); i++) {
             int group = chosen.get(i).lastIndexOf('~') + 1;
-            String expected = canonical(theirs.read(), group);
-            String actual = canonical(ours.read(), group);
-            if (!actual.equals(expected)) {
-                String command = String.join(" ", batch.get(i));
-                assertThat(actual).as("%s: %.600s", place, command).isEqualTo(expected);
-            }
+            theirs.assertNext(canonical(ours.read(), group), reply -> canonical(reply, group));
         }
     }
 

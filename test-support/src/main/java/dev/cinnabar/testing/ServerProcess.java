@@ -2,26 +2,18 @@ package dev.cinnabar.testing;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** A Redis-protocol server in a process of its own, on a loopback port, with a temporary folder. */
 public final class ServerProcess implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(90);
-    private static final int FIRST_PORT = 10_000;
-    private static final int PORTS = 6000;
-    /** Starts anywhere, so that builds side by side seldom meet. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(PORTS));
 
     private final List<String> command = new ArrayList<>();
     private final int port = freePort();
@@ -50,27 +42,16 @@ public final class ServerProcess implements AutoCloseable {
     }
 
     public static ServerProcess valkey(String... options) {
-        return new ServerProcess(List.of(Programs.require("valkey-server").toString()), options);
+        return Peer.VALKEY.start(options);
     }
 
     public static ServerProcess redis(String... options) {
-        return new ServerProcess(List.of(Programs.require("redis-server").toString()), options);
+        return Peer.REDIS.start(options);
     }
 
-    /**
-     * A port that stays free until the caller uses it: each call gives another, and all lie below those that the system
-     * gives to outgoing connections and to servers on port 0.
-     */
+    /** A port that stays free until the caller uses it. */
     public static int freePort() {
-        for (int tries = 0; tries < PORTS; tries++) {
-            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
-            try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-                return probe.getLocalPort();
-            } catch (IOException taken) {
-                // The next may be free.
-            }
-        }
-        throw new IllegalStateException("No port is free from " + FIRST_PORT + " to " + (FIRST_PORT + PORTS - 1));
+        return Ports.next();
     }
 
     public int port() {

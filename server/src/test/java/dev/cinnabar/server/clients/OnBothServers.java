@@ -3,19 +3,21 @@ package dev.cinnabar.server.clients;
 import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.ServerProcess;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** A base for tests of unchanged client libraries: each runs on this server and on real Valkey. */
+/** A base for tests of unchanged client libraries: each runs on this server and on real Valkey, if that is there. */
 @ParameterizedClass(name = "{0}")
-@ValueSource(strings = {"cinnabar", "valkey"})
+@MethodSource("servers")
 abstract class OnBothServers {
     private final ArrayDeque<AutoCloseable> resources = new ArrayDeque<>();
 
@@ -23,6 +25,10 @@ abstract class OnBothServers {
     String serverName;
 
     int port;
+
+    static List<String> servers() {
+        return Peer.VALKEY.isAvailable() ? List.of("cinnabar", "valkey") : List.of("cinnabar");
+    }
 
     @BeforeEach
     final void startServer() {
