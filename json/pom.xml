@@ -18,7 +18,30 @@
       <artifactId>cinnabar-server</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>1.8</version>
+    </dependency>
+    <!-- Prints doubles with the fewest digits, which Java 17 does not. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>3.1.8</version>
+    </dependency>
+    <!-- Reads the documents in Redis 8.8's files. -->
+    <dependency>
+      <groupId>tools.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-cbor</artifactId>
+      <version>3.1.8</version>
+    </dependency>
 
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>${redisson.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-test-support</artifactId>

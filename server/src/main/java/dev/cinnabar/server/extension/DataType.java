@@ -20,9 +20,14 @@ public interface DataType<V> {
         return name();
     }
 
-    /** Returns the version, up to 1023, of the encoding that {@link #write} uses. Data of a later version is refused. */
+    /** Returns the version, up to 1023, of the encoding that {@link #write} uses. */
     default int version() {
         return 0;
+    }
+
+    /** Returns the newest version that {@link #read} understands. Data of a later version is refused. */
+    default int newestReadableVersion() {
+        return version();
     }
 
     /** Returns the letter, in {@code notify-keyspace-events}, of the class of this type's notifications. */

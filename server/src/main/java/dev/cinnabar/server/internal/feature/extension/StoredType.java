@@ -96,7 +96,7 @@ final class StoredType<V> implements ValueReader, ValueWriter {
                 in,
                 definition.name(),
                 version,
-                definition.version(),
+                definition.newestReadableVersion(),
                 input -> store(database, null, key, requireNonNull(definition.read(input, version))));
     }
 

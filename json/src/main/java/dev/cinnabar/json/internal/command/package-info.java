@@ -1,0 +1,5 @@
+/** The JSON.* commands. */
+@NullMarked
+package dev.cinnabar.json.internal.command;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Paths into JSON documents, in both of RedisJSON's syntaxes. */
+@NullMarked
+package dev.cinnabar.json.internal.path;
+
+import org.jspecify.annotations.NullMarked;
