@@ -60,8 +60,8 @@ class Server:
         return found
 
     def cpu_seconds(self) -> float:
-        stats = [(p / "stat").read_text().rpartition(")")[2].split() for p in self.processes()]
-        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / 100
+        """Reads each process's CPU-time clock, whose id Linux derives from the pid. /proc counts only whole ticks."""
+        return sum(time.clock_gettime(~int(p.name) << 3 | 2) for p in self.processes())
 
     def resident_bytes(self, field: str = "VmRSS") -> int:
         lines = [line for p in self.processes() for line in (p / "status").read_text().splitlines()]

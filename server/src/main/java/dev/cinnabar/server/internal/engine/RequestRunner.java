@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the requests in a buffer. It parses a batch, lets the {@link Prefetcher} see it, and only then executes. */
 public final class RequestRunner {
-    private static final int BATCH_SIZE = 32;
+    private static final int BATCH_SIZE = Prefetcher.MAX_REQUESTS;
     /** After this much output the replies are sent, while they are still in the cache, and other clients get a turn. */
     private static final int OUTPUT_PER_TURN = 256 * 1024;
 

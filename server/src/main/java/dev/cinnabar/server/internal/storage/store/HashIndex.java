@@ -65,21 +65,32 @@ final class HashIndex {
             recent = new long[RECENT_SLOTS];
             Arrays.fill(recent, Segment.EMPTY);
         }
-        long loaded = 0;
         for (int i = 0; i < count; i++) {
-            loaded += segment((int) hashes[i]).touch((int) hashes[i]);
+            int hash = (int) hashes[i];
+            hashes[i] = (long) segment(hash).home(hash) << Integer.SIZE | hash;
         }
-        prefetched = loaded;
+        prefetched = touch(hashes, count);
         int found = 0;
         for (int i = 0; i < count; i++) {
             int hash = (int) hashes[i];
             Segment segment = segment(hash);
-            long slot = segment.slots[segment.seek(hash)];
+            long slot = segment.slots[segment.seekFrom((int) (hashes[i] >>> Integer.SIZE), hash)];
             recent[hash & (RECENT_SLOTS - 1)] = slot;
             hashes[found] = Segment.block(slot);
             found += Segment.sameHash(slot, Segment.floor(hash)) ? 1 : 0;
         }
         return found;
+    }
+
+    /** Takes each hash with its home in the upper half. See {@link Arena#touch}. */
+    private long touch(long[] places, int count) {
+        long loaded = 0;
+        for (int i = 0; i < count; i++) {
+            long[] slots = segment((int) places[i]).slots;
+            int home = (int) (places[i] >>> Integer.SIZE);
+            loaded += slots[home] + slots[home + 3];
+        }
+        return loaded;
     }
 
     private void forget(int hash) {

@@ -56,9 +56,13 @@ final class Segment {
 
     /** The first position, from the home of {@code hash} on, that is empty or has at least that hash. */
     int seek(int hash) {
+        return seekFrom(home(hash), hash);
+    }
+
+    int seekFrom(int home, int hash) {
         long[] all = slots;
         long floor = floor(hash);
-        int at = home(hash);
+        int at = home;
         // Most searches end within a few slots. Counting those without branches saves a misprediction.
         long half = floor >> 1;
         at += (int) ((((all[at] >> 1) - half) >>> 63)
