@@ -72,7 +72,7 @@ public final class LuaState {
     public @Nullable Object call(LuaFunction function, @Nullable Object... args) {
         try {
             state.startRun();
-            return Values.first(((AbstractFunction) function).start(state.bottom, args));
+            return Values.first(((AbstractFunction) function).call(state.bottom, args));
         } catch (StackOverflowError | OutOfMemoryError e) {
             throw state.bottom.exhausted(e);
         }

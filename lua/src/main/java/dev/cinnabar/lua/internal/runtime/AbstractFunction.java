@@ -14,11 +14,6 @@ public abstract class AbstractFunction extends LuaFunction {
     /** Returns one value, or an {@code Object[]} of any number of them. Nobody changes that array or {@code args}. */
     public abstract @Nullable Object call(Frame frame, @Nullable Object[] args);
 
-    /** A call by the host. */
-    public @Nullable Object start(Frame bottom, @Nullable Object[] args) {
-        return call(bottom, args);
-    }
-
     /** How this function steps through a table, if it is the iterator of {@code pairs} or {@code ipairs}. */
     public @Nullable Walk walk() {
         return null;

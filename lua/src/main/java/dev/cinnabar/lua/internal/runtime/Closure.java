@@ -22,16 +22,6 @@ public final class Closure extends AbstractFunction {
         return finish(callee.body().run(callee));
     }
 
-    /**
-     * The same for the function that a run starts with. That is mostly calls of the host, which the JIT would only compile
-     * over again, so it stays a tree.
-     */
-    @Override
-    public Object start(Frame bottom, @Nullable Object[] args) {
-        Frame frame = enter(bottom, code, args, false);
-        return finish(Objects.requireNonNull(frame.code).tree.run(frame));
-    }
-
     /** A frame for one form of this function's code. */
     public Frame enter(Frame caller, Prototype form, @Nullable Object[] args, boolean tail) {
         int count = Math.min(args.length, code.parameterCount);

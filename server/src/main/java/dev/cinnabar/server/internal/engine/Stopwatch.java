@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
+import java.time.Instant;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.time.InstantSource;
@@ -20,13 +21,18 @@ public final class Stopwatch {
     private static final int FEW_ARGUMENTS = 16;
     private static final long MAX_CREDIT_NANOS = 1000;
     private static final long CLOCK_REFRESH_NANOS = 250_000;
+    private static final int NANOS_PER_MILLI = 1_000_000;
     private static final long CHAINED = Long.MIN_VALUE;
     private static final long UNTIMED = Long.MIN_VALUE + 1;
 
     private final InstantSource clock;
+    private final boolean isSystemClock;
     private final Keyspace keyspace;
     private long lastReading;
     private long clockReadAt;
+    /** The timer's reading before which the system's clock cannot show another millisecond, and so need not be read. */
+    private long nextMillisecondAt = System.nanoTime();
+
     private int untimed;
     private int untilSample;
     private long typicalNanos;
@@ -35,6 +41,7 @@ public final class Stopwatch {
 
     Stopwatch(InstantSource clock, Keyspace keyspace) {
         this.clock = clock;
+        isSystemClock = clock.equals(InstantSource.system());
         this.keyspace = keyspace;
     }
 
@@ -101,8 +108,14 @@ public final class Stopwatch {
 
     private void readClock() {
         clockReadAt = lastReading;
-        if (!frozen) {
+        if (frozen) {
+            return;
+        } else if (!isSystemClock) {
             keyspace.setNow(clock.millis());
+        } else if (lastReading - nextMillisecondAt >= 0) {
+            Instant now = clock.instant();
+            keyspace.setNow(now.toEpochMilli());
+            nextMillisecondAt = lastReading + NANOS_PER_MILLI - now.getNano() % NANOS_PER_MILLI;
         }
     }
 }

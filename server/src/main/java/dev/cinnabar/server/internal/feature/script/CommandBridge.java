@@ -32,6 +32,7 @@ final class CommandBridge {
     private static final int REMEMBERED_NAMES = 512;
     private static final int SCRATCH_BYTES = 4096;
     private static final int MAX_COPIED_BYTES = 128;
+    private static final int NOSCRIPT_BIT = Flag.NOSCRIPT.bit();
     private static final double MAX_EXACT_INTEGER = 0x1p62;
 
     private final Engine engine;
@@ -148,10 +149,10 @@ final class CommandBridge {
         if (!command.accepts(args.count())) {
             throw Errors.of("Wrong number of args calling command from script");
         }
-        if (command.has(Flag.NOSCRIPT)) {
+        if ((command.flagBits() & NOSCRIPT_BIT) != 0) {
             throw Errors.of("This Valkey command is not allowed from script");
         }
-        boolean writes = command.has(Flag.WRITE);
+        boolean writes = command.isWrite();
         if (admission.hasGates()) {
             askGates(run, command);
         }
