@@ -118,10 +118,32 @@ class WholeCommandTest {
         fill("RPUSH k $");
         assertThat(client.call("EVAL", "return redis.call('LPOP', 'k', 100)", 0).items())
                 .hasSize(100);
-        assertThat(client.call("EVAL", "redis.call('DEL', 'k') return ('x'):rep(14e6)", 0)
-                        .text())
-                .contains("too large", "keeps any writes");
+        assertThat(client.call("EVAL", "return ('x'):rep(14e6)", 0).text()).contains("too large");
+        String endless = "redis.call('DEL', 'k') local t = {('x'):rep(1e5)} for i = 1, 60 do t = {t, t} end return t";
+        assertThat(client.call("EVAL", endless, 0).text()).contains("too large", "keeps any writes");
         ServerFixture.expect(client, "EXISTS k -> :0");
+    }
+
+    @Test
+    void whatAScriptHasTakenIsDeliveredThoughNoReplyCouldHoldIt() {
+        String loop = "local taken = {} for i = 1, 140 do taken[i] = redis.call('LPOP', 'k') end return taken";
+        for (String script : List.of("return redis.call('LPOP', 'k', 140)", loop)) {
+            fill("RPUSH k #$");
+            client.send("EVAL", script, 0);
+            client.send("EXISTS", "k");
+            var taken = client.read().items();
+            assertThat(taken).hasSize(140);
+            for (int i = 0; i < taken.size(); i++) {
+                assertThat(taken.get(i).text().equals((i + 1) + "v".repeat(100_000)))
+                        .isTrue();
+            }
+            assertThat(client.read()).hasToString(":0");
+        }
+        fill("APPEND k $");
+        assertThat(client.call("EVAL", "return redis.call('GETDEL', 'k')", 0)
+                        .text()
+                        .length())
+                .isEqualTo(14_000_000);
     }
 
     @Test

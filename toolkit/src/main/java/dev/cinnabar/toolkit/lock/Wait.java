@@ -54,7 +54,9 @@ final class Wait {
 
     long remainingNanos() {
         // Reading the timer is a hundredth of an in-process lock, and most waits are endless or none.
-        return limitNanos == FOREVER || limitNanos == 0 ? limitNanos : Math.max(0, limitNanos - (System.nanoTime() - startNanos));
+        return limitNanos == FOREVER || limitNanos == 0
+                ? limitNanos
+                : Math.max(0, limitNanos - (System.nanoTime() - startNanos));
     }
 
     boolean isOver() {

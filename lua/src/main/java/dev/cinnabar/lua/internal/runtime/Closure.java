@@ -1,7 +1,6 @@
 package dev.cinnabar.lua.internal.runtime;
 
 import dev.cinnabar.lua.LuaTable;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A function written in Lua. */

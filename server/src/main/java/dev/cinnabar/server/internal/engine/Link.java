@@ -49,12 +49,12 @@ public interface Link {
         return false;
     }
 
-    /** Sends a message's bytes after the output so far, without copying them into it. */
-    default void sendShared(SharedBytes message) {
+    /** Sends a message's bytes at {@code mark} in the output, without copying them into it. Marks must not go back. */
+    default void sendShared(SharedBytes message, int mark) {
         throw new UnsupportedOperationException();
     }
 
-    /** The length of the shared messages that are still to be sent. */
+    /** The {@link SharedBytes#countedBytes} of the messages that are still to be sent. */
     default long sharedBytes() {
         return 0;
     }

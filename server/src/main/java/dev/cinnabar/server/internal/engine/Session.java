@@ -33,13 +33,13 @@ public final class Session {
         SKIP
     }
 
-    /** A session's objects and socket, without its buffers. */
     /** A shorter string is copied faster than it is borrowed. */
     private static final int MIN_BORROWED_BYTES = 8192;
 
     /** Past this part of what a client may hold, its replies are copied, so that one that does not fit gets an error. */
     private static final int BORROWED_PARTS = 16;
 
+    /** A session's objects and socket, without its buffers. */
     private static final int FIXED_BYTES = 1024;
 
     private final Engine engine;
@@ -423,7 +423,7 @@ public final class Session {
         if (executing || !link.sharesMessages()) {
             push().bulk(message.bytes());
         } else {
-            output.bulkFrom(message.length(), () -> link.sendShared(message));
+            output.bulkFrom(message.length(), () -> link.sendShared(message, output.mark()));
         }
     }
 
@@ -434,21 +434,28 @@ public final class Session {
     public void replyWith(Entry string, Reply reply) {
         if (string.length() >= MIN_BORROWED_BYTES && mayBorrow(string.length(), reply)) {
             engine.sessions().grew(string.length());
-            output.bulkFrom(string.length(), () -> link.sendShared(new BorrowedValue(engine.sessions(), string)));
+            output.bulkFrom(
+                    string.length(),
+                    () -> link.sendShared(new BorrowedValue(engine.sessions(), string), output.mark()));
         } else {
             reply.bulk(string.array(), string.offset(), string.length());
         }
     }
 
     private boolean mayBorrow(int bytes, Reply reply) {
+        return maySendShared(reply)
+                && unsentBytes() + bytes <= engine.sessions().maxClientBytes() / BORROWED_PARTS;
+    }
+
+    /** Whether a reply goes to the connection as it is written, and so may hold {@link SharedBytes}. */
+    boolean maySendShared(Reply reply) {
         return reply == output
                 && !engine.dispatcher().isNested()
                 && replies == Replies.ON
                 && replyListener == null
                 && role != Kind.PRIMARY
                 && link.sharesMessages()
-                && !output.isAbandoned()
-                && unsentBytes() + bytes <= engine.sessions().maxClientBytes() / BORROWED_PARTS;
+                && !output.isAbandoned();
     }
 
     void releasePushes() {

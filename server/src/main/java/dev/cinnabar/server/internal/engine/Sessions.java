@@ -29,6 +29,8 @@ public final class Sessions {
     private LongConsumer growthListener = bytes -> {};
     private long lastId;
     long sharedBytes;
+    /** What the {@link OversizeReply}s that are still to be sent keep alive. */
+    long oversizeBytes;
 
     Sessions(Engine engine, Config config) {
         this.engine = engine;

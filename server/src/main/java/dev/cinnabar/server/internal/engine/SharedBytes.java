@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 public interface SharedBytes {
     int length();
 
+    /** What it adds to the memory of each client that has yet to receive it. */
+    default int countedBytes() {
+        return length();
+    }
+
     /** A view that is good until the next command, or null if the bytes were lost for want of memory. */
     @Nullable
     Bytes bytes();

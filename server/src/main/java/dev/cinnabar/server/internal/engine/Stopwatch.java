@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.engine;
 
-import java.time.Instant;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
+import java.time.Instant;
 import java.time.InstantSource;
 
 /**
@@ -106,6 +106,7 @@ public final class Stopwatch {
         return typicalNanos;
     }
 
+    @SuppressWarnings("JavaInstantGetSecondsGetNano") // Only the part within a millisecond is wanted.
     private void readClock() {
         clockReadAt = lastReading;
         if (frozen) {

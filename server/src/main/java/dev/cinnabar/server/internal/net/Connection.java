@@ -485,8 +485,8 @@ final class Connection implements Link {
     }
 
     @Override
-    public void sendShared(SharedBytes message) {
-        outputQueue.add(message);
+    public void sendShared(SharedBytes message, int mark) {
+        outputQueue.add(message, mark);
     }
 
     @Override

@@ -29,7 +29,6 @@ final class InProcessWire implements Wire {
     /** Made in the first turn, so that connecting never waits for the engine. */
     private @Nullable Connection connection;
 
-    private boolean wantsInput = true;
     private boolean hasNews;
 
     InProcessWire(Callers callers, Addresses addresses, Consumer<Connection> admission, Runnable onReady) {
@@ -70,10 +69,7 @@ final class InProcessWire implements Wire {
         if (hasInput() && open.takesInput()) {
             open.read(turn);
         }
-        if (hasInput() && wantsInput && !closedByServer) {
-            callers.handOver(this);
-        }
-        open.needsFlush();
+        open.needsFlush(); // which ends in watch, once the connection's running request has ended
     }
 
     private boolean hasInput() {
@@ -121,7 +117,9 @@ final class InProcessWire implements Wire {
 
     @Override
     public void watch(boolean input, boolean room) {
-        wantsInput = input;
+        if (input && hasInput() && !closedByServer) {
+            callers.handOver(this);
+        }
         if (room && !wantsRoom) {
             wantsRoom = true;
             hasNews = true; // the client may have emptied the ring before it could see that

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.net;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.SharedBytes;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.engine.SharedBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -25,15 +25,15 @@ final class OutputQueue {
         this.own = own;
     }
 
-    /** Puts a message after what the session has written so far. */
-    void add(SharedBytes message) {
-        Insertion insertion = new Insertion(ownBytesSent + own.size(), message);
+    /** Puts a message at a mark in what the session has written. */
+    void add(SharedBytes message, int mark) {
+        Insertion insertion = new Insertion(ownBytesSent + mark, message);
         message.hold();
         insertions.add(insertion);
-        sharedBytes += message.length();
+        sharedBytes += message.countedBytes();
     }
 
-    /** The length of the messages that are not yet fully sent. */
+    /** The {@link SharedBytes#countedBytes} of the messages that are not yet fully sent. */
     long sharedBytes() {
         return sharedBytes;
     }
@@ -42,7 +42,7 @@ final class OutputQueue {
     int copyTo(ByteBuffer target) throws IOException {
         int start = target.position();
         int ownAt = 0;
-        if (sharedBytes > 0) {
+        if (!insertions.isEmpty()) {
             int messageAt = firstMessageSent;
             for (Insertion insertion : insertions) {
                 int position = (int) (insertion.position - ownBytesSent);
@@ -65,7 +65,7 @@ final class OutputQueue {
 
     void consume(int bytes) {
         int left = bytes;
-        while (left > 0 && sharedBytes > 0) {
+        while (left > 0 && !insertions.isEmpty()) {
             Insertion first = insertions.element();
             int before = (int) Math.min(left, first.position - ownBytesSent);
             consumeOwn(before);
@@ -95,7 +95,7 @@ final class OutputQueue {
     private void dropFirst() {
         SharedBytes message = insertions.remove().message;
         message.release();
-        sharedBytes -= message.length();
+        sharedBytes -= message.countedBytes();
         firstMessageSent = 0;
     }
 

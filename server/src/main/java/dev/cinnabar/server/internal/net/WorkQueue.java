@@ -29,7 +29,10 @@ final class WorkQueue {
         this.owner = owner;
     }
 
-    /** Replicas go first, so that a write has normally left for them by the time that its client hears of it. */
+    /**
+     * Replicas go first, so that a write has normally left for them by the time that its client hears of it. A replica that another
+     * thread serves is only woken first. Neither is a promise: WAIT gives that.
+     */
     void addUnflushed(Connection connection) {
         if (connection.session().kind() == Session.Kind.REPLICA) {
             unflushed.addFirst(connection);

@@ -6,7 +6,9 @@ import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.engine.HashSlots;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Admission;
 import dev.cinnabar.server.internal.engine.Admission.Checkpoint;
 import dev.cinnabar.server.internal.engine.CallerThread;
@@ -14,11 +16,9 @@ import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Dispatcher;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a script's calls through the checks that apply inside scripts, and to the dispatcher. */

@@ -3,13 +3,15 @@ package dev.cinnabar.server.internal.feature.script;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.CallerThread;
-import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Stats;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.engine.CallerThread;
+import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.OversizeReply;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.Stats;
 import org.jspecify.annotations.Nullable;
 
 /** Writes what a script returned as a reply. */
@@ -28,8 +30,10 @@ final class ResultWriter {
     private final boolean scriptUsesResp3;
     private final Reply reply;
     private final int start;
+    private final @Nullable OversizeReply oversize;
 
-    private ResultWriter(Engine engine, boolean scriptUsesResp3, Reply reply) {
+    private ResultWriter(Engine engine, boolean scriptUsesResp3, Reply reply, @Nullable OversizeReply oversize) {
+        this.oversize = oversize;
         this.stats = engine.stats();
         this.thread = engine.callerThread();
         this.scriptUsesResp3 = scriptUsesResp3;
@@ -37,9 +41,31 @@ final class ResultWriter {
         this.start = reply.mark();
     }
 
-    static void write(Engine engine, @Nullable Object value, boolean scriptUsesResp3, Reply reply) {
+    /** A script that has written may hold the only copy of its result, which is then sent even if it is more than a client may hold. */
+    static void write(Session caller, Run run, @Nullable Object value, Reply reply) {
+        int mark = reply.mark();
+        try {
+            write(caller.engine(), value, run.session.resp3(), reply);
+        } catch (CommandException e) {
+            if (!run.hasWritten || !reply.hasOverflowed()) {
+                throw e;
+            }
+            reply.rollBack(mark);
+            OversizeReply oversize = OversizeReply.begin(caller, reply);
+            if (oversize == null) {
+                throw e;
+            }
+            new ResultWriter(caller.engine(), run.session.resp3(), reply, oversize).item(value, 0);
+            if (reply.isAbandoned()) {
+                throw e;
+            }
+            oversize.send();
+        }
+    }
+
+    private static void write(Engine engine, @Nullable Object value, boolean scriptUsesResp3, Reply reply) {
         if (value instanceof LuaTable table) {
-            new ResultWriter(engine, scriptUsesResp3, reply).table(table, 1);
+            new ResultWriter(engine, scriptUsesResp3, reply, null).table(table, 1);
         } else {
             scalar(value, scriptUsesResp3, reply);
         }
@@ -78,7 +104,7 @@ final class ResultWriter {
     }
 
     private void item(@Nullable Object value, int depth) {
-        if (reply.mark() - start > MAX_BYTES || reply.isAbandoned()) {
+        if (reply.mark() - start + (oversize == null ? 0 : oversize.sharedBytes()) > MAX_BYTES || reply.isAbandoned()) {
             throw TOO_LARGE;
         }
         if (value instanceof LuaTable table && depth == SHALLOW_DEPTH) {
@@ -88,6 +114,8 @@ final class ResultWriter {
             });
         } else if (value instanceof LuaTable table) {
             table(table, depth + 1);
+        } else if (oversize != null && value instanceof LuaString string) {
+            oversize.bulk(string.bytes());
         } else {
             scalar(value, scriptUsesResp3, reply);
         }

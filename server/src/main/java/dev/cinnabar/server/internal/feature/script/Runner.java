@@ -5,14 +5,14 @@ import dev.cinnabar.lua.LuaFrame;
 import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.EnumSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +63,7 @@ final class Runner {
         try {
             Object result = routine.sandbox()
                     .call(routine, list(request, 3, 3 + keyCount), list(request, 3 + keyCount, request.count()));
-            ResultWriter.write(engine, result, session.resp3(), reply);
+            ResultWriter.write(caller, run, result, reply);
         } catch (LuaError e) {
             String position = e.line() == 0 ? "" : " script: on " + e.chunkName() + ":" + e.line() + ".";
             ResultWriter.writeError(engine.stats(), e.value(), LuaString.of(Tables.errorText(e) + position), reply);
