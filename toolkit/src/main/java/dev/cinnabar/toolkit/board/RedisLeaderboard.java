@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 final class RedisLeaderboard implements Leaderboard {
     private static final Script WRITE = Script.beside(RedisLeaderboard.class, Deduplication.LUA, "write.lua");
+    private static final Script ADD = Script.beside(RedisLeaderboard.class, "add.lua");
     private static final Script READ = Script.beside(RedisLeaderboard.class, "read.lua");
     private static final long MAX_SCORE = (1L << 53) - 1;
     private static final int SERIAL_DIGITS = 16;
@@ -73,7 +74,11 @@ final class RedisLeaderboard implements Leaderboard {
 
     @Override
     public void set(String member, long score) {
-        write("SET", member, score, null);
+        if (isPlain()) {
+            redis.call("ZADD", root, negated(score), Arguments.id("member", member));
+        } else {
+            write("SET", member, score, null);
+        }
     }
 
     @Override
@@ -83,7 +88,9 @@ final class RedisLeaderboard implements Leaderboard {
 
     @Override
     public long increment(String member, long amount) {
-        return -write("ADD", member, amount, null);
+        return -(isPlain()
+                ? stored(redis.eval(ADD, root, Arguments.id("member", member), negated(amount)))
+                : write("ADD", member, amount, null));
     }
 
     @Override
@@ -127,8 +134,16 @@ final class RedisLeaderboard implements Leaderboard {
         redis.call("UNLINK", board, board.child("serials"));
     }
 
+    /** Whether the board is one sorted set that never expires, so that a write has nothing else to keep in step. */
+    private boolean isPlain() {
+        return !firstCome && period == null;
+    }
+
+    private static long negated(long score) {
+        return -Arguments.between("score", score, -MAX_SCORE, MAX_SCORE);
+    }
+
     private long write(String verb, String member, long amount, @Nullable String requestId) {
-        Arguments.between("score", amount, -MAX_SCORE, MAX_SCORE);
         Key board = undatedKey();
         long lifetimeMillis = 0;
         if (period != null) {
@@ -144,8 +159,18 @@ final class RedisLeaderboard implements Leaderboard {
                             period == null ? "request" : period.role() + "-request",
                             requestId)); // A repeat may come after midnight.
         }
-        Reply stored = redis.withExpiringKeys(period != null || requestId != null)
-                .eval(WRITE, keys, firstCome ? 1 : 0, verb, Arguments.id("member", member), -amount, lifetimeMillis);
+        return stored(redis.withExpiringKeys(period != null || requestId != null)
+                .eval(
+                        WRITE,
+                        keys,
+                        firstCome ? 1 : 0,
+                        verb,
+                        Arguments.id("member", member),
+                        negated(amount),
+                        lifetimeMillis));
+    }
+
+    private static long stored(Reply stored) {
         if (stored.isNil()) {
             throw new IllegalArgumentException("The score would pass " + MAX_SCORE + ", beyond which it is not exact");
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.toolkit.internal.async.Lazy;
 import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,7 +21,7 @@ final class Batch<K, V> {
     private final Reader reader;
 
     /** Every key has its place here from the start, which keeps their order. */
-    private final Map<K, @Nullable V> values = new LinkedHashMap<>();
+    private final Map<K, @Nullable V> values;
 
     private final List<Read> reads = new ArrayList<>();
 
@@ -30,12 +31,14 @@ final class Batch<K, V> {
             Iterable<? extends K> keys,
             Function<K, LocalLevel.@Nullable Entry> localLevel) {
         this.reader = reader;
+        values = keys instanceof Collection<?> known ? new LinkedHashMap<>(2 * known.size()) : new LinkedHashMap<>();
+        long startNanos = System.nanoTime();
         for (K key : keys) {
             if (!values.containsKey(key)) {
                 LocalLevel.Entry entry = localLevel.apply(key);
                 values.put(key, entry == null ? null : (V) entry.take());
                 if (entry == null) {
-                    reads.add(new Read(key, caller));
+                    reads.add(new Read(key, caller, startNanos));
                 }
             }
         }
@@ -43,7 +46,7 @@ final class Batch<K, V> {
 
     /** The cached entries. Absence is a null value. */
     Lazy<Map<K, @Nullable V>> peek() {
-        return Steps.inTurn(Arguments.batches(reads), part -> reader.advance(part, false, null))
+        return Lazy.forEach(Arguments.batches(reads), part -> reader.advance(part, false, null))
                 .map(done -> {
                     take(inState(reads, Read.State.ANSWERED));
                     inState(reads, Read.State.MISSED).forEach(read -> values.remove((K) read.key));
@@ -65,7 +68,7 @@ final class Batch<K, V> {
                 return missing.stream().map(read -> loaded.get((K) read.key)).toList();
             });
         };
-        return Steps.inTurn(Arguments.batches(reads), part -> round(part, loads, many, since, refreshesItself))
+        return Lazy.forEach(Arguments.batches(reads), part -> round(part, loads, many, since, refreshesItself))
                 .map(done -> {
                     values.values().removeIf(Objects::isNull);
                     return (Map<K, V>) values;
@@ -79,6 +82,10 @@ final class Batch<K, V> {
             return Lazy.done();
         }
         return reader.advance(open, true, since).then(advanced -> {
+            if (areAllHits(open)) {
+                take(open);
+                return Lazy.done();
+            }
             for (Read read : open) {
                 if (refreshesItself && read.state == Read.State.ANSWERED && read.grant != null) {
                     read.state = Read.State.MISSED;
@@ -95,13 +102,22 @@ final class Batch<K, V> {
                 loads.refresh(due, loader);
             }
             return (missed.isEmpty() ? Lazy.done() : loads.load(missed, loader))
-                    .then(loaded -> Steps.inTurn(waiting, reader::await))
+                    .then(loaded -> Lazy.forEach(waiting, reader::await))
                     .then(waited -> {
                         take(missed);
                         take(inState(waiting, Read.State.ANSWERED));
                         return round(inState(waiting, Read.State.OPEN), loads, loader, since, refreshesItself);
                     });
         });
+    }
+
+    private static boolean areAllHits(List<Read> reads) {
+        for (Read read : reads) {
+            if (read.state != Read.State.ANSWERED || read.grant != null) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void take(List<Read> answered) {

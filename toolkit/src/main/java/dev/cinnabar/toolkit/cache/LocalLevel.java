@@ -211,7 +211,11 @@ final class LocalLevel implements Subscription.Listener {
     }
 
     Ticket ticket(String id) {
-        return new Ticket(epoch.get(), keyVersions.get(stripe(id)), tagClock.get(), clock.exactNanos());
+        return ticket(id, clock.exactNanos());
+    }
+
+    Ticket ticket(String id, long nanos) {
+        return new Ticket(epoch.get(), keyVersions.get(stripe(id)), tagClock.get(), nanos);
     }
 
     /** Keeps a value that was right in Redis at some time after the ticket was taken. */

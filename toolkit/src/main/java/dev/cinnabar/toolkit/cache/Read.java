@@ -22,7 +22,7 @@ final class Read {
     final Caller caller;
     final Object key;
     final String id;
-    final long startNanos = System.nanoTime();
+    final long startNanos;
     State state = State.OPEN;
 
     @Nullable
@@ -64,6 +64,11 @@ final class Read {
     Stored unreadable;
 
     Read(Object key, Caller caller) {
+        this(key, caller, System.nanoTime());
+    }
+
+    Read(Object key, Caller caller, long startNanos) {
+        this.startNanos = startNanos;
         this.caller = caller;
         this.key = key;
         id = CacheKeyText.of(key);

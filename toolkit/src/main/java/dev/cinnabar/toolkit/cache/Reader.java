@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -120,9 +119,10 @@ final class Reader {
         // Sets of breakers, as bits: there is at most one for each of the 64 buckets.
         long consulted = 0;
         long permitted = 0;
+        long nanos = core.redis.nanoTime();
         for (Read read : reads) {
             // The ticket comes first, since an invalidation becomes pending before it voids tickets.
-            read.ticket = core.local.ticket(read.id);
+            read.ticket = core.local.ticket(read.id, nanos);
             read.stale = false;
             read.degraded = false;
             read.failure = null;
@@ -191,17 +191,32 @@ final class Reader {
                                 return Lazy.failed(failure);
                             });
         }
-        return Steps.each(() ->
-                        core.remote.read(reads.stream().map(read -> read.id).toList()))
-                .then(observations -> {
-                    List<Read> unsettled = new ArrayList<>();
-                    withOutcomes(reads, observations, (read, observed) -> {
-                        if (!settle(read, observed, willLoad)) {
-                            unsettled.add(read);
-                        }
-                    });
-                    return unsettled.isEmpty() ? Lazy.done() : askForLeases(unsettled, willLoad, since);
-                });
+        List<List<Read>> groups = core.remote.groupByShard(reads);
+        return Steps.each(() -> groups.stream().map(core.remote::read).toList()).then(outcomes -> {
+            List<Read> unsettled = new ArrayList<>();
+            for (int at = 0; at < groups.size(); at++) {
+                settleGroup(groups.get(at), outcomes.get(at), willLoad, unsettled);
+            }
+            return unsettled.isEmpty() ? Lazy.done() : askForLeases(unsettled, willLoad, since);
+        });
+    }
+
+    /** Each group has its own outcome, as its shard may fail alone. */
+    private void settleGroup(
+            List<Read> group,
+            CompletableFuture<List<RedisLevel.Observed>> done,
+            boolean willLoad,
+            List<Read> unsettled) {
+        try {
+            List<RedisLevel.Observed> found = Redis.await(done);
+            for (int at = 0; at < group.size(); at++) {
+                if (!settle(group.get(at), found.get(at), willLoad)) {
+                    unsettled.add(group.get(at));
+                }
+            }
+        } catch (UnavailableException | ServerErrorException e) {
+            group.forEach(read -> fail(read, e));
+        }
     }
 
     private Lazy<Void> askForLeases(List<Read> unsettled, boolean willLoad, @Nullable Moment since) {
@@ -210,18 +225,16 @@ final class Reader {
                                 .map(read -> acquire(read, willLoad, since))
                                 .toList())
                         .then(leaseReplies -> {
-                            withOutcomes(
-                                    reads,
-                                    leaseReplies,
-                                    (read, leaseReply) -> applyLeaseReply(read, leaseReply, willLoad));
+                            applyLeaseReplies(reads, leaseReplies, willLoad);
                             return Lazy.done();
                         }));
     }
 
-    private <T> void withOutcomes(List<Read> reads, List<CompletableFuture<T>> done, BiConsumer<Read, T> action) {
+    private void applyLeaseReplies(
+            List<Read> reads, List<CompletableFuture<RedisLevel.LeaseReply>> done, boolean willLoad) {
         for (int at = 0; at < reads.size(); at++) {
             try {
-                action.accept(reads.get(at), Redis.await(done.get(at)));
+                applyLeaseReply(reads.get(at), Redis.await(done.get(at)), willLoad);
             } catch (UnavailableException | ServerErrorException e) {
                 fail(reads.get(at), e);
             }

@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.cache;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
 import dev.cinnabar.toolkit.CinnabarException;
 import dev.cinnabar.toolkit.internal.Redis;
@@ -174,14 +174,14 @@ final class RedisLevel {
         }
 
         Observed observe(Redis.InTerm answer) {
-            return observe(answer.reply().get(1), answer.reply().get(0), answer.term());
+            return observe(answer.reply().get(1), answer.reply().get(0), answer.term(), redis.nanoTime());
         }
 
-        Observed observe(Reply entry, Reply bucket, byte[] term) {
+        Observed observe(Reply entry, Reply bucket, byte[] term, long clientNanos) {
             ServerClock reading = clock;
             return reading == null || clockIsSuspect
                     ? new Observed(null, 0)
-                    : new Observed(Stored.ifCurrent(entry, bucket, term), reading.atClientTime(redis.nanoTime()));
+                    : new Observed(Stored.ifCurrent(entry, bucket, term), reading.atClientTime(clientNanos));
         }
     }
 
@@ -251,42 +251,40 @@ final class RedisLevel {
         var unused = redis.callAsync("PEXPIRE", bucketOf(id).entry(id), Math.max(1, micros / 1000));
     }
 
-    /** Reads in one round trip. Each key has its own outcome, as its shard may fail alone. */
-    List<CompletableFuture<Observed>> read(List<String> ids) {
-        boolean sharded = redis.isSharded();
-        Map<Bucket, List<Integer>> groups = new HashMap<>();
-        for (int index = 0; index < ids.size(); index++) {
-            groups.computeIfAbsent(sharded ? bucketOf(ids.get(index)) : buckets[0], unused -> new ArrayList<>())
-                    .add(index);
-        }
-        Observed[] found = new Observed[ids.size()];
-        Map<Integer, CompletableFuture<Observed>> outcomes = new HashMap<>();
-        for (List<Integer> group : groups.values()) {
-            CompletableFuture<?> call = readGroup(ids, group, found);
-            group.forEach(index -> outcomes.put(index, call.thenApply(done -> found[index])));
-        }
-        return IntStream.range(0, ids.size()).mapToObj(outcomes::get).toList();
+    /** Divides reads into those that one command can make together. */
+    List<List<Read>> groupByShard(List<Read> reads) {
+        return redis.isSharded()
+                ? List.copyOf(reads.stream()
+                        .collect(groupingBy(read -> bucketNumber(read.id)))
+                        .values())
+                : List.of(reads);
     }
 
-    private CompletableFuture<?> readGroup(List<String> ids, List<Integer> group, Observed[] found) {
-        List<Key> keys = new ArrayList<>();
-        group.forEach(index -> keys.add(bucketOf(ids.get(index)).entry(ids.get(index))));
-        Map<Bucket, Integer> places = new HashMap<>();
-        for (int index : group) {
-            Bucket bucket = bucketOf(ids.get(index));
-            if (places.putIfAbsent(bucket, keys.size()) == null) {
-                keys.add(bucket.state());
+    /** One MGET of a group's entries, and after them of their buckets. */
+    CompletableFuture<List<Observed>> read(List<Read> group) {
+        List<Key> keys = new ArrayList<>(group.size() + Math.min(group.size(), BUCKETS));
+        for (Read read : group) {
+            keys.add(bucketOf(read.id).entry(read.id));
+        }
+        int[] places = new int[BUCKETS];
+        for (Read read : group) {
+            int number = bucketNumber(read.id);
+            if (places[number] == 0) {
+                places[number] = keys.size();
+                keys.add(buckets[number].state());
             }
         }
         return redis.callInTermAsync("MGET", keys.get(0), keys.subList(1, keys.size()))
-                .thenAccept(answer -> {
-                    for (int place = 0; place < group.size(); place++) {
-                        Bucket bucket = bucketOf(ids.get(group.get(place)));
-                        found[group.get(place)] = bucket.observe(
-                                answer.reply().get(place),
-                                answer.reply().get(requireNonNull(places.get(bucket))),
-                                answer.term());
+                .thenApply(answer -> {
+                    List<Reply> values = answer.reply().asList();
+                    long nanos = redis.nanoTime();
+                    List<Observed> found = new ArrayList<>(group.size());
+                    for (Read read : group) {
+                        int number = bucketNumber(read.id);
+                        found.add(buckets[number].observe(
+                                values.get(found.size()), values.get(places[number]), answer.term(), nanos));
                     }
+                    return found;
                 });
     }
 

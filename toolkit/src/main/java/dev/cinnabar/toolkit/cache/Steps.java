@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.toolkit.NotSentException;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.async.Lazy;
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Kinds of {@link Lazy} step that the cache's operations share. */
@@ -20,20 +18,7 @@ final class Steps {
 
     /** Calls that leave together. It ends when all are done, whether or not they failed. */
     static <T> Lazy<List<CompletableFuture<T>>> each(Supplier<List<CompletableFuture<T>>> calls) {
-        return Redis.lazily(() -> {
-            List<CompletableFuture<T>> outcomes = calls.get();
-            return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
-                    .handle((done, failure) -> outcomes);
-        });
-    }
-
-    /** Runs the step for one item after another. */
-    static <T> Lazy<Void> inTurn(List<T> items, Function<T, Lazy<?>> step) {
-        return Lazy.defer(() -> rest(items.iterator(), step));
-    }
-
-    private static <T> Lazy<Void> rest(Iterator<T> items, Function<T, Lazy<?>> step) {
-        return items.hasNext() ? step.apply(items.next()).then(done -> rest(items, step)) : Lazy.done();
+        return Redis.lazily(() -> Redis.whenAllDone(calls.get()));
     }
 
     /** Work that has only a blocking form, as a Bloom filter's does. An asynchronous caller leaves it to a worker. */

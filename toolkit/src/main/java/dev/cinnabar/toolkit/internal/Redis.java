@@ -278,11 +278,13 @@ public final class Redis {
 
     /** As {@link #await(Supplier)}, for several outcomes. It returns them once all are done, whether or not they failed. */
     public static <T> List<CompletableFuture<T>> awaitEach(Supplier<List<CompletableFuture<T>>> operation) {
-        return await(() -> {
-            List<CompletableFuture<T>> outcomes = operation.get();
-            return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
-                    .handle((done, failure) -> outcomes);
-        });
+        return await(() -> whenAllDone(operation.get()));
+    }
+
+    /** Gives the futures back once all are done, whether or not they failed. */
+    public static <T> CompletableFuture<List<CompletableFuture<T>>> whenAllDone(List<CompletableFuture<T>> outcomes) {
+        return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
+                .handle((done, failure) -> outcomes);
     }
 
     /** Waits, through interrupts, for a future that is made of this class's futures. It throws their exceptions unwrapped. */

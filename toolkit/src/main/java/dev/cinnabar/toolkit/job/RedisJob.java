@@ -39,10 +39,17 @@ final class RedisJob implements Job {
     private static final long RETRY_NANOS = MILLISECONDS.toNanos(100);
     private static final int MAX_FAILURE_LENGTH = 1000;
 
+    // What begin.lua answers.
+    private static final long SKIPPED = 0;
+    private static final long FIRST_RUN = 2;
+
     private final Redis redis;
     private final String name;
     private final @Nullable Duration lease;
     private final Key key;
+
+    /** Whether this object has added the job to the set of names, which lies in another slot. */
+    private volatile boolean listed;
 
     RedisJob(Redis redis, String name, @Nullable Duration lease) {
         this.redis = redis;
@@ -82,10 +89,14 @@ final class RedisJob implements Job {
         long leaseMillis = (lease != null ? lease : Job.leaseFor(betweenTicks)).toMillis();
         String id = redis.newRequestId();
         List<Key> keys = List.of(key, key.child("ticks"));
-        if (!persistently(leaseMillis, () -> redis.eval(BEGIN, keys, id, INSTANCE, leaseMillis, rule, millis))) {
+        long begun = persistently(leaseMillis, () -> redis.eval(BEGIN, keys, id, INSTANCE, leaseMillis, rule, millis));
+        if (begun == SKIPPED) {
             return false;
+        } else if (begun == FIRST_RUN || !listed) {
+            var unused = redis.callAsync("SADD", names(redis), name)
+                    .whenComplete((added, failure) -> listed = failure == null);
         }
-        var unused = redis.callAsync("SADD", names(redis), name);
+
         Future<?> renewal = redis.scheduler()
                 .scheduleWithFixedDelay(
                         () -> {
@@ -110,7 +121,7 @@ final class RedisJob implements Job {
     /** The work has been done, so a failure here is not the caller's. */
     private void end(String id, long leaseMillis, String failure) {
         try {
-            if (!persistently(leaseMillis, () -> redis.eval(END, key, id, failure))) {
+            if (persistently(leaseMillis, () -> redis.eval(END, key, id, failure)) == 0) {
                 LOG.warn("Job {} lost its lease while it ran, so a later run may have overlapped it", name);
             }
         } catch (CinnabarException e) {
@@ -119,11 +130,11 @@ final class RedisJob implements Job {
     }
 
     /** Both scripts know a repeat by its id. Without repeats, a failover at midnight would cost a daily job its day. */
-    private boolean persistently(long patienceMillis, Supplier<Reply> call) {
+    private long persistently(long patienceMillis, Supplier<Reply> call) {
         long start = System.nanoTime();
         while (true) {
             try {
-                return call.get().asBoolean();
+                return call.get().asLong();
             } catch (UnavailableException e) {
                 if (System.nanoTime() - start > MILLISECONDS.toNanos(patienceMillis)
                         || redis.isStopping()

@@ -148,10 +148,22 @@ final class RedisFlashSale implements FlashSale {
         List<Key> itemKeys = keysWith(List.of(item));
         byte[] mark = ByteBuffer.allocate(Integer.BYTES).putInt(fingerprint).array();
         Lazy<Reply> request = redis.evalConfirmedLazily(
-                confirmation, Reply::isArray, RESERVE, itemKeys, channels, item, buyer, quantity, requestId, mark);
+                confirmation,
+                reply -> reply.isInteger() || reply.isArray(),
+                RESERVE,
+                itemKeys,
+                channels,
+                item,
+                buyer,
+                quantity,
+                requestId,
+                mark);
         return untilAnswered(request).then(reply -> {
-            if (reply.isArray()) {
-                return Lazy.of(new Answer(resultOf(reply, item, buyer, quantity), reply.size() > 1));
+            if (reply.isInteger()) {
+                Reservation made = new Reservation(requestId, item, buyer, quantity, State.RESERVED, reply.asLong());
+                return Lazy.of(new Answer(new ReserveResult(Status.RESERVED, Optional.of(made)), true));
+            } else if (reply.isArray()) {
+                return Lazy.of(new Answer(resultOf(reply, item, buyer, quantity), false));
             }
             Status status = Status.valueOf(reply.asString());
             Lazy<Void> learning = status == Status.SOLD_OUT && maintenance != null

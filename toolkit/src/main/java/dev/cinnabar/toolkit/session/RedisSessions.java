@@ -9,6 +9,7 @@ import dev.cinnabar.toolkit.internal.Entries;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.base.Arguments;
 import dev.cinnabar.toolkit.internal.key.Key;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
 import dev.cinnabar.toolkit.internal.protocol.Reply;
 import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.security.MessageDigest;
@@ -21,8 +22,6 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 final class RedisSessions<T> implements Sessions<T> {
@@ -30,12 +29,13 @@ final class RedisSessions<T> implements Sessions<T> {
     private static final Script TOUCH = script("touch.lua");
     private static final Script LOGOUT = script("logout.lua");
     private static final Script LIST = script("list.lua");
-    private static final Pattern TOKEN = Pattern.compile("([\\w-]{22})\\.[\\w-]{32}");
-    private static final Pattern ID = Pattern.compile("[\\w-]{22}");
+    private static final int ID_LENGTH = 22;
+    private static final int TOKEN_LENGTH = ID_LENGTH + 1 + 32;
     private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Redis redis;
+    private final KeySpace space;
     private final String name;
     private final Codec<T> codec;
     private final long idleMillis;
@@ -61,6 +61,7 @@ final class RedisSessions<T> implements Sessions<T> {
     private RedisSessions(
             Redis redis, String name, Codec<T> codec, long idleMillis, long longestMillis, int maxPerUser) {
         this.redis = redis;
+        space = redis.keys("session");
         this.name = requireNonNull(name);
         this.codec = codec;
         this.idleMillis = idleMillis;
@@ -174,7 +175,8 @@ final class RedisSessions<T> implements Sessions<T> {
 
     @Override
     public boolean revoke(String user, String sessionId) {
-        return ID.matcher(sessionId).matches()
+        return sessionId.length() == ID_LENGTH
+                && isBase64(sessionId, 0, ID_LENGTH)
                 && redis.eval(LOGOUT, keys(tagOf(user)), sessionId).asBoolean();
     }
 
@@ -191,9 +193,25 @@ final class RedisSessions<T> implements Sessions<T> {
                 redis, "session", keys.get(1), redis.eval(LIST, keys).asList(), this::session);
     }
 
+    /** A token is the user's tag, a dot and a secret. */
     private Optional<Place> locate(@Nullable String token) {
-        Matcher parts = TOKEN.matcher(token == null ? "" : token);
-        return parts.matches() ? Optional.of(new Place(keys(parts.group(1)), hash(parts.group()))) : Optional.empty();
+        return token != null
+                        && token.length() == TOKEN_LENGTH
+                        && token.charAt(ID_LENGTH) == '.'
+                        && isBase64(token, 0, ID_LENGTH)
+                        && isBase64(token, ID_LENGTH + 1, TOKEN_LENGTH)
+                ? Optional.of(new Place(keys(token.substring(0, ID_LENGTH)), hash(token)))
+                : Optional.empty();
+    }
+
+    private static boolean isBase64(String text, int from, int to) {
+        for (int at = from; at < to; at++) {
+            char next = text.charAt(at);
+            if (next != '-' && next != '_' && (next > 'z' || !Character.isLetterOrDigit(next))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private Session<T> session(Reply fields) {
@@ -215,7 +233,7 @@ final class RedisSessions<T> implements Sessions<T> {
     }
 
     private List<Key> keys(String tag) {
-        Key ends = redis.keys("session").key(name, tag);
+        Key ends = space.key(name, tag);
         return List.of(ends, ends.child("records"));
     }
 

@@ -1,4 +1,5 @@
 -- Starts a run if one is due by the rule and none is going on. `millis` is the tick, the period or the delay.
+-- Returns 0 if it does not, 2 if the server knows no earlier run, and otherwise 1.
 local job, ticks = KEYS[1], KEYS[2]
 local id, instance, lease, rule, millis = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4], tonumber(ARGV[5])
 local REMEMBERED_TICKS = 1000
@@ -32,4 +33,4 @@ if running then return 0 end
 
 redis.call('HSET', job, 'id', id, 'instance', instance, 'outcome', 'RUNNING', 'started', text(now),
   'leaseEnd', text(now + lease), 'due', text(due))
-return 1
+return last[1] and 1 or 2

@@ -1,5 +1,5 @@
--- Returns a refusal's name, a list of the reservation, or nil if stock came back and the caller is to ask again.
--- The list has a second element if the reservation is new.
+-- Returns the end of a new reservation's time to pay, a list of the earlier one with this id, a refusal's name, or nil
+-- if stock came back and the caller is to ask again.
 local fingerprints = KEYS[8]
 local item, buyer, quantity, id, fingerprint = ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6], ARGV[7]
 
@@ -26,4 +26,5 @@ redis.call('HINCRBY', taken, item, ARGV[5])
 redis.call('HINCRBY', bought, field, ARGV[5])
 redis.call('ZADD', unpaid, now + hold, id)
 redis.call('APPEND', fingerprints, fingerprint)
-return {record({id = id, item = item, buyer = buyer, quantity = quantity, state = 'RESERVED', expiresAtMillis = now + hold}), 1}
+record({id = id, item = item, buyer = buyer, quantity = quantity, state = 'RESERVED', expiresAtMillis = now + hold})
+return now + hold

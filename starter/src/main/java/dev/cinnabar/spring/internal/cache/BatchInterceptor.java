@@ -3,6 +3,7 @@ package dev.cinnabar.spring.internal.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.spring.internal.AsyncResults;
+import dev.cinnabar.spring.internal.CacheKeys;
 import dev.cinnabar.spring.internal.CallerContext;
 import dev.cinnabar.spring.internal.Tenants;
 import dev.cinnabar.spring.internal.transaction.PersistenceContexts;
@@ -54,8 +55,8 @@ record BatchInterceptor(
         if (asyncType != null && Transaction.current() != null) {
             return call.proceed(); // Its load may end on another thread, after the transaction.
         }
-        Map<Object, Object> ids = shape.idsByKey(call.getArguments());
         if (asyncType != null) {
+            Map<Object, Object> ids = shape.idsByKey(call.getArguments(), CacheKeys::fromSpring);
             String tenant = tenants.ofCaller();
             ReactiveAdapter adapter = requireNonNull(AsyncResults.adapterOf(asyncType));
             Mono<Object> all =
@@ -63,11 +64,15 @@ record BatchInterceptor(
             return adapter.fromPublisher(
                     adapter.isMultiValue() ? all.flatMapIterable(values -> (Iterable<?>) values) : all);
         }
+        CacheAccess access = cache.access();
+        Map<Object, Object> ids = shape.idsByKey(call.getArguments(), access::keyOfSpring);
         try {
-            var view = new ToolkitView<Object, Object>(cache::access, cache.getName(), shape.valueType, lifetime);
             return shape.assemble(
                     ids,
-                    view.getAll(ids.keySet(), missing -> shape.valuesByKey(proceed(call, missing, ids), missing, ids)));
+                    access.getAll(
+                            access.view(shape.valueType, lifetime),
+                            ids.keySet(),
+                            missing -> shape.valuesByKey(proceed(call, missing, ids), missing, ids)));
         } catch (CheckedFailure e) {
             throw requireNonNull(e.getCause());
         }

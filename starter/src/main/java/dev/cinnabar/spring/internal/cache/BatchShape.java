@@ -3,7 +3,6 @@ package dev.cinnabar.spring.internal.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.spring.CacheableBatch;
-import dev.cinnabar.spring.internal.CacheKeys;
 import dev.cinnabar.spring.internal.Expressions;
 import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.lang.reflect.Method;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -88,14 +88,15 @@ final class BatchShape {
                 requireNonNull(formula.evaluate(arguments), () -> "The key " + expression + " of " + name + " is null");
     }
 
-    /** The call's ids by their Spring keys, in order. No row has a null id. */
-    Map<Object, Object> idsByKey(Object[] arguments) {
-        Map<Object, Object> ids = new LinkedHashMap<>();
+    /** The call's ids in order, by what the function makes of their Spring keys. No row has a null id. */
+    Map<Object, Object> idsByKey(Object[] arguments, UnaryOperator<Object> converter) {
+        Map<Object, Object> ids =
+                new LinkedHashMap<>(arguments[idsAt] instanceof Collection<?> all ? 2 * all.size() : 16);
         Object[] forOne = arguments.clone();
         for (Object id : (Iterable<?>) requireNonNull(arguments[idsAt], () -> "The ids of " + name + " are null")) {
             if (id != null) {
                 forOne[idsAt] = id;
-                Object other = ids.putIfAbsent(CacheKeys.fromSpring(key.apply(forOne)), id);
+                Object other = ids.putIfAbsent(converter.apply(key.apply(forOne)), id);
                 if (other != null && !other.equals(id)) {
                     throw new IllegalStateException(
                             "The ids " + other + " and " + id + " of " + name + " have the same key");
@@ -139,7 +140,7 @@ final class BatchShape {
 
     /** What the method would have returned for all the ids. */
     Object assemble(Map<Object, Object> idsByKey, Map<Object, ? extends @Nullable Object> valuesByKey) {
-        Map<Object, Object> byId = new LinkedHashMap<>();
+        Map<Object, Object> byId = new LinkedHashMap<>(2 * idsByKey.size());
         idsByKey.forEach((each, id) -> {
             Object value = valuesByKey.get(each);
             if (value != null) {

@@ -14,19 +14,24 @@ import dev.cinnabar.toolkit.cache.FrameworkCache;
 import dev.cinnabar.toolkit.cache.Lookup;
 import dev.cinnabar.toolkit.cache.Moment;
 import dev.cinnabar.toolkit.internal.Redis;
+import dev.cinnabar.toolkit.internal.base.Arguments;
 import dev.cinnabar.toolkit.internal.key.CacheKeyText;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +57,7 @@ public final class CacheAccess {
     final FrameworkCache<Object, Object> cache;
     final ScheduledExecutorService scheduler;
     final @Nullable String tenant;
+    private final String tenantTag;
     private final InstantSource clock;
     private final Tenants tenants;
     private final UnaryOperator<Object> keys;
@@ -76,6 +82,7 @@ public final class CacheAccess {
         scheduler = redis.scheduler();
         clock = redis.clock();
         tenant = null;
+        tenantTag = "";
         views = new ConcurrentHashMap<>();
         puts = new LongAdder();
         removals = new LongAdder();
@@ -84,6 +91,7 @@ public final class CacheAccess {
 
     private CacheAccess(CacheAccess shared, String tenant) {
         this.tenant = tenant;
+        tenantTag = CacheKeyText.tenantTag(tenant);
         cache = shared.cache;
         keys = shared.keys;
         tenants = shared.tenants;
@@ -154,8 +162,7 @@ public final class CacheAccess {
         Object key = keys.apply(applicationKey);
         return tenant == null
                 ? key
-                : new CacheKeyText.Verbatim(
-                        CacheKeyText.tenantTag(tenant) + CacheKeyText.of(key), CacheKeyText.Verbatim.sourceOf(key));
+                : new CacheKeyText.Verbatim(tenantTag + CacheKeyText.of(key), CacheKeyText.Verbatim.sourceOf(key));
     }
 
     /** As {@link #keyOf}, for a key that came through Spring's interface. */
@@ -230,6 +237,38 @@ public final class CacheAccess {
         Moment since = PersistenceContexts.opened();
         Lookup<Object> found = view.cache().tryLookup(key, since);
         return found == null || found.isHit() ? found : miss(view, key, found, since, null);
+    }
+
+    /** The values of the keys, of which the missing ones are loaded. An absent one is null or left out. */
+    Map<Object, ? extends @Nullable Object> getAll(
+            View view, Set<Object> keys, Function<Set<Object>, Map<Object, Object>> loader) {
+        Transaction transaction = Transaction.current();
+        if (transaction == null) {
+            return view.cache().getAll(keys, loader, PersistenceContexts.opened());
+        }
+        Map<Object, @Nullable Object> values = new HashMap<>();
+        List<Object> shared = new ArrayList<>();
+        for (Object key : keys) {
+            Lookup<Object> own = transaction.ownValue(cache, view, key);
+            if (own != null) {
+                values.put(key, own.value());
+            } else if (!transaction.hasWritten(cache, key)) {
+                shared.add(key);
+            }
+        }
+        values.putAll(view.cache().peekAll(shared));
+        for (List<Object> batch : Arguments.batches(
+                keys.stream().filter(key -> !values.containsKey(key)).toList())) {
+            List<Miss> misses = batch.stream()
+                    .map(key -> miss(view, key, null, transaction.begun(), transaction))
+                    .toList();
+            Map<Object, Object> loaded = loader.apply(new LinkedHashSet<>(batch));
+            values.putAll(loaded);
+            for (int index = 0; index < batch.size(); index++) {
+                misses.get(index).fill(loaded.get(batch.get(index)));
+            }
+        }
+        return values;
     }
 
     /** A read without a lease, outside a transaction. */
@@ -370,10 +409,10 @@ public final class CacheAccess {
     }
 
     boolean clearAtOnce() {
-        return tenant == null ? cache.clear() : cache.invalidateTag(CacheKeyText.tenantTag(tenant));
+        return tenant == null ? cache.clear() : cache.invalidateTag(tenantTag);
     }
 
     CompletionStage<Boolean> clearAsync() {
-        return tenant == null ? cache.clearAsync() : cache.invalidateTagAsync(CacheKeyText.tenantTag(tenant));
+        return tenant == null ? cache.clearAsync() : cache.invalidateTagAsync(tenantTag);
     }
 }

@@ -59,7 +59,7 @@ public final class SpringCache implements org.springframework.cache.Cache {
     }
 
     public <K, V> Cache<K, V> toolkitView(Type valueType) {
-        return new ToolkitView<>(source, name, valueType, null);
+        return new ToolkitView<>(source, name, valueType);
     }
 
     public boolean clearTenant(String tenant) {

@@ -10,7 +10,6 @@ import dev.cinnabar.toolkit.cache.Cache;
 import dev.cinnabar.toolkit.cache.CacheStats;
 import dev.cinnabar.toolkit.cache.Lookup;
 import dev.cinnabar.toolkit.cache.Moment;
-import dev.cinnabar.toolkit.internal.base.Arguments;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,10 +30,8 @@ final class ToolkitView<K, V> implements Cache<K, V> {
     private final Supplier<CacheAccess> source;
     private final String name;
     private final Type type;
-    private final @Nullable MethodLifetime lifetime;
 
-    ToolkitView(Supplier<CacheAccess> source, String name, Type type, @Nullable MethodLifetime lifetime) {
-        this.lifetime = lifetime;
+    ToolkitView(Supplier<CacheAccess> source, String name, Type type) {
         this.source = source;
         this.name = name;
         this.type = type;
@@ -55,7 +52,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
         CacheAccess access = source.get();
         // A tenant's loader stays on its thread, also for a refresh.
         if (Transaction.current() == null && access.tenant == null) {
-            return (V) access.view(type, lifetime)
+            return (V) access.view(type)
                     .cache()
                     .get(access.keyOf(key), unused -> loader.apply(key), PersistenceContexts.earliest(since));
         }
@@ -85,7 +82,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
     @Override
     public Lookup<V> lookup(K key, @Nullable Moment since) {
         CacheAccess access = source.get();
-        View view = access.view(type, lifetime);
+        View view = access.view(type);
         return (Lookup<V>)
                 (Transaction.current() == null
                         ? view.cache().lookup(access.keyOf(key), PersistenceContexts.earliest(since))
@@ -95,7 +92,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
     @Override
     public Lookup<V> peek(K key) {
         CacheAccess access = source.get();
-        View view = access.view(type, lifetime);
+        View view = access.view(type);
         Object plainKey = access.keyOf(key);
         Lookup<Object> found = access.read(view, plainKey, CacheAccess.Mode.PEEK);
         return (Lookup<V>) (found.isHit() ? found : new Miss(access, view, plainKey, null, null, null));
@@ -108,13 +105,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
         Keys batch = new Keys(access, keys);
         Function<Set<Object>, Map<Object, Object>> plainLoader =
                 missing -> batch.byPlainKey(missing, loader.apply(batch.originalsOf(missing)));
-        Transaction transaction = Transaction.current();
-        return batch.byOriginal(
-                transaction == null
-                        ? access.view(type, lifetime)
-                                .cache()
-                                .getAll(batch.originals.keySet(), plainLoader, PersistenceContexts.opened())
-                        : getAll(transaction, access, batch.originals.keySet(), plainLoader));
+        return batch.byOriginal(access.getAll(access.view(type), batch.originals.keySet(), plainLoader));
     }
 
     /** A batch's keys, as the application gave them and as the toolkit takes them. */
@@ -153,42 +144,11 @@ final class ToolkitView<K, V> implements Cache<K, V> {
         }
     }
 
-    private Map<Object, @Nullable Object> getAll(
-            Transaction transaction,
-            CacheAccess access,
-            Set<Object> keys,
-            Function<Set<Object>, Map<Object, Object>> loader) {
-        View view = access.view(type, lifetime);
-        Map<Object, @Nullable Object> values = new HashMap<>();
-        List<Object> shared = new ArrayList<>();
-        for (Object key : keys) {
-            Lookup<Object> own = transaction.ownValue(access.cache, view, key);
-            if (own != null) {
-                values.put(key, own.value());
-            } else if (!transaction.hasWritten(access.cache, key)) {
-                shared.add(key);
-            }
-        }
-        values.putAll(view.cache().peekAll(shared));
-        for (List<Object> batch : Arguments.batches(
-                keys.stream().filter(key -> !values.containsKey(key)).toList())) {
-            List<Miss> misses = batch.stream()
-                    .map(key -> access.miss(view, key, null, transaction.begun(), transaction))
-                    .toList();
-            Map<Object, Object> loaded = loader.apply(new LinkedHashSet<>(batch));
-            values.putAll(loaded);
-            for (int index = 0; index < batch.size(); index++) {
-                misses.get(index).fill(loaded.get(batch.get(index)));
-            }
-        }
-        return values;
-    }
-
     @Override
     public boolean offer(K key, @Nullable V value, Moment since) {
         CacheAccess access = source.get();
         return access.miss(
-                        access.view(type, lifetime),
+                        access.view(type),
                         access.keyOf(key),
                         null,
                         requireNonNull(since, "since"),
@@ -199,13 +159,13 @@ final class ToolkitView<K, V> implements Cache<K, V> {
     @Override
     public boolean put(K key, @Nullable V value) {
         CacheAccess access = source.get();
-        return access.put(access.view(type, lifetime), access.keyOf(key), value, null);
+        return access.put(access.view(type), access.keyOf(key), value, null);
     }
 
     @Override
     public boolean put(K key, @Nullable V value, Moment since) {
         CacheAccess access = source.get();
-        return access.put(access.view(type, lifetime), access.keyOf(key), value, requireNonNull(since, "since"));
+        return access.put(access.view(type), access.keyOf(key), value, requireNonNull(since, "since"));
     }
 
     @Override
@@ -239,8 +199,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
             return (CompletionStage<V>) loader.apply(key);
         }
         CacheAccess access = source.get();
-        return (CompletionStage<V>)
-                access.view(type, lifetime).cache().getAsync(access.keyOf(key), unused -> loader.apply(key));
+        return (CompletionStage<V>) access.view(type).cache().getAsync(access.keyOf(key), unused -> loader.apply(key));
     }
 
     @Override
@@ -249,7 +208,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
             return completedFuture(getIfPresent(key));
         }
         CacheAccess access = source.get();
-        return (CompletionStage<V>) access.view(type, lifetime).cache().getIfPresentAsync(access.keyOf(key));
+        return (CompletionStage<V>) access.view(type).cache().getIfPresentAsync(access.keyOf(key));
     }
 
     @Override
@@ -262,7 +221,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
                 loader.apply(batch.originalsOf(missing)).thenApply(loaded -> batch.byPlainKey(missing, loaded));
         CompletableFuture<Map<Object, Object>> found = (Transaction.current() != null
                         ? plainLoader.apply(batch.originals.keySet())
-                        : access.view(type, lifetime).cache().getAllAsync(batch.originals.keySet(), plainLoader))
+                        : access.view(type).cache().getAllAsync(batch.originals.keySet(), plainLoader))
                 .toCompletableFuture();
         CompletableFuture<Map<K, V>> result = found.thenApply(batch::byOriginal);
         var unused = result.whenComplete((values, failure) -> found.cancel(false));
@@ -274,7 +233,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
         CacheAccess access = source.get();
         return Transaction.current() != null
                 ? completedFuture(put(key, value, since))
-                : access.putAsync(access.view(type, lifetime), access.keyOf(key), value, since);
+                : access.putAsync(access.view(type), access.keyOf(key), value, since);
     }
 
     @Override
@@ -301,7 +260,7 @@ final class ToolkitView<K, V> implements Cache<K, V> {
 
     @Override
     public <T> Cache<K, T> withValueType(Type valueType) {
-        return new ToolkitView<>(source, name, valueType, null);
+        return new ToolkitView<>(source, name, valueType);
     }
 
     @Override
