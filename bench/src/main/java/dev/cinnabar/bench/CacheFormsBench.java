@@ -46,6 +46,11 @@ public final class CacheFormsBench {
     }
 
     public static void main(String[] args) {
+        run();
+        System.exit(0); // JetCache leaves threads behind.
+    }
+
+    static void run() {
         try (Arena arena = new Arena()) {
             for (boolean local : List.of(true, false)) {
                 String level = local ? "local" : "Redis";
@@ -68,22 +73,20 @@ public final class CacheFormsBench {
                 async.add(
                         "JetCache",
                         (thread, count) -> joinAll(count, id -> peer.GET(id).future()));
-                async.run();
+                async.run(1, 48);
 
                 Race lifetimes = new Race("A " + level + " hit with its own lifetime and, in Cinnabar, a time to idle");
                 lifetimes.add("Cinnabar", (thread, count) -> requireNonNull(idle.getIfPresent(count % KEYS)));
                 lifetimes.add("JetCache", (thread, count) -> requireNonNull(peer.get(count % KEYS)));
-                lifetimes.run();
+                lifetimes.run(1, 48);
 
                 Names plain = names(arena, local, null);
                 Names ofTenant = names(arena, local, "acme");
-                Race batches = new Race("A batch of " + BATCH + " " + level + " hits");
-                batches.add("@CacheableBatch", (thread, count) -> requireNonNull(plain.findAll(ids(count))));
-                batches.add(
-                        "@CacheableBatch for a tenant",
-                        (thread, count) -> requireNonNull(ofTenant.findAll(ids(count))));
+                Race batches = new Race("A batch of " + BATCH + " " + level + " hits by annotation");
+                batches.add("Cinnabar", (thread, count) -> requireNonNull(plain.findAll(ids(count))));
+                batches.add("Cinnabar, for a tenant", (thread, count) -> requireNonNull(ofTenant.findAll(ids(count))));
                 batches.add("JetCache getAll, by hand", (thread, count) -> requireNonNull(peer.getAll(ids(count))));
-                batches.run();
+                batches.run(1, 48);
             }
         }
     }

@@ -1,15 +1,9 @@
 package dev.cinnabar.bench;
 
-import dev.cinnabar.bench.Race.Result;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 
 /** One table of every recipe's usual call, beside its best peer and by hand. The races are the other benchmarks'. */
 public final class HeadlineBench {
-    private static final String OURS = "Cinnabar";
 
     /** The races' titles, and their rows' names. */
     private static final Map<String, String> ROWS = Map.ofEntries(
@@ -33,9 +27,7 @@ public final class HeadlineBench {
     private HeadlineBench() {}
 
     public static void main(String[] args) {
-        Race.reportTo(new Rows());
-        System.out.println("| Call | Threads | Calls a second | Best peer | Times that peer | Times by hand |");
-        System.out.println("|---|--:|--:|---|--:|--:|");
+        Summary.begin(ROWS, 7);
         String[] all = {};
         LocksBench.main(new String[] {"plain"});
         LimitersBench.main(new String[] {"many"});
@@ -46,46 +38,7 @@ public final class HeadlineBench {
         BoardBench.main(all);
         CounterBench.main(all);
         SocialBench.main(all);
-        System.out.printf("%n%s%n", Race.machine());
+        Summary.end();
         System.exit(0); // JetCache leaves threads behind.
-    }
-
-    private static final class Rows implements Race.Report {
-        @Override
-        public boolean wants(String title) {
-            return ROWS.containsKey(title);
-        }
-
-        @Override
-        public int rounds() {
-            return 7;
-        }
-
-        @Override
-        public void add(String title, int threads, List<Result> results) {
-            Optional<Result> byHand = results.stream()
-                    .filter(result -> result.name().equals(Race.BY_HAND))
-                    .findAny();
-            Result best = results.stream()
-                    .filter(result ->
-                            !result.name().startsWith(OURS) && !result.name().equals(Race.BY_HAND))
-                    .max(Comparator.comparingDouble(Result::perSecond))
-                    .orElseThrow();
-            for (Result ours : results) {
-                if (ours.name().startsWith(OURS)) {
-                    System.out.printf(
-                            Locale.ROOT,
-                            "| %s%s | %d | %,.0f | %s | %.2f | %s |%n",
-                            ROWS.get(title),
-                            ours.name().substring(OURS.length()),
-                            threads,
-                            ours.perSecond(),
-                            best.name(),
-                            ours.times(best),
-                            byHand.map(hand -> String.format(Locale.ROOT, "%.2f", ours.times(hand)))
-                                    .orElse(""));
-                }
-            }
-        }
     }
 }

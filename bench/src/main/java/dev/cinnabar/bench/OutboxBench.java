@@ -15,6 +15,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** A PostgreSQL transaction that writes a row and sends a message. Only the outbox's message survives a crash after the commit. */
 public final class OutboxBench {
+    static final String NO_MESSAGE = "No message";
+
     private OutboxBench() {}
 
     public static void main(String[] args) {
@@ -47,7 +49,7 @@ public final class OutboxBench {
                     .add(
                             "Redisson after the commit",
                             (thread, count) -> orders.place(count, () -> onCommit(() -> redisson.add(count))))
-                    .add("No message", (thread, count) -> orders.place(count, () -> {}))
+                    .add(NO_MESSAGE, (thread, count) -> orders.place(count, () -> {}))
                     .run(1, 8);
         }
     }
