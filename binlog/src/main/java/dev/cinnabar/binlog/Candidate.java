@@ -160,10 +160,10 @@ final class Candidate implements BinlogInvalidator {
     private void readFrom(String saved) throws SQLException, IOException, InterruptedException {
         try {
             if (saved.isEmpty()) {
-                throw new Gap("there is no saved position");
+                throw new GapException("there is no saved position");
             }
             resume(saved);
-        } catch (Gap gap) {
+        } catch (GapException gap) {
             reading = false;
             try (ChangeLog<?> log = source.open(mappings, null)) {
                 read(log, gap);
@@ -177,7 +177,7 @@ final class Candidate implements BinlogInvalidator {
             brokeOffAfter = saved;
             breaks = 0;
         } else if (breaks >= MAX_TRIES_OF_A_POSITION) {
-            throw new Gap("reading keeps breaking off after " + saved);
+            throw new GapException("reading keeps breaking off after " + saved);
         }
         try (ChangeLog<?> log = source.open(mappings, saved)) {
             try {
@@ -190,7 +190,8 @@ final class Candidate implements BinlogInvalidator {
     }
 
     /** After a gap, the caches are cleared once the log is connected: a change before that moment would be missed too. */
-    private <C> void read(ChangeLog<C> log, @Nullable Gap gap) throws SQLException, IOException, InterruptedException {
+    private <C> void read(ChangeLog<C> log, @Nullable GapException gap)
+            throws SQLException, IOException, InterruptedException {
         Deque<Repeat<C>> repeats = new ArrayDeque<>();
         long renewedNanos = System.nanoTime() - lease.toNanos();
         while (closing.getCount() > 0) {

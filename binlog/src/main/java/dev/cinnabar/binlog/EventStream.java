@@ -18,7 +18,7 @@ final class EventStream extends BinaryLogClient.AbstractLifecycleListener implem
     private static final int SILENCE_MILLIS = 10_000;
 
     private final Socket socket = new Socket();
-    private final Pump<Event> events;
+    private final ReadAhead<Event> events;
 
     private EventStream(MysqlSource source, Position start) throws IOException {
         socket.setSoTimeout(SILENCE_MILLIS);
@@ -44,7 +44,7 @@ final class EventStream extends BinaryLogClient.AbstractLifecycleListener implem
                 });
         client.setSslSocketFactory(plain -> secure(plain, source));
         client.setEventDeserializer(new EventDecoder());
-        events = new Pump<>(client::connect);
+        events = new ReadAhead<>(client::connect);
         client.registerEventListener(events::put);
         client.registerLifecycleListener(this);
     }
@@ -87,14 +87,14 @@ final class EventStream extends BinaryLogClient.AbstractLifecycleListener implem
         throw new IllegalStateException("an event arrived in part", cause);
     }
 
-    /** As {@link Pump#next}. */
+    /** As {@link ReadAhead#next}. */
     @Nullable
     Event next(Duration wait) throws IOException, InterruptedException {
         try {
             return events.next(wait);
         } catch (IOException e) {
             if (e.getCause() instanceof ServerException refusal && refusal.getErrorCode() == CANNOT_SEND_LOG) {
-                throw new Gap(String.valueOf(refusal.getMessage()));
+                throw new GapException(String.valueOf(refusal.getMessage()));
             }
             throw e;
         }

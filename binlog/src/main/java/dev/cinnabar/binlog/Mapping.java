@@ -29,7 +29,7 @@ record Mapping(
     interface Image {
         /** Returns null if the log leaves the column out, and throws if its value cannot be read. */
         @Nullable
-        Spellings get(String column);
+        KeyVariants get(String column);
     }
 
     /** Fails the start unless the key can be made from the table's columns, which {@code find} looks up by name. */
@@ -70,9 +70,9 @@ record Mapping(
 
     /** A column that an update's new image leaves out has not changed. Returns false if a key cannot be known. */
     private boolean addKeys(Changes changes, Image image, @Nullable Image unchanged) {
-        List<Spellings> parts = new ArrayList<>(columns.size());
+        List<KeyVariants> parts = new ArrayList<>(columns.size());
         for (String column : columns) {
-            Spellings part = image.get(column);
+            KeyVariants part = image.get(column);
             if (part == null && unchanged != null) {
                 part = unchanged.get(column);
             }
@@ -82,7 +82,7 @@ record Mapping(
             parts.add(key == null ? part : part.forKeyFunction());
         }
         int count = 1;
-        for (Spellings part : parts) {
+        for (KeyVariants part : parts) {
             count *= part.all().size();
             if (count > MAX_SPELLINGS) {
                 return false;
@@ -92,7 +92,7 @@ record Mapping(
         for (int number = 0; number < count; number++) {
             List<@Nullable Object> values = new ArrayList<>(parts.size());
             int rest = number;
-            for (Spellings part : parts) {
+            for (KeyVariants part : parts) {
                 values.add(part.all().get(rest % part.all().size()));
                 rest /= part.all().size();
             }

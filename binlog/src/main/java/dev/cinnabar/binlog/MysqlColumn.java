@@ -52,7 +52,7 @@ record MysqlColumn(int index, String kind, String type, String charset, String c
     }
 
     /** Throws if the cell is no value of this column, or a date such as 0000-00-00 that Java does not have. */
-    Spellings read(ByteBuffer cell) {
+    KeyVariants read(ByteBuffer cell) {
         if (type.endsWith("*/")) {
             throw new IllegalArgumentException("the type has become " + type);
         }
@@ -60,37 +60,37 @@ record MysqlColumn(int index, String kind, String type, String charset, String c
         return switch (kind) {
             case "tinyint", "smallint", "mediumint", "int", "bigint" -> integer(cell);
             case "decimal" ->
-                Spellings.of(AbstractRowsEventDataDeserializer.asBigDecimal((int) size, scale, Cells.bytes(cell)));
+                KeyVariants.of(AbstractRowsEventDataDeserializer.asBigDecimal((int) size, scale, Cells.bytes(cell)));
             case "bit" -> {
                 long bits = Cells.bigEndian(cell, length);
-                yield size == 1 ? Spellings.ofFlag(bits == 1) : Spellings.of(unsigned(bits));
+                yield size == 1 ? KeyVariants.ofFlag(bits == 1) : KeyVariants.of(unsigned(bits));
             }
             case "year" -> {
                 long since1900 = Cells.littleEndian(cell, 1);
-                yield Spellings.of(since1900 == 0 ? 0 : 1900 + since1900);
+                yield KeyVariants.of(since1900 == 0 ? 0 : 1900 + since1900);
             }
             case "date" -> {
                 int bits = (int) Cells.littleEndian(cell, 3);
-                yield Spellings.of(LocalDate.of(bits >> 9, (bits >> 5) & 15, bits & 31));
+                yield KeyVariants.of(LocalDate.of(bits >> 9, (bits >> 5) & 15, bits & 31));
             }
-            case "datetime" -> Spellings.ofDateTime(dateTime(cell));
-            case "timestamp" -> Spellings.of(Instant.ofEpochSecond(Cells.bigEndian(cell, 4), nanos(cell)));
-            case "enum" -> Spellings.ofText(label(Cells.littleEndian(cell, length)), ignoresCase());
+            case "datetime" -> KeyVariants.ofDateTime(dateTime(cell));
+            case "timestamp" -> KeyVariants.of(Instant.ofEpochSecond(Cells.bigEndian(cell, 4), nanos(cell)));
+            case "enum" -> KeyVariants.ofText(label(Cells.littleEndian(cell, length)), ignoresCase());
             // The log leaves out the trailing zeros of these two.
-            case "uuid" -> Spellings.of(Spellings.uuid(Arrays.copyOf(Cells.bytes(cell), 16)));
-            case "binary" -> Spellings.ofBytes(Arrays.copyOf(Cells.bytes(cell), (int) size));
-            case "varbinary" -> Spellings.ofBytes(Cells.bytes(cell));
-            default -> Spellings.ofText(new String(Cells.bytes(cell), Charset.forName(javaCharset())), ignoresCase());
+            case "uuid" -> KeyVariants.of(KeyVariants.uuid(Arrays.copyOf(Cells.bytes(cell), 16)));
+            case "binary" -> KeyVariants.ofBytes(Arrays.copyOf(Cells.bytes(cell), (int) size));
+            case "varbinary" -> KeyVariants.ofBytes(Cells.bytes(cell));
+            default -> KeyVariants.ofText(new String(Cells.bytes(cell), Charset.forName(javaCharset())), ignoresCase());
         };
     }
 
-    private Spellings integer(ByteBuffer cell) {
+    private KeyVariants integer(ByteBuffer cell) {
         int unusedBits = 64 - 8 * cell.remaining();
         long bits = Cells.littleEndian(cell, cell.remaining());
         Object number = type.contains("unsigned") ? unsigned(bits) : (Object) ((bits << unusedBits) >> unusedBits);
         // BOOLEAN is another name for TINYINT(1), and a wider TINYINT often holds one too.
         boolean mayBeFlag = kind.equals("tinyint") && (bits <= 1 || type.startsWith("tinyint(1)"));
-        return mayBeFlag ? Spellings.of(number, bits != 0) : Spellings.of(number);
+        return mayBeFlag ? KeyVariants.of(number, bits != 0) : KeyVariants.of(number);
     }
 
     private static Object unsigned(long bits) {

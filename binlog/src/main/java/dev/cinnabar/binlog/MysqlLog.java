@@ -114,7 +114,7 @@ final class MysqlLog implements ChangeLog<Commit> {
         }
         try {
             isBoundary = interpret(event, changes);
-        } catch (Gap gap) {
+        } catch (GapException gap) {
             throw gap;
         } catch (IOException | RuntimeException e) {
             LOG.warn("An event after {} cannot be read, so the mapped caches are cleared", resumeAt, e);
@@ -145,7 +145,7 @@ final class MysqlLog implements ChangeLog<Commit> {
             }
             case FORMAT_DESCRIPTION -> {
                 if (resumeAt.fileCreated() != 0 && resumeAt.fileCreated() != header.getTimestamp()) {
-                    throw new Gap("the binlog was reset");
+                    throw new GapException("the binlog was reset");
                 }
                 resumeAt = new Position(resumeAt.offset(), header.getTimestamp(), resumeAt.server(), resumeAt.file());
             }

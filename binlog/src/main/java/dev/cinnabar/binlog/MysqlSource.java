@@ -65,7 +65,7 @@ record MysqlSource(Login login, String host, int port, String database, MysqlTls
             Position head = server.head();
             Position start = position == null ? head : Position.parse(position);
             if (start == null || !start.server().equals(head.server())) {
-                throw new Gap("the saved position is another server's");
+                throw new GapException("the saved position is another server's");
             }
             return new MysqlLog(this, server, mappings, start);
         } catch (SQLException | IOException | RuntimeException e) {

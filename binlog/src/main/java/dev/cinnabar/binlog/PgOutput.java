@@ -52,7 +52,7 @@ final class PgOutput {
                     return null;
                 }
                 ByteBuffer cell = cells.get(position);
-                return cell == null ? Spellings.NULL : column.read(new String(Cells.bytes(cell), UTF_8));
+                return cell == null ? KeyVariants.NULL : column.read(new String(Cells.bytes(cell), UTF_8));
             };
         }
     }

@@ -23,18 +23,18 @@ record PostgresColumn(String name, String type, boolean ignoresCase, boolean isG
     }
 
     /** Throws for a value that Java does not have, such as NaN or infinity. The session's time zone is UTC. */
-    Spellings read(String text) {
+    KeyVariants read(String text) {
         return switch (type) {
-            case "int2", "int4", "int8" -> Spellings.of(Long.parseLong(text));
-            case "numeric" -> Spellings.of(new BigDecimal(text));
-            case "bool" -> Spellings.ofFlag(text.equals("t"));
-            case "uuid" -> Spellings.of(UUID.fromString(text));
-            case "date" -> Spellings.of(LocalDate.parse(text));
-            case "timestamp" -> Spellings.ofDateTime(LocalDateTime.parse(text.replace(' ', 'T')));
+            case "int2", "int4", "int8" -> KeyVariants.of(Long.parseLong(text));
+            case "numeric" -> KeyVariants.of(new BigDecimal(text));
+            case "bool" -> KeyVariants.ofFlag(text.equals("t"));
+            case "uuid" -> KeyVariants.of(UUID.fromString(text));
+            case "date" -> KeyVariants.of(LocalDate.parse(text));
+            case "timestamp" -> KeyVariants.ofDateTime(LocalDateTime.parse(text.replace(' ', 'T')));
             case "timestamptz" ->
-                Spellings.of(Instant.parse(text.replace(' ', 'T').replace("+00", "Z")));
-            case "bytea" -> Spellings.ofBytes(HexFormat.of().parseHex(text.substring(2)));
-            default -> Spellings.ofText(text, ignoresCase);
+                KeyVariants.of(Instant.parse(text.replace(' ', 'T').replace("+00", "Z")));
+            case "bytea" -> KeyVariants.ofBytes(HexFormat.of().parseHex(text.substring(2)));
+            default -> KeyVariants.ofText(text, ignoresCase);
         };
     }
 }

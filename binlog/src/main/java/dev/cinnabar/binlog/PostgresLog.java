@@ -87,9 +87,9 @@ final class PostgresLog implements ChangeLog<Set<Integer>> {
     private void checkSlot() throws SQLException {
         Long behind = catalog.bytesBehind(slot.name());
         if (behind == null) {
-            throw new Gap("the replication slot is gone");
+            throw new GapException("the replication slot is gone");
         } else if (behind > MAX_BYTES_BEHIND) {
-            throw new Gap("the reader is " + behind + " bytes behind");
+            throw new GapException("the reader is " + behind + " bytes behind");
         }
     }
 

@@ -63,7 +63,7 @@ record PostgresSource(Login login, String publication) implements Source {
     @Override
     public ChangeLog<?> open(List<Mapping> mappings, @Nullable String position) throws SQLException {
         if (position != null) {
-            throw new Gap("PostgreSQL keeps no log for a reader that has stopped");
+            throw new GapException("PostgreSQL keeps no log for a reader that has stopped");
         }
         PostgresCatalog catalog = new PostgresCatalog(this);
         try {

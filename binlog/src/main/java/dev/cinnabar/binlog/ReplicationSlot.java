@@ -31,7 +31,7 @@ final class ReplicationSlot implements AutoCloseable {
     private final String name = "cinnabar_" + UUID.randomUUID().toString().replace("-", "");
     private final Connection connection;
     private final String publication;
-    private final Pump<ByteBuffer> messages = new Pump<>(this::stream);
+    private final ReadAhead<ByteBuffer> messages = new ReadAhead<>(this::stream);
     private volatile @Nullable PGReplicationStream stream;
 
     private ReplicationSlot(PostgresSource source) throws SQLException {
@@ -89,7 +89,7 @@ final class ReplicationSlot implements AutoCloseable {
         }
     }
 
-    /** As {@link Pump#next}. */
+    /** As {@link ReadAhead#next}. */
     @Nullable
     ByteBuffer next(Duration wait) throws IOException, InterruptedException {
         return messages.next(wait);

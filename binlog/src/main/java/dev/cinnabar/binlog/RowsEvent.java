@@ -26,13 +26,13 @@ final class RowsEvent {
     private record Image(Map<String, MysqlColumn> columns, BitSet included, List<@Nullable ByteBuffer> cells)
             implements Mapping.Image {
         @Override
-        public @Nullable Spellings get(String name) {
+        public @Nullable KeyVariants get(String name) {
             MysqlColumn column = columns.get(name);
             if (column == null || !included.get(column.index())) {
                 return null;
             }
             ByteBuffer cell = cells.get(column.index());
-            return cell == null ? Spellings.NULL : column.read(cell.duplicate());
+            return cell == null ? KeyVariants.NULL : column.read(cell.duplicate());
         }
 
         boolean mayDifferFrom(Image before, String name) {

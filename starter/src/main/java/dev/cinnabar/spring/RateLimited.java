@@ -22,7 +22,10 @@ public @interface RateLimited {
     /** Methods with the same name, kind and window share their counts. By default, each annotation has its own. */
     String name() default "";
 
-    /** A SpEL expression for the subject that is limited. By default, all callers count together. */
+    /**
+     * A SpEL expression for the subject that is limited. By default, all callers count together. Null refuses the call, as a 400
+     * on the web; to let such callers share one limit, end the expression with {@code ?: 'anonymous'}.
+     */
     String key() default "";
 
     /** The calls that are allowed in a window. */

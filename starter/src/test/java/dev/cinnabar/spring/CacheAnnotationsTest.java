@@ -6,8 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.metrics.Metrics;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +32,6 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -42,40 +42,31 @@ import reactor.core.scheduler.Schedulers;
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class CacheAnnotationsTest {
     private static final List<List<Long>> QUERIES = new CopyOnWriteArrayList<>();
-    private static CinnabarServer server;
-    private static FaultProxy proxy;
-    private static ConfigurableApplicationContext first;
-    private static ConfigurableApplicationContext second;
+    private static TwoApplications apps;
     private static Shop here;
     private static Shop there;
 
     @BeforeAll
     static void start() {
-        server = CinnabarServer.start();
-        proxy = new FaultProxy();
-        String[] properties = {
-            "cinnabar.cache.defaults.load-lease=5m",
-            "cinnabar.cache.caches.hot.never-expire=true",
-            "cinnabar.cache.caches.visits.expire-after-access=2h",
-            "cinnabar.cache.caches.offers.lifetime-expression=T(java.time.Duration).ofHours(#key)"
-        };
-        first = Apps.start(proxy.portFor(server.port()), List.of(Shop.class, SpringsLifetimes.class), properties);
-        second = Apps.start(server.port(), List.of(Shop.class, SpringsLifetimes.class), properties);
-        here = first.getBean(Shop.class);
-        there = second.getBean(Shop.class);
+        apps = new TwoApplications(
+                List.of(Shop.class, SpringsLifetimes.class),
+                "cinnabar.cache.caches.hot.never-expire=true",
+                "cinnabar.cache.caches.visits.expire-after-access=2h",
+                "cinnabar.cache.caches.offers.lifetime-expression=T(java.time.Duration).ofHours(#key)");
+        here = apps.first.getBean(Shop.class);
+        there = apps.second.getBean(Shop.class);
     }
 
     @AfterAll
     static void stop() {
-        first.close();
-        second.close();
-        proxy.close();
-        server.close();
+        apps.close();
     }
 
     record Product(long id, String source) {}
 
     record Token(Instant expiresAt) {}
+
+    record Pass(String holder, Duration life) {}
 
     static class Shop {
         @Cacheable("products")
@@ -110,6 +101,12 @@ class CacheAnnotationsTest {
         @CacheLifetime(expression = "#result.expiresAt")
         Token token(Duration life) {
             return new Token(Instant.now().plus(life));
+        }
+
+        @Cacheable(cacheNames = "passes", key = "#id")
+        @CacheLifetime(expression = "#result.life")
+        Pass pass(int id, String holder, Duration life) {
+            return new Pass(holder, life);
         }
 
         @Cacheable("short")
@@ -160,13 +157,13 @@ class CacheAnnotationsTest {
     }
 
     private static String entryOf(String cache) {
-        Set<String> keys = second.getBean(StringRedisTemplate.class).keys("*cache:{" + cache + "|*:e:*");
+        Set<String> keys = apps.second.getBean(StringRedisTemplate.class).keys("*cache:{" + cache + "|*:e:*");
         assertThat(keys).hasSize(1);
         return keys.iterator().next();
     }
 
     private static double hoursLeft(String cache) {
-        return second.getBean(StringRedisTemplate.class).getExpire(entryOf(cache)) / 3600.0;
+        return apps.second.getBean(StringRedisTemplate.class).getExpire(entryOf(cache)) / 3600.0;
     }
 
     @Test
@@ -206,6 +203,57 @@ class CacheAnnotationsTest {
     }
 
     @Test
+    void aBatchIsAnsweredWhileRedisIsAwayAndItsEvictionsArriveAfterwards() {
+        try (TwoApplications pair = new TwoApplications(List.of(Shop.class))) {
+            Shop cutOff = pair.first.getBean(Shop.class);
+            Shop other = pair.second.getBean(Shop.class);
+            other.find(1);
+            other.find(2);
+            pair.whileFirstIsCutOff(() -> {
+                cutOff.change(1);
+                assertThat(cutOff.findAll(List.of(3L, 1L, 2L)))
+                        .extracting(Product::id)
+                        .containsExactly(3L, 1L, 2L);
+                assertThat(QUERIES).containsExactly(List.of(3L, 1L, 2L));
+            });
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(other.findAll(List.of(1L, 2L)))
+                            .extracting(Product::source)
+                            .containsExactly("batch", "one"));
+            assertThat(QUERIES).containsExactly(List.of(3L, 1L, 2L), List.of(1L));
+        }
+    }
+
+    @Test
+    void aLifetimeHoldsWhenTheReplyToItsWriteIsLost() {
+        apps.proxy.cutAfterRequest("lost-reply");
+        assertThat(here.pass(1, "lost-reply", Duration.ofHours(5)).holder()).isEqualTo("lost-reply");
+        assertThat(there.pass(1, "again", Duration.ofHours(9)).holder()).isEqualTo("lost-reply");
+        assertThat(hoursLeft("passes")).isBetween(4.9, 5.0);
+        Metrics metrics = apps.first.getBean(Cinnabar.class).internal().metrics();
+        assertThat(metrics.counter("connections.lost").sum()).isPositive();
+    }
+
+    @Test
+    void aLifetimeEndsOnAnInstanceThatHearsNoNotices() {
+        // Nothing else would end the local entry in time: neither the level's own limit nor noticing the silence.
+        try (TwoApplications pair = new TwoApplications(
+                List.of(Shop.class), "cinnabar.timeout=10m", "cinnabar.cache.defaults.local-expire-after-write=1h")) {
+            Shop deaf = pair.first.getBean(Shop.class);
+            Shop other = pair.second.getBean(Shop.class);
+            deaf.pass(0, "subscribes", Duration.ofHours(1));
+            pair.proxy.blackHole(FaultProxy.Traffic.SUBSCRIPTIONS);
+            deaf.pass(1, "ann", Duration.ofMillis(300));
+            await().atMost(PATIENCE)
+                    .until(() ->
+                            other.pass(1, "bob", Duration.ofHours(1)).holder().equals("bob"));
+            await().atMost(PATIENCE)
+                    .until(() ->
+                            deaf.pass(1, "cy", Duration.ofHours(1)).holder().equals("bob"));
+        }
+    }
+
+    @Test
     void aBatchMayReturnAFutureOrAPublisher() {
         there.find(21);
         assertThat(here.later(List.of(22L, 21L)).join())
@@ -227,18 +275,18 @@ class CacheAnnotationsTest {
         here.token(Duration.ofHours(5));
         assertThat(hoursLeft("tokens")).isBetween(4.9, 5.0);
         there.token(Duration.ofHours(-1));
-        assertThat(second.getBean(CacheManager.class).getCache("tokens").get("own"))
+        assertThat(apps.second.getBean(CacheManager.class).getCache("tokens").get("own"))
                 .isNull();
     }
 
     @ParameterizedTest
     @CsvSource({"hot, 70000, 90000", "visits, 1.9, 2", "offers, 6.9, 7", "idle, 3.9, 4", "function, 2.9, 3"})
     void aLifetimeComesFromPropertiesOrSpringsConfiguration(String cache, double leastHours, double mostHours) {
-        first.getBean(CacheManager.class).getCache(cache).put(7, "tea");
+        apps.first.getBean(CacheManager.class).getCache(cache).put(7, "tea");
         if (cache.equals("idle") || cache.equals("visits")) {
-            second.getBean(StringRedisTemplate.class).expire(entryOf(cache), Duration.ofMinutes(30));
+            apps.second.getBean(StringRedisTemplate.class).expire(entryOf(cache), Duration.ofMinutes(30));
         }
-        assertThat(second.getBean(CacheManager.class).getCache(cache).get(7, String.class))
+        assertThat(apps.second.getBean(CacheManager.class).getCache(cache).get(7, String.class))
                 .isEqualTo("tea");
         await().atMost(PATIENCE)
                 .untilAsserted(() -> assertThat(hoursLeft(cache)).isBetween(leastHours, mostHours));
@@ -246,13 +294,14 @@ class CacheAnnotationsTest {
 
     @Test
     void aWrongAttributeOrPropertyFailsTheStartAndIsNamed() {
-        assertThatThrownBy(
-                        () -> Apps.start(server.port(), List.of(Misspelt.class)).close())
+        assertThatThrownBy(() ->
+                        Apps.start(apps.server.port(), List.of(Misspelt.class)).close())
                 .hasMessageContainingAll("@CacheLifetime", "Misspelt.word", "#reslt");
         assertThatThrownBy(() ->
-                        Apps.start(server.port(), List.of(WithoutId.class)).close())
+                        Apps.start(apps.server.port(), List.of(WithoutId.class)).close())
                 .hasMessageContainingAll("@CacheableBatch", "WithoutId.words", "give id");
-        assertThatThrownBy(() -> Apps.start(server.port(), List.of(), "cinnabar.cache.caches.x.expire-after-access=0s")
+        assertThatThrownBy(() -> Apps.start(
+                                apps.server.port(), List.of(), "cinnabar.cache.caches.x.expire-after-access=0s")
                         .close())
                 .hasStackTraceContaining("cinnabar.cache.caches.x.expire-after-access");
     }

@@ -2,7 +2,6 @@ package dev.cinnabar.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.FaultProxy;
 import java.lang.management.ManagementFactory;
 import java.util.List;
@@ -16,7 +15,6 @@ import org.junit.jupiter.api.Timeout;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
-import org.springframework.context.ConfigurableApplicationContext;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -26,30 +24,20 @@ import reactor.core.scheduler.Schedulers;
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class EventLoopCacheTest {
     private static final Scheduler LOOP = Schedulers.newSingle("loop", true);
-    private static CinnabarServer server;
-    private static FaultProxy proxy;
-    private static ConfigurableApplicationContext first;
-    private static ConfigurableApplicationContext second;
+    private static TwoApplications apps;
     private static Shop here;
     private static Shop there;
 
     @BeforeAll
     static void start() {
-        server = CinnabarServer.start();
-        proxy = new FaultProxy();
-        String[] properties = {"cinnabar.cache.defaults.load-lease=5m"};
-        first = Apps.start(proxy.portFor(server.port()), List.of(Shop.class), properties);
-        second = Apps.start(server.port(), List.of(Shop.class), properties);
-        here = first.getBean(Shop.class);
-        there = second.getBean(Shop.class);
+        apps = new TwoApplications(List.of(Shop.class));
+        here = apps.first.getBean(Shop.class);
+        there = apps.second.getBean(Shop.class);
     }
 
     @AfterAll
     static void stop() {
-        first.close();
-        second.close();
-        proxy.close();
-        server.close();
+        apps.close();
     }
 
     static class Shop {
@@ -103,7 +91,7 @@ class EventLoopCacheTest {
     void theLoopGoesOnWhileRedisIsSilentAndEachResultWaitsForItsWrite() {
         Mono<String> tea = Mono.just("tea");
         List.of(5, 6).forEach(id -> read(there, id, "old"));
-        proxy.holdReplies(FaultProxy.Traffic.COMMANDS);
+        apps.proxy.holdReplies(FaultProxy.Traffic.COMMANDS);
         List<CompletableFuture<String>> results;
         try {
             results = List.of(
@@ -117,7 +105,7 @@ class EventLoopCacheTest {
             assertThat(onLoop(() -> tea).join()).isEqualTo("tea");
             assertThat(results).noneMatch(CompletableFuture::isDone);
         } finally {
-            proxy.restore();
+            apps.proxy.restore();
         }
         assertThat(results.stream().map(CompletableFuture::join)).containsOnly("tea");
         assertThat(List.of(1, 2, 4)).allMatch(id -> read(there, id, "again").equals("tea"));

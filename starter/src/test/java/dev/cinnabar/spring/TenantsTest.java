@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.cinnabar.server.CinnabarServer;
-import dev.cinnabar.testing.FaultProxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +18,6 @@ import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.support.CompositeCacheManager;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import reactor.core.publisher.Mono;
@@ -29,34 +26,27 @@ import reactor.core.publisher.Mono;
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class TenantsTest {
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
-    private static CinnabarServer server;
-    private static FaultProxy proxy;
-    private static ConfigurableApplicationContext first;
-    private static ConfigurableApplicationContext second;
+    private static TwoApplications apps;
     private static Shop here;
     private static Shop there;
 
     @BeforeAll
     static void start() {
-        server = CinnabarServer.start();
-        proxy = new FaultProxy();
-        String[] properties = {
-            "cinnabar.cache.defaults.load-lease=5m",
-            "cinnabar.cache.beside-other-managers=true",
-            "cinnabar.cache.caches.countries.per-tenant=false"
-        };
-        first = Apps.start(proxy.portFor(server.port()), List.of(Shop.class, Managers.class), properties);
-        second = Apps.start(server.port(), List.of(Shop.class, Managers.class), properties);
-        here = first.getBean(Shop.class);
-        there = second.getBean(Shop.class);
+        apps = startPair();
+        here = apps.first.getBean(Shop.class);
+        there = apps.second.getBean(Shop.class);
+    }
+
+    private static TwoApplications startPair() {
+        return new TwoApplications(
+                List.of(Shop.class, Managers.class),
+                "cinnabar.cache.beside-other-managers=true",
+                "cinnabar.cache.caches.countries.per-tenant=false");
     }
 
     @AfterAll
     static void stop() {
-        first.close();
-        second.close();
-        proxy.close();
-        server.close();
+        apps.close();
     }
 
     static class Shop {
@@ -162,8 +152,9 @@ class TenantsTest {
         as(
                 "cy",
                 () -> here.word(4, () -> {
-                    assertThat(Apps.elsewhere(() ->
-                                    second.getBean(CinnabarCacheManager.class).clearTenant("cy")))
+                    assertThat(Apps.elsewhere(() -> apps.second
+                                    .getBean(CinnabarCacheManager.class)
+                                    .clearTenant("cy")))
                             .isTrue();
                     return "old";
                 }));
@@ -175,6 +166,25 @@ class TenantsTest {
         });
         assertThat(word(there, "cy", 2, "newer")).isEqualTo("newer");
         assertThat(word(there, "di", 2, "again")).isEqualTo("kept");
+    }
+
+    @Test
+    void anInstanceThatIsCutOffKeepsTenantsApartAndClearsOneWhenItIsBack() {
+        try (TwoApplications pair = startPair()) {
+            Shop cutOff = pair.first.getBean(Shop.class);
+            Shop other = pair.second.getBean(Shop.class);
+            word(cutOff, "ann", 1, "old");
+            word(cutOff, "bob", 1, "kept");
+            pair.whileFirstIsCutOff(() -> {
+                assertThat(pair.first.getBean(CinnabarCacheManager.class).clearTenant("ann"))
+                        .isFalse();
+                assertThat(word(cutOff, "ann", 1, "of ann")).isEqualTo("of ann");
+                assertThat(word(cutOff, "cy", 1, "of cy")).isEqualTo("of cy");
+                assertThat(word(other, "ann", 1, "new")).isEqualTo("old");
+            });
+            await().atMost(PATIENCE).until(() -> word(other, "ann", 1, "new").equals("new"));
+            assertThat(word(other, "bob", 1, "again")).isEqualTo("kept");
+        }
     }
 
     @Test
@@ -223,7 +233,7 @@ class TenantsTest {
     @Test
     void aSettingThatKnowsNoTenantFailsTheStart() {
         assertThatThrownBy(() -> Apps.start(
-                                server.port(),
+                                apps.server.port(),
                                 List.of(Managers.class),
                                 "cinnabar.cache.beside-other-managers=true",
                                 "cinnabar.cache.caches.x.bloom-filter.ids={1}")

@@ -123,6 +123,18 @@ class WebFluxTest {
             return "tea";
         }
 
+        @PostMapping("/by-api-key")
+        @RateLimited(key = "request.getHeader('Api-Key')", limit = 1, window = "1h")
+        public Mono<String> byApiKey() {
+            return Mono.just("tea");
+        }
+
+        @PostMapping("/by-api-key-or-shared")
+        @RateLimited(key = "request.getHeader('Api-Key') ?: 'anonymous'", limit = 1, window = "1h")
+        public Mono<String> byApiKeyOrShared() {
+            return Mono.just("tea");
+        }
+
         @PostMapping("/unguarded")
         public String unguarded() {
             return Thread.currentThread().getName();
@@ -172,6 +184,17 @@ class WebFluxTest {
         assertThat(refused.statusCode()).isEqualTo(429);
         assertThat(refused.headers().map()).containsKeys("retry-after", "x-ratelimit-reset");
         assertThat(post(path, "bob", "tea").join().statusCode()).isEqualTo(200);
+    }
+
+    @Test
+    void aRequestWithoutItsKeyIsTheClientsMistakeUnlessTheKeyHasADefault() {
+        HttpResponse<String> refused = post("/by-api-key", "ann", "tea").join();
+        assertThat(refused.statusCode()).isEqualTo(400);
+        assertThat(refused.body()).contains("rate limit");
+        assertThat(post("/by-api-key-or-shared", "ann", "tea").join().statusCode())
+                .isEqualTo(200);
+        assertThat(post("/by-api-key-or-shared", "bob", "tea").join().statusCode())
+                .isEqualTo(429);
     }
 
     @Test

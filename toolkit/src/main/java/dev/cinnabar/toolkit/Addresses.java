@@ -33,7 +33,10 @@ final class Addresses {
         return parsed;
     }
 
-    /** Lettuce has no accessor for the addresses that a client was created with. */
+    /**
+     * Lettuce has no accessor for the addresses that a client was created with. Its listeners and events are no substitute:
+     * they need a server that is up, and they do not give the TLS settings or the Sentinels' credentials.
+     */
     static List<RedisURI> of(AbstractRedisClient client) {
         String advice = "Cannot tell this client's address: pass it, as in Cinnabar.builder(client, uri)";
         try {

@@ -48,7 +48,7 @@ import org.springframework.data.redis.core.RedisTemplate;
 import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
 
 /** The client, its recipes and the annotations. An application's own bean of a type takes the place of the one here. */
-@AutoConfiguration(afterName = {Generations.REDIS_3, Generations.REDIS_4})
+@AutoConfiguration(afterName = {BootVersions.REDIS_3, BootVersions.REDIS_4})
 @EnableConfigurationProperties(CinnabarProperties.class)
 @Import(CinnabarAutoConfiguration.Proxies.class)
 public final class CinnabarAutoConfiguration {

@@ -29,7 +29,7 @@ final class Connections {
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return Cinnabar.builder(lettuce.getRequiredNativeClient());
         } else if (isJedis(factory, beans)) {
-            return Jedis.builder(factory, Generations.sslBundle(beans));
+            return Jedis.builder(factory, BootVersions.sslBundle(beans));
         }
         throw new IllegalStateException(
                 "Cinnabar cannot tell which servers a " + factory.getClass().getName()

@@ -67,7 +67,7 @@ final class EmbeddedServer implements BeanFactoryPostProcessor, DisposableBean {
         beans.addBeanPostProcessor(new BeanPostProcessor() {
             @Override
             public Object postProcessAfterInitialization(Object bean, String name) {
-                if (Generations.REDIS_PROPERTIES.contains(bean.getClass().getName())) {
+                if (BootVersions.REDIS_PROPERTIES.contains(bean.getClass().getName())) {
                     redirect(new BeanWrapperImpl(bean), enabled != null, address, settings);
                 }
                 return bean;
@@ -98,11 +98,11 @@ final class EmbeddedServer implements BeanFactoryPostProcessor, DisposableBean {
     }
 
     private static boolean hasOwnDetails(ConfigurableListableBeanFactory beans) {
-        return Generations.connectionDetails(beans).stream().anyMatch(name -> {
+        return BootVersions.connectionDetails(beans).stream().anyMatch(name -> {
             String maker = beans.containsBeanDefinition(name)
                     ? beans.getBeanDefinition(name).getFactoryBeanName()
                     : null;
-            return !Generations.REDIS_3.equals(maker) && !Generations.REDIS_4.equals(maker);
+            return !BootVersions.REDIS_3.equals(maker) && !BootVersions.REDIS_4.equals(maker);
         });
     }
 

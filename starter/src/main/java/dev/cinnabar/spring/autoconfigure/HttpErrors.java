@@ -38,8 +38,8 @@ final class HttpErrors {
     }
 
     @ExceptionHandler(MissingKeyException.class)
-    ProblemDetail missingKey() {
-        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_REQUEST, "This request needs an idempotency key");
+    ProblemDetail missingKey(MissingKeyException missing) {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_REQUEST, "This request needs " + missing.what());
     }
 
     @ExceptionHandler(KeyReusedException.class)

@@ -135,13 +135,14 @@ public final class Expressions {
     }
 
     /** The text of a key. A missing one is refused, since all such calls would share a lock, a limit or a result. */
-    public Function<Object[], String> key(String expression, GuardedMethod guarded) {
+    public Function<Object[], String> key(String expression, GuardedMethod guarded, String what) {
         Formula formula = parse(expression, guarded);
         Method method = guarded.method();
         return arguments -> {
             Object key = formula.evaluate(arguments);
             if (key == null) {
-                throw new IllegalArgumentException(
+                throw new MissingKeyException(
+                        what,
                         "The key " + expression + " of " + ClassUtils.getQualifiedMethodName(method) + " is null");
             }
             return CacheKeys.text(key);

@@ -219,8 +219,8 @@ final class Claim<T> implements Attempt<T> {
     }
 
     /** It is sent again for as long as it would matter. */
-    private final class Outcome implements Unsettled.Retry {
-        private final Unsettled unsettled = Unsettled.of(redis);
+    private final class Outcome implements PendingOutcomes.Retry {
+        private final PendingOutcomes pendingOutcomes = PendingOutcomes.of(redis);
         private final long sinceNanos = System.nanoTime();
         private final String verb;
         private final byte[] result;
@@ -236,7 +236,7 @@ final class Claim<T> implements Attempt<T> {
             return send(verb.equals(FREE) ? Confirmation.NONE : terms.confirmation(), verb, result)
                     .thenAccept(reply -> {
                         stored = true;
-                        unsettled.remove(key, this);
+                        pendingOutcomes.remove(key, this);
                         if (!reply.asBoolean() && !verb.equals(FREE)) {
                             LOG.warn("'{}' lost its lease, and has run twice with one key", name);
                         }
@@ -257,20 +257,20 @@ final class Claim<T> implements Attempt<T> {
             long pause = Math.max(SHORTEST_RETRY_MILLIS, Math.min(elapsedMillis / 10, LONGEST_RETRY_MILLIS));
             try {
                 if (elapsedMillis < mattersMillis) {
-                    unsettled.add(key, this);
+                    pendingOutcomes.add(key, this);
                     var unused = redis.scheduler().schedule(this::retry, pause, MILLISECONDS);
                     return;
                 }
             } catch (RejectedExecutionException clientClosed) {
                 failure.addSuppressed(clientClosed);
             }
-            unsettled.remove(key, this);
+            pendingOutcomes.remove(key, this);
             LOG.warn("Could not record the outcome of '{}'", name, failure);
         }
 
         private void retry() {
             if (stored) {
-                unsettled.remove(key, this);
+                pendingOutcomes.remove(key, this);
             } else {
                 var unused = storeEventually();
             }

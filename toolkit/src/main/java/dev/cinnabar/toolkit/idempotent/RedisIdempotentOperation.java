@@ -21,7 +21,7 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
 
     private final Redis redis;
     private final KeySpace keys;
-    private final Unsettled unsettled;
+    private final PendingOutcomes pendingOutcomes;
     private final String name;
     private final List<String> formerNames;
     private final Codec<T> codec;
@@ -35,7 +35,7 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
         this.codec = codec;
         this.terms = terms;
         keys = redis.keys("idempotent");
-        unsettled = Unsettled.of(redis);
+        pendingOutcomes = PendingOutcomes.of(redis);
     }
 
     @Override
@@ -100,7 +100,7 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
         }
         Key record = keys.key(name, key);
         Claim<T> claim = new Claim<>(redis, terms, name, codec, record, fingerprint);
-        return unsettled
+        return pendingOutcomes
                 .flush(record)
                 .then(flushed -> claim.begin())
                 .map(known -> known.isNil() ? claim : repeat(known));
@@ -110,7 +110,7 @@ final class RedisIdempotentOperation<T> implements IdempotentOperation<T> {
     public void forget(String key) {
         formerNames.forEach(formerName -> redis.eval(FORGET, keys.key(formerName, key)));
         Key record = keys.key(name, key);
-        unsettled.flush(record).await();
+        pendingOutcomes.flush(record).await();
         redis.eval(FORGET, record);
     }
 

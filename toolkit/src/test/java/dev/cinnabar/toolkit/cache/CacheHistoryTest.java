@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Three instances read and write rising versions while loaders pause and connections are cut. Every read is then held
+ * Three instances read and write rising versions while loaders pause and connections are cut or go silent. Every read is then held
  * against the writes that had returned before it began. The seed fixes each thread's choices, not their interleaving.
  */
 class CacheHistoryTest {
@@ -38,8 +38,11 @@ class CacheHistoryTest {
     private static final int KEYS = 4;
     private static final int INSTANCES = 3;
 
-    /** The stated bound for other instances' local levels: these clients' heartbeat plus their timeout. */
-    private static final Duration BOUND = Deployment.PATIENCE.plusMillis(200);
+    /** The documented bound for other instances' local levels. */
+    private static final Duration BOUND = Duration.ofSeconds(3);
+
+    /** Below the default, so that noticing a silent connection leaves a busy machine time to spare. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(1);
 
     @RegisterExtension
     final Fleet fleet = new Fleet();
@@ -75,19 +78,33 @@ class CacheHistoryTest {
                         .build())
                 .toList();
         for (int round = 0; round < ROUNDS; round++) {
+            if (round == ROUNDS / 2) {
+                proxies.get(1).blackHole(FaultProxy.Traffic.SUBSCRIPTIONS);
+                proxies.get(1).restore(); // The connections that it caught stay silent.
+            }
             run(caches.stream().map(CacheHistoryTest::subject).toList());
-            // The next write would hide a missed notice, so the writers rest until the bound has had its chance.
-            eventually()
-                    .atMost(BOUND)
-                    .until(() -> caches.stream()
-                            .allMatch(cache -> IntStream.range(0, KEYS)
-                                    .allMatch(key -> cache.get(key, database::get) == database.get(key))));
+            // The next write would hide a missed notice, so the writers rest while the reads go on.
+            eventually().until(() -> readEverything(caches));
         }
         assertThat(staleReads()).as("seed " + SEED).isEmpty();
         assertThat(caches.stream()
                         .mapToLong(cache -> cache.stats().droppedFills())
                         .sum())
                 .isPositive();
+    }
+
+    /** Returns whether every instance has the latest version of every key. */
+    private boolean readEverything(List<Cache<Integer, Long>> caches) {
+        boolean current = true;
+        for (int instance = 0; instance < INSTANCES; instance++) {
+            for (int key = 0; key < KEYS; key++) {
+                long begun = System.nanoTime();
+                long version = caches.get(instance).get(key, database::get);
+                reads.add(new Observation(instance, key, version, begun));
+                current &= version == database.get(key);
+            }
+        }
+        return current;
     }
 
     @Test
@@ -104,7 +121,7 @@ class CacheHistoryTest {
 
     private Cinnabar client(Deployment deployment, int instance) {
         return fleet.closing(
-                deployment.builder(fleet.prefix, proxies.get(instance)).connect());
+                Deployment.connectImpatient(deployment.builder(fleet.prefix, proxies.get(instance)), TIMEOUT));
     }
 
     private static Subject subject(Cache<Integer, Long> cache) {

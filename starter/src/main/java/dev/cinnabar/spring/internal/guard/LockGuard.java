@@ -75,7 +75,8 @@ public final class LockGuard implements Guard {
         if (!settings.key().isEmpty() && !settings.keys().isEmpty()) {
             throw new IllegalArgumentException("give key or keys, not both");
         } else if (!settings.key().isEmpty()) {
-            Function<Object[], String> key = expressions.key(settings.key(), method);
+            Function<Object[], String> key =
+                    expressions.key(settings.key(), method, "a value that identifies what it works on");
             names = arguments -> List.of(tenants.qualify(prefix + key.apply(arguments)));
         } else if (!settings.keys().isEmpty()) {
             Expressions.Formula keys = expressions.parse(settings.keys(), method);

@@ -68,8 +68,9 @@ public final class RateGuard implements Guard {
             Guard next) {
         this.next = next;
         name = settings.name().isEmpty() ? defaultName : expressions.text(settings.name());
-        Function<Object[], String> key =
-                settings.key().isEmpty() ? arguments -> "" : expressions.key(settings.key(), method);
+        Function<Object[], String> key = settings.key().isEmpty()
+                ? arguments -> ""
+                : expressions.key(settings.key(), method, "a value that identifies its caller for the rate limit");
         subject = settings.perTenant() ? key.andThen(expressions.tenants::qualify) : key;
         window = expressions.duration("window", settings.window());
         wait = expressions.duration("waitFor", settings.waitFor());

@@ -66,8 +66,10 @@ public final class IdempotencyGuard implements Guard {
         key = arguments -> {
             Object value = keyFormula.evaluate(arguments);
             if (value == null || isMissing(value)) {
-                throw new MissingKeyException("The key " + settings.key() + " of " + guarded.name()
-                        + " is null or blank, or a part of it is");
+                throw new MissingKeyException(
+                        "an idempotency key",
+                        "The key " + settings.key() + " of " + guarded.name()
+                                + " is null or blank, or a part of it is");
             }
             return expressions.tenants.qualify(CacheKeys.text(value));
         };

@@ -13,7 +13,8 @@ final class Heartbeat {
 
     Heartbeat(Settings settings) {
         probeTicks = Math.max(1, settings.heartbeat().toNanos() / settings.tickNanos());
-        silenceTicks = probeTicks + Math.max(1, settings.timeout().toNanos() / settings.tickNanos());
+        // The tick that notes a reply is already the first of the silence after it.
+        silenceTicks = probeTicks + Math.max(1, settings.timeout().toNanos() / settings.tickNanos() - 1);
     }
 
     void heard() {

@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param all the first is the value itself
  */
-record Spellings(List<@Nullable Object> all) {
-    static final Spellings NULL = new Spellings(Collections.singletonList(null));
+record KeyVariants(List<@Nullable Object> all) {
+    static final KeyVariants NULL = new KeyVariants(Collections.singletonList(null));
 
     private static final int UUID_BYTES = 16;
     private static final Pattern ACCENTS = Pattern.compile("\\p{InCombiningDiacriticalMarks}");
     private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}");
 
-    static Spellings of(Object... spellings) {
-        return new Spellings(Arrays.asList(spellings));
+    static KeyVariants of(Object... spellings) {
+        return new KeyVariants(Arrays.asList(spellings));
     }
 
     @Nullable
@@ -39,21 +39,21 @@ record Spellings(List<@Nullable Object> all) {
     }
 
     /** A key function relies on the value's type, so it gets only the other spellings of a text. */
-    Spellings forKeyFunction() {
-        return value() instanceof String ? this : new Spellings(all.subList(0, 1));
+    KeyVariants forKeyFunction() {
+        return value() instanceof String ? this : new KeyVariants(all.subList(0, 1));
     }
 
-    static Spellings ofFlag(boolean flag) {
+    static KeyVariants ofFlag(boolean flag) {
         return of(flag, flag ? 1 : 0);
     }
 
     /** Hibernate stores an Instant as its time in UTC. */
-    static Spellings ofDateTime(LocalDateTime time) {
+    static KeyVariants ofDateTime(LocalDateTime time) {
         return of(time, time.toInstant(ZoneOffset.UTC));
     }
 
     /** A CHAR column is padded with spaces, which its comparisons ignore. */
-    static Spellings ofText(String text, boolean ignoresCase) {
+    static KeyVariants ofText(String text, boolean ignoresCase) {
         String bare = text.stripTrailing();
         Set<Object> spellings = new LinkedHashSet<>(List.of(text, bare));
         if (UUID_TEXT.matcher(bare).matches()) {
@@ -71,7 +71,7 @@ record Spellings(List<@Nullable Object> all) {
         return of(spellings.toArray());
     }
 
-    static Spellings ofBytes(byte[] bytes) {
+    static KeyVariants ofBytes(byte[] bytes) {
         // Hibernate 5 keeps a UUID in a BINARY(255), which pads it with zeros.
         if (bytes.length < UUID_BYTES
                 || IntStream.range(UUID_BYTES, bytes.length).anyMatch(index -> bytes[index] != 0)) {

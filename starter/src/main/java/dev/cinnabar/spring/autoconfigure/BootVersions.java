@@ -13,7 +13,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** The types that Spring Boot 4 renamed. Their properties kept their names, so they are read as JavaBeans. */
-final class Generations {
+final class BootVersions {
     static final String REDIS_3 = "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration";
     static final String REDIS_4 = "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration";
     static final Set<String> REDIS_PROPERTIES = Set.of(
@@ -23,7 +23,7 @@ final class Generations {
             "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails",
             "org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails");
 
-    private Generations() {}
+    private BootVersions() {}
 
     /** The names of the connection-details beans. */
     static List<String> connectionDetails(ConfigurableListableBeanFactory beans) {

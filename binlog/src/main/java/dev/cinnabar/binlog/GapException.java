@@ -1,10 +1,10 @@
 package dev.cinnabar.binlog;
 
 /** Reading cannot go on from the saved position. */
-final class Gap extends RuntimeException {
+final class GapException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Gap(String reason) {
+    GapException(String reason) {
         super(reason);
     }
 }

@@ -11,7 +11,7 @@ import java.util.concurrent.BlockingQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a connection on a thread of its own into a short queue, so that the reader can keep its lease while it waits. */
-final class Pump<T> {
+final class ReadAhead<T> {
     private final BlockingQueue<Optional<T>> queue = new ArrayBlockingQueue<>(256);
     private final Thread thread;
     private volatile @Nullable Throwable failure;
@@ -22,7 +22,7 @@ final class Pump<T> {
         void run() throws IOException, SQLException;
     }
 
-    Pump(Producer producer) {
+    ReadAhead(Producer producer) {
         thread = new Thread(() -> run(producer), "cinnabar-binlog-events");
         thread.setDaemon(true);
     }

@@ -9,17 +9,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** A client's outcomes that Redis has not accepted yet. Each is tried again before its key is next used, and at closing. */
-final class Unsettled implements AutoCloseable {
+final class PendingOutcomes implements AutoCloseable {
     private final Map<Key, Retry> retries = new ConcurrentHashMap<>();
 
     /** One more try to store an outcome. Its future never fails. */
     interface Retry extends Supplier<CompletableFuture<?>> {}
 
-    static Unsettled of(Redis redis) {
-        return redis.shared(Unsettled.class, () -> {
-            Unsettled unsettled = new Unsettled();
-            redis.onClose(unsettled);
-            return unsettled;
+    static PendingOutcomes of(Redis redis) {
+        return redis.shared(PendingOutcomes.class, () -> {
+            PendingOutcomes pendingOutcomes = new PendingOutcomes();
+            redis.onClose(pendingOutcomes);
+            return pendingOutcomes;
         });
     }
 
