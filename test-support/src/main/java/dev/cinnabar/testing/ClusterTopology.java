@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A real Valkey Cluster of three primaries. A primary gets a replica when a test asks for one. */
-public final class ClusterTopology implements Topology {
+public final class ClusterTopology implements ShardedTopology {
     private static final int SLOTS = 16_384;
     private static final int PRIMARIES = 3;
 
@@ -92,12 +92,7 @@ public final class ClusterTopology implements Topology {
                 () -> processes.stream().allMatch(node -> ownerSeenBy(node.port(), slot) == port));
     }
 
-    /** Moves a slot and its keys to the next primary. */
-    public void migrateSlot(int slot) {
-        beginMigration(slot).run();
-    }
-
-    /** Moves a slot's keys but not its ownership, so that clients get ASK. Run the result to finish the migration. */
+    @Override
     public Runnable beginMigration(int slot) {
         int source = ownerOf(slot);
         int target = primaries.get((primaries.indexOf(source) + 1) % PRIMARIES);
@@ -130,7 +125,7 @@ public final class ClusterTopology implements Topology {
         }
     }
 
-    /** The port of a replica of the slot's owner that has every write so far. It is started if there is none. */
+    @Override
     public synchronized int replicaOf(int slot) {
         int primary = ownerOf(slot);
         int replica = replicas.computeIfAbsent(primary, unused -> {
@@ -148,7 +143,7 @@ public final class ClusterTopology implements Topology {
         return replica;
     }
 
-    /** Promotes the replica of the slot's owner, losing no write. */
+    @Override
     public synchronized void failover(int slot) {
         int demoted = ownerOf(slot);
         int promoted = replicaOf(slot);

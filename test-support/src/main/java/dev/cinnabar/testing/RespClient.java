@@ -20,8 +20,12 @@ public final class RespClient implements AutoCloseable {
     private final Socket socket;
     private final InputStream input;
 
-    /** One reply: its RESP type character, its text for a scalar, and its items for an aggregate. */
-    public record Reply(char type, String text, List<Reply> items) {
+    /** One reply: its RESP type character, its text for a scalar, and its items for an aggregate. Every null has the type {@code _}. */
+    public record Reply(char type, String text, List<Reply> items, boolean isResp3Null) {
+        public Reply(char type, String text, List<Reply> items) {
+            this(type, text, items, false);
+        }
+
         public boolean isError() {
             return type == '-';
         }
@@ -110,7 +114,7 @@ public final class RespClient implements AutoCloseable {
             char type = line.charAt(0);
             String rest = line.substring(1);
             if (type == '_' || line.equals("$-1") || line.equals("*-1")) {
-                return new Reply('_', type == '*' ? "nil-array" : "nil", List.of());
+                return new Reply('_', type == '*' ? "nil-array" : "nil", List.of(), type == '_');
             }
             if (type == '$' || type == '=') {
                 String text = new String(input.readNBytes(Integer.parseInt(rest)), ISO_8859_1);

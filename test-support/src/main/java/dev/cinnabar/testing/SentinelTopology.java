@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A real Valkey primary and replica under one real Sentinel, whose timers are shortened. */
-public final class SentinelTopology implements Topology {
+public final class SentinelTopology implements ReplicatedTopology {
     public static final String PRIMARY_NAME = "main";
 
     private final List<ServerProcess> processes = new ArrayList<>();
@@ -68,16 +68,13 @@ public final class SentinelTopology implements Topology {
         }
     }
 
-    /** Waits until the replica has every write so far. */
-    public void awaitReplication() {
+    private void awaitReplication() {
         Polling.untilReplicated(primary, replica);
     }
 
-    /**
-     * Has Sentinel promote the replica, and returns when the old primary follows it. Writes from before the call survive;
-     * those during it may be lost.
-     */
-    public synchronized void failover() {
+    /** Writes during the call may be lost. */
+    @Override
+    public synchronized void failover(int slot) {
         awaitReplication();
         int demoted = primary;
         int promoted = replica;
@@ -102,7 +99,9 @@ public final class SentinelTopology implements Topology {
         }
     }
 
-    public int replicaPort() {
+    @Override
+    public int replicaOf(int slot) {
+        awaitReplication();
         return replica;
     }
 

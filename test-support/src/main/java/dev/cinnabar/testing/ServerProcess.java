@@ -45,6 +45,26 @@ public final class ServerProcess implements AutoCloseable {
         return Peer.VALKEY.start(options);
     }
 
+    /** For a test of a client, which any server will do for: Valkey if it is there, or else ours from the class path. */
+    public static ServerProcess any(String... options) {
+        if (Peer.VALKEY.isAvailable()) {
+            return valkey(options);
+        }
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        return new ServerProcess(
+                List.of(
+                        java,
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-Xmx512m",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        "dev.cinnabar.server.Main",
+                        "--appendonly",
+                        "no"),
+                options);
+    }
+
     public static ServerProcess redis(String... options) {
         return Peer.REDIS.start(options);
     }

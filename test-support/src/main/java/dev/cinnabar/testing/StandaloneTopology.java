@@ -14,7 +14,15 @@ public final class StandaloneTopology implements Topology {
     }
 
     public static StandaloneTopology valkey(String... options) {
-        ServerProcess server = ServerProcess.valkey(options);
+        return of(ServerProcess.valkey(options));
+    }
+
+    /** See {@link ServerProcess#any}. */
+    public static StandaloneTopology any(String... options) {
+        return of(ServerProcess.any(options));
+    }
+
+    private static StandaloneTopology of(ServerProcess server) {
         return new StandaloneTopology(server.port(), server::close);
     }
 

@@ -41,8 +41,8 @@ class AsyncFormsTest {
 
     private final String prefix = Deployment.newPrefix();
     private final FaultProxy proxy = new FaultProxy();
-    private final Cinnabar here = Deployment.VALKEY.builder(prefix, proxy).connect();
-    private final Cinnabar there = Deployment.VALKEY.builder(prefix).connect();
+    private final Cinnabar here = Deployment.anyServer().builder(prefix, proxy).connect();
+    private final Cinnabar there = Deployment.anyServer().builder(prefix).connect();
 
     @AfterEach
     void close() {

@@ -45,17 +45,17 @@ class ConnectTest {
         }
     }
 
-    @Test
-    void oneClusterSeedMayBeDown() {
-        int live = Deployment.cluster().primaryPorts().get(1);
+    @OnClusters
+    void oneClusterSeedMayBeDown(Deployment deployment) {
+        int live = deployment.topology().primaryPorts().get(1);
         try (FaultProxy down = new FaultProxy()) {
             down.refuse();
             assertWorks(Cinnabar.builder("redis://127.0.0.1:" + down.portFor(live) + ",127.0.0.1:" + live));
         }
     }
 
-    @Test
-    void leavesTheUsersClientsAlone() {
+    @OnClusters
+    void leavesTheUsersClientsAlone(Deployment deployment) {
         try (RedisClient client =
                 RedisClient.create(Deployment.EMBEDDED.topology().uri())) {
             ClientOptions options = client.getOptions();
@@ -64,7 +64,7 @@ class ConnectTest {
             assertThat(client.connect().sync().ping()).isEqualTo("PONG");
         }
         try (RedisClusterClient client =
-                RedisClusterClient.create(Deployment.cluster().uri())) {
+                RedisClusterClient.create(deployment.topology().uri())) {
             assertWorks(Cinnabar.builder(client));
             assertThat(client.connect().sync().ping()).isEqualTo("PONG");
         }
@@ -72,7 +72,7 @@ class ConnectTest {
 
     @Test
     void logsInAndNeverShowsThePassword() {
-        try (Topology server = StandaloneTopology.valkey(
+        try (Topology server = StandaloneTopology.any(
                 "--requirepass", "s3cret", "--user", "app", "on", ">p@ss", "~*", "&*", "+@all", "-@dangerous")) {
             assertWorks(Cinnabar.builder(server.uri()).password("s3cret"));
             assertWorks(Cinnabar.builder(server.uri()).user("app", "p@ss"));
@@ -92,7 +92,7 @@ class ConnectTest {
 
     @Test
     void logsInToSentinelsWithCredentialsOfTheirOwn(@TempDir Path folder) throws Exception {
-        try (ServerProcess primary = ServerProcess.valkey("--requirepass", "data")) {
+        try (ServerProcess primary = ServerProcess.any("--requirepass", "data")) {
             Path config = Files.writeString(
                     folder.resolve("sentinel.conf"),
                     "requirepass watch\nsentinel monitor main 127.0.0.1 " + primary.port()
@@ -133,7 +133,7 @@ class ConnectTest {
                 .start();
         assertThat(openssl.waitFor()).isZero();
         int port = ServerProcess.freePort();
-        try (Topology unused = StandaloneTopology.valkey(
+        try (Topology unused = StandaloneTopology.any(
                 "--tls-port",
                 "" + port,
                 "--tls-cert-file",

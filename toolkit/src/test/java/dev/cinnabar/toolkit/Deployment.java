@@ -5,7 +5,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.Peer;
+import dev.cinnabar.testing.ReplicatedTopology;
 import dev.cinnabar.testing.SentinelTopology;
+import dev.cinnabar.testing.ShardedTopology;
 import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.internal.key.Key;
@@ -21,6 +24,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.awaitility.Awaitility;
@@ -34,8 +38,8 @@ public enum Deployment {
     EMBEDDED(Deployment::embedded),
     /** An embedded server without a socket. Through a proxy it is the same as {@link #EMBEDDED}. */
     IN_PROCESS(() -> new StandaloneTopology(InProcess.SERVER.port(), InProcess.SERVER::close)),
-    EMBEDDED_SENTINEL(EmbeddedTopology::sentinel),
-    EMBEDDED_CLUSTER(EmbeddedTopology::cluster),
+    EMBEDDED_SENTINEL(EmbeddedSentinel::new),
+    EMBEDDED_CLUSTER(EmbeddedCluster::new),
     VALKEY(StandaloneTopology::valkey),
     /** It has the usual policy of hosted services, so the recipes store their deadlines in place of TTLs. */
     SENTINEL(() -> new SentinelTopology("volatile-lru")),
@@ -73,8 +77,27 @@ public enum Deployment {
         return new StandaloneTopology(server.port(), server::close);
     }
 
-    public static SentinelTopology sentinel() {
-        return (SentinelTopology) SENTINEL.topology();
+    /** Whether tests are to use it: those on real servers are left out where Valkey is missing. */
+    public boolean isAvailable() {
+        return !Set.of(VALKEY, SENTINEL, CLUSTER).contains(this) || Peer.VALKEY.isAvailable();
+    }
+
+    /** One server over TCP, for a test that runs once: Valkey if it is there. */
+    public static Deployment anyServer() {
+        return VALKEY.isAvailable() ? VALKEY : EMBEDDED;
+    }
+
+    /** The same, started anew, for a test that changes its settings or closes it. */
+    public static Topology newServer() {
+        return VALKEY.isAvailable() ? StandaloneTopology.valkey() : embedded();
+    }
+
+    public ReplicatedTopology replicated() {
+        return (ReplicatedTopology) topology();
+    }
+
+    public ShardedTopology sharded() {
+        return (ShardedTopology) topology();
     }
 
     public static ClusterTopology cluster() {

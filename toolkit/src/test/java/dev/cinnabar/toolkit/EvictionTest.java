@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ManualClock;
-import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.Polling;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
+import dev.cinnabar.testing.ShardedTopology;
 import dev.cinnabar.toolkit.limit.Decision;
 import dev.cinnabar.toolkit.lock.Hold;
 import java.time.Duration;
@@ -128,7 +128,7 @@ class EvictionTest {
     @ParameterizedTest
     @ValueSource(strings = {"volatile-lru", "volatile-ttl"})
     void nothingIsForgottenWhenMemoryIsFull(String policy) throws Exception {
-        try (ServerProcess server = ServerProcess.valkey("--maxmemory", "8mb", "--maxmemory-policy", policy);
+        try (ServerProcess server = ServerProcess.any("--maxmemory", "8mb", "--maxmemory-policy", policy);
                 RespClient other = server.connect();
                 Cinnabar first = at(server.port()).connect();
                 Cinnabar second = at(server.port()).connect()) {
@@ -164,7 +164,7 @@ class EvictionTest {
     @ParameterizedTest
     @ValueSource(strings = {"noeviction", "volatile-lru"})
     void aFullServerStillFindsAndRenewsASession(String policy) {
-        try (ServerProcess server = ServerProcess.valkey("--maxmemory-policy", policy);
+        try (ServerProcess server = ServerProcess.any("--maxmemory-policy", policy);
                 RespClient admin = server.connect();
                 Cinnabar cinnabar = at(server.port()).connect()) {
             var sessions = cinnabar.sessions("n", String.class);
@@ -210,12 +210,12 @@ class EvictionTest {
         }
     }
 
-    @Test
-    void deadlinesWorkInEverySlotOfACluster() {
-        ClusterTopology cluster = Deployment.cluster();
+    @OnClusters
+    void deadlinesWorkInEverySlotOfACluster(Deployment deployment) {
+        ShardedTopology cluster = deployment.sharded();
         String prefix = Deployment.newPrefix();
         cluster.onEveryPrimary("SET", prefix + "deadlines:{stored}", "");
-        try (Cinnabar cinnabar = Deployment.CLUSTER.builder(prefix).connect()) {
+        try (Cinnabar cinnabar = deployment.builder(prefix).connect()) {
             for (int user = 0; user < 50; user++) {
                 cinnabar.counters("short").expiringAfter(Duration.ofMillis(1)).add("u" + user, 1);
                 assertThat(calls(cinnabar, "u" + user, "r", 1, HOUR).stream().map(Supplier::get))
@@ -228,7 +228,7 @@ class EvictionTest {
 
     @Test
     void aServerThatEvictsAnyKeyServesOnlyCaches() {
-        try (ServerProcess evicting = ServerProcess.valkey("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru");
+        try (ServerProcess evicting = ServerProcess.any("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru");
                 CinnabarServer keeping = CinnabarServer.start();
                 Cinnabar lone = at(evicting.port()).connect();
                 Cinnabar split = at(keeping.port())

@@ -10,6 +10,7 @@ import dev.cinnabar.testing.Polling;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
+import dev.cinnabar.testing.ShardedTopology;
 import dev.cinnabar.toolkit.board.Leaderboard;
 import dev.cinnabar.toolkit.cache.Cache;
 import dev.cinnabar.toolkit.internal.key.Key;
@@ -56,7 +57,7 @@ class HostedServiceTest {
 
     @Test
     void healthIsUpOnlyWhileCallsCanSucceed() {
-        try (ServerProcess server = ServerProcess.valkey();
+        try (ServerProcess server = ServerProcess.any();
                 RespClient admin = server.connect()) {
             admin.run("ACL SETUSER default -time");
             try (Cinnabar cinnabar = at(server).connect()) {
@@ -90,9 +91,9 @@ class HostedServiceTest {
         }
     }
 
-    @Test
-    void aClusterThatHidesItsLayoutFailsTheStart() {
-        ClusterTopology cluster = Deployment.cluster();
+    @OnClusters
+    void aClusterThatHidesItsLayoutFailsTheStart(Deployment deployment) {
+        ShardedTopology cluster = deployment.sharded();
         cluster.onEveryPrimary("ACL", "SETUSER", "blind", "on", ">secret", "~*", "&*", "+@all", "-cluster");
         try {
             CinnabarBuilder builder = Deployment.patient(Cinnabar.builder(
@@ -138,8 +139,8 @@ class HostedServiceTest {
 
     @Test
     void aBackupKeepsTheTermButATurnAsAReplicaDoesNot() throws Exception {
-        try (ServerProcess server = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
-                ServerProcess other = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
+        try (ServerProcess server = ServerProcess.any("--repl-diskless-sync-delay", "0");
+                ServerProcess other = ServerProcess.any("--repl-diskless-sync-delay", "0");
                 RespClient admin = server.connect();
                 Cinnabar before = at(server).connect()) {
             remoteCache(before).get(1, key -> "kept");
@@ -161,8 +162,8 @@ class HostedServiceTest {
 
     @Test
     void aBackupKeepsTheTermOfAServerThatWasOnceAReplica() throws Exception {
-        try (ServerProcess server = ServerProcess.valkey("--repl-diskless-sync-delay", "0", "--repl-backlog-ttl", "1");
-                ServerProcess other = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
+        try (ServerProcess server = ServerProcess.any("--repl-diskless-sync-delay", "0", "--repl-backlog-ttl", "1");
+                ServerProcess other = ServerProcess.any("--repl-diskless-sync-delay", "0");
                 RespClient admin = server.connect()) {
             List<byte[]> terms = new ArrayList<>(List.of(termOf(server)));
             for (int turn = 0; turn < 2; turn++) {
@@ -201,7 +202,7 @@ class HostedServiceTest {
 
     @Test
     void aPolicyThatStopsARecipeInUseShowsInTheHealth() {
-        try (ServerProcess server = ServerProcess.valkey("--maxmemory", "50mb");
+        try (ServerProcess server = ServerProcess.any("--maxmemory", "50mb");
                 RespClient admin = server.connect();
                 Cinnabar locking = at(server).connect()) {
             var unused = locking.locks();
@@ -219,7 +220,7 @@ class HostedServiceTest {
     /** Since Redis 7 a new user has no channels, unless it is given some. */
     @Test
     void aDeniedChannelLeavesNothingHalfDone() {
-        try (ServerProcess server = ServerProcess.valkey();
+        try (ServerProcess server = ServerProcess.any();
                 RespClient admin = server.connect();
                 Cinnabar cinnabar = at(server).connect()) {
             admin.run("ACL SETUSER limited on >secret ~* resetchannels +@all");
@@ -248,7 +249,7 @@ class HostedServiceTest {
 
     @Test
     void withoutInfoTwoSpellingsOfAnAddressShareACache() {
-        try (ServerProcess server = ServerProcess.valkey("--rename-command", "INFO", "");
+        try (ServerProcess server = ServerProcess.any("--rename-command", "INFO", "");
                 Cinnabar byNumber = at(server).connect();
                 Cinnabar byName = Deployment.patient(Cinnabar.builder("redis://localhost:" + server.port()))
                         .connect()) {
@@ -259,10 +260,10 @@ class HostedServiceTest {
 
     @Test
     void aConfirmedReservationSurvivesAFailoverThatLosesAnUnconfirmedOne() {
-        try (ServerProcess primary = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
+        try (ServerProcess primary = ServerProcess.any("--repl-diskless-sync-delay", "0");
                 FaultProxy network = new FaultProxy();
                 ServerProcess replica =
-                        ServerProcess.valkey("--replicaof", "127.0.0.1", "" + network.portFor(primary.port()));
+                        ServerProcess.any("--replicaof", "127.0.0.1", "" + network.portFor(primary.port()));
                 Cinnabar before = at(primary).connect()) {
             eventually().until(() -> Polling.call(primary.port(), "INFO").text().contains("state=online"));
             FlashSale sale = before.flashSale("s").confirmedBy(1, Deployment.PATIENCE);

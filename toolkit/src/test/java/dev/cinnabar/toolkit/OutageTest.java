@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.function.Consumer;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Every recipe stays in use while Redis comes and goes. */
 class OutageTest {
@@ -80,8 +78,7 @@ class OutageTest {
                 text -> cinnabar.sessions("n", String.class).login(text, text));
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"EMBEDDED", "VALKEY", "SENTINEL", "CLUSTER"})
+    @OnDeployments({Deployment.EMBEDDED, Deployment.VALKEY, Deployment.SENTINEL, Deployment.CLUSTER})
     void nothingPilesUpAndNothingOldIsSentAfterwards(Deployment deployment) {
         String prefix = Deployment.newPrefix();
         try (FaultProxy proxy = new FaultProxy();

@@ -111,7 +111,7 @@ class RecipeFaultsTest {
                 cinnabar -> cinnabar.queue("q", String.class),
                 cinnabar -> cinnabar.flashSale("s"),
                 cinnabar -> cinnabar.writeBehindCounters("c", Duration.ofDays(1), (source, number, amounts) -> {}));
-        try (ServerProcess server = ServerProcess.valkey(
+        try (ServerProcess server = ServerProcess.any(
                 "--maxmemory", "100mb", "--maxmemory-policy", "allkeys-lru", "--rename-command", "CONFIG", "")) {
             String uri = "redis://127.0.0.1:" + server.port();
             try (Cinnabar strict = Deployment.patient(Cinnabar.builder(uri)).connect();
@@ -128,16 +128,14 @@ class RecipeFaultsTest {
         }
     }
 
-    @Test
-    void readsThatTolerateLagGoToAReplica() {
-        try (Cinnabar cinnabar = Deployment.SENTINEL
-                        .builder(prefix)
-                        .readFromReplicas(true)
-                        .connect();
-                Cinnabar writer = Deployment.SENTINEL.builder(prefix).connect();
-                RespClient replica = new RespClient(Deployment.sentinel().replicaPort())) {
+    @OnDeployments({Deployment.EMBEDDED_SENTINEL, Deployment.SENTINEL})
+    void readsThatTolerateLagGoToAReplica(Deployment deployment) {
+        try (Cinnabar cinnabar =
+                        deployment.builder(prefix).readFromReplicas(true).connect();
+                Cinnabar writer = deployment.builder(prefix).connect();
+                RespClient replica = new RespClient(deployment.replicated().replicaOf(0))) {
             assertEachGives(1, writes(writer, "n", "r"));
-            Deployment.sentinel().awaitReplication();
+            deployment.replicated().replicaOf(0);
             replica.call("CONFIG", "RESETSTAT");
             eventually().untilAsserted(() -> {
                 assertThat(cinnabar.leaderboard("n").top(1)).containsExactly(new Standing("n", 1, 1));

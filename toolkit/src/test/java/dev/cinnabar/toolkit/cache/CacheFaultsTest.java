@@ -7,11 +7,12 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
-import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.OnClusters;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnReplicatedDeployments;
 import dev.cinnabar.toolkit.bloom.BloomFilter;
 import dev.cinnabar.toolkit.internal.key.Key;
 import java.time.Duration;
@@ -83,7 +84,7 @@ class CacheFaultsTest {
 
     @Test
     void aServerThatIsOutOfMemoryStillLosesTheOldValue() {
-        Topology server = fleet.closing(StandaloneTopology.valkey());
+        Topology server = fleet.closing(Deployment.newServer());
         Cinnabar client =
                 fleet.closing(Deployment.patient(Cinnabar.builder(server.uri())).connect());
         BloomFilter filter = client.bloomFilter("ids", 100).build();
@@ -105,7 +106,7 @@ class CacheFaultsTest {
 
     @Test
     void aLargeValueThatTheServerRefusesStillRemovesTheOldOne() {
-        Topology server = fleet.closing(StandaloneTopology.valkey());
+        Topology server = fleet.closing(Deployment.newServer());
         Cache<Long, String> cache = fleet.closing(
                         Deployment.patient(Cinnabar.builder(server.uri())).connect())
                 .<Long, String>cache("rows", String.class)
@@ -194,7 +195,7 @@ class CacheFaultsTest {
 
     @Test
     void aRestartFromAnOldSnapshotRevivesNothing() {
-        ServerProcess server = fleet.closing(ServerProcess.valkey());
+        ServerProcess server = fleet.closing(ServerProcess.any());
         Supplier<Cinnabar> connect =
                 () -> fleet.closing(Deployment.patient(Cinnabar.builder("redis://127.0.0.1:" + server.port()))
                         .connect());
@@ -216,19 +217,14 @@ class CacheFaultsTest {
         assertThat(after.bloomFilter("ids", 100).build().mightContain(2L)).isTrue();
     }
 
-    @Test
-    void aSentinelFailoverVoidsTheCache() {
-        assertVoidedBy(Deployment.SENTINEL, slot -> Deployment.sentinel().failover());
+    @OnReplicatedDeployments
+    void aFailoverVoidsWhatThePrimaryHeld(Deployment deployment) {
+        assertVoidedBy(deployment, slot -> deployment.replicated().failover(slot));
     }
 
-    @Test
-    void aClusterFailoverVoidsTheShard() {
-        assertVoidedBy(Deployment.CLUSTER, slot -> Deployment.cluster().failover(slot));
-    }
-
-    @Test
-    void aSlotMigrationKeepsInvalidationsComing() {
-        assertVoidedBy(Deployment.CLUSTER, slot -> Deployment.cluster().migrateSlot(slot));
+    @OnClusters
+    void aSlotMigrationKeepsInvalidationsComing(Deployment deployment) {
+        assertVoidedBy(deployment, slot -> deployment.sharded().migrateSlot(slot));
     }
 
     private void assertVoidedBy(Deployment deployment, IntConsumer changePrimary) {

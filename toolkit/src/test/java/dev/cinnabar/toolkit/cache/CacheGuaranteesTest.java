@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.testing.RespClient;
-import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Codecs;
 import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.OnClusters;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.TypeOf;
 import java.time.Duration;
@@ -156,9 +156,9 @@ class CacheGuaranteesTest {
         assertThat(cache.get(1L, id -> cache.get(2L, inner -> "nested"))).isEqualTo("nested");
     }
 
-    private static void whileOneShardDenies(String command, Runnable work) {
+    private static void whileOneShardDenies(Deployment deployment, String command, Runnable work) {
         try (RespClient shard =
-                new RespClient(Deployment.CLUSTER.topology().primaryPorts().get(0))) {
+                new RespClient(deployment.topology().primaryPorts().get(0))) {
             shard.call("ACL", "SETUSER", "default", "-" + command);
             try {
                 work.run();
@@ -168,13 +168,13 @@ class CacheGuaranteesTest {
         }
     }
 
-    @Test
-    void aShardThatRefusesReadsCostsOnlyItsOwnKeys() {
+    @OnClusters
+    void aShardThatRefusesReadsCostsOnlyItsOwnKeys(Deployment deployment) {
         Cache<Long, String> cache =
-                fleet.builder(Deployment.CLUSTER).localMaximumSize(0).build();
+                fleet.builder(deployment).localMaximumSize(0).build();
         List<Long> ids = fleet.insert(40);
         cache.getAll(ids, fleet::queryAll);
-        whileOneShardDenies("mget", () -> {
+        whileOneShardDenies(deployment, "mget", () -> {
             List<Long> served =
                     ids.stream().filter(id -> cache.getIfPresent(id) != null).toList();
             long refused =
@@ -187,9 +187,9 @@ class CacheGuaranteesTest {
         });
     }
 
-    @Test
-    void aTagThatOneShardRefusesIsDoneOnceOnTheOthers() {
-        var caches = Stream.generate(() -> fleet.builder(Deployment.CLUSTER)
+    @OnClusters
+    void aTagThatOneShardRefusesIsDoneOnceOnTheOthers(Deployment deployment) {
+        var caches = Stream.generate(() -> fleet.builder(deployment)
                         .tags((id, row) -> List.of("all"))
                         .localExpireAfterWrite(LONG)
                         .build())
@@ -199,7 +199,7 @@ class CacheGuaranteesTest {
         List<Long> ids = fleet.insert(40);
         caches.forEach(each -> each.getAll(ids, fleet::queryAll));
         ids.forEach(id -> fleet.rows.put(id, "v2"));
-        whileOneShardDenies("@scripting", () -> {
+        whileOneShardDenies(deployment, "@scripting", () -> {
             assertThat(cache.invalidateTag("all")).isFalse();
             assertThat(cache.getAll(ids, fleet::queryAll)).isEqualTo(fleet.rows);
             assertThat(cache.stats().pendingInvalidations()).isBetween(1L, RedisLevel.BUCKETS - 1L);
@@ -213,7 +213,7 @@ class CacheGuaranteesTest {
 
     @Test
     void aTagIsInvalidatedOnAServerThatIsOutOfMemory() {
-        Topology server = fleet.closing(StandaloneTopology.valkey());
+        Topology server = fleet.closing(Deployment.newServer());
         var a = on(server.uri()).tags((id, row) -> List.of("all")).build();
         var b = on(server.uri()).tags((id, row) -> List.of("all")).build();
         fleet.insert(1);

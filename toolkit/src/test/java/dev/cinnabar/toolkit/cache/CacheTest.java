@@ -130,8 +130,8 @@ class CacheTest {
 
     @Test
     void clearingNeverWalksTheDatabase() {
-        Topology server = fleet.closing(
-                StandaloneTopology.valkey("--rename-command", "KEYS", "", "--rename-command", "SCAN", ""));
+        Topology server =
+                fleet.closing(StandaloneTopology.any("--rename-command", "KEYS", "", "--rename-command", "SCAN", ""));
         Cache<Long, String> cache = fleet.closing(
                         Deployment.patient(Cinnabar.builder(server.uri())).connect())
                 .<Long, String>cache("user", String.class)

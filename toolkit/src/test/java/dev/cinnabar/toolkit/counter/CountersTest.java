@@ -111,8 +111,8 @@ class CountersTest {
         JdbcDataSource database = newDatabase();
         try (Connection connection = database.getConnection();
                 Statement sql = connection.createStatement();
-                ServerProcess primary = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
-                ServerProcess replica = ServerProcess.valkey("--replicaof", "127.0.0.1", "" + primary.port());
+                ServerProcess primary = ServerProcess.any("--repl-diskless-sync-delay", "0");
+                ServerProcess replica = ServerProcess.any("--replicaof", "127.0.0.1", "" + primary.port());
                 RespClient toPrimary = primary.connect();
                 RespClient toReplica = replica.connect();
                 FaultProxy proxy = new FaultProxy();
@@ -221,7 +221,7 @@ class CountersTest {
         JdbcDataSource database = newDatabase();
         try (Connection keeper = database.getConnection();
                 Statement sql = keeper.createStatement();
-                Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+                Cinnabar cinnabar = Deployment.anyServer().connect()) {
             createTables(sql);
             sql.execute("UPDATE product SET views = " + Long.MAX_VALUE + " WHERE id = 2");
             WriteBehindCounters views =

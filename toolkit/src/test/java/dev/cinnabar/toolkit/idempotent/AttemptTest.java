@@ -99,7 +99,7 @@ class AttemptTest {
 
     @Test
     void aFullServerThatEvictsKeepsResultsAndMessages() {
-        try (ServerProcess valkey = ServerProcess.valkey("--maxmemory", "50mb", "--maxmemory-policy", "volatile-lru");
+        try (ServerProcess valkey = ServerProcess.any("--maxmemory", "50mb", "--maxmemory-policy", "volatile-lru");
                 RespClient admin = valkey.connect();
                 Cinnabar cinnabar = connect(valkey.port())) {
             IdempotentOperation<String> pay = pay(cinnabar);

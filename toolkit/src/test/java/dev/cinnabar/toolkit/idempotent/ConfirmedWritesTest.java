@@ -29,8 +29,8 @@ class ConfirmedWritesTest {
     @Test
     void whatWasConfirmedSurvivesAFailoverAndTheRestIsReported() {
         Duration brief = Duration.ofMillis(10);
-        try (ServerProcess primary = ServerProcess.valkey("--repl-diskless-sync-delay", "0");
-                ServerProcess replica = ServerProcess.valkey("--replicaof", "127.0.0.1", "" + primary.port());
+        try (ServerProcess primary = ServerProcess.any("--repl-diskless-sync-delay", "0");
+                ServerProcess replica = ServerProcess.any("--replicaof", "127.0.0.1", "" + primary.port());
                 RespClient admin = replica.connect();
                 Cinnabar old = connect(primary)) {
             eventually().until(() -> admin.run("INFO replication").contains("master_link_status:up"));

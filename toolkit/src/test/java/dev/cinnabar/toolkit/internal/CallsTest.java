@@ -8,6 +8,7 @@ import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.NotConfirmedException;
+import dev.cinnabar.toolkit.OnDeployments;
 import dev.cinnabar.toolkit.OnEveryDeployment;
 import dev.cinnabar.toolkit.ServerErrorException;
 import dev.cinnabar.toolkit.internal.key.Key;
@@ -95,7 +96,7 @@ public class CallsTest {
 
     @Test
     void refusesAServerThatCouldEvict() {
-        try (Topology server = StandaloneTopology.valkey("--maxmemory", "100mb");
+        try (Topology server = StandaloneTopology.any("--maxmemory", "100mb");
                 Cinnabar strict =
                         Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
             Redis locks = strict.internal().refusingEviction("locks", true);
@@ -120,10 +121,10 @@ public class CallsTest {
         }
     }
 
-    @Test
-    void countsTheReplicasThatHaveAWrite() {
-        Deployment.sentinel().awaitReplication();
-        try (Cinnabar cinnabar = Deployment.SENTINEL.connect()) {
+    @OnDeployments({Deployment.EMBEDDED_SENTINEL, Deployment.SENTINEL})
+    void countsTheReplicasThatHaveAWrite(Deployment deployment) {
+        deployment.replicated().replicaOf(0);
+        try (Cinnabar cinnabar = deployment.connect()) {
             Redis redis = cinnabar.internal();
             List<Key> keys = List.of(redis.keys("test").key("a"));
             Confirmation tooMany = Confirmation.of(2, Duration.ofMillis(50));

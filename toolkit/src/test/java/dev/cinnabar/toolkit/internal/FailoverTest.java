@@ -10,11 +10,12 @@ import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.OnClusters;
+import dev.cinnabar.toolkit.OnReplicatedDeployments;
 import dev.cinnabar.toolkit.internal.connection.PrimaryChange;
 import dev.cinnabar.toolkit.internal.key.Key;
 import dev.cinnabar.toolkit.internal.protocol.Reply;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -60,23 +61,16 @@ class FailoverTest {
         eventually().until(() -> redis.call("PUBLISH", key, "x").asLong() == 1 && heard.get() > 0);
     }
 
-    @Test
-    void followsASentinelFailover() {
-        try (Cinnabar cinnabar = Deployment.SENTINEL.connect()) {
-            assertFollows(cinnabar, key -> Deployment.sentinel().failover());
-        }
-    }
-
-    @Test
-    void followsAClusterFailover() {
-        try (Cinnabar cinnabar = Deployment.CLUSTER.connect()) {
-            assertFollows(cinnabar, key -> Deployment.cluster().failover(key.slot()));
+    @OnReplicatedDeployments
+    void followsAFailover(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
+            assertFollows(cinnabar, key -> deployment.replicated().failover(key.slot()));
         }
     }
 
     @Test
     void aRestartIsAChangeOfPrimary() {
-        try (ServerProcess server = ServerProcess.valkey();
+        try (ServerProcess server = ServerProcess.any();
                 Cinnabar cinnabar = Deployment.patient(Cinnabar.builder("redis://127.0.0.1:" + server.port()))
                         .connect()) {
             assertFollows(cinnabar, key -> server.restart());
@@ -85,8 +79,8 @@ class FailoverTest {
 
     @Test
     void reconnectsWhenTheNameHasMovedToAnotherServer() {
-        try (ServerProcess old = ServerProcess.valkey();
-                ServerProcess next = ServerProcess.valkey();
+        try (ServerProcess old = ServerProcess.any();
+                ServerProcess next = ServerProcess.any();
                 FaultProxy proxy = new FaultProxy();
                 RespClient admin = old.connect();
                 Cinnabar cinnabar = Deployment.through(proxy, "redis://127.0.0.1:" + old.port())
@@ -98,15 +92,15 @@ class FailoverTest {
         }
     }
 
-    @Test
-    void followsASlotThroughItsMigration() {
-        try (Cinnabar cinnabar = Deployment.CLUSTER.connect()) {
+    @OnClusters
+    void followsASlotThroughItsMigration(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
             Redis redis = cinnabar.internal();
             Key key = redis.keys("test").key("a");
             List<PrimaryChange> changes = new CopyOnWriteArrayList<>();
             redis.onPrimaryChange(changes::add);
             redis.eval(ADD, key, 1);
-            Runnable finish = Deployment.cluster().beginMigration(key.slot());
+            Runnable finish = deployment.sharded().beginMigration(key.slot());
             CompletableFuture<Reply> straddling;
             try {
                 assertThat(redis.eval(ADD, key, 1).asLong()).isEqualTo(2);
@@ -120,33 +114,20 @@ class FailoverTest {
         }
     }
 
-    @Test
-    void lagTolerantReadsGoToReplicas() {
+    @OnReplicatedDeployments
+    void lagTolerantReadsGoToReplicas(Deployment deployment) {
         Key key = Key.raw(Deployment.newPrefix());
-        Deployment.sentinel().awaitReplication();
-        Map.of(
-                        Deployment.SENTINEL,
-                        Deployment.sentinel().replicaPort(),
-                        Deployment.CLUSTER,
-                        Deployment.cluster().replicaOf(key.slot()))
-                .forEach((deployment, replica) -> {
-                    try (Cinnabar cinnabar = deployment
-                                    .builder("")
-                                    .readFromReplicas(true)
-                                    .connect();
-                            RespClient admin = new RespClient(replica)) {
-                        Redis redis = cinnabar.internal();
-                        redis.call("SET", key, "abc");
-                        admin.call("CONFIG", "RESETSTAT");
-                        eventually()
-                                .until(() ->
-                                        redis.lagTolerant().call("STRLEN", key).asLong() == 3
-                                                && admin.run("INFO commandstats")
-                                                        .matches("(?s).*cmdstat_strlen:calls=[1-9].*"));
-                        admin.call("CLIENT", "KILL", "TYPE", "normal");
-                        assertThat(redis.lagTolerant().call("STRLEN", key).asLong())
-                                .isEqualTo(3);
-                    }
-                });
+        int replica = deployment.replicated().replicaOf(key.slot());
+        try (Cinnabar cinnabar = deployment.builder("").readFromReplicas(true).connect();
+                RespClient admin = new RespClient(replica)) {
+            Redis redis = cinnabar.internal();
+            redis.call("SET", key, "abc");
+            admin.call("CONFIG", "RESETSTAT");
+            eventually()
+                    .until(() -> redis.lagTolerant().call("STRLEN", key).asLong() == 3
+                            && admin.run("INFO commandstats").matches("(?s).*cmdstat_strlen:calls=[1-9].*"));
+            admin.call("CLIENT", "KILL", "TYPE", "normal");
+            assertThat(redis.lagTolerant().call("STRLEN", key).asLong()).isEqualTo(3);
+        }
     }
 }

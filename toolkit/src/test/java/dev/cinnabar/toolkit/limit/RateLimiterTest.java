@@ -309,7 +309,7 @@ class RateLimiterTest {
 
     @Test
     void followsItsPolicyWhenRedisIsFullAndRefusesBadSettings() {
-        try (Topology server = StandaloneTopology.valkey("--maxmemory", "1");
+        try (Topology server = StandaloneTopology.any("--maxmemory", "1");
                 Cinnabar cinnabar =
                         Deployment.patient(Cinnabar.builder(server.uri())).connect()) {
             RateLimiters limiters = cinnabar.rateLimiters().whenDown(WhenDown.ALLOW);

@@ -8,11 +8,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.testing.ServerProcess;
-import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.OnClusters;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnReplicatedDeployments;
 import dev.cinnabar.toolkit.UnavailableException;
 import java.time.Duration;
 import java.util.List;
@@ -115,28 +116,34 @@ class LockFaultsTest extends LockFixture {
         }
     }
 
-    @Test
-    void aConfirmedHoldSurvivesAFailover() throws Exception {
-        Deployment.sentinel().awaitReplication();
-        Locks locks = instance(Deployment.SENTINEL);
+    @OnReplicatedDeployments
+    void aConfirmedHoldSurvivesAFailover(Deployment deployment) throws Exception {
+        int slot = closing(deployment.builder(prefix).connect())
+                .internal()
+                .keys("lock")
+                .key("a")
+                .slot();
+        deployment.replicated().replicaOf(slot);
+        Locks locks = instance(deployment);
         assertThatThrownBy(locks.confirmedBy(5, Duration.ofMillis(20)).lock("a")::lock)
                 .isInstanceOf(LockNotConfirmedException.class);
         Hold hold = locks.confirmedBy(1, PATIENCE).lock("a").acquire(PATIENCE);
-        Deployment.sentinel().failover();
-        DistributedLock remote = instance(Deployment.SENTINEL).lock("a");
+        deployment.replicated().failover(slot);
+        DistributedLock remote = instance(deployment).lock("a");
         assertThat(remote.tryLock()).isFalse();
         eventually().ignoreException(LockNotConfirmedException.class).untilAsserted(() -> hold.extend(LONG_LEASE));
         hold.close();
         assertThat(awaitToken(remote).get()).isGreaterThan(hold.fencingToken());
     }
 
-    @Test
-    void aHoldAndItsWaiterFollowTheirSlot() throws Exception {
-        Cinnabar cinnabar = closing(Deployment.CLUSTER.builder(prefix).connect());
+    @OnClusters
+    void aHoldAndItsWaiterFollowTheirSlot(Deployment deployment) throws Exception {
+        Cinnabar cinnabar = closing(deployment.builder(prefix).connect());
         Hold hold = cinnabar.locks().lock("moving").acquire();
-        Future<Long> waiter = awaitToken(instance(Deployment.CLUSTER).lock("moving"));
-        awaitSubscriber(Deployment.CLUSTER);
-        Deployment.cluster()
+        Future<Long> waiter = awaitToken(instance(deployment).lock("moving"));
+        awaitSubscriber(deployment);
+        deployment
+                .sharded()
                 .migrateSlot(cinnabar.internal().keys("lock").key("moving").slot());
         assertThat(waiter).isNotDone();
         hold.close();
@@ -145,7 +152,7 @@ class LockFaultsTest extends LockFixture {
 
     @Test
     void holdsAreRenewedAndReleasedOnAServerThatIsFull() throws Exception {
-        Topology server = closing(StandaloneTopology.valkey());
+        Topology server = closing(Deployment.newServer());
         Locks locks = closing(Deployment.patient(Cinnabar.builder(server.uri())).connect())
                 .locks();
         List<Hold> holds =
@@ -158,7 +165,7 @@ class LockFaultsTest extends LockFixture {
 
     @Test
     void aRestartThatLosesTheHoldIsNoticedAndTokensStillRise() throws Exception {
-        ServerProcess server = closing(ServerProcess.valkey());
+        ServerProcess server = closing(ServerProcess.any());
         Cinnabar cinnabar = closing(Deployment.patient(Cinnabar.builder("redis://127.0.0.1:" + server.port()))
                 .connect());
         DistributedLock lock = cinnabar.locks().withFixedLease(LONG_LEASE).lock("a");

@@ -296,7 +296,7 @@ class LockTest extends LockFixture {
 
     @Test
     void refusesAServerThatEvictsUnlessAllowed() throws Exception {
-        String uri = closing(StandaloneTopology.valkey("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru"))
+        String uri = closing(StandaloneTopology.any("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru"))
                 .uri();
         Cinnabar strict = closing(Deployment.patient(Cinnabar.builder(uri)).connect());
         assertThatThrownBy(strict::locks).hasMessageContaining("maxmemory-policy allkeys-lru");

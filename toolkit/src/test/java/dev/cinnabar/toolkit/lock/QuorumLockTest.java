@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.testing.FaultProxy.Traffic;
-import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
@@ -20,7 +19,7 @@ class QuorumLockTest extends LockFixture {
 
     private void startServers(int count) {
         for (int server = 0; server < count; server++) {
-            servers.add(closing(StandaloneTopology.valkey()));
+            servers.add(closing(Deployment.newServer()));
         }
     }
 

@@ -17,6 +17,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 @SuppressWarnings("LockNotBeforeTry") // Each unlock is a step under test.
@@ -27,7 +28,8 @@ class SharedLockTest extends LockFixture {
     /** The deployments run side by side, since the test does little but wait. */
     @Test
     void everyKindOfHoldLastsThreeLeasesAndAWriterEntersAfterTheLastReader() throws Exception {
-        List<Deployment> deployments = List.of(Deployment.values());
+        List<Deployment> deployments =
+                Stream.of(Deployment.values()).filter(Deployment::isAvailable).toList();
         deployments.forEach(Deployment::topology);
         inParallel(deployments.size(), index -> () -> {
             Deployment deployment = deployments.get(index);

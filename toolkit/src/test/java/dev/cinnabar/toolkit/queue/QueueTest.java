@@ -14,6 +14,7 @@ import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.OnReplicatedDeployments;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.key.Key;
@@ -351,7 +352,7 @@ class QueueTest {
 
     @Test
     void aWorkerSurvivesARestartAndDrainsAFullServer() {
-        try (ServerProcess server = ServerProcess.valkey();
+        try (ServerProcess server = ServerProcess.any();
                 Cinnabar cinnabar = Deployment.patient(Cinnabar.builder("redis://127.0.0.1:" + server.port()))
                         .connect()) {
             jobs(cinnabar).send("a", "x", Duration.ofMillis(200));
@@ -378,29 +379,21 @@ class QueueTest {
         }
     }
 
-    @Test
-    void delayedMessagesArriveAfterAFailover() {
-        for (Deployment deployment : List.of(Deployment.SENTINEL, Deployment.CLUSTER)) {
-            try (Cinnabar cinnabar = deployment.connect()) {
-                int slot = cinnabar.internal().keys("queue").key("jobs").slot();
-                if (deployment == Deployment.CLUSTER) {
-                    Deployment.cluster().replicaOf(slot);
-                }
-                Instant due = Instant.now().plusSeconds(1);
-                Set<Boolean> early = ConcurrentHashMap.newKeySet();
-                jobs(cinnabar).send("a", "x", due);
-                jobs(cinnabar)
-                        .worker()
-                        .visibilityTimeout(Duration.ofSeconds(2))
-                        .start(message -> early.add(Instant.now().isBefore(due)));
-                if (deployment == Deployment.CLUSTER) {
-                    Deployment.cluster().failover(slot);
-                } else {
-                    Deployment.sentinel().failover();
-                }
-                awaitEmpty(jobs(cinnabar));
-                assertThat(early).containsExactly(false);
-            }
+    @OnReplicatedDeployments
+    void delayedMessagesArriveAfterAFailover(Deployment deployment) {
+        try (Cinnabar cinnabar = deployment.connect()) {
+            int slot = cinnabar.internal().keys("queue").key("jobs").slot();
+            deployment.replicated().replicaOf(slot);
+            Instant due = Instant.now().plusSeconds(1);
+            Set<Boolean> early = ConcurrentHashMap.newKeySet();
+            jobs(cinnabar).send("a", "x", due);
+            jobs(cinnabar)
+                    .worker()
+                    .visibilityTimeout(Duration.ofSeconds(2))
+                    .start(message -> early.add(Instant.now().isBefore(due)));
+            deployment.replicated().failover(slot);
+            awaitEmpty(jobs(cinnabar));
+            assertThat(early).containsExactly(false);
         }
     }
 }

@@ -57,7 +57,7 @@ class ConnectorTest {
                 .start();
         assertThat(openssl.waitFor()).isZero();
         tlsPort = ServerProcess.freePort();
-        valkey = StandaloneTopology.valkey(
+        valkey = StandaloneTopology.any(
                 "--tls-port", "" + tlsPort,
                 "--tls-cert-file", file("cert.pem").toString(),
                 "--tls-ca-cert-file", file("cert.pem").toString(),

@@ -10,6 +10,7 @@ import dev.cinnabar.testing.FaultProxy.Traffic;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.NotSentException;
+import dev.cinnabar.toolkit.OnDeployments;
 import dev.cinnabar.toolkit.OutcomeUnknownException;
 import dev.cinnabar.toolkit.RelayedChannel;
 import dev.cinnabar.toolkit.UnavailableException;
@@ -31,8 +32,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Who writes and reads a shared connection, and that its callers cannot harm each other. */
 class MultiplexerTest {
@@ -98,12 +97,12 @@ class MultiplexerTest {
 
     @Test
     void aLoneCallerNeedsNoOtherThread() {
-        try (Cinnabar cinnabar = Deployment.VALKEY
+        try (Cinnabar cinnabar = Deployment.anyServer()
                 .builder(Deployment.newPrefix())
                 .heartbeat(NO_HEARTBEAT)
                 .connect()) {
             Redis redis = cinnabar.internal();
-            withoutIoThread(Deployment.VALKEY, redis, () -> {
+            withoutIoThread(Deployment.anyServer(), redis, () -> {
                 assertThat(redis.call("INCR", key).asLong()).isEqualTo(1);
                 Reply doubled = Redis.await(() ->
                         redis.evalAsync(ADD, key, 1).thenCompose(sum -> redis.callAsync("INCRBY", key, sum.asLong())));
@@ -218,7 +217,7 @@ class MultiplexerTest {
 
     @Test
     void whatDependsOnAFutureNeverRunsOnAStrangersThread() {
-        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+        try (Cinnabar cinnabar = Deployment.anyServer().connect()) {
             Redis redis = cinnabar.internal();
             CompletableFuture<Void> done = new CompletableFuture<>();
             var stranger = CompletableFuture.runAsync(
@@ -240,16 +239,14 @@ class MultiplexerTest {
         }
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"VALKEY", "IN_PROCESS"})
+    @OnDeployments({Deployment.VALKEY, Deployment.IN_PROCESS})
     void interruptedCallersGetTheirOwnRepliesInOrder(Deployment deployment) {
         try (Cinnabar cinnabar = deployment.connect()) {
             MixedCallers.run(cinnabar, Thread::new);
         }
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"VALKEY", "IN_PROCESS"})
+    @OnDeployments({Deployment.VALKEY, Deployment.IN_PROCESS})
     @EnabledForJreRange(min = JRE.JAVA_21)
     void virtualThreadsShareAConnectionWithOthers(Deployment deployment) throws ReflectiveOperationException {
         ThreadFactory virtual = (ThreadFactory) Class.forName("java.lang.Thread$Builder")

@@ -1,0 +1,51 @@
+package dev.cinnabar.toolkit;
+
+import dev.cinnabar.server.CinnabarCluster;
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.Polling;
+import dev.cinnabar.testing.ShardedTopology;
+import java.util.List;
+
+/** The server's own cluster for tests, which needs no other program. */
+final class EmbeddedCluster implements ShardedTopology {
+    private final CinnabarCluster cluster = CinnabarCluster.start();
+
+    @Override
+    public String uri() {
+        return cluster.uri();
+    }
+
+    @Override
+    public List<Integer> primaryPorts() {
+        return cluster.primaries().stream().map(CinnabarServer::port).toList();
+    }
+
+    @Override
+    public int replicaOf(int slot) {
+        cluster.awaitReplication();
+        return cluster.replicasOf(cluster.primaryOf(slot)).get(0).port();
+    }
+
+    @Override
+    public void failover(int slot) {
+        cluster.failover(cluster.primaryOf(slot));
+    }
+
+    @Override
+    public Runnable beginMigration(int slot) {
+        List<CinnabarServer> primaries = cluster.primaries();
+        CinnabarServer source = cluster.primaryOf(slot);
+        CinnabarServer target = primaries.get((primaries.indexOf(source) + 1) % primaries.size());
+        // Keys that are not ASCII, which other tests may have left in the slot, move at the end.
+        String[] keys = Polling.require(source.port(), "CLUSTER", "GETKEYSINSLOT", slot, 100_000).texts().stream()
+                .filter(key -> key.matches("\\p{ASCII}*"))
+                .toArray(String[]::new);
+        cluster.beginSlotMove(slot, target, keys);
+        return () -> cluster.moveSlot(slot, target);
+    }
+
+    @Override
+    public void close() {
+        cluster.close();
+    }
+}

@@ -1,0 +1,12 @@
+package dev.cinnabar.toolkit;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** As {@link OnEveryDeployment}, for those that are {@link Deployment#sharded}. */
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+@OnDeployments({Deployment.EMBEDDED_CLUSTER, Deployment.CLUSTER})
+public @interface OnClusters {}
