@@ -41,6 +41,12 @@
     <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+    <!-- Tests spend much of their time waiting, so two JVMs share a module's classes. -->
+    <forkCount>2</forkCount>
+    <surefire.runOrder>alphabetical</surefire.runOrder>
+    <!-- Only failures and totals are printed. Stack traces and what tests log are in target/surefire-reports. -->
+    <quiet.tests>true</quiet.tests>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <junit.version>5.14.5</junit.version>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <jedis.version>7.5.3</jedis.version>
@@ -110,6 +116,9 @@
             <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
             <!-- The projects in .ci/consumer try the module path. -->
             <useModulePath>false</useModulePath>
+            <statelessTestsetInfoReporter>
+              <disable>${quiet.tests}</disable>
+            </statelessTestsetInfoReporter>
           </configuration>
         </plugin>
         <plugin>
@@ -204,6 +213,8 @@
       <properties>
         <!-- Set it to false to see all findings at once. -->
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+        <!-- CI's log must have the stack traces. -->
+        <quiet.tests>false</quiet.tests>
       </properties>
       <build>
         <plugins>

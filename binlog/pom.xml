@@ -12,6 +12,11 @@
   <name>Cinnabar binlog</name>
   <description>Invalidates cache entries when their rows change in MySQL, MariaDB or PostgreSQL, whoever changed them.</description>
 
+  <properties>
+    <!-- Only to start the tests sooner. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>

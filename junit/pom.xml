@@ -12,6 +12,11 @@
   <name>Cinnabar JUnit extension</name>
   <description>Gives each JUnit 5 or 6 test a Redis-compatible server and a manual clock.</description>
 
+  <properties>
+    <!-- Only to start the tests sooner. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>

@@ -14,6 +14,8 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <!-- PeerTest has a line to say. -->
+    <maven.test.redirectTestOutputToFile>false</maven.test.redirectTestOutputToFile>
   </properties>
 
   <dependencies>

@@ -1,12 +1,23 @@
 #!/usr/bin/env bash
-# Runs a few tests of each module on Java 25, with no JVM flags. JAVA_25_HOME names the JDK, unless it is in /usr/lib/jvm.
+# Runs the tests that depend most on the JDK on Java 25, with no JVM flags. "java-25.sh all" runs every test.
+# Both need the classes and artifacts of an earlier "mvn install".
 set -euo pipefail
+source .ci/packages.sh
 
-installed=(/usr/lib/jvm/*-25-*)
-export JAVA_HOME=${JAVA_25_HOME:-${installed[0]}}
+export JAVA_HOME=$programs/jdk-25
 "$JAVA_HOME/bin/java" -version
+surefire=(mvn -B -q surefire:test -DargLine=)
 
-tests='LanguageTest,EmbeddingTest'
-tests+=',CommandLineTest,TlsTest,JedisTest,ProtocolTest,DiskFaultTest,CinnabarExtensionTest'
-tests+=',CodecTest,ConnectTest#logsIn*,CacheTest#ordinary*,AsyncCacheTest'
-mvn -B -q -pl lua,server,junit,toolkit,starter surefire:test -DargLine= -Dsurefire.failIfNoSpecifiedTests=true -Dtest="$tests"
+if [[ ${1:-} == all ]]; then
+  PATH=$programs/bin:$PATH CI=true exec "${surefire[@]}" --fail-at-end
+fi
+
+tests='LanguageTest,EmbeddingTest,WarmingTest,LimitsTest,SmallHeapTest,SharedHeapTest,GarbageTest'
+tests+=',CommandLineTest,ProcessEnvironmentTest,TlsTest,JedisTest,ProtocolTest,InProcessTest,DiskFaultTest'
+tests+=',CinnabarExtensionTest'
+tests+=',CodecTest,ClassesTest,ConnectTest#logsIn*,ConnectorTest,MultiplexerTest,CacheTest#ordinary*,AsyncCacheTest'
+"${surefire[@]}" -pl lua,server,junit,toolkit,starter -Dsurefire.failIfNoSpecifiedTests=true -Dtest="$tests"
+
+# As on a machine without the real servers, where recordings and our own server take their place.
+PATH=${PATH//"$programs/bin:"/} env -u CI "${surefire[@]}" -pl lua,server,toolkit \
+  -Dtest='ValkeyComparisonTest,*DifferentialTest,FailoverTest'

@@ -4,8 +4,8 @@ set -euo pipefail
 
 tests='CodecTest,ConnectTest#leaves*+logsIn*+speaksTls*+publishes*'
 tests+=',NetworkFaultsTest#aWrite*,SubscriptionTest#aCut*,CacheTest#ordinary*+theLocal*'
-mvn -B -q -pl toolkit -Pboot-3.5 surefire:test -Dtest="$tests"
-mvn -B -q -pl toolkit -Pboot-4 surefire:test -Dtest='ConnectTest#logsIn*+closing*'
+mvn -B -q -pl toolkit -Pboot-3.5 surefire:test -DargLine=-XX:TieredStopAtLevel=1 -Dtest="$tests"
+mvn -B -q -pl toolkit -Pboot-4 surefire:test -DargLine=-XX:TieredStopAtLevel=1 -Dtest='ConnectTest#logsIn*+closing*'
 
 # An outside project under the dependency management of Spring Boot 2.7, with a password, and then of one that is too old.
 source .ci/servers.sh
