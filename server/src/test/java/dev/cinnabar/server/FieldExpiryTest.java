@@ -34,17 +34,17 @@ class FieldExpiryTest extends ServerFixture {
         subscriber.call("SUBSCRIBE", "__keyevent@1__:hexpired");
         fill("h", fields, 50);
         expect("""
-                CONFIG SET notify-keyspace-events Ex
+                CONFIG SET notify-keyspace-events Eh
                 COPY h copy
                 RENAME h renamed
                 MOVE renamed 1
                 """);
-        assertThat(client.run("INFO keyspace")).containsPattern("db1:.*keys_with_volatile_items=1");
+        assertThat(client.run("INFO keyspace")).containsPattern("db1:.*subexpiry=1");
         clock.advance(Duration.ofSeconds(1));
 
         assertThat(subscriber.read().texts()).endsWith("renamed");
         await("the keys to go", () -> !client.run("INFO keyspace").contains("keys="));
-        assertThat(client.run("INFO stats")).contains("expired_fields:" + 2 * fields);
+        assertThat(client.run("INFO stats")).contains("expired_subkeys:" + 2 * fields);
     }
 
     @ParameterizedTest
@@ -80,7 +80,7 @@ class FieldExpiryTest extends ServerFixture {
         for (String key : List.of("h", "many", "long")) {
             expect("HPTTL " + key + " FIELDS 2 token user -> [:50, :-1]\nPTTL " + key + " -> :9000");
         }
-        assertThat(client.run("INFO keyspace")).contains("keys_with_volatile_items=3");
+        assertThat(client.run("INFO keyspace")).contains("subexpiry=3");
     }
 
     @ParameterizedTest
@@ -90,7 +90,7 @@ class FieldExpiryTest extends ServerFixture {
             expect("FLUSHALL\nCONFIG SET hash-max-listpack-entries " + limit + "\nHSET other a 1\nHSET h a 1");
             fill("h", 1, 50);
             expect(command);
-            assertThat(client.run("INFO keyspace")).contains("keys_with_volatile_items=0");
+            assertThat(client.run("INFO keyspace")).contains("subexpiry=0");
         }
     }
 
@@ -104,7 +104,7 @@ class FieldExpiryTest extends ServerFixture {
         assertThat(replies.get(1).number()).isEqualTo(1);
         assertThat(replies.get(2).texts()).containsExactly("kept", "1");
         assertThat(replies.get(3).text()).isEqualTo("kept");
-        await("the fields to go", () -> client.run("INFO stats").contains("expired_fields:50000"));
+        await("the fields to go", () -> client.run("INFO stats").contains("expired_subkeys:50000"));
     }
 
     private void fill(String key, int fields, int millis) {

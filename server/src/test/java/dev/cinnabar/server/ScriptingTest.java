@@ -44,6 +44,7 @@ class ScriptingTest extends ServerFixture {
             return coroutine.wrap(function() return redis.call('PING') end)() -> +PONG
             """)
     void answers(String script, String expected) {
+        presentValkey(); // Redis adds the script's hash to an error
         assertThat(eval(script)).isEqualTo(expected);
     }
 

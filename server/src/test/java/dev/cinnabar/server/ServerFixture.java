@@ -20,6 +20,11 @@ public abstract class ServerFixture {
         return CinnabarServer.builder();
     }
 
+    /** For a test of what Valkey does and Redis does not. */
+    protected final void presentValkey() {
+        expect("CONFIG SET extended-redis-compatibility no");
+    }
+
     protected RespClient open() {
         return new RespClient(server.port());
     }

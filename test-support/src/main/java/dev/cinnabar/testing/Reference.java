@@ -68,4 +68,10 @@ public final class Reference {
         }
         recording.add(request, ours);
     }
+
+    /** Asserts that the real server sends {@code ours} unasked, before its next reply. */
+    public void assertPush(String ours) {
+        unanswered.addFirst("a push before " + unanswered.peek());
+        assertNext(ours, Reply::toString);
+    }
 }

@@ -40,6 +40,7 @@ import dev.cinnabar.server.internal.feature.admin.CommandCommands;
 import dev.cinnabar.server.internal.feature.admin.CommandLogs;
 import dev.cinnabar.server.internal.feature.admin.ConfigCommands;
 import dev.cinnabar.server.internal.feature.admin.DebugCommand;
+import dev.cinnabar.server.internal.feature.admin.HotKeyCommands;
 import dev.cinnabar.server.internal.feature.admin.ImportMode;
 import dev.cinnabar.server.internal.feature.admin.InfoCommand;
 import dev.cinnabar.server.internal.feature.admin.LatencyMonitor;
@@ -83,7 +84,7 @@ final class Features {
         table.include(defined -> saving.forEach(family -> family.define(defined)));
         table.include(new ConnectionCommands());
         table.include(new ClientCommands());
-        table.include(new StringCommands());
+        table.include(new StringCommands(engine.config()));
         table.include(new KeyCommands());
         table.include(new ExpiryCommands());
         table.include(new HashCommands());
@@ -130,6 +131,7 @@ final class Features {
         table.include(new LatencyStats(engine));
         table.include(new LatencyMonitor(engine));
         table.include(new Monitor(engine));
+        table.include(new HotKeyCommands(engine));
         table.include(new MemoryCommands(engine, MemoryLimit.install(engine)));
         table.include(new ClusterCommands());
         DebugCommand debug = new DebugCommand(engine, rdb::dump);

@@ -17,11 +17,21 @@ import org.junit.jupiter.api.Test;
 class CommandDocsTest extends ServerFixture {
     /** Valkey's own description of these differs from what it, or this server, accepts. */
     private static final Map<String, String> OURS = Map.of(
-            "zincrby", "key0 double string",
-            "debug", "string [string ...]",
-            "replconf", "[(string string) ...]",
-            "shutdown", "[[NOSAVE | SAVE] [NOW] [FORCE] [SAFE] | ABORT]",
-            "script|debug", "NO");
+            "zincrby",
+            "key0 double string",
+            "bitop",
+            "(AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE) key0 key1 ...",
+            "set",
+            "key0 string [NX | XX | IFEQ string | IFNE string | IFDEQ string | IFDNE string] [GET]"
+                    + " [EX integer | PX integer | EXAT unix-time | PXAT unix-time | KEEPTTL]",
+            "debug",
+            "string [string ...]",
+            "replconf",
+            "[(string string) ...]",
+            "shutdown",
+            "[[NOSAVE | SAVE] [NOW] [FORCE] [SAFE] | ABORT]",
+            "script|debug",
+            "NO");
 
     /** Valkey calls weights integers and these times plain numbers, and lists the filters of CLIENT KILL as a choice. */
     private static final Set<String> NOT_COMPARED =

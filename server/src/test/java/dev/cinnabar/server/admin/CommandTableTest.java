@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 class CommandTableTest extends ServerFixture {
     @Test
     void everyCommandHasValkeysArityFlagsCategoriesTipsAndKeySpecs() {
+        presentValkey();
         try (var valkey = ServerProcess.valkey();
                 var peer = valkey.connect()) {
             var differences = new ArrayList<String>();

@@ -54,7 +54,7 @@ class ReferenceDocsTest {
         var page = new StringBuilder("""
                 # Commands
 
-                Generated from the command table. Arguments and replies are those of Valkey 9.1, apart from the listed
+                Generated from the command table. Arguments and replies are those of Redis 8.8 or Valkey 9.1, apart from the listed
                 [differences](../differences.md). A command with subcommands also has HELP.
                 """);
         groups.forEach((group, commands) -> {

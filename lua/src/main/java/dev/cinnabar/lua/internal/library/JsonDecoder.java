@@ -87,7 +87,17 @@ final class JsonDecoder {
     }
 
     private LuaTable table(Kind kind, int depth) {
-        return kind == Kind.OBJ_BEGIN ? object(depth + 1) : array(depth + 1);
+        return kind == Kind.OBJ_BEGIN ? object(depth + 1) : marked(array(depth + 1));
+    }
+
+    private LuaTable marked(LuaTable array) {
+        if (settings.markArrays == JsonLibrary.Switch.ON) {
+            tally.add(Memory.TABLE);
+            LuaTable mark = LuaTable.of(JsonLibrary.ARRAY_MARK, true);
+            mark.freeze();
+            array.setMetatable(mark);
+        }
+        return array;
     }
 
     private LuaTable object(int depth) {

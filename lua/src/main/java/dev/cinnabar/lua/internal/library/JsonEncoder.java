@@ -107,10 +107,15 @@ final class JsonEncoder {
     }
 
     private void writeContents(LuaTable table, int depth) {
-        int length = arrayLength(table);
-        if (length > 0) {
+        LuaTable metatable = table.metatable();
+        boolean marked = metatable != null && Boolean.TRUE.equals(metatable.get(JsonLibrary.ARRAY_MARK));
+        int length = marked ? table.length() : arrayLength(table);
+        if (marked || length > 0) {
+            out.add('[');
             for (int i = 0; i < length; i++) {
-                out.add(i == 0 ? '[' : ',');
+                if (i > 0) {
+                    out.add(',');
+                }
                 write(table.get(i + 1), depth + 1);
             }
             out.add(']');

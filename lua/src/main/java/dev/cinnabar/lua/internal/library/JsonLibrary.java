@@ -13,6 +13,9 @@ final class JsonLibrary extends Builtin {
     /** Bounds the Java stack, whatever depth a script configures. */
     static final int MAX_DEPTH = 10_000;
 
+    /** A table whose metatable has this field is encoded as an array, even when it is empty. */
+    static final LuaString ARRAY_MARK = LuaString.of("__is_cjson_array");
+
     private enum Op {
         ENCODE,
         DECODE,
@@ -23,6 +26,7 @@ final class JsonLibrary extends Builtin {
         ENCODE_KEEP_BUFFER,
         ENCODE_INVALID_NUMBERS,
         DECODE_INVALID_NUMBERS,
+        DECODE_ARRAY_WITH_ARRAY_MT,
         NEW
     }
 
@@ -43,6 +47,8 @@ final class JsonLibrary extends Builtin {
         Switch keepBuffer = Switch.ON;
         Switch encodeInvalid = Switch.OFF;
         Switch decodeInvalid = Switch.ON;
+        /** Whether decoded arrays get a metatable with {@link #ARRAY_MARK}. */
+        Switch markArrays = Switch.OFF;
     }
 
     private final Op op;
@@ -115,6 +121,10 @@ final class JsonLibrary extends Builtin {
             case ENCODE_INVALID_NUMBERS -> {
                 settings.encodeInvalid = choice(frame, args, settings.encodeInvalid);
                 return show(settings.encodeInvalid);
+            }
+            case DECODE_ARRAY_WITH_ARRAY_MT -> {
+                settings.markArrays = choice(frame, args, settings.markArrays);
+                return show(settings.markArrays);
             }
             default -> {
                 settings.decodeInvalid = choice(frame, args, settings.decodeInvalid);

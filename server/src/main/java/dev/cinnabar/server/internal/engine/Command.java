@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,9 @@ public final class Command {
     private String usage = "";
     private List<Tip> tips = List.of();
     private int flags;
+    private int dialectFlags;
+    private Predicate<Dialect> hasDialectFlags = any -> false;
+    private Dialect dialect = Dialect.REDIS;
     private @Nullable Handler handler;
     private @Nullable Function<Args, KeyAccess> accessByRequest;
     private @Nullable BiConsumer<Args, KeySpec.Visitor> keyFinder;
@@ -83,6 +88,20 @@ public final class Command {
             flags |= flag.bit();
         }
         return this;
+    }
+
+    /** Adds a flag that the command has only in some dialects. */
+    public Command flagWhen(Predicate<Dialect> condition, Flag flag) {
+        assert dialectFlags == 0 : name + " already has such a flag";
+        hasDialectFlags = condition;
+        dialectFlags = flag.bit();
+        follow(dialect);
+        return this;
+    }
+
+    void follow(Dialect presented) {
+        dialect = presented;
+        flags = hasDialectFlags.test(presented) ? flags | dialectFlags : flags & ~dialectFlags;
     }
 
     /** Adds categories beyond the group's and those that follow from the flags. */

@@ -9,6 +9,7 @@ public final class CommandStats {
     long rejected;
     long failed;
 
+    private final SlowCalls slowCalls = new SlowCalls();
     private @Nullable Histogram histogram;
     private long recordedCalls;
     private long recordedNanos;
@@ -27,6 +28,10 @@ public final class CommandStats {
 
     public long failed() {
         return failed;
+    }
+
+    public SlowCalls slowCalls() {
+        return slowCalls;
     }
 
     /** Adds a measured call to the histogram. */
@@ -58,6 +63,7 @@ public final class CommandStats {
     }
 
     public void reset() {
+        slowCalls.reset();
         histogram = null;
         recordedCalls = 0;
         recordedNanos = 0;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class CommandTable {
     private static final int FIRST_SLOTS = 1024;
 
+    private final Config config;
     private final Queue<CommandFamily> undefined = new ArrayDeque<>();
     private final Map<String, Command> commands = new LinkedHashMap<>();
     private final Map<String, String> renamed = new HashMap<>();
@@ -45,6 +47,7 @@ public final class CommandTable {
     private record Slot(long code, int length, String name, Command command) {}
 
     public CommandTable(Config config) {
+        this.config = config;
         config.directive("rename-command", words -> {
             if (words.size() != 2 || byName(words.get(0)) == null) {
                 throw new ConfigException("needs an existing command and its new name, which may be empty");
@@ -191,17 +194,19 @@ public final class CommandTable {
             return Errors.of("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
                     + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
         }
-        return unknownCommand(args);
+        return unknownCommand(args, config.dialect());
     }
 
     /** The error for a request whose first word names no command. */
-    public static CommandException unknownCommand(Args args) {
+    public static CommandException unknownCommand(Args args, Dialect dialect) {
         StringBuilder beginning = new StringBuilder();
         for (int i = 1; i < args.count() && beginning.length() < 128; i++) {
             String argument = clip(args.at(i), 128 - beginning.length());
             beginning.append('\'').append(argument).append("' ");
         }
-        return Errors.of("unknown command '" + clip(args.at(0), 128) + "', with args beginning with: " + beginning);
+        String rest = ", with args beginning with: " + beginning;
+        return Errors.of("unknown command '" + clip(args.at(0), 128) + "'"
+                + (args.count() == 1 ? dialect.pick("", rest) : rest));
     }
 
     /** The error for a subcommand whose arguments make no sense. */
@@ -227,6 +232,7 @@ public final class CommandTable {
     private Command newCommand(String name, int arity, String summary) {
         Command command = new Command(name, arity, group, summary);
         command.module = module;
+        command.follow(config.dialect());
         command.number = byNumber.length;
         byNumber = Arrays.copyOf(byNumber, byNumber.length + 1);
         byNumber[command.number] = command;

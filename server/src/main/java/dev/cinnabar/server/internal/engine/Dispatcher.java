@@ -116,7 +116,8 @@ public final class Dispatcher {
             throw Errors.wrongArity(command.name());
         }
         if (session.transaction.open && command.has(Flag.NO_MULTI)) {
-            throw Errors.of("Command '" + command.name() + "' not allowed inside a transaction");
+            throw Errors.of(engine.dialect().pick("Command", "Command '" + command.name() + "'")
+                    + " not allowed inside a transaction");
         }
         if (session.subscriptions.total > 0 && !session.resp3() && !command.has(Flag.WHILE_SUBSCRIBED)) {
             throw Errors.of("Can't execute '" + command.name()
@@ -345,8 +346,10 @@ public final class Dispatcher {
         long errorsBefore = stats.errorReplies;
         answer.accept(session.output());
         if (command != null) {
-            count(session, command, false);
-            command.stats().rejected += stats.errorReplies - errorsBefore;
+            boolean failed = stats.errorReplies != errorsBefore;
+            boolean asFailure = engine.dialect().unblockingErrorIsFailure();
+            count(session, command, failed && asFailure);
+            command.stats().rejected += failed && !asFailure ? 1 : 0;
         }
         finishReply(session, mark, true);
     }

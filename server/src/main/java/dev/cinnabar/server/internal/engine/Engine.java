@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
@@ -11,6 +12,7 @@ import dev.cinnabar.server.internal.storage.journal.Journal;
 import dev.cinnabar.server.internal.storage.store.Housekeeper;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -30,7 +32,7 @@ public final class Engine {
     private final Admission admission = new Admission();
     private final CallerThread callerThread = new CallerThread();
     private final Info info = new Info();
-    private final Keyspace keyspace = new Keyspace(config, journal::appendRemoval);
+    private final Keyspace keyspace = new Keyspace(config, this::journalRemoval);
     private final CommandTable commands = new CommandTable(config);
     private final Authentication authentication = new Authentication();
     private final Sessions sessions = new Sessions(this, config);
@@ -38,7 +40,8 @@ public final class Engine {
     private final Watches watches = new Watches(keyspace);
     private final Waits waits = new Waits(this);
     private final String runId = Digests.randomId();
-    private final Setting<Boolean> lazyDeletion = config.flag("lazyfree-lazy-server-del", true);
+    private final Setting<Boolean> lazyDeletion = config.flag("lazyfree-lazy-server-del", Dialect::freesLazily);
+    private final Setting<Boolean> lazyExpiry = config.flag("lazyfree-lazy-expire", Dialect::freesLazily);
     private final InstantSource clock;
     private final boolean embedded;
     private final Log log;
@@ -63,11 +66,14 @@ public final class Engine {
 
         KeyspaceNotifications notifications = new KeyspaceNotifications(config, keyspace, pubSub);
         lifecycle.onStart(() -> {
+            config.settleDefaults();
+            followDialect();
             log.open();
             keyspace.open();
             stopwatch.refresh();
             notifications.apply();
         });
+        config.onDialectChange(this::followDialect);
         lifecycle.onClose(keyspace::close);
         lifecycle.onClose(memory::close);
         lifecycle.onClose(callerThread::close);
@@ -79,6 +85,21 @@ public final class Engine {
             journal.trim();
             pubSub.trim();
         });
+    }
+
+    private void followDialect() {
+        commands.defined().forEach(command -> command.follow(dialect()));
+    }
+
+    private void journalRemoval(int database, Bytes key) {
+        if (journal.recordsRemovals()) {
+            journal.appendRemoval(database, List.of(Bytes.of(expiryCommand()), key));
+        }
+    }
+
+    /** The command that the journal gets for a key that has expired or was evicted. */
+    public String expiryCommand() {
+        return lazyExpiry.get() ? "UNLINK" : "DEL";
     }
 
     /** Does the server's own work that is due, and returns the nanoseconds for which the loop may then sleep. */

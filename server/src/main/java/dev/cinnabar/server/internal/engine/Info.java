@@ -23,13 +23,16 @@ public final class Info {
         REPLICATION("Replication"),
         CPU("CPU"),
         JVM("JVM"),
+        HOTKEYS("Hotkeys"),
         MODULES("Modules"),
         COMMANDSTATS("Commandstats"),
         ERRORSTATS("Errorstats"),
         LATENCYSTATS("Latencystats"),
         CLUSTER("Cluster"),
         KEYSPACE("Keyspace"),
-        /** Shown only when asked for by name. */
+        /** Shown only when asked for by name, as it goes through all keys. */
+        KEYSIZES("Keysizes"),
+        /** Shown only when asked for by name, or for everything. */
         DEBUG("Debug");
 
         private final String title;

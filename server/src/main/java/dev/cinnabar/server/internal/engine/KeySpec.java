@@ -32,11 +32,16 @@ public sealed interface KeySpec {
 
     /** The argument at {@code countIndex} says how many keys follow it, {@code step} apart. */
     record Counted(int countIndex, int step, KeyAccess access) implements KeySpec {
-        @Override
-        public void find(Args args, Visitor visitor) {
+        /** The number of keys; 0 if the count is no number, or more than there are arguments for. */
+        public int countIn(Args args) {
             Bytes text = args.at(countIndex);
             long count = Numbers.parseOrSmallest(text.array(), text.offset(), text.length());
-            for (int i = 0; i < count && count <= (args.count() - countIndex - 1) / step; i++) {
+            return count > 0 && count <= (args.count() - countIndex - 1) / step ? (int) count : 0;
+        }
+
+        @Override
+        public void find(Args args, Visitor visitor) {
+            for (int i = 0, count = countIn(args); i < count; i++) {
                 visitor.key(countIndex + 1 + i * step, access);
             }
         }

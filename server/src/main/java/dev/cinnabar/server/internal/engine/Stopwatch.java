@@ -4,6 +4,8 @@ import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.Set;
 
 /**
  * Times commands, and keeps the keyspace's time fresh. Reading the system's timer costs a fifth of a simple command,
@@ -28,6 +30,7 @@ public final class Stopwatch {
     private final InstantSource clock;
     private final boolean isSystemClock;
     private final Keyspace keyspace;
+    private final Set<Object> exactFor = new HashSet<>();
     private long lastReading;
     private long clockReadAt;
     /** The timer's reading before which the system's clock cannot show another millisecond, and so need not be read. */
@@ -45,9 +48,14 @@ public final class Stopwatch {
         this.keyspace = keyspace;
     }
 
-    /** Times every command, for when even the quickest must be measured. */
-    public void setExact(boolean on) {
-        exact = on;
+    /** Times every command while any {@code owner} needs even the quickest to be measured. */
+    public void setExact(Object owner, boolean on) {
+        if (on) {
+            exactFor.add(owner);
+        } else {
+            exactFor.remove(owner);
+        }
+        exact = !exactFor.isEmpty();
     }
 
     /** Holds the keyspace's time still while requests are answered in the middle of a long one. */

@@ -1,6 +1,10 @@
 package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -8,14 +12,11 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -71,9 +72,11 @@ public final class DumpCommands implements CommandFamily {
             client.journalAsDeletion(key);
         }
         if (!client.keyspace().isPast(expiresAt)) {
+            ValueType replaced = existing == null ? null : existing.type();
             Entry entry = decoded.transferTo(client.db(), existing, key, false);
             client.keyspace().accessClock().restore(entry, options.idleSeconds, options.frequency);
             entry.changed(RESTORE);
+            client.db().announceOverwrite(key, replaced, entry.type());
             if (ttl != 0 && !options.absolute && client.isJournalled()) {
                 journalWithDeadline(client, args, expiresAt);
             }

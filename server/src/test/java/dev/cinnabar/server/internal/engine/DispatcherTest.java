@@ -18,6 +18,7 @@ import dev.cinnabar.server.internal.command.core.ListPopCommands;
 import dev.cinnabar.server.internal.command.core.SetCommands;
 import dev.cinnabar.server.internal.command.core.StringCommands;
 import dev.cinnabar.server.internal.command.core.TransactionCommands;
+import dev.cinnabar.server.internal.command.fieldexpiry.FieldExpiryCommands;
 import dev.cinnabar.server.internal.command.stream.StreamCommands;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.storage.journal.Journal;
@@ -44,15 +45,17 @@ class DispatcherTest {
 
     @BeforeEach
     void start() {
+        var rdb = new Rdb(engine.config(), engine.keyspace());
         List.of(
-                        new StringCommands(),
+                        new StringCommands(engine.config()),
                         new CounterCommands(),
+                        new FieldExpiryCommands(engine, rdb),
                         new ExpiryCommands(),
                         new SetCommands(),
                         new ListCommands(),
                         new ListPopCommands(),
                         new HashCommands(),
-                        new StreamCommands(engine, new Rdb(engine.config(), engine.keyspace())),
+                        new StreamCommands(engine, rdb),
                         new TransactionCommands())
                 .forEach(engine.commands()::include);
         engine.config().load("loglevel", List.of("nothing"));
@@ -103,7 +106,7 @@ class DispatcherTest {
                         "SET f 1.5 KEEPTTL",
                         "SADD s a",
                         "SREM s a",
-                        "UNLINK k");
+                        "DEL k");
     }
 
     @Test

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,11 +51,35 @@ public final class Config {
     private final Set<Setting<?>> given = new HashSet<>();
     private final Set<String> included = new HashSet<>();
     private final Map<String, Supplier<List<List<String>>>> rewriters = new LinkedHashMap<>();
-    private final Setting<Boolean> presentsRedis = flag("extended-redis-compatibility", false);
+    private final Setting<Boolean> presentsRedis = flag("extended-redis-compatibility", true);
+    private final Map<Setting<Boolean>, Predicate<Dialect>> dialectDefaults = new HashMap<>();
     private @Nullable Path file;
 
     public Dialect dialect() {
         return presentsRedis.get() ? Dialect.REDIS : Dialect.VALKEY;
+    }
+
+    /** Runs {@code listener} after CONFIG SET has changed the dialect. */
+    public void onDialectChange(Runnable listener) {
+        presentsRedis.onChange(listener);
+    }
+
+    /** Declares a flag whose default depends on the dialect in which the server starts. */
+    public Setting<Boolean> flag(String names, Predicate<Dialect> initial) {
+        Setting<Boolean> setting = flag(names, initial.test(dialect()));
+        dialectDefaults.put(setting, initial);
+        return setting;
+    }
+
+    /** Settles the defaults that depend on the dialect. It is called once the settings are loaded. */
+    public void settleDefaults() {
+        dialectDefaults.forEach((setting, initial) -> {
+            boolean chosen = setting.get();
+            setting.parseDefault(initial.test(dialect()) ? "yes" : "no");
+            if (wasGiven(setting)) {
+                setting.set(chosen);
+            }
+        });
     }
 
     /** Declares a setting whose parser throws {@link ConfigException} with the reason for a bad value. */

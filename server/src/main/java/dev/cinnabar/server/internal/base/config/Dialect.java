@@ -38,6 +38,11 @@ public enum Dialect {
         return redisVersion;
     }
 
+    /** The name of the scripts' table, as it stands in messages. */
+    public String luaTable() {
+        return pick("redis", "server");
+    }
+
     /** Chooses between two wordings or two defaults. */
     public <T> T pick(T inRedis, T inValkey) {
         return this == REDIS ? inRedis : inValkey;
@@ -48,6 +53,103 @@ public enum Dialect {
     /** Whether MULTI or WATCH inside a transaction makes its EXEC fail. */
     public boolean nestingAbortsTransaction() {
         return this == VALKEY;
+    }
+
+    /** Whether a server whose memory is full refuses new subscriptions. */
+    public boolean refusesSubscriptionsWhenFull() {
+        return this == REDIS;
+    }
+
+    /** Whether READONLY and READWRITE are errors outside a cluster. */
+    public boolean readOnlyNeedsCluster() {
+        return this == REDIS;
+    }
+
+    /** Whether INFO and scripts are shown Valkey's name and version, beside those of Redis. */
+    public boolean namesValkey() {
+        return this == VALKEY;
+    }
+
+    /** Whether CLUSTER SHARDS gives each shard's id. */
+    public boolean listsShardIds() {
+        return this == VALKEY;
+    }
+
+    /** Whether INFO counts the commands that have entered the slow log. */
+    public boolean countsSlowCommands() {
+        return this == REDIS;
+    }
+
+    /** Whether INFO has its section on hot keys without being asked for it by name. */
+    public boolean listsHotKeysInInfo() {
+        return this == REDIS;
+    }
+
+    /** Whether a user's rules include {@code sanitize-payload} or its opposite. */
+    public boolean showsPayloadFlag() {
+        return this == REDIS;
+    }
+
+    /** Whether INFO counts a blocked command that CLIENT UNBLOCK gave an error as failed, and not as rejected. */
+    public boolean unblockingErrorIsFailure() {
+        return this == REDIS;
+    }
+
+    /** Whether the ID filter of CLIENT LIST and CLIENT KILL must be followed by an id. */
+    public boolean idFilterNeedsId() {
+        return this == REDIS;
+    }
+
+    /** Whether CLIENT LIST takes an id that no client can have, such as 0. */
+    public boolean listsClientsByAnyId() {
+        return this == REDIS;
+    }
+
+    /** Whether ACL GETUSER names a user's databases even if the user has them all. */
+    public boolean alwaysShowsUsersDatabases() {
+        return this == VALKEY;
+    }
+
+    // Keys, strings and hashes
+
+    /** Whether giving a key or field a time in the past is announced as a deletion, and not as an expiry. */
+    public boolean pastDeadlineIsDeletion() {
+        return this == REDIS;
+    }
+
+    /** Whether the {@code lazyfree} settings are on by default, so that the journal says UNLINK and not DEL. */
+    public boolean freesLazily() {
+        return this == VALKEY;
+    }
+
+    /** Whether GETEX reads its time only once it has found a string. */
+    public boolean getExChecksKeyFirst() {
+        return this == REDIS;
+    }
+
+    /** Whether comparing a string, as SET with IFEQ does, needs the right to read it. */
+    public boolean comparingNeedsReadAccess() {
+        return this == VALKEY;
+    }
+
+    /** Whether BITCOUNT takes a start without an end. */
+    public boolean bitCountEndIsOptional() {
+        return this == VALKEY;
+    }
+
+    /** Whether SCAN refuses a TYPE that does not exist, instead of finding nothing. */
+    public boolean scanRefusesUnknownType() {
+        return this == VALKEY;
+    }
+
+    /** Whether the options of HEXPIRE, HGETEX and HSETEX may also follow the fields. */
+    public boolean fieldOptionsStandAnywhere() {
+        return this == REDIS;
+    }
+
+    /** Whether the {@code hexpired} event is in the class of hashes, and not in that of expiry. */
+    public boolean fieldExpiryIsHashEvent() {
+        return this == REDIS;
     }
 
     // Streams and arrays

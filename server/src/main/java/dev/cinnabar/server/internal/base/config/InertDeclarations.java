@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.base.config;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Declares settings that nothing reads. A name that a feature has already declared is left to that feature. */
 final class InertDeclarations {
@@ -13,6 +14,10 @@ final class InertDeclarations {
 
     void flag(String names, boolean initial, Setting.Trait... traits) {
         declare(names, initial ? "yes" : "no", text -> Config.parseFlag(text) ? "yes" : "no", traits);
+    }
+
+    void flag(String names, Predicate<Dialect> initial) {
+        config.flag(names, initial).with(Setting.Trait.INERT);
     }
 
     void number(String names, long initial, long min, long max, Setting.Trait... traits) {

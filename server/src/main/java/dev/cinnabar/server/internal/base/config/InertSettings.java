@@ -27,6 +27,7 @@ public final class InertSettings {
         tls(inert);
         diagnostics(inert);
         process(inert);
+        slotMigration(inert);
         config.directive("loadmodule", words -> {
             throw new ConfigException("modules can't be loaded; Lua and Bloom filters are built in");
         });
@@ -51,8 +52,8 @@ public final class InertSettings {
 
     /** Freeing takes constant time, compaction is always on, and lists choose their own chunks. */
     private static void memoryLayout(InertDeclarations inert) {
-        for (String kind : List.of("eviction", "expire", "user-del", "user-flush")) {
-            inert.flag("lazyfree-lazy-" + kind, true);
+        for (String kind : List.of("eviction", "user-del", "user-flush")) {
+            inert.flag("lazyfree-lazy-" + kind, Dialect::freesLazily);
         }
         inert.number("list-max-listpack-size list-max-ziplist-size", -2, Integer.MIN_VALUE, MAX);
         inert.number("list-max-ziplist-entries", 512, 0, MAX, HIDDEN);
@@ -77,7 +78,7 @@ public final class InertSettings {
         inert.flag("aof-rewrite-incremental-fsync", true);
         inert.flag("rdb-save-incremental-fsync", true);
         inert.flag("no-appendfsync-on-rewrite", false);
-        inert.only("aof-load-corrupt-tail-max-size", "0", "only a torn tail is cut off, never a damaged one", HIDDEN);
+        inert.only("aof-load-corrupt-tail-max-size", "0", "only a torn tail is cut off, never a damaged one");
         inert.only("aof-disable-auto-gc", "no", "the log's obsolete files are always deleted", HIDDEN);
     }
 
@@ -106,7 +107,9 @@ public final class InertSettings {
         inert.number("min-string-size-avoid-copy-reply", 16_384, 0, MAX, HIDDEN);
         inert.number("min-string-size-avoid-copy-reply-threaded", 65_536, 0, MAX, HIDDEN);
         inert.number("prefetch-batch-max-size", 16, 0, 128);
-        inert.number("lookahead", 16, 1, MAX, HIDDEN);
+        inert.number("lookahead", 16, 1, MAX);
+        inert.flag("lazyexpire-nested-arbitrary-keys", true, HIDDEN);
+        inert.flag("vset-force-single-threaded-execution", false);
         inert.number("max-new-connections-per-cycle", 10, 1, 1000);
         inert.number("max-new-tls-connections-per-cycle", 1, 1, 1000);
         inert.number("loading-process-events-interval-bytes", 2 << 20, 1024, MAX, HIDDEN);
@@ -126,6 +129,7 @@ public final class InertSettings {
         inert.flag("always-show-logo", false, IMMUTABLE);
         inert.flag("hide-user-data-from-log", true);
         inert.text("ignore-warnings", "");
+        inert.flag("key-memory-histograms", false);
         inert.flag("crash-log-enabled", true);
         inert.flag("crash-memcheck-enabled", true);
         inert.flag("use-exit-on-panic", false, HIDDEN);
@@ -134,6 +138,16 @@ public final class InertSettings {
         inert.number("watchdog-period", 0, 0, MAX, HIDDEN);
         inert.number("key-load-delay", 0, Integer.MIN_VALUE, MAX, HIDDEN);
         inert.choice("enable-module-command", "no yes local", IMMUTABLE);
+    }
+
+    /** A test cluster moves a slot in one step. */
+    private static void slotMigration(InertDeclarations inert) {
+        String prefix = "cluster-slot-migration-";
+        inert.memory(prefix + "handoff-max-lag-bytes", 1 << 20, 0);
+        inert.number(prefix + "write-pause-timeout", 10_000, 0, Long.MAX_VALUE);
+        inert.number(prefix + "sync-buffer-drain-timeout", 60_000, 0, Long.MAX_VALUE, HIDDEN);
+        inert.number(prefix + "max-archived-tasks", 32, 1, MAX, HIDDEN);
+        inert.number("cluster-ping-interval", 0, 0, Long.MAX_VALUE, HIDDEN);
     }
 
     private static void process(InertDeclarations inert) {

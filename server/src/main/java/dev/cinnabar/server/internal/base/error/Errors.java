@@ -17,6 +17,7 @@ public final class Errors {
     public static final CommandException NEGATIVE_LIMIT = of("LIMIT can't be negative");
     public static final CommandException STRING_TOO_LONG =
             of("string exceeds maximum allowed size (proto-max-bulk-len)");
+    public static final CommandException NO_CLUSTER = of("This instance has cluster support disabled");
     public static final CommandException NO_AUTH = new CommandException("NOAUTH Authentication required.");
     public static final CommandException OUT_OF_MEMORY =
             new CommandException("OOM command not allowed when used memory > 'maxmemory'.");

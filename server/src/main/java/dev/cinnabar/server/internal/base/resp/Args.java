@@ -99,6 +99,11 @@ public final class Args {
         return wire;
     }
 
+    /** The size of the request as it came, or where that is not known of its arguments. */
+    public long requestBytes() {
+        return wire.length() > 0 ? wire.length() : payloadBytes();
+    }
+
     /** The sum of the arguments' lengths. */
     public long payloadBytes() {
         long total = 0;

@@ -10,15 +10,15 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.StringCommands;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
@@ -35,8 +35,8 @@ public final class BitmapCommands implements CommandFamily {
     private static final CommandException BAD_POSITION = Errors.of("bit offset is not an integer or out of range");
     private static final CommandException BAD_BIT = Errors.of("bit is not an integer or out of range");
 
-    private byte[] block = {};
-    private byte[] operand = {};
+    /** Made on first use. */
+    private BitOperator.@Nullable Scratch scratch;
 
     @Override
     public void define(CommandTable table) {
@@ -62,7 +62,7 @@ public final class BitmapCommands implements CommandFamily {
                 .key(READS)
                 .run(BitmapCommands::find);
         table.add("bitop", -4, "Combines strings bit by bit and stores the result")
-                .usage("(AND|OR|XOR|NOT) <destination:key> <key> ...")
+                .usage("(AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE) <destination:key> <key> ...")
                 .flags(WRITE, DENYOOM)
                 .key(2, OVERWRITES)
                 .keys(3, -1, 1, READS)
@@ -140,6 +140,9 @@ public final class BitmapCommands implements CommandFamily {
     }
 
     private static void count(Session client, Args args, Reply reply) {
+        if (args.count() == 3 && !client.engine().dialect().bitCountEndIsOptional()) {
+            throw Errors.SYNTAX;
+        }
         Range range = Range.parse(args, 2);
         Entry entry = client.db().read(args.at(1), ValueType.STRING);
         if (entry == null || (args.count() > 3 && range.start < 0 && range.end < range.start)) {
@@ -171,9 +174,7 @@ public final class BitmapCommands implements CommandFamily {
 
     private void combine(Session client, Args args, Reply reply) {
         BitOperator operator = BitOperator.named(args.keyword(1));
-        if (operator == BitOperator.NOT && args.count() != 4) {
-            throw Errors.of("BITOP NOT must be called with a single source key.");
-        }
+        operator.checkSources(args.count() - 3);
         Database db = client.db();
         Bytes target = args.at(2);
         List<Bytes> sources = new ArrayList<>(args.count() - 3);
@@ -192,12 +193,11 @@ public final class BitmapCommands implements CommandFamily {
         if (length == 0) {
             db.delete(target);
         } else {
-            if (block.length == 0) {
-                operand = new byte[BitOperator.BLOCK_BYTES];
-                block = new byte[BitOperator.BLOCK_BYTES];
+            if (scratch == null) {
+                scratch = new BitOperator.Scratch();
             }
             Entry result = db.overwrite(db.write(target), target, ValueType.STRING, length, Table.NEVER);
-            operator.apply(sources, result.value(), block, operand);
+            operator.apply(sources, result.value(), scratch);
             result.changed(SET);
         }
         reply.integer(length);

@@ -73,6 +73,10 @@ public final class ConnectionCommands implements CommandFamily {
 
     private static Handler markReadOnly(boolean on) {
         return (client, args, reply) -> {
+            if (client.engine().mode() != Mode.CLUSTER
+                    && client.engine().dialect().readOnlyNeedsCluster()) {
+                throw Errors.NO_CLUSTER;
+            }
             client.details().mark(ClientFlag.READ_ONLY, on);
             reply.ok();
         };

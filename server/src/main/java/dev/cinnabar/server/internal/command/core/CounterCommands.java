@@ -2,6 +2,9 @@ package dev.cinnabar.server.internal.command.core;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -9,9 +12,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
@@ -20,8 +20,8 @@ import dev.cinnabar.server.internal.storage.store.ValueType;
 
 /** Strings as numbers. */
 public final class CounterCommands implements CommandFamily {
-    private static final KeyEvent INCREMENT = KeyEvent.Kind.STRING.event("incrby");
-    private static final KeyEvent INCREMENT_FLOAT = KeyEvent.Kind.STRING.event("incrbyfloat");
+    static final KeyEvent INCREMENT = KeyEvent.Kind.STRING.event("incrby");
+    static final KeyEvent INCREMENT_FLOAT = KeyEvent.Kind.STRING.event("incrbyfloat");
 
     @Override
     public void define(CommandTable table) {
@@ -36,6 +36,9 @@ public final class CounterCommands implements CommandFamily {
                 .run(CounterCommands::subtract);
         counter(table.add("incrbyfloat", 3, "Adds to a decimal number").usage("<key> <increment:double>"))
                 .run(CounterCommands::addDecimal);
+        counter(table.add("increx", -2, "Adds to a number within bounds, and sets its expiry")
+                        .usage(BoundedIncrement.USAGE))
+                .run((client, args, reply) -> new BoundedIncrement(args, client.now()).run(client, reply));
     }
 
     private static Command counter(Command command) {
@@ -80,7 +83,7 @@ public final class CounterCommands implements CommandFamily {
         Entry entry = db.write(args.at(1), ValueType.STRING);
         Bytes result = Decimals.add(entry == null ? null : entry.value(), Errors.NOT_A_FLOAT, args.at(2));
         client.requireRoom(reply, Reply.FRAMING_BYTES + (long) result.length());
-        db.putString(entry, args.at(1), result, entry == null ? Table.NEVER : entry.expiresAt())
+        db.updateString(entry, args.at(1), result, entry == null ? Table.NEVER : entry.expiresAt())
                 .changed(INCREMENT_FLOAT);
         client.journalAs("SET", args.at(1), result, Bytes.of("KEEPTTL"));
         reply.bulk(result);

@@ -19,6 +19,9 @@ final class Decimals {
     /** The range of a long double. */
     private static final int MAX_EXPONENT = 4932;
 
+    /** The largest long double, rounded down. */
+    static final BigDecimal MAX = new BigDecimal("1.18973149535723176502e4932");
+
     private static final CommandException NOT_FINITE = Errors.of("increment would produce NaN or Infinity");
 
     private Decimals() {}
@@ -31,7 +34,13 @@ final class Decimals {
         if (sum == null || exponent(sum) > MAX_EXPONENT) {
             throw NOT_FINITE;
         }
-        String text = (sum.scale() > DECIMALS ? sum.setScale(DECIMALS, RoundingMode.HALF_EVEN) : sum).toPlainString();
+        return text(sum);
+    }
+
+    /** A number as it is stored: without an exponent or trailing zeros. */
+    static Bytes text(BigDecimal number) {
+        String text = (number.scale() > DECIMALS ? number.setScale(DECIMALS, RoundingMode.HALF_EVEN) : number)
+                .toPlainString();
         int end = text.length();
         if (text.indexOf('.') >= 0) {
             while (text.charAt(end - 1) == '0') {

@@ -70,7 +70,7 @@ public final class ExpiryCommands implements CommandFamily {
     static void setExpiry(Session client, Entry entry, Bytes key, long deadline) {
         if (client.keyspace().isPast(deadline)) {
             entry.deleteAsExpired();
-            client.journalAs("UNLINK", key);
+            client.journalAs(client.engine().expiryCommand(), key);
             return;
         }
         entry.setExpiry(deadline);

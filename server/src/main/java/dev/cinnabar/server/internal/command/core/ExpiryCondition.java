@@ -9,7 +9,7 @@ import java.util.Set;
 
 /** The NX, XX, GT and LT options of the EXPIRE family. No expiry counts as infinitely late. */
 public record ExpiryCondition(boolean ifNone, boolean ifAny, boolean ifLater, boolean ifEarlier) {
-    private static final ExpiryCondition ALWAYS = new ExpiryCondition(false, false, false, false);
+    public static final ExpiryCondition ALWAYS = new ExpiryCondition(false, false, false, false);
 
     public static ExpiryCondition parse(Args args, int first, int end) {
         if (first >= end) {

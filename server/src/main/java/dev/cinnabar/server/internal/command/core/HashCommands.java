@@ -10,32 +10,30 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.INSERTS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
-import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.HashValue;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Hashes. */
 public final class HashCommands implements CommandFamily {
     private static final KeyEvent SET = KeyEvent.Kind.HASH.event("hset");
-    private static final KeyEvent DELETE = KeyEvent.Kind.HASH.event("hdel");
+    public static final KeyEvent DELETE = KeyEvent.Kind.HASH.event("hdel");
     private static final KeyEvent INCREMENT = KeyEvent.Kind.HASH.event("hincrby");
     private static final KeyEvent INCREMENT_FLOAT = KeyEvent.Kind.HASH.event("hincrbyfloat");
     private static final CommandException NOT_AN_INTEGER = Errors.of("hash value is not an integer");
@@ -101,11 +99,6 @@ public final class HashCommands implements CommandFamily {
                 .key(DELETES)
                 .member(2)
                 .run(Members.remove(ValueType.HASH, DELETE));
-        table.add("hgetdel", -5, "Returns fields' values and deletes them")
-                .usage("<key> FIELDS (<numfields:int> <field> ...)")
-                .flags(WRITE, FAST)
-                .key(TAKES)
-                .run(HashCommands::getAndDelete);
         table.add("hlen", 2, "Counts the fields")
                 .usage("<key>")
                 .flags(READONLY, FAST)
@@ -170,7 +163,7 @@ public final class HashCommands implements CommandFamily {
         } finally {
             PartialWrites.reportIfStopped(client, args, 2, i, hash.entry(), SET);
         }
-        hash.entry().changed(SET, args.count() / 2 - 1L);
+        hash.entry().changed(FieldEvents.about(client, SET, args, 2, args.count()), args.count() / 2 - 1L);
         return added;
     }
 
@@ -179,7 +172,7 @@ public final class HashCommands implements CommandFamily {
         boolean absent = !hash.contains(args.at(2));
         if (absent) {
             hash.put(args.at(2), args.at(3));
-            hash.entry().changed(SET);
+            hash.entry().changed(FieldEvents.aboutOne(client, SET, args));
         }
         reply.integer(absent);
     }
@@ -208,55 +201,13 @@ public final class HashCommands implements CommandFamily {
         }
     }
 
-    /** For a write that answers with the values of the fields from {@code first} on. */
-    public static void requireRoomForValues(
-            Session client, @Nullable HashValue hash, Args args, int first, Reply reply) {
-        long bytes = Reply.FRAMING_BYTES;
-        for (int i = first; i < args.count(); i++) {
-            Bytes value = get(hash, args.at(i));
-            bytes += Reply.FRAMING_BYTES + (value == null ? 0L : value.length());
-        }
-        client.requireRoom(reply, bytes);
-    }
-
-    private static void getAndDelete(Session client, Args args, Reply reply) {
-        if (!args.is(2, "fields")) {
-            throw Errors.SYNTAX;
-        }
-        if (args.longAt(3) != args.count() - 4) {
-            throw Errors.of("numfields should be greater than 0 and match the provided number of fields");
-        }
-        HashValue hash = HashValue.of(client.db().write(args.at(1), ValueType.HASH));
-        requireRoomForValues(client, hash, args, 4, reply);
-        reply.array(args.count() - 4L);
-        int removed = 0;
-        int i = 4;
-        try {
-            for (; i < args.count(); i++) {
-                reply.bulkOrNil(get(hash, args.at(i)));
-                removed += hash != null && hash.remove(args.at(i)) ? 1 : 0;
-            }
-        } finally {
-            if (hash != null && removed > 0) {
-                hash.entry().changed(DELETE, removed);
-                if (i < args.count()) { // the heap ran out, so the journal gets only the fields that are gone
-                    client.journalAs(
-                            "HDEL",
-                            IntStream.concat(IntStream.of(1), IntStream.range(4, i))
-                                    .mapToObj(args::at)
-                                    .toList());
-                }
-            }
-        }
-    }
-
     private static void add(Session client, Args args, Reply reply) {
         long increment = args.longAt(3);
         HashValue hash = HashValue.open(client.db(), args.at(1));
         Bytes current = hash.get(args.at(2));
         long value = CounterCommands.sum(current == null ? 0 : Numbers.parse(current, NOT_AN_INTEGER), increment);
         hash.put(args.at(2), Bytes.of(value), HashValue.KEEP);
-        hash.entry().changed(INCREMENT);
+        hash.entry().changed(FieldEvents.aboutOne(client, INCREMENT, args));
         reply.integer(value);
     }
 
@@ -269,7 +220,7 @@ public final class HashCommands implements CommandFamily {
         client.requireRoom(reply, Reply.FRAMING_BYTES + (long) result.length());
         HashValue hash = HashValue.open(client.db(), args.at(1));
         hash.put(args.at(2), result, HashValue.KEEP);
-        hash.entry().changed(INCREMENT_FLOAT);
+        hash.entry().changed(FieldEvents.aboutOne(client, INCREMENT_FLOAT, args));
         if (client.isJournalled() && hash.deadline(args.at(2)) != Table.NEVER) {
             Bytes at = Bytes.of(hash.deadline(args.at(2)));
             client.journalAs(

@@ -27,6 +27,7 @@ import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 import org.jspecify.annotations.Nullable;
 
 /** Commands for keys of any type. */
@@ -139,9 +140,11 @@ public final class KeyCommands implements CommandFamily {
         if (existing == null && args.at(2).length() > args.at(1).length()) {
             FullMemoryWrites.require(client, args.at(2).length());
         }
+        ValueType replaced = existing == null ? null : existing.type();
         Entry target = source.transferTo(db, existing, args.at(2), false);
         source.delete(RENAME_FROM);
         target.changed(RENAME_TO, 0);
+        db.announceOverwrite(args.at(2), replaced, target.type());
         return true;
     }
 
@@ -177,7 +180,9 @@ public final class KeyCommands implements CommandFamily {
         Entry existing = source == null ? null : targetDb.write(args.at(2));
         boolean copies = source != null && (existing == null || replace);
         if (source != null && copies) {
+            ValueType replaced = existing == null ? null : existing.type();
             source.transferTo(targetDb, existing, args.at(2), true).changed(COPY_TO);
+            targetDb.announceOverwrite(args.at(2), replaced, source.type());
         }
         reply.integer(copies);
     }

@@ -1,11 +1,11 @@
 package dev.cinnabar.server.internal.command.core;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Handler;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.Handler;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
@@ -52,16 +52,23 @@ final class Members {
             int removed = 0;
             if (entry != null) {
                 KeyedValue members = KeyedValue.at(entry);
+                List<Bytes> fields =
+                        type == ValueType.HASH && client.keyspace().reportsSubkeys() ? new ArrayList<>() : null;
                 int i = 2;
                 try {
                     for (; i < args.count(); i++) {
-                        removed += members.remove(args.at(i)) ? 1 : 0;
+                        if (members.remove(args.at(i))) {
+                            removed++;
+                            if (fields != null) {
+                                fields.add(args.at(i));
+                            }
+                        }
                     }
                 } finally {
                     PartialWrites.reportIfStopped(client, args, 2, i, entry, event);
                 }
                 if (removed > 0) {
-                    entry.changed(event, removed);
+                    entry.changed(fields == null ? event : event.about(fields), removed);
                 }
             }
             reply.integer(removed);

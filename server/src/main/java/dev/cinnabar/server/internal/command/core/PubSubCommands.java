@@ -8,6 +8,9 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.CHANNEL;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.ChannelKind;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -15,8 +18,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -68,7 +69,7 @@ public final class PubSubCommands implements CommandFamily {
         Command subscribe = pubSub(table.add(kind.word("subscribe"), -2, "Listens to " + what)
                         .usage(usage))
                 .flags(NOSCRIPT, WHILE_SUBSCRIBED);
-        subscribe.run((client, args, reply) -> {
+        subscribe.flagWhen(Dialect::refusesSubscriptionsWhenFull, Flag.DENYOOM).run((client, args, reply) -> {
             for (int i = 1; i < args.count(); i++) {
                 client.engine().pubSub().subscribe(client, kind, args.at(i));
                 acknowledge(client, kind, "subscribe", args.at(i), reply);

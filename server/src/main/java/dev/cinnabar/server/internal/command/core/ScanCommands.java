@@ -17,7 +17,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.KeyedCursor;
@@ -25,6 +24,7 @@ import dev.cinnabar.server.internal.storage.value.KeyedValue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +84,7 @@ public final class ScanCommands implements CommandFamily {
 
     private static void scanKeys(Session client, Args args, Reply reply) {
         int cursor = cursor(args.at(1));
-        Options options = new Options(client.keyspace(), args, 2, null);
+        Options options = new Options(client, args, 2, null);
         Heap.require((long) Math.min(options.count, client.db().size()) * Args.VIEW_BYTES);
         List<Bytes> keys = new ArrayList<>();
         int next = client.db().scan(cursor, options.count, entry -> {
@@ -104,7 +104,7 @@ public final class ScanCommands implements CommandFamily {
             beginPage(reply, Table.END, null).finish();
             return;
         }
-        Options options = new Options(client.keyspace(), args, 3, type);
+        Options options = new Options(client, args, 3, type);
         KeyedCursor cursor = KeyedValue.at(entry).page(from, options.count);
         Page page = beginPage(reply, cursor.resumeAt(), options.pattern);
         while (cursor.next()) {
@@ -177,12 +177,12 @@ public final class ScanCommands implements CommandFamily {
         String type;
 
         /** {@code scanned} is null for a scan of keys. */
-        Options(Keyspace keyspace, Args args, int first, @Nullable ValueType scanned) {
+        Options(Session client, Args args, int first, @Nullable ValueType scanned) {
             for (int i = first; i < args.count(); i++) {
                 switch (args.keyword(i)) {
                     case "count" -> count = count(args.longAt(++i));
                     case "match" -> pattern = args.at(++i);
-                    case "type" -> type = type(keyspace, args.at(++i), scanned);
+                    case "type" -> type = type(client, args.at(++i), scanned);
                     case "novalues" ->
                         omitValues(scanned == ValueType.HASH, "NOVALUES option can only be used in HSCAN");
                     case "noscores" ->
@@ -206,17 +206,20 @@ public final class ScanCommands implements CommandFamily {
             return (int) Math.min(wanted, Integer.MAX_VALUE);
         }
 
-        private static String type(Keyspace keyspace, Bytes name, @Nullable ValueType scanned) {
+        private static String type(Session client, Bytes name, @Nullable ValueType scanned) {
             if (scanned != null) {
                 throw Errors.SYNTAX;
             }
             Stream<String> own = Arrays.stream(ValueType.values())
                     .filter(type -> type != ValueType.EXTENSION)
                     .map(ValueType::label);
-            return Stream.concat(own, keyspace.extensionTypes().labels().stream())
+            Optional<String> known = Stream.concat(own, client.keyspace().extensionTypes().labels().stream())
                     .filter(name.toString()::equalsIgnoreCase)
-                    .findFirst()
-                    .orElseThrow(() -> Errors.of("unknown type name '" + name + "'"));
+                    .findFirst();
+            if (known.isEmpty() && client.engine().dialect().scanRefusesUnknownType()) {
+                throw Errors.of("unknown type name '" + name + "'");
+            }
+            return known.orElse("");
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.command.core;
 
-import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -23,9 +22,13 @@ final class SetOptions {
     boolean persist;
 
     @Nullable
-    Bytes ifEqual;
+    Comparison comparison;
 
     long deadline = Table.NEVER;
+
+    private int operandIndex;
+    private Deadlines.@Nullable Form form;
+    private int amountIndex;
 
     /** Goes back to no options. One instance serves all commands, so that SET allocates nothing. */
     SetOptions none() {
@@ -34,15 +37,19 @@ final class SetOptions {
         get = false;
         keepExpiry = false;
         persist = false;
-        ifEqual = null;
+        comparison = null;
+        form = null;
         deadline = Table.NEVER;
         return this;
     }
 
     SetOptions parse(Of command, Args args, int first, long now) {
+        return parseWords(command, args, first).readDeadline(command, args, now);
+    }
+
+    /** As {@link #parse}, but leaves the time to {@link #readDeadline}. */
+    SetOptions parseWords(Of command, Args args, int first) {
         none();
-        Deadlines.Form form = null;
-        int amountIndex = 0;
         for (int i = first; i < args.count(); i++) {
             Deadlines.Form given = Deadlines.Form.of(args.at(i));
             if (given != null && (form == null || form == given) && i + 1 < args.count()) {
@@ -56,8 +63,10 @@ final class SetOptions {
                 keepExpiry = true;
             } else if (command == Of.SET && args.is(i, "get")) {
                 get = true;
-            } else if (command == Of.SET && args.is(i, "ifeq") && ifEqual == null) {
-                ifEqual = args.at(++i);
+            } else if (command == Of.SET && comparison == null && Comparison.of(args.at(i)) != null) {
+                comparison = Comparison.of(args.at(i));
+                operandIndex = ++i;
+                args.at(operandIndex); // it must be there
             } else if (command == Of.GETEX && args.is(i, "persist")) {
                 persist = true;
             } else {
@@ -65,10 +74,14 @@ final class SetOptions {
             }
         }
         if ((ifAbsent && ifPresent)
-                || (ifEqual != null && (ifAbsent || ifPresent))
+                || (comparison != null && (ifAbsent || ifPresent))
                 || (form != null && (keepExpiry || persist))) {
             throw Errors.SYNTAX;
         }
+        return this;
+    }
+
+    SetOptions readDeadline(Of command, Args args, long now) {
         if (form != null) {
             String name = command == Of.SET ? "set" : command == Of.GETEX ? "getex" : "msetex";
             deadline = form.positiveDeadline(args.longAt(amountIndex), now, name);
@@ -76,11 +89,11 @@ final class SetOptions {
         return this;
     }
 
-    boolean allow(@Nullable Entry existing) {
-        if (existing == null) {
-            return !ifPresent && ifEqual == null;
+    boolean allow(@Nullable Entry existing, Args args) {
+        if (comparison != null) {
+            return comparison.holds(existing, args.at(operandIndex));
         }
-        return !ifAbsent && (ifEqual == null || ifEqual.equals(existing.value()));
+        return existing == null ? !ifPresent : !ifAbsent;
     }
 
     long expiryFor(@Nullable Entry existing) {

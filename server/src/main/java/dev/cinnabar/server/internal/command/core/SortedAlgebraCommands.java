@@ -6,13 +6,13 @@ import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.KeyedValue;
@@ -55,7 +55,7 @@ public final class SortedAlgebraCommands implements CommandFamily {
     private static void operation(CommandTable table, Operation operation, String what) {
         String name = "z" + operation.name().toLowerCase(Locale.ROOT);
         String sources = "<numkeys:int> <key> ..."
-                + (operation == Operation.DIFF ? "" : " [WEIGHTS <weight:double> ...] [AGGREGATE (SUM|MIN|MAX)]");
+                + (operation == Operation.DIFF ? "" : " [WEIGHTS <weight:double> ...] [AGGREGATE (SUM|MIN|MAX|COUNT)]");
         table.add(name, -3, "Returns " + what)
                 .usage(sources + " [WITHSCORES]")
                 .flags(READONLY)
@@ -99,6 +99,9 @@ public final class SortedAlgebraCommands implements CommandFamily {
         private final double[] weights;
         private final LargeSortedSet result = new LargeSortedSet();
         private DoubleBinaryOperator aggregate = (a, b) -> defined(a + b);
+        /** Whether every score is taken as 1, so that the sum counts the sources. */
+        private boolean counts;
+
         boolean withScores;
 
         Job(Operation operation, Session client, Args args, int countIndex) {
@@ -112,8 +115,9 @@ public final class SortedAlgebraCommands implements CommandFamily {
                         weights[source] = args.doubleAt(++i, BAD_WEIGHT);
                     }
                 } else if (operation != Operation.DIFF && args.is(i, "aggregate")) {
-                    aggregate = switch (args.keyword(++i)) {
-                        case "sum" -> (a, b) -> defined(a + b);
+                    counts = args.is(++i, "count");
+                    aggregate = switch (args.keyword(i)) {
+                        case "sum", "count" -> (a, b) -> defined(a + b);
                         case "min" -> (a, b) -> b < a ? b : a;
                         case "max" -> (a, b) -> b > a ? b : a;
                         default -> throw Errors.SYNTAX;
@@ -150,9 +154,13 @@ public final class SortedAlgebraCommands implements CommandFamily {
             return inputs;
         }
 
+        private double weighted(double score, Input input) {
+            return counts ? input.weight : score * input.weight;
+        }
+
         private void unite(Input input) {
             for (Cursor cursor = input.members.cursor(); cursor.next(); ) {
-                result.accumulate(cursor.member(), defined(cursor.score() * input.weight), aggregate);
+                result.accumulate(cursor.member(), defined(weighted(cursor.score(), input)), aggregate);
             }
         }
 
@@ -164,10 +172,12 @@ public final class SortedAlgebraCommands implements CommandFamily {
             // Only the second is asked beforehand, as reading the others' scores tells the same.
             List<KeyedValue> second = inputs.size() == 1 ? List.of() : List.of(inputs.get(1).members);
             for (Cursor cursor = inputs.get(0).members.select(second, true); cursor.next(); ) {
-                double total = defined(cursor.score() * inputs.get(0).weight);
+                double total = defined(weighted(cursor.score(), inputs.get(0)));
                 for (int i = 1; i < inputs.size() && !Double.isNaN(total); i++) {
                     double score = inputs.get(i).members.score(cursor.member());
-                    total = Double.isNaN(score) ? score : aggregate.applyAsDouble(total, score * inputs.get(i).weight);
+                    total = Double.isNaN(score)
+                            ? score
+                            : aggregate.applyAsDouble(total, weighted(score, inputs.get(i)));
                 }
                 if (!Double.isNaN(total)) {
                     result.accumulate(cursor.member(), total, aggregate);

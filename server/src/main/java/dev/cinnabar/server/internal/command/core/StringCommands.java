@@ -16,6 +16,12 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -23,10 +29,6 @@ import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
@@ -42,10 +44,17 @@ public final class StringCommands implements CommandFamily {
     private static final KeyEvent SET = KeyEvent.Kind.STRING.event("set");
     private static final KeyEvent APPEND = KeyEvent.Kind.STRING.event("append");
     private static final KeyEvent SET_RANGE = KeyEvent.Kind.STRING.event("setrange");
+    private static final CommandException BAD_KEY_COUNT_IN_REDIS = Errors.of("invalid numkeys value");
+    private static final CommandException BAD_KEY_COUNT_IN_VALKEY = Errors.of("invalid numkeys value or out of range");
     private static final Bytes PXAT = Bytes.of("PXAT");
     private static final Bytes KEEPTTL = Bytes.of("KEEPTTL");
 
     private final SetOptions reusedOptions = new SetOptions();
+    private final Config config;
+
+    public StringCommands(Config config) {
+        this.config = config;
+    }
 
     @Override
     public void define(CommandTable table) {
@@ -56,9 +65,9 @@ public final class StringCommands implements CommandFamily {
                 .key(READS)
                 .run(StringCommands::get);
         table.add("set", -3, "Sets a string, with conditions and an expiry time")
-                .usage("<key> <value> [NX | XX | IFEQ <old-value>] [GET] [" + Deadlines.USAGE + " | KEEPTTL]")
+                .usage("<key> <value> [NX | XX | " + Comparison.USAGE + "] [GET] [" + Deadlines.USAGE + " | KEEPTTL]")
                 .flags(WRITE, DENYOOM, QUICK)
-                .key(READS_AND_UPDATES, StringCommands::accessOfSet)
+                .key(READS_AND_UPDATES, this::accessOfSet)
                 .run(this::set);
         table.add("setnx", 3, "Sets a string if the key is absent")
                 .usage("<key> <value>")
@@ -95,6 +104,19 @@ public final class StringCommands implements CommandFamily {
                 .flags(WRITE, FAST)
                 .key(REMOVES)
                 .run(StringCommands::deleteIfEqual);
+        table.add("delex", -2, "Deletes a key, or a string that meets a condition")
+                .usage("<key> [" + Comparison.USAGE + "]")
+                .flags(WRITE, FAST)
+                .key(KeyAccess.DELETES, args -> args.count() == 2 ? REMOVES : KeyAccess.DELETES)
+                .run(StringCommands::deleteIf);
+        table.add("digest", 2, "Returns a string's hash, for the conditions of SET and DELEX")
+                .usage("<key>")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run((client, args, reply) -> {
+                    Entry entry = client.db().read(args.at(1), ValueType.STRING);
+                    reply.bulkOrNil(entry == null ? null : Bytes.of(Comparison.digest(entry.value())));
+                });
         table.add("mget", -2, "Returns several strings")
                 .usage("<key> ...")
                 .tips(Tip.TO_SHARDS_OF_KEYS)
@@ -169,13 +191,16 @@ public final class StringCommands implements CommandFamily {
         }
     }
 
-    private static KeyAccess accessOfSet(Args args) {
+    private KeyAccess accessOfSet(Args args) {
+        KeyAccess access = OVERWRITES;
         for (int i = 3; i < args.count(); i++) {
-            if (args.is(i, "get") || args.is(i, "ifeq")) {
+            boolean compares = Comparison.of(args.at(i)) != null;
+            if (args.is(i, "get") || (compares && config.dialect().comparingNeedsReadAccess())) {
                 return READS_AND_UPDATES;
             }
+            access = compares ? UPDATES : access;
         }
-        return KeyAccess.OVERWRITES;
+        return access;
     }
 
     private void set(Session client, Args args, Reply reply) {
@@ -195,9 +220,10 @@ public final class StringCommands implements CommandFamily {
             value(client.db().read(key, ValueType.STRING), reply);
             client.requireRoom(reply, 0);
         }
-        Entry existing =
-                options.ifEqual == null ? client.db().write(key) : client.db().write(key, ValueType.STRING);
-        boolean allowed = options.allow(existing);
+        Entry existing = options.comparison == null
+                ? client.db().write(key)
+                : client.db().write(key, ValueType.STRING);
+        boolean allowed = options.allow(existing, args);
         if (allowed
                 && args.count() == 5
                 && args.is(3, "pxat")
@@ -229,7 +255,7 @@ public final class StringCommands implements CommandFamily {
             return;
         }
         put(client.db(), existing, key, value, options);
-        if (client.isJournalled() && (options.deadline != Table.NEVER || options.get)) {
+        if (client.isJournalled() && (options.deadline != Table.NEVER || options.get || options.comparison != null)) {
             journalSet(client, key, value, options);
         }
     }
@@ -275,14 +301,44 @@ public final class StringCommands implements CommandFamily {
         reply.integer(equal);
     }
 
+    private static void deleteIf(Session client, Args args, Reply reply) {
+        if (args.count() != 2 && args.count() != 4) {
+            throw Errors.wrongArity("delex");
+        }
+        Entry entry = client.db().write(args.at(1));
+        boolean deletes = entry != null && (args.count() == 2 || meetsCondition(entry, args));
+        if (entry != null && deletes) {
+            delete(client, entry, args.at(1));
+        }
+        reply.integer(deletes);
+    }
+
+    private static boolean meetsCondition(Entry entry, Args args) {
+        if (!entry.is(ValueType.STRING)) {
+            throw Errors.of("Key should be of string type if conditions are specified");
+        }
+        Comparison comparison = Comparison.of(args.at(2));
+        if (comparison == null) {
+            throw Errors.of("Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE");
+        }
+        return comparison.holds(entry, args.at(3));
+    }
+
     private static void delete(Session client, Entry entry, Bytes key) {
         entry.delete(KeyEvent.DEL);
         client.journalAs("DEL", key);
     }
 
     private void getEx(Session client, Args args, Reply reply) {
-        SetOptions options = reusedOptions.parse(SetOptions.Of.GETEX, args, 2, client.now());
+        SetOptions options = reusedOptions.parseWords(SetOptions.Of.GETEX, args, 2);
+        boolean keyFirst = config.dialect().getExChecksKeyFirst();
+        if (!keyFirst) {
+            options.readDeadline(SetOptions.Of.GETEX, args, client.now());
+        }
         Entry entry = client.db().read(args.at(1), ValueType.STRING);
+        if (keyFirst && entry != null) {
+            options.readDeadline(SetOptions.Of.GETEX, args, client.now());
+        }
         value(entry, reply);
         client.requireRoom(reply, 0);
         if (entry != null && (options.deadline != Table.NEVER || (options.persist && entry.expires()))) {
@@ -314,7 +370,7 @@ public final class StringCommands implements CommandFamily {
     private static boolean setAll(Session client, Args args, int first, int end, SetOptions options) {
         Database db = client.db();
         for (int i = first; i < end && (options.ifAbsent || options.ifPresent); i += 2) {
-            if (!options.allow(db.write(args.at(i)))) {
+            if (!options.allow(db.write(args.at(i)), args)) {
                 return false;
             }
         }
@@ -334,10 +390,13 @@ public final class StringCommands implements CommandFamily {
     }
 
     private void multiSetExpiring(Session client, Args args, Reply reply) {
-        CommandException badCount = Errors.of("invalid numkeys value or out of range");
+        Dialect dialect = config.dialect();
+        CommandException badCount = dialect.pick(BAD_KEY_COUNT_IN_REDIS, BAD_KEY_COUNT_IN_VALKEY);
         long keys = args.longAtLeast(1, 1, badCount);
         if (keys > (args.count() - 2) / 2) {
-            throw keys > Integer.MAX_VALUE ? badCount : Errors.SYNTAX;
+            throw keys > Integer.MAX_VALUE
+                    ? badCount
+                    : dialect.pick(Errors.of("wrong number of key-value pairs"), Errors.SYNTAX);
         }
         int end = 2 + (int) keys * 2;
         SetOptions options = reusedOptions.parse(SetOptions.Of.MSETEX, args, end, client.now());

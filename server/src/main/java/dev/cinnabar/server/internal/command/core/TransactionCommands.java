@@ -7,6 +7,11 @@ import static dev.cinnabar.server.internal.engine.Flag.SKIP_COMMANDLOG;
 import static dev.cinnabar.server.internal.engine.Flag.UNQUEUED;
 import static dev.cinnabar.server.internal.engine.KeyAccess.INSPECTS;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Admission;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
@@ -17,10 +22,6 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Transaction;
 import dev.cinnabar.server.internal.engine.Watches;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 
 /** MULTI and WATCH. The dispatcher does the queueing. */
 public final class TransactionCommands implements CommandFamily {
@@ -28,8 +29,10 @@ public final class TransactionCommands implements CommandFamily {
     public void define(CommandTable table) {
         table.group("transactions", Category.TRANSACTION);
         control(table.add("multi", 1, "Starts a transaction"))
-                .flags(FAST, NO_MULTI, ALLOW_BUSY)
+                .flags(FAST, ALLOW_BUSY, UNQUEUED)
+                .flagWhen(Dialect::nestingAbortsTransaction, NO_MULTI)
                 .run((client, args, reply) -> {
+                    requireClosed(client, "MULTI calls can not be nested");
                     client.transaction().begin();
                     reply.ok();
                 });
@@ -45,9 +48,11 @@ public final class TransactionCommands implements CommandFamily {
                 });
         control(table.add("watch", -2, "Makes the next transaction fail if keys change")
                         .usage("<key> ..."))
-                .flags(FAST, NO_MULTI, ALLOW_BUSY)
+                .flags(FAST, ALLOW_BUSY, UNQUEUED)
+                .flagWhen(Dialect::nestingAbortsTransaction, NO_MULTI)
                 .keys(1, -1, 1, INSPECTS)
                 .run((client, args, reply) -> {
+                    requireClosed(client, "WATCH inside MULTI is not allowed");
                     for (int i = 1; i < args.count(); i++) {
                         client.engine().watches().watch(client, args.at(i));
                     }
@@ -68,6 +73,12 @@ public final class TransactionCommands implements CommandFamily {
     private static void requireOpen(Session client, String command) {
         if (!client.transaction().isOpen()) {
             throw Errors.of(command + " without MULTI");
+        }
+    }
+
+    private static void requireClosed(Session client, String refusal) {
+        if (client.transaction().isOpen()) {
+            throw Errors.of(refusal);
         }
     }
 

@@ -10,8 +10,10 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Deadlines;
-import dev.cinnabar.server.internal.command.core.ExpiryCondition;
+import dev.cinnabar.server.internal.command.core.FieldEvents;
 import dev.cinnabar.server.internal.command.core.HashCommands;
 import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.engine.Category;
@@ -19,13 +21,11 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
@@ -34,6 +34,7 @@ import dev.cinnabar.server.internal.storage.value.HashValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Setting, reading and removing the deadlines of a hash's fields. */
@@ -41,8 +42,6 @@ public final class FieldExpiryCommands implements CommandFamily {
     private static final String FIELDS = "FIELDS (<numfields:int> <field> ...)";
 
     private static final KeyEvent SET = KeyEvent.Kind.HASH.event("hset");
-    private static final CommandException BAD_COUNT =
-            Errors.of("numfields should be greater than 0 and match the provided number of fields");
     private static final int NO_FIELD = -2;
     private static final int NO_DEADLINE = -1;
     private static final int REFUSED = 0;
@@ -65,7 +64,8 @@ public final class FieldExpiryCommands implements CommandFamily {
                 .add(
                         Info.Section.STATS,
                         fields -> fields.add(
-                                "expired_fields", engine.keyspace().stats().expiredFields()));
+                                engine.dialect().pick("expired_subkeys", "expired_fields"),
+                                engine.keyspace().stats().expiredFields()));
     }
 
     private static boolean anyFieldExpires(Keyspace keyspace) {
@@ -107,6 +107,11 @@ public final class FieldExpiryCommands implements CommandFamily {
                 .flags(WRITE, FAST)
                 .key(READS_AND_UPDATES)
                 .run(FieldExpiryCommands::getAndExpire);
+        table.add("hgetdel", -5, "Returns fields' values and deletes them")
+                .usage("<key> " + FIELDS)
+                .flags(WRITE, FAST)
+                .key(KeyAccess.TAKES)
+                .run(FieldExpiryCommands::getAndDelete);
         table.add("hsetex", -6, "Sets fields together with their expiry")
                 .usage("<key> [NX|XX] [FNX|FXX] [" + Deadlines.USAGE + " | KEEPTTL]"
                         + " FIELDS (<numfields:int> (<field> <value>) ...)")
@@ -131,30 +136,7 @@ public final class FieldExpiryCommands implements CommandFamily {
                 .flags(READONLY, FAST)
                 .key(READS)
                 .member(4)
-                .run((client, args, reply) -> timeLeft(client, args, reply, form));
-    }
-
-    /** The index of the word FIELDS, which has at least its count after it. */
-    private static int findFieldsWord(Args args, int from) {
-        for (int at = from; at + 1 < args.count(); at++) {
-            if (args.is(at, "fields")) {
-                return at;
-            }
-        }
-        throw BAD_COUNT;
-    }
-
-    /** Checks the word FIELDS and the count after it, and returns the index of the first field. */
-    private static int firstField(Args args, int wordAt, int wordsPerField, CommandException mismatch) {
-        if (!args.is(wordAt, "fields")) {
-            throw Errors.SYNTAX;
-        }
-        long count = args.longAt(wordAt + 1);
-        int words = args.count() - wordAt - 2;
-        if (count == 0 || count != words / wordsPerField || words % wordsPerField != 0) {
-            throw mismatch;
-        }
-        return wordAt + 2;
+                .run((client, args, reply) -> timeLeft(client, args, reply, form, name));
     }
 
     private static @Nullable HashValue write(Session client, Args args) {
@@ -166,19 +148,17 @@ public final class FieldExpiryCommands implements CommandFamily {
     }
 
     private static void expire(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
-        int wordAt = findFieldsWord(args, 3);
-        ExpiryCondition condition = ExpiryCondition.parse(args, 3, wordAt);
-        int first = firstField(args, wordAt, 1, BAD_COUNT);
-        long deadline = FieldOptions.deadline(form, args.longAt(2), client, name);
+        FieldOptions options = FieldSyntax.of(client).expiry(client, args, form, name);
+        long deadline = options.deadline(client, args, name);
         client.requireRoom(reply, (long) Reply.FRAMING_BYTES * args.count());
         HashValue hash = write(client, args);
         Retiming retiming = new Retiming(client, args.at(1), deadline);
-        reply.array((long) args.count() - first);
-        for (int i = first; i < args.count(); i++) {
+        reply.array((long) options.end - options.first);
+        for (int i = options.first; i < options.end; i++) {
             long current = deadlineOf(hash, args.at(i));
             if (hash == null || current == HashValue.ABSENT) {
                 reply.integer(NO_FIELD);
-            } else if (condition.allows(current, deadline)) {
+            } else if (options.condition.allows(current, deadline)) {
                 retiming.apply(hash, args.at(i));
                 reply.integer(retiming.deletes ? DELETED : CHANGED);
             } else {
@@ -188,8 +168,9 @@ public final class FieldExpiryCommands implements CommandFamily {
         retiming.finish(hash);
     }
 
-    private static void timeLeft(Session client, Args args, Reply reply, Deadlines.Form form) {
-        int first = firstField(args, 2, 1, Errors.SYNTAX);
+    private static void timeLeft(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
+        FieldSyntax.of(client).checkFields(client, args, name);
+        int first = FieldSyntax.FIRST_FIELD;
         HashValue hash = HashValue.of(client.db().read(args.at(1), ValueType.HASH));
         reply.array((long) args.count() - first);
         for (int i = first; i < args.count(); i++) {
@@ -203,7 +184,8 @@ public final class FieldExpiryCommands implements CommandFamily {
     }
 
     private static void persist(Session client, Args args, Reply reply) {
-        int first = firstField(args, 2, 1, BAD_COUNT);
+        FieldSyntax.of(client).checkFields(client, args, "hpersist");
+        int first = FieldSyntax.FIRST_FIELD;
         client.requireRoom(reply, (long) Reply.FRAMING_BYTES * args.count());
         HashValue hash = write(client, args);
         Retiming retiming = new Retiming(client, args.at(1), Table.NEVER);
@@ -223,15 +205,13 @@ public final class FieldExpiryCommands implements CommandFamily {
     }
 
     private static void getAndExpire(Session client, Args args, Reply reply) {
-        int wordAt = findFieldsWord(args, 2);
-        FieldOptions options = new FieldOptions(args, wordAt, false);
-        int first = firstField(args, wordAt, 1, BAD_COUNT);
+        FieldOptions options = FieldSyntax.of(client).access(client, args, false);
         HashValue hash = HashValue.of(client.db().read(args.at(1), ValueType.HASH));
         long deadline = options.deadline(client, args, "hgetex");
-        HashCommands.requireRoomForValues(client, hash, args, first, reply);
+        requireRoomForValues(client, hash, args, options.first, options.end, reply);
         Retiming retiming = new Retiming(client, args.at(1), deadline);
-        reply.array((long) args.count() - first);
-        for (int i = first; i < args.count(); i++) {
+        reply.array((long) options.end - options.first);
+        for (int i = options.first; i < options.end; i++) {
             Bytes value = hash == null ? null : hash.get(args.at(i));
             reply.bulkOrNil(value);
             if (hash != null
@@ -243,50 +223,90 @@ public final class FieldExpiryCommands implements CommandFamily {
         retiming.finish(hash);
     }
 
+    /** For a write that answers with the values of the fields from {@code first} up to {@code end}. */
+    private static void requireRoomForValues(
+            Session client, @Nullable HashValue hash, Args args, int first, int end, Reply reply) {
+        long bytes = Reply.FRAMING_BYTES;
+        for (int i = first; i < end; i++) {
+            Bytes value = hash == null ? null : hash.get(args.at(i));
+            bytes += Reply.FRAMING_BYTES + (value == null ? 0L : value.length());
+        }
+        client.requireRoom(reply, bytes);
+    }
+
+    private static void getAndDelete(Session client, Args args, Reply reply) {
+        FieldSyntax.of(client).checkFields(client, args, "hgetdel");
+        int first = FieldSyntax.FIRST_FIELD;
+        HashValue hash = write(client, args);
+        requireRoomForValues(client, hash, args, first, args.count(), reply);
+        reply.array((long) args.count() - first);
+        List<Bytes> removed = new ArrayList<>();
+        int i = first;
+        try {
+            for (; i < args.count(); i++) {
+                reply.bulkOrNil(hash == null ? null : hash.get(args.at(i)));
+                if (hash != null && hash.remove(args.at(i))) {
+                    removed.add(args.at(i));
+                }
+            }
+        } finally {
+            // If the heap ran out, the journal gets only the fields that were reached.
+            if (hash != null && !removed.isEmpty()) {
+                hash.entry().changed(HashCommands.DELETE.about(removed), removed.size());
+                if (client.isJournalled()) {
+                    client.journalAs(
+                            "HDEL",
+                            IntStream.concat(IntStream.of(1), IntStream.range(first, i))
+                                    .mapToObj(args::at)
+                                    .toList());
+                }
+            }
+        }
+    }
+
     private static void setAndExpire(Session client, Args args, Reply reply) {
-        int wordAt = findFieldsWord(args, 2);
-        FieldOptions options = new FieldOptions(args, wordAt, true);
-        int first = firstField(args, wordAt, 2, BAD_COUNT);
+        FieldOptions options = FieldSyntax.of(client).access(client, args, true);
         HashValue hash = write(client, args);
         if (options.keyExists != null && options.keyExists != (hash != null)) {
             reply.integer(false);
             return;
         }
         long deadline = options.deadline(client, args, "hsetex");
-        for (int i = first; i < args.count() && options.fieldsExist != null; i += 2) {
+        for (int i = options.first; i < options.end && options.fieldsExist != null; i += 2) {
             if (options.fieldsExist != (hash != null && hash.contains(args.at(i)))) {
                 reply.integer(false);
                 return;
             }
         }
         if (client.keyspace().isPast(deadline)) {
-            setExpired(client, args, first, hash, deadline);
+            setExpired(client, args, hash, deadline, options);
         } else {
-            PartialWrites.prevent(client, args, first + 2);
-            set(client, args, first, hash == null ? HashValue.open(client.db(), args.at(1)) : hash, deadline, options);
+            PartialWrites.prevent(client, args, options.first + 2);
+            set(client, args, hash == null ? HashValue.open(client.db(), args.at(1)) : hash, deadline, options);
         }
         reply.integer(true);
     }
 
-    private static void set(Session client, Args args, int first, HashValue hash, long deadline, FieldOptions options) {
-        int end = first;
+    private static void set(Session client, Args args, HashValue hash, long deadline, FieldOptions options) {
+        int end = options.first;
         try {
-            for (; end < args.count(); end += 2) {
+            for (; end < options.end; end += 2) {
                 hash.put(args.at(end), args.at(end + 1), options.untimed ? HashValue.KEEP : deadline);
             }
         } finally {
             // If another thread took the room that was found, the journal gets only the fields that were set.
-            if (end > first) {
-                reportSet(client, args, first, end, hash, deadline, options);
+            if (end > options.first) {
+                reportSet(client, args, end, hash, deadline, options);
             }
         }
     }
 
     private static void reportSet(
-            Session client, Args args, int first, int end, HashValue hash, long deadline, FieldOptions options) {
-        hash.entry().changed(SET, (end - first) / 2);
+            Session client, Args args, int end, HashValue hash, long deadline, FieldOptions options) {
+        int first = options.first;
+        hash.entry().changed(FieldEvents.about(client, SET, args, first, end), (end - first) / 2);
         if (deadline != Table.NEVER) {
-            client.db().announce(args.at(1), Retiming.EXPIRE);
+            client.db().announce(args.at(1), FieldEvents.about(client, Retiming.EXPIRE, args, first, end));
         }
         if (client.isJournalled()) {
             List<Bytes> words = new ArrayList<>(List.of(args.at(1)));
@@ -303,23 +323,33 @@ public final class FieldExpiryCommands implements CommandFamily {
         }
     }
 
-    /** Subscribers hear of the fields as set and expired at once, though all that happens is that old ones go. */
-    private static void setExpired(Session client, Args args, int first, @Nullable HashValue hash, long deadline) {
-        client.db().announce(args.at(1), SET);
-        client.db().announce(args.at(1), Retiming.EXPIRE);
-        Retiming retiming = new Retiming(client, args.at(1), deadline);
-        for (int i = first; i < args.count(); i += 2) {
+    /** Subscribers hear of the fields as set and then removed, though all that happens is that old ones go. */
+    private static void setExpired(
+            Session client, Args args, @Nullable HashValue hash, long deadline, FieldOptions options) {
+        Database db = client.db();
+        Bytes key = args.at(1);
+        boolean asDeletion = client.engine().dialect().pastDeadlineIsDeletion();
+        if (asDeletion && hash == null) {
+            db.announce(key, KeyEvent.NEW);
+        }
+        db.announce(key, FieldEvents.about(client, SET, args, options.first, options.end));
+        if (!asDeletion) {
+            db.announce(key, FieldEvents.about(client, Retiming.EXPIRE, args, options.first, options.end));
+        }
+        Retiming retiming = new Retiming(client, key, deadline);
+        for (int i = options.first; i < options.end; i += 2) {
             if (hash != null && hash.contains(args.at(i))) {
                 retiming.apply(hash, args.at(i));
             } else {
                 client.keyspace().stats().countExpiredFields(1);
             }
         }
-        if (!retiming.finish(hash)) {
-            client.db().announce(args.at(1), Retiming.EXPIRED);
+        KeyEvent removal = FieldEvents.about(client, retiming.event(), args, options.first, options.end);
+        if (!retiming.finish(hash, removal)) {
+            db.announce(key, removal);
         }
         if (hash == null) {
-            client.db().announce(args.at(1), KeyEvent.DEL);
+            db.announce(key, KeyEvent.DEL);
         }
     }
 }

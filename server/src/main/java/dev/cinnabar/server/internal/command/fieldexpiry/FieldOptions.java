@@ -1,14 +1,21 @@
 package dev.cinnabar.server.internal.command.fieldexpiry;
 
-import dev.cinnabar.server.internal.command.core.Deadlines;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.command.core.Deadlines;
+import dev.cinnabar.server.internal.command.core.ExpiryCondition;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Table;
 import org.jspecify.annotations.Nullable;
 
-/** The options of HSETEX and HGETEX, which stand between the key and the word FIELDS. */
+/** The fields that a request names, and the options that come with them. */
 final class FieldOptions {
+    /** The index of the first field. */
+    int first;
+    /** The index after the last field, or after its value. */
+    int end;
+
+    ExpiryCondition condition = ExpiryCondition.ALWAYS;
     /** Whether the key must exist or be absent; null if it makes no difference. */
     @Nullable
     Boolean keyExists;
@@ -18,42 +25,23 @@ final class FieldOptions {
     /** KEEPTTL for HSETEX, PERSIST for HGETEX. */
     boolean untimed;
 
-    private Deadlines.@Nullable Form form;
-    private int amountAt;
-
-    FieldOptions(Args args, int end, boolean setting) {
-        for (int at = 2; at < end; ) {
-            Deadlines.Form named = Deadlines.Form.of(args.at(at));
-            if (named != null && at + 1 < end && !untimed && (form == null || form == named)) {
-                form = named;
-                amountAt = at + 1;
-                at++;
-            } else if (form == null && args.is(at, setting ? "keepttl" : "persist")) {
-                untimed = true;
-            } else if (setting && (args.is(at, "nx") || args.is(at, "xx"))) {
-                keyExists = agreeing(keyExists, args.is(at, "xx"));
-            } else if (setting && (args.is(at, "fnx") || args.is(at, "fxx"))) {
-                fieldsExist = agreeing(fieldsExist, args.is(at, "fxx"));
-            } else {
-                throw Errors.SYNTAX;
-            }
-            at++;
-        }
-    }
+    Deadlines.@Nullable Form form;
+    int amountAt;
 
     /** The deadline that the options give, or {@link Table#NEVER}. */
     long deadline(Session client, Args args, String command) {
-        return form == null ? Table.NEVER : deadline(form, args.longAt(amountAt), client, command);
-    }
-
-    static long deadline(Deadlines.Form form, long amount, Session client, String command) {
+        if (form == null) {
+            return Table.NEVER;
+        }
+        long amount = args.longAt(amountAt);
         if (amount < 0) {
             throw Errors.invalidExpireTime(command);
         }
         return form.deadline(amount, client.now(), command);
     }
 
-    private static boolean agreeing(@Nullable Boolean before, boolean wanted) {
+    /** Takes NX, XX, FNX or FXX, which may be repeated but not contradicted. */
+    static boolean agreeing(@Nullable Boolean before, boolean wanted) {
         if (before != null && before != wanted) {
             throw Errors.SYNTAX;
         }

@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.command.fieldexpiry;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
+import dev.cinnabar.server.internal.command.core.HashCommands;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.Table;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** One command's giving of one deadline, or of none, to fields of a hash. The journal gets just what changed. */
 final class Retiming {
     static final KeyEvent EXPIRE = KeyEvent.Kind.HASH.event("hexpire");
-    static final KeyEvent EXPIRED = KeyEvent.Kind.HASH.event("hexpired");
+
     static final Bytes FIELDS = Bytes.of("FIELDS");
 
     private static final KeyEvent PERSIST = KeyEvent.Kind.HASH.event("hpersist");
@@ -52,8 +53,23 @@ final class Retiming {
         changed.add(field);
     }
 
-    /** Reports the changes, and returns whether there were any. */
-    boolean finish(@Nullable HashValue hash) {
+    /** What subscribers are told. */
+    KeyEvent event() {
+        if (deletes) {
+            return client.engine().dialect().pastDeadlineIsDeletion()
+                    ? HashCommands.DELETE
+                    : KeyEvent.FIELDS_EXPIRED_IN_HASH;
+        }
+        return deadline == Table.NEVER ? PERSIST : EXPIRE;
+    }
+
+    /** Reports the changes. */
+    void finish(@Nullable HashValue hash) {
+        finish(hash, event().about(changed));
+    }
+
+    /** Reports the changes as {@code event}, and returns whether there were any. */
+    boolean finish(@Nullable HashValue hash, KeyEvent event) {
         if (hash == null || changed.isEmpty()) {
             return false;
         }
@@ -61,7 +77,7 @@ final class Retiming {
             client.keyspace().stats().countExpiredFields(changed.size());
         }
         boolean persists = deadline == Table.NEVER;
-        hash.entry().changed(deletes ? EXPIRED : persists ? PERSIST : EXPIRE, changed.size());
+        hash.entry().changed(event, changed.size());
         if (client.isJournalled()) {
             List<Bytes> words = new ArrayList<>(List.of(key));
             if (!deletes && !persists) {

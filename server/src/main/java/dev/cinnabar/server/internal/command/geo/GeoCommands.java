@@ -10,6 +10,9 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Firsts;
 import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.command.core.SortedSetCommands;
@@ -20,9 +23,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.LargeSortedSet;
@@ -191,7 +191,7 @@ public final class GeoCommands implements CommandFamily {
     private static Handler searching(Query.Form form, boolean stores) {
         return (client, args, reply) -> {
             SortedSetValue set = read(client, args.at(form == Query.Form.SEARCH && stores ? 2 : 1));
-            Query query = new Query(args, form, stores, set);
+            Query query = new Query(args, form, stores, set, client.engine().dialect());
             List<Search.Match> matches = set == null ? List.of() : find(set, query);
             if (query.target == null) {
                 reply.array(matches.size());

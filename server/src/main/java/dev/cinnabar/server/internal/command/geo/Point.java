@@ -26,7 +26,8 @@ record Point(double longitude, double latitude) {
         double longitude = args.doubleAt(at);
         double latitude = args.doubleAt(at + 1);
         if (Math.abs(longitude) > MAX_LONGITUDE || Math.abs(latitude) > MAX_LATITUDE) {
-            throw Errors.of(String.format(Locale.ROOT, "invalid longitude,latitude pair %f,%f", longitude, latitude));
+            throw Errors.of(String.format(Locale.ROOT, "invalid longitude,latitude pair %f,%f", longitude, latitude)
+                    .replace("Infinity", "inf"));
         }
         return new Point(longitude, latitude);
     }

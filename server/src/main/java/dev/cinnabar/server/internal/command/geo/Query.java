@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
-import dev.cinnabar.server.internal.engine.KeyAccess;
-import dev.cinnabar.server.internal.engine.KeySpec;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.KeyAccess;
+import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.storage.value.SortedSetValue;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,6 +42,7 @@ final class Query {
     Bytes target;
 
     private final Args args;
+    private final Dialect dialect;
     private final @Nullable SortedSetValue set;
     private final List<Point> corners = new ArrayList<>();
     private Point center = new Point(0, 0);
@@ -52,7 +54,8 @@ final class Query {
     private double height;
 
     /** If the set is missing, so is every member, which is then no error. */
-    Query(Args args, Form form, boolean stores, @Nullable SortedSetValue set) {
+    Query(Args args, Form form, boolean stores, @Nullable SortedSetValue set, Dialect dialect) {
+        this.dialect = dialect;
         this.args = args;
         this.set = set;
         int at = switch (form) {
@@ -179,7 +182,8 @@ final class Query {
         if (place != null) {
             center = place;
         } else if (set != null) {
-            throw Errors.of("member " + args.text(at) + " does not exist");
+            throw Errors.of(dialect.pick(
+                    "could not decode requested zset member", "member " + args.text(at) + " does not exist"));
         }
         fromMember = true;
         return at + 1;
@@ -236,7 +240,8 @@ final class Query {
             throw Errors.of("exactly one of FROMMEMBER or FROMLONLAT can be specified for " + args.text(0));
         }
         if (searching && area == null) {
-            throw Errors.of("exactly one of BYRADIUS, BYBOX and BYPOLYGON can be specified for " + args.text(0));
+            throw Errors.of("exactly one of " + dialect.pick("BYRADIUS and BYBOX", "BYRADIUS, BYBOX and BYPOLYGON")
+                    + " can be specified for " + args.text(0));
         }
         if (any && !counted) {
             throw Errors.of("the ANY argument requires COUNT argument");

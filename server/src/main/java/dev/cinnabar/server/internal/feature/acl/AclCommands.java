@@ -168,7 +168,7 @@ final class AclCommands implements CommandFamily {
     }
 
     private void load(Session client, Args args, Reply reply) {
-        requireFile();
+        requireFile(client);
         try {
             acl.replaceAll(files.read());
         } catch (ConfigException e) {
@@ -178,7 +178,7 @@ final class AclCommands implements CommandFamily {
     }
 
     private void save(Session client, Args args, Reply reply) {
-        requireFile();
+        requireFile(client);
         try {
             files.save();
         } catch (IOException e) {
@@ -189,9 +189,10 @@ final class AclCommands implements CommandFamily {
         reply.ok();
     }
 
-    private void requireFile() {
+    private void requireFile(Session client) {
         if (!files.hasFile()) {
-            throw Errors.of("This instance is not configured to use an ACL file. Set 'aclfile' at the start, or keep"
+            throw Errors.of("This " + client.engine().dialect().pick("Redis ", "")
+                    + "instance is not configured to use an ACL file. Set 'aclfile' at the start, or keep"
                     + " users in the configuration file with CONFIG REWRITE.");
         }
     }

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One set of rights: to commands, keys, channels and databases. */
 final class Selector {
-    static final int DESCRIBED_FIELDS = 4;
 
     private final Engine engine;
     private final CommandRules commands;
@@ -196,12 +195,22 @@ final class Selector {
         return rules;
     }
 
-    /** Writes {@link #DESCRIBED_FIELDS} names and values. */
+    int describedFields() {
+        return describesDatabases() ? 4 : 3;
+    }
+
+    private boolean describesDatabases() {
+        return databases != null || engine.dialect().alwaysShowsUsersDatabases();
+    }
+
+    /** Writes {@link #describedFields} names and values. */
     void describe(Reply reply) {
         field(reply, "commands", commands.rules());
         field(reply, "keys", keys.rules());
         field(reply, "channels", channelRules());
-        field(reply, "databases", List.of(databaseRule()));
+        if (describesDatabases()) {
+            field(reply, "databases", List.of(databaseRule()));
+        }
     }
 
     private static void field(Reply reply, String name, List<String> rules) {

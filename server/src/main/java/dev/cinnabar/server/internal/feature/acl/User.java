@@ -32,6 +32,8 @@ final class User {
 
     private boolean enabled;
     private boolean anyPassword;
+    /** It is only shown: payloads are always checked. */
+    private String payloadFlag = "sanitize-payload";
 
     User(String name, Engine engine, BooleanSupplier startsWithAllChannels) {
         this.name = name;
@@ -44,6 +46,7 @@ final class User {
     User copy() {
         User copy = new User(name, engine, startsWithAllChannels);
         copy.enabled = enabled;
+        copy.payloadFlag = payloadFlag;
         copy.anyPassword = anyPassword;
         copy.passwordHashes.addAll(passwordHashes);
         copy.selectors.clear();
@@ -80,7 +83,8 @@ final class User {
     /** Applies one of {@link Rules}, or throws {@link Rules.Fault}. */
     void apply(String rule) {
         switch (rule.toLowerCase(Locale.ROOT)) {
-            case "", "sanitize-payload", "skip-sanitize-payload" -> {} // payloads are always checked
+            case "" -> {}
+            case "sanitize-payload", "skip-sanitize-payload" -> payloadFlag = rule.toLowerCase(Locale.ROOT);
             case "on" -> enabled = true;
             case "off" -> enabled = false;
             case "nopass", "resetpass" -> {
@@ -89,7 +93,8 @@ final class User {
             }
             case "clearselectors" -> selectors.subList(1, selectors.size()).clear();
             case "reset" -> {
-                List.of("off", "resetpass", "clearselectors").forEach(this::apply);
+                List.of("off", "resetpass", "clearselectors", "sanitize-payload")
+                        .forEach(this::apply);
                 selectors.set(0, newSelector());
             }
             default -> applyWithValue(rule);
@@ -208,7 +213,7 @@ final class User {
 
     /** Writes the answer to ACL GETUSER. */
     void describe(Reply reply) {
-        reply.map(3 + Selector.DESCRIBED_FIELDS);
+        reply.map(3L + selectors.get(0).describedFields());
         reply.bulk("flags");
         reply.set(flags().size());
         flags().forEach(reply::bulk);
@@ -218,13 +223,19 @@ final class User {
         reply.bulk("selectors");
         reply.array(selectors.size() - 1);
         for (Selector selector : selectors.subList(1, selectors.size())) {
-            reply.map(Selector.DESCRIBED_FIELDS);
+            reply.map(selector.describedFields());
             selector.describe(reply);
         }
     }
 
     private List<String> flags() {
-        String state = enabled ? "on" : "off";
-        return anyPassword ? List.of(state, "nopass") : List.of(state);
+        List<String> flags = new ArrayList<>(List.of(enabled ? "on" : "off"));
+        if (anyPassword) {
+            flags.add("nopass");
+        }
+        if (engine.dialect().showsPayloadFlag()) {
+            flags.add(payloadFlag);
+        }
+        return flags;
     }
 }

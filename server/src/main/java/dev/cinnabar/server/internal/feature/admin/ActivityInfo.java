@@ -69,6 +69,8 @@ final class ActivityInfo {
         fields.add("instantaneous_output_kbps", output.kilobytesPerSecond());
         fields.add("rejected_connections", stats.connectionsRejected);
         fields.add("expired_keys", keys.expiredKeys());
+        fields.add("expired_keys_active", keys.sweptKeys());
+        fields.add("expired_subkeys_active", keys.sweptFields());
         fields.add("expired_time_cap_reached_count", keys.sweepsCutShort());
         fields.add("expire_cycle_cpu_milliseconds", keys.sweepNanos() / 1_000_000);
         fields.add("keyspace_hits", keys.hits());

@@ -2,9 +2,10 @@ package dev.cinnabar.server.internal.feature.admin;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,6 +26,7 @@ final class ClientFilter {
             + " [NOT-USER <user>] [NOT-ADDR <ip:port:string>] [NOT-LADDR <ip:port:string>] [NOT-NAME <name>] [NOT-FLAGS <flags>]"
             + " [NOT-LIB-NAME <name>] [NOT-LIB-VER <version>] [NOT-DB <db:int>] [NOT-CAPA <capabilities>] [NOT-IP <ip>]";
 
+    private static final String BAD_ID = "client-id should be greater than 0";
     private static final String NEGATION = "not-";
     private static final String FLAGS = "OSMPxbtRBdcuAUreTIiEN";
 
@@ -101,8 +103,14 @@ final class ClientFilter {
     }
 
     private Predicate<Session> ids(Set<Long> ids) {
+        Dialect dialect = caller.engine().dialect();
+        boolean lists = args.is(1, "list");
+        if (at < args.count() && !Numbers.isLong(args.at(at)) && dialect.idFilterNeedsId()) {
+            throw Errors.of(lists ? "Invalid client ID" : BAD_ID);
+        }
+        long least = lists && dialect.listsClientsByAnyId() ? Long.MIN_VALUE : 1;
         for (; at < args.count() && Numbers.isLong(args.at(at)); at++) {
-            ids.add(args.longAtLeast(at, 1, Errors.of("client-id should be greater than 0")));
+            ids.add(args.longAtLeast(at, least, Errors.of(BAD_ID)));
         }
         return session -> ids.contains(session.id());
     }

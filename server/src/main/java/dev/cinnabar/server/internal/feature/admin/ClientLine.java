@@ -28,7 +28,9 @@ public final class ClientLine {
         fields.add("age", ageSeconds(session));
         fields.add("idle", idleSeconds(session));
         fields.add("flags", flags(session));
-        fields.add("capa", capabilities(session));
+        if (session.engine().dialect().namesValkey()) {
+            fields.add("capa", capabilities(session));
+        }
         fields.add("db", session.databaseIndex());
         fields.add("sub", session.subscriptions().of(ChannelKind.CHANNEL).size());
         fields.add("psub", session.subscriptions().of(ChannelKind.PATTERN).size());
@@ -44,6 +46,10 @@ public final class ClientLine {
         fields.add("obl", unsent);
         fields.add("oll", 0);
         fields.add("omem", unsent);
+        if (!session.engine().dialect().namesValkey()) {
+            fields.add("omem-shared", 0);
+            fields.add("omem-unshared", unsent);
+        }
         fields.add("tot-mem", session.listedBytes());
         fields.add("events", unsent > 0 ? "rw" : "r");
         Command last = session.lastCommand();

@@ -14,6 +14,7 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
+import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ public final class CommandCommands implements CommandFamily {
             if (command == null) {
                 reply.nil();
             } else {
-                CommandInfo.write(command, reply);
+                CommandInfo.write(command, client.engine().dialect(), reply);
             }
         }
     }
@@ -110,6 +111,11 @@ public final class CommandCommands implements CommandFamily {
         };
     }
 
+    private static boolean hasBadKeyCount(Command command, Args request) {
+        return command.keySpecs().stream()
+                .anyMatch(spec -> spec instanceof KeySpec.Counted counted && counted.countIn(request) == 0);
+    }
+
     private void keys(Args args, Reply reply, boolean withFlags) {
         Args request =
                 Args.of(IntStream.range(2, args.count()).mapToObj(args::at).toList());
@@ -126,7 +132,7 @@ public final class CommandCommands implements CommandFamily {
         record Found(Bytes key, KeyAccess access) {}
         List<Found> keys = new ArrayList<>();
         command.findKeys(request, (index, access) -> keys.add(new Found(request.at(index), access)));
-        if (keys.isEmpty() && !command.has(Flag.NO_MANDATORY_KEYS)) {
+        if ((keys.isEmpty() || hasBadKeyCount(command, request)) && !command.has(Flag.NO_MANDATORY_KEYS)) {
             throw Errors.of("Invalid arguments specified for command");
         }
         reply.array(keys.size());

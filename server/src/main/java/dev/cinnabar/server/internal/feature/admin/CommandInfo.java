@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.feature.admin;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Flag;
@@ -16,11 +17,11 @@ final class CommandInfo {
 
     private CommandInfo() {}
 
-    static void write(Command command, Reply reply) {
+    static void write(Command command, Dialect dialect, Reply reply) {
         reply.array(10);
         reply.bulk(command.name());
         reply.integer(command.arity());
-        words(flags(command), reply);
+        words(flags(command, dialect), reply);
         KeySpec.Range keys = fixedKeys(command);
         reply.integer(keys.first());
         reply.integer(keys.last());
@@ -31,7 +32,7 @@ final class CommandInfo {
         reply.set(command.keySpecs().size());
         command.keySpecs().forEach(spec -> keySpec(command, spec, reply));
         reply.array(command.subcommands().size());
-        command.subcommands().forEach(subcommand -> write(subcommand, reply));
+        command.subcommands().forEach(subcommand -> write(subcommand, dialect, reply));
     }
 
     static void words(List<String> words, Reply reply) {
@@ -39,11 +40,12 @@ final class CommandInfo {
         words.forEach(reply::simple);
     }
 
-    private static List<String> flags(Command command) {
+    private static List<String> flags(Command command, Dialect dialect) {
         List<String> flags = new ArrayList<>();
         for (Flag flag : EnumSet.range(Flag.WRITE, Flag.ALLOW_BUSY)) {
             if (command.has(flag)) {
-                flags.add(flag.name().toLowerCase(Locale.ROOT));
+                String name = flag.name().toLowerCase(Locale.ROOT);
+                flags.add(flag == Flag.SKIP_COMMANDLOG ? dialect.pick("skip_slowlog", name) : name);
             }
         }
         if (!command.keySpecs().stream().allMatch(KeySpec.Range.class::isInstance)) {

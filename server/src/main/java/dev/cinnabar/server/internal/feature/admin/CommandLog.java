@@ -3,13 +3,8 @@ package dev.cinnabar.server.internal.feature.admin;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
-import dev.cinnabar.server.internal.engine.Command;
-import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Flag;
-import dev.cinnabar.server.internal.engine.Origin;
-import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.Session;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -35,19 +30,15 @@ final class CommandLog {
         return threshold.get() == OFF ? Long.MAX_VALUE : threshold.get();
     }
 
-    void add(Session session, Command command, Args args, long amount) {
-        Engine engine = session.engine();
+    void add(Session session, List<Bytes> words, long amount) {
         Session client = session.client();
-        if (command.has(Flag.SKIP_COMMANDLOG) || session.origin() == Origin.SERVER) {
-            return;
-        }
         items.push(new Item(
                 nextId++,
                 session.now() / 1000,
                 amount,
-                ShownWords.inBrief(engine.config(), command, args),
+                words,
                 client.link().remoteAddress(),
-                ShownWords.clip(Bytes.of(client.details().name))));
+                ShownWords.clip(Bytes.of(client.details().name), ShownWords.MAX_WORD_BYTES)));
         trim();
     }
 

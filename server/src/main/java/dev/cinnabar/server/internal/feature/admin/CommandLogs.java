@@ -5,14 +5,19 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.LatencyListener;
+import dev.cinnabar.server.internal.engine.Origin;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.SlowCalls;
 import dev.cinnabar.server.internal.engine.Stopwatch;
 import dev.cinnabar.server.internal.engine.Tip;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +31,9 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
     private final CommandLog slow;
     private final CommandLog largeRequests;
     private final CommandLog largeReplies;
+    private final Setting<Integer> maxWords;
+    private final Setting<Long> maxWordBytes;
+    private final SlowCalls slowCalls = new SlowCalls();
     private long slowNanos;
     private long largeRequestBytes;
     private long largeReplyBytes;
@@ -34,6 +42,8 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
         this.engine = engine;
         Config config = engine.config();
         Runnable apply = this::apply;
+        maxWords = config.integer("slowlog-entry-max-argc", ShownWords.MAX_WORDS, 2, Integer.MAX_VALUE);
+        maxWordBytes = config.memory("slowlog-entry-max-string-len", ShownWords.MAX_WORD_BYTES, 1, Long.MAX_VALUE);
         slow = new CommandLog(
                 config,
                 "commandlog-execution-slower-than slowlog-log-slower-than",
@@ -45,20 +55,41 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
         largeReplies = new CommandLog(
                 config, "commandlog-reply-larger-than", 1 << 20, "commandlog-large-reply-max-len", apply);
         engine.lifecycle().onStart(apply);
+        engine.stats().onReset(slowCalls::reset);
+        engine.info().add(Info.Section.STATS, fields -> {
+            if (engine.dialect().countsSlowCommands()) {
+                fields.add("slowlog_commands_count", slowCalls.count());
+                fields.add("slowlog_commands_time_ms_max", slowCalls.maxMillis());
+                fields.add("slowlog_commands_time_ms_sum", slowCalls.totalMillis());
+            }
+        });
     }
 
     @Override
     public void measured(Session session, Command command, Args args, long nanos, int replyBytes) {
-        if (nanos >= slowNanos) {
-            slow.add(session, command, args, nanos / 1000);
+        if (nanos >= slowNanos && log(slow, session, command, args, nanos / 1000)) {
+            slowCalls.add(nanos);
+            command.stats().slowCalls().add(nanos);
         }
-        long requestBytes = args.wire().length() > 0 ? args.wire().length() : args.payloadBytes();
+        long requestBytes = args.requestBytes();
         if (requestBytes >= largeRequestBytes) {
-            largeRequests.add(session, command, args, requestBytes);
+            log(largeRequests, session, command, args, requestBytes);
         }
         if (replyBytes >= largeReplyBytes) {
-            largeReplies.add(session, command, args, replyBytes);
+            log(largeReplies, session, command, args, replyBytes);
         }
+    }
+
+    /** Returns whether the command is one that logs take. */
+    private boolean log(CommandLog log, Session session, Command command, Args args, long amount) {
+        boolean taken = !command.has(Flag.SKIP_COMMANDLOG) && session.origin() != Origin.SERVER;
+        if (taken) {
+            log.add(
+                    session,
+                    ShownWords.inBrief(engine.config(), command, args, maxWords.get(), maxWordBytes.get()),
+                    amount);
+        }
+        return taken;
     }
 
     @Override
@@ -122,8 +153,10 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
         largeRequestBytes = largeRequests.threshold();
         largeReplyBytes = largeReplies.threshold();
         engine.stopwatch()
-                .setExact(slow.threshold() < QUICK_MICROS
-                        || Math.min(largeRequestBytes, largeReplyBytes) < Stopwatch.SMALL_BYTES);
+                .setExact(
+                        this,
+                        slow.threshold() < QUICK_MICROS
+                                || Math.min(largeRequestBytes, largeReplyBytes) < Stopwatch.SMALL_BYTES);
         engine.dispatcher().measure(this, true);
     }
 }

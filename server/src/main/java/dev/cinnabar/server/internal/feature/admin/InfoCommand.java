@@ -15,8 +15,10 @@ import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Info.Section;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.ModuleInfo;
+import dev.cinnabar.server.internal.engine.SlowCalls;
 import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.storage.store.Database;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
@@ -46,6 +48,7 @@ public final class InfoCommand implements CommandFamily {
                         .errorsByCode()
                         .forEach((code, count) -> fields.add("errorstat_" + code, "count=" + count)));
         info.add(Section.KEYSPACE, this::keyspace);
+        info.add(Section.KEYSIZES, fields -> KeySizes.describe(engine.keyspace(), fields));
     }
 
     @Override
@@ -64,18 +67,27 @@ public final class InfoCommand implements CommandFamily {
                 .anyMatch(i -> args.is(i, title) || args.is(i, "modules") || args.is(i, "everything"));
     }
 
-    private static Set<Section> sections(Args args) {
-        Set<Section> usual =
-                EnumSet.complementOf(EnumSet.of(Section.COMMANDSTATS, Section.LATENCYSTATS, Section.DEBUG));
+    private Set<Section> sections(Args args) {
+        Set<Section> everything = EnumSet.complementOf(EnumSet.of(Section.KEYSIZES));
+        if (!engine.dialect().listsHotKeysInInfo()) {
+            everything.remove(Section.HOTKEYS);
+        }
+        Set<Section> all = EnumSet.copyOf(everything);
+        all.remove(Section.DEBUG);
+        Set<Section> usual = EnumSet.copyOf(all);
+        usual.removeAll(EnumSet.of(Section.COMMANDSTATS, Section.LATENCYSTATS));
+
         Set<Section> chosen = EnumSet.noneOf(Section.class);
         for (int i = 1; i < args.count(); i++) {
-            for (Section section : Section.values()) {
-                if ((args.is(i, "all") && section != Section.DEBUG)
-                        || args.is(i, "everything")
-                        || args.is(i, Config.spell(section))
-                        || (args.is(i, "default") && usual.contains(section))) {
-                    chosen.add(section);
-                }
+            String word = args.keyword(i);
+            switch (word) {
+                case "everything" -> chosen.addAll(everything);
+                case "all" -> chosen.addAll(all);
+                case "default" -> chosen.addAll(usual);
+                default ->
+                    Arrays.stream(Section.values())
+                            .filter(section -> Config.spell(section).equals(word))
+                            .forEach(chosen::add);
             }
         }
         return args.count() == 1 ? usual : chosen;
@@ -97,15 +109,23 @@ public final class InfoCommand implements CommandFamily {
                 fields.add(
                         "cmdstat_" + command.name(),
                         String.format(
-                                Locale.ROOT,
-                                "calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-                                stats.calls(),
-                                stats.nanos() / 1000,
-                                stats.nanos() / 1000.0 / (double) Math.max(1, stats.calls()),
-                                stats.rejected(),
-                                stats.failed()));
+                                        Locale.ROOT,
+                                        "calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+                                        stats.calls(),
+                                        stats.nanos() / 1000,
+                                        stats.nanos() / 1000.0 / (double) Math.max(1, stats.calls()),
+                                        stats.rejected(),
+                                        stats.failed())
+                                + slowCalls(stats.slowCalls()));
             }
         }
+    }
+
+    private String slowCalls(SlowCalls calls) {
+        return calls.count() == 0 || !engine.dialect().countsSlowCommands()
+                ? ""
+                : ",slowlog_count=" + calls.count() + ",slowlog_time_ms_sum=" + calls.totalMillis()
+                        + ",slowlog_time_ms_max=" + calls.maxMillis();
     }
 
     private void keyspace(Info.Fields fields) {
@@ -115,7 +135,8 @@ public final class InfoCommand implements CommandFamily {
                 fields.add(
                         "db" + i,
                         "keys=" + db.size() + ",expires=" + db.expiringKeys() + ",avg_ttl=" + db.averageTtlMillis()
-                                + ",keys_with_volatile_items=" + db.keysWithExpiringFields());
+                                + engine.dialect().pick(",subexpiry=", ",keys_with_volatile_items=")
+                                + db.keysWithExpiringFields());
             }
         }
     }

@@ -95,7 +95,7 @@ public final class Monitor implements CommandFamily, CommandObserver {
                 .append(']');
         List<Bytes> words = args.copyBytes() <= MAX_FULL_BYTES
                 ? ShownWords.inFull(engine.config(), command, args)
-                : ShownWords.inBrief(engine.config(), command, args);
+                : ShownWords.inBrief(engine.config(), command, args, ShownWords.MAX_WORDS, ShownWords.MAX_WORD_BYTES);
         for (Bytes word : words) {
             line.append(' ').append(Words.quote(word));
         }

@@ -8,14 +8,14 @@ import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.ModuleInfo;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.time.Instant;
 import java.util.List;
 
@@ -75,6 +75,8 @@ public final class ServerCommands implements CommandFamily {
             picture.append((row < 0 ? "\\\\" : row == 0 ? ">>" : "//").repeat(width))
                     .append('\n');
         }
-        reply.text(picture + "Cinnabar ver. " + version + ", following Valkey ver. " + Engine.VALKEY_VERSION + "\n");
+        Dialect dialect = client.engine().dialect();
+        reply.text(picture + "Cinnabar ver. " + version + ", following " + dialect.title() + " ver. "
+                + dialect.version() + "\n");
     }
 }

@@ -1,18 +1,15 @@
 package dev.cinnabar.server.internal.feature.admin;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Scheduler;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
@@ -22,9 +19,6 @@ import java.util.concurrent.TimeUnit;
 
 /** The sections of INFO that describe the server and its process. */
 final class ServerInfo {
-    /** Linux reports processor time in hundredths of a second. */
-    private static final double TICKS_PER_SECOND = 100;
-
     private static final String SYSTEM = String.join(
             " ", System.getProperty("os.name"), System.getProperty("os.version"), System.getProperty("os.arch"));
 
@@ -44,15 +38,20 @@ final class ServerInfo {
 
     void server(Info.Fields fields) {
         long uptimeSeconds = Math.max(0, engine.keyspace().now() - startedAt) / 1000;
-        fields.add("redis_version", Engine.REDIS_VERSION);
+        Dialect dialect = engine.dialect();
+        fields.add("redis_version", dialect.redisVersion());
         fields.add("server_name", "cinnabar");
-        fields.add("valkey_version", Engine.VALKEY_VERSION);
+        if (dialect.namesValkey()) {
+            fields.add("valkey_version", dialect.version());
+        }
         fields.add("cinnabar_version", version);
         fields.add("redis_git_sha1", "00000000");
         fields.add("redis_git_dirty", 0);
         fields.add("redis_build_id", version);
         fields.add("redis_mode", Config.spell(engine.mode()));
-        fields.add("server_mode", Config.spell(engine.mode()));
+        if (dialect.namesValkey()) {
+            fields.add("server_mode", Config.spell(engine.mode()));
+        }
         fields.add("os", SYSTEM);
         fields.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
         fields.add("multiplexing_api", "java-nio");
@@ -77,39 +76,30 @@ final class ServerInfo {
 
     /** The system counts in hundredths of a second and is slow to ask, so it is asked no more often than that. */
     void cpu(Info.Fields fields) {
-        if (cpuTimes.isEmpty() || System.nanoTime() - cpuReadAt > TimeUnit.SECONDS.toNanos(1) / TICKS_PER_SECOND) {
+        if (cpuTimes.isEmpty()
+                || System.nanoTime() - cpuReadAt > TimeUnit.MILLISECONDS.toNanos(ProcessorTime.TICK_MILLIS)) {
             cpuReadAt = System.nanoTime();
             readCpu(cpuTimes::put);
         }
         cpuTimes.forEach(fields::add);
     }
 
-    /** Only Linux tells system time from user time. Elsewhere all of it counts as user time. */
     private static void readCpu(Info.Fields fields) {
-        try {
-            cpuOf("self", "", fields);
-            fields.add("used_active_time_main_thread", seconds(cpuOf("thread-self", "_main_thread", fields)));
-        } catch (IOException notLinux) {
-            Duration total = ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
-            fields.add("used_cpu_sys", seconds(0));
-            fields.add("used_cpu_user", seconds((double) total.toNanos() / 1e9));
+        addCpu(ProcessorTime.ofProcess(), "", fields);
+        ProcessorTime thread = ProcessorTime.ofThisThread();
+        if (thread != null) {
+            addCpu(thread, "_main_thread", fields);
+            fields.add("used_active_time_main_thread", seconds(thread.userMillis() + thread.systemMillis()));
         }
-        fields.add("used_cpu_sys_children", seconds(0));
-        fields.add("used_cpu_user_children", seconds(0));
+        addCpu(new ProcessorTime(0, 0), "_children", fields);
     }
 
-    /** Returns the sum of both times. */
-    private static double cpuOf(String task, String suffix, Info.Fields fields) throws IOException {
-        String status = Files.readString(Path.of("/proc", task, "stat"), ISO_8859_1);
-        String[] afterName = status.substring(status.lastIndexOf(')') + 2).split(" ", -1);
-        double user = Double.parseDouble(afterName[11]) / TICKS_PER_SECOND;
-        double system = Double.parseDouble(afterName[12]) / TICKS_PER_SECOND;
-        fields.add("used_cpu_sys" + suffix, seconds(system));
-        fields.add("used_cpu_user" + suffix, seconds(user));
-        return user + system;
+    private static void addCpu(ProcessorTime time, String suffix, Info.Fields fields) {
+        fields.add("used_cpu_sys" + suffix, seconds(time.systemMillis()));
+        fields.add("used_cpu_user" + suffix, seconds(time.userMillis()));
     }
 
-    private static String seconds(double value) {
-        return Doubles.fixed(value, 6);
+    private static String seconds(long millis) {
+        return Doubles.fixed((double) millis / 1000, 6);
     }
 }

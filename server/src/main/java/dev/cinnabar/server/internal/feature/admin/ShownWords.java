@@ -3,16 +3,17 @@ package dev.cinnabar.server.internal.feature.admin;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
-import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** A request as MONITOR and the logs show it: without its passwords, and if need be shortened. */
 final class ShownWords {
-    private static final int MAX_WORDS = 32;
-    private static final int MAX_WORD_BYTES = 128;
+    static final int MAX_WORDS = 32;
+    static final int MAX_WORD_BYTES = 128;
+
     private static final Bytes REDACTED = Bytes.of("(redacted)");
     private static final int FIRST_MIGRATE_OPTION = 6;
 
@@ -24,23 +25,23 @@ final class ShownWords {
     }
 
     /** Copies of the beginnings of the first words. */
-    static List<Bytes> inBrief(Config config, Command command, Args args) {
-        int kept = args.count() > MAX_WORDS ? MAX_WORDS - 1 : args.count();
+    static List<Bytes> inBrief(Config config, Command command, Args args, int maxWords, long maxWordBytes) {
+        int kept = args.count() > maxWords ? maxWords - 1 : args.count();
         List<Bytes> words = redact(config, command, args, kept);
-        words.replaceAll(ShownWords::clip);
+        words.replaceAll(word -> clip(word, maxWordBytes));
         if (kept < args.count()) {
             words.add(Bytes.of("... (" + (args.count() - kept) + " more arguments)"));
         }
         return words;
     }
 
-    static Bytes clip(Bytes word) {
-        if (word.length() <= MAX_WORD_BYTES) {
+    static Bytes clip(Bytes word, long maxBytes) {
+        if (word.length() <= maxBytes) {
             return word.copy();
         }
-        Bytes note = Bytes.of("... (" + (word.length() - MAX_WORD_BYTES) + " more bytes)");
-        byte[] clipped = new byte[MAX_WORD_BYTES + note.length()];
-        note.copyTo(clipped, word.slice(0, MAX_WORD_BYTES).copyTo(clipped, 0));
+        Bytes note = Bytes.of("... (" + (word.length() - maxBytes) + " more bytes)");
+        byte[] clipped = new byte[(int) maxBytes + note.length()];
+        note.copyTo(clipped, word.slice(0, (int) maxBytes).copyTo(clipped, 0));
         return new Bytes(clipped);
     }
 

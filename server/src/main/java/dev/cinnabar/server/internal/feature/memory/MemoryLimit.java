@@ -50,6 +50,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
 
     private long evictedKeys;
     private long peakBytes;
+    private long peakAt;
 
     private MemoryLimit(Engine engine) {
         this.engine = engine;
@@ -170,7 +171,10 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
     private void review() {
         reviewedChanges = keyspace.changes();
         long used = keyspace.usedBytes();
-        peakBytes = Math.max(peakBytes, used);
+        if (used > peakBytes) {
+            peakBytes = used;
+            peakAt = engine.nowMillis();
+        }
         heapLimit = heap.limit(used);
         leftOverLimit = used > limit();
         boolean needed = maxMemory.get() > 0
@@ -224,6 +228,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
 
     /** Adds the limits to the Memory section of INFO. */
     public void describe(Info.Fields fields) {
+        fields.add("used_memory_peak_time", peakAt / 1000);
         // Monitors divide used_memory by this, so it is the limit that applies. Zero still means that none was set.
         fields.addBytes("maxmemory", Math.min(maxMemory.get(), heapLimit));
         fields.add("maxmemory_policy", policy.text());

@@ -1,13 +1,13 @@
 package dev.cinnabar.server.internal.feature.persistence;
 
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,8 +17,6 @@ import java.util.concurrent.TimeUnit;
 
 /** The time during which a server loads data. It answers LOADING meanwhile, and shows its progress in INFO. */
 public final class Loading implements Gate {
-    private static final CommandException REFUSAL =
-            new CommandException("LOADING Valkey is loading the dataset in memory");
     private static final long SERVE_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     private final Engine engine;
@@ -84,7 +82,7 @@ public final class Loading implements Gate {
     @Override
     public void check(Session session, Command command, Args args, int flags) {
         if (!Flag.LOADING.isIn(flags)) {
-            throw REFUSAL;
+            throw new CommandException("LOADING " + engine.dialect().title() + " is loading the dataset in memory");
         }
     }
 

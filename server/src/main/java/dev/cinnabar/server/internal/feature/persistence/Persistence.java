@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
@@ -11,11 +14,8 @@ import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.Snapshots;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,10 +26,6 @@ import java.util.function.BooleanSupplier;
 
 /** Ties the RDB file and the log to a server's start and end, and refuses writes that could not be kept. */
 public final class Persistence implements Gate {
-    private static final CommandException SAVE_FAILED = new CommandException(
-            "MISCONF Valkey is configured to save RDB snapshots, but it's currently unable to persist to disk."
-                    + " Writes are refused until a save succeeds (see stop-writes-on-bgsave-error and the log).");
-
     final Engine engine;
     final Folder folder;
     final LogFolder logFiles;
@@ -250,7 +246,9 @@ public final class Persistence implements Gate {
         if (obstacle != null) {
             throw new CommandException("MISCONF Errors writing to the AOF file: " + obstacle);
         } else if (saves.refusesWrites()) {
-            throw SAVE_FAILED;
+            throw new CommandException("MISCONF " + engine.dialect().title()
+                    + " is configured to save RDB snapshots, but it's currently unable to persist to disk."
+                    + " Writes are refused until a save succeeds (see stop-writes-on-bgsave-error and the log).");
         } else if (engine.lifecycle().isStopping()) {
             throw Errors.of("the server is shutting down"); // the last save is behind it
         }

@@ -95,7 +95,9 @@ final class CommandBridge {
         }
         Command command = engine.commands().find(args);
         if (command == null || !command.accepts(args.count())) {
-            throw Tables.failure(frame, "Invalid command passed to server.acl_check_cmd()");
+            String invalid = "Invalid command passed to ";
+            String problem = command == null ? invalid : engine.dialect().pick("Wrong number of args for ", invalid);
+            throw Tables.failure(frame, problem + engine.dialect().luaTable() + ".acl_check_cmd()");
         }
         return engine.authentication().policy().permits(session, command, args);
     }
@@ -144,13 +146,14 @@ final class CommandBridge {
 
     private Command check(Run run, @Nullable Command command) {
         if (command == null) {
-            throw Errors.of("Unknown command called from script");
+            throw Errors.of("Unknown " + engine.dialect().pick("Redis ", "") + "command called from script");
         }
         if (!command.accepts(args.count())) {
-            throw Errors.of("Wrong number of args calling command from script");
+            throw Errors.of(
+                    "Wrong number of args calling " + engine.dialect().pick("Redis ", "") + "command from script");
         }
         if ((command.flagBits() & NOSCRIPT_BIT) != 0) {
-            throw Errors.of("This Valkey command is not allowed from script");
+            throw Errors.of("This " + engine.dialect().title() + " command is not allowed from script");
         }
         boolean writes = command.isWrite();
         if (admission.hasGates()) {
@@ -244,14 +247,18 @@ final class CommandBridge {
                     holdsLargeArguments |= bytes.length > SCRATCH_BYTES;
                 }
             } else if (!(value instanceof Double number)) {
-                return "ERR Command arguments must be strings or integers";
+                return "ERR " + engine.dialect().pick("Lua redis lib command", "Command")
+                        + " arguments must be strings or integers";
             } else if (used <= SCRATCH_BYTES - Doubles.MAX_LENGTH) {
                 used = addNumber(number, scratch, used);
             } else {
                 addNumber(number, new byte[Doubles.MAX_LENGTH], 0);
             }
         }
-        return values.length == 0 ? "ERR Please specify at least one argument for this call" : null;
+        return values.length == 0
+                ? "ERR Please specify at least one argument for this "
+                        + engine.dialect().pick("redis lib call", "call")
+                : null;
     }
 
     private int addNumber(double number, byte[] target, int at) {

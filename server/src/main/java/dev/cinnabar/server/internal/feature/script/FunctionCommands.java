@@ -2,6 +2,10 @@ package dev.cinnabar.server.internal.feature.script;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -9,15 +13,11 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbException;
 import dev.cinnabar.server.internal.rdb.RdbInput;
 import dev.cinnabar.server.internal.rdb.RdbOutput;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -211,7 +211,7 @@ final class FunctionCommands implements CommandFamily {
     private void stats(Reply reply) {
         Run run = scripting.runner().running();
         if (run != null && run.routine.kind() == Routine.Kind.SCRIPT) {
-            throw Routine.Kind.SCRIPT.busy();
+            throw Routine.Kind.SCRIPT.busy(scripting.runner().engine().dialect());
         }
         reply.map(2);
         reply.bulk("running_script");

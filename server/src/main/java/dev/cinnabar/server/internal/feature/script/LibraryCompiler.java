@@ -51,7 +51,7 @@ final class LibraryCompiler {
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Library.Member member : members) {
             if (!NAME.matcher(member.routine().name()).matches()) {
-                throw Errors.of("Function" + NAME_RULE);
+                throw Errors.of(sandbox.dialect().pick("Library", "Function") + NAME_RULE);
             }
             if (!names.add(member.routine().name())) {
                 throw Errors.of("Function already exists in the library");
@@ -100,14 +100,14 @@ final class LibraryCompiler {
 
     private Object register(LuaFrame frame, @Nullable Object[] args) {
         if (registered == null) {
-            throw Tables.failure(frame, "server.register_function can only be called on FUNCTION LOAD command");
+            throw Tables.failure(frame, registerName() + " can only be called on FUNCTION LOAD command");
         }
         frame.allocate(Tables.TABLE_BYTES);
         registered.add(
                 switch (args.length) {
                     case 1 -> fromTable(frame, args[0]);
                     case 2 -> fromPair(frame, args[0], args[1]);
-                    default -> throw Tables.failure(frame, "wrong number of arguments to server.register_function");
+                    default -> throw Tables.failure(frame, "wrong number of arguments to " + registerName());
                 });
         return LuaValues.noValues();
     }
@@ -115,7 +115,7 @@ final class LibraryCompiler {
     private Library.Member fromPair(LuaFrame frame, @Nullable Object name, @Nullable Object callback) {
         LuaString text = string(frame, name, "first argument to");
         if (!(callback instanceof LuaFunction code)) {
-            throw Tables.failure(frame, "second argument to server.register_function must be a function");
+            throw Tables.failure(frame, "second argument to " + registerName() + " must be a function");
         }
         return member(text, code, EnumSet.noneOf(ScriptFlag.class), null);
     }
@@ -124,7 +124,7 @@ final class LibraryCompiler {
         if (!(argument instanceof LuaTable table)) {
             throw Tables.failure(
                     frame,
-                    "calling server.register_function with a single argument is only applicable to Lua table"
+                    "calling " + registerName() + " with a single argument is only applicable to Lua table"
                             + " (representing named arguments).");
         }
         LuaString name = null;
@@ -134,7 +134,7 @@ final class LibraryCompiler {
         for (int at = table.nextPosition(0); at > 0; at = table.nextPosition(at)) {
             LuaString key = LuaValues.toLuaString(table.keyAtPosition(at));
             if (key == null) {
-                throw Tables.failure(frame, "named argument key given to server.register_function is not a string");
+                throw Tables.failure(frame, "named argument key given to " + registerName() + " is not a string");
             }
             Object value = table.valueAtPosition(at);
             switch (key.toString().toLowerCase(Locale.ROOT)) {
@@ -146,18 +146,17 @@ final class LibraryCompiler {
                 case "callback" -> {
                     if (!(value instanceof LuaFunction function)) {
                         throw Tables.failure(
-                                frame, "callback argument given to server.register_function must be a function");
+                                frame, "callback argument given to " + registerName() + " must be a function");
                     }
                     code = function;
                 }
-                default -> throw Tables.failure(frame, "unknown argument given to server.register_function");
+                default -> throw Tables.failure(frame, "unknown argument given to " + registerName());
             }
         }
         if (name == null || code == null) {
             throw Tables.failure(
                     frame,
-                    "server.register_function must get a " + (name == null ? "function name" : "callback")
-                            + " argument");
+                    registerName() + " must get a " + (name == null ? "function name" : "callback") + " argument");
         }
         return member(name, code, flags, description);
     }
@@ -168,18 +167,18 @@ final class LibraryCompiler {
                 new Routine(name.toString(), Routine.Kind.FUNCTION, sandbox, code, flags), description);
     }
 
-    private static LuaString string(LuaFrame frame, @Nullable Object value, String role) {
+    private LuaString string(LuaFrame frame, @Nullable Object value, String role) {
         LuaString text = LuaValues.toLuaString(value);
         if (text == null) {
-            throw Tables.failure(frame, role + " server.register_function must be a string");
+            throw Tables.failure(frame, role + " " + registerName() + " must be a string");
         }
         return text;
     }
 
-    private static Set<ScriptFlag> flags(LuaFrame frame, Object value) {
+    private Set<ScriptFlag> flags(LuaFrame frame, Object value) {
         if (!(value instanceof LuaTable names)) {
             throw Tables.failure(
-                    frame, "flags argument to server.register_function must be a table representing function flags");
+                    frame, "flags argument to " + registerName() + " must be a table representing function flags");
         }
         Set<ScriptFlag> flags = EnumSet.noneOf(ScriptFlag.class);
         for (int i = 1; names.get(i) != null; i++) {
@@ -192,5 +191,9 @@ final class LibraryCompiler {
             flags.add(flag);
         }
         return flags;
+    }
+
+    private String registerName() {
+        return sandbox.dialect().luaTable() + ".register_function";
     }
 }

@@ -1,8 +1,9 @@
 package dev.cinnabar.server.internal.feature.script;
 
 import dev.cinnabar.lua.LuaFunction;
-import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.engine.Flag;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +23,9 @@ record Routine(
         SCRIPT,
         FUNCTION;
 
-        CommandException busy() {
-            return new CommandException(
-                    "BUSY Valkey is busy running a script. You can only call " + this + " KILL or SHUTDOWN NOSAVE.");
+        CommandException busy(Dialect dialect) {
+            return new CommandException("BUSY " + dialect.title() + " is busy running a script. You can only call "
+                    + this + " KILL or SHUTDOWN NOSAVE.");
         }
     }
 

@@ -65,7 +65,8 @@ final class Runner {
                     .call(routine, list(request, 3, 3 + keyCount), list(request, 3 + keyCount, request.count()));
             ResultWriter.write(caller, run, result, reply);
         } catch (LuaError e) {
-            String position = e.line() == 0 ? "" : " script: on " + e.chunkName() + ":" + e.line() + ".";
+            String name = engine.dialect().pick(routine.name() + ", ", "");
+            String position = e.line() == 0 ? "" : " script: " + name + "on " + e.chunkName() + ":" + e.line() + ".";
             ResultWriter.writeError(engine.stats(), e.value(), LuaString.of(Tables.errorText(e) + position), reply);
         } finally {
             running = null;
@@ -110,7 +111,7 @@ final class Runner {
                             + " SHUTDOWN NOSAVE command.");
         }
         if (run.routine.kind() != kind) {
-            throw run.routine.kind().busy();
+            throw run.routine.kind().busy(engine.dialect());
         }
         run.killed = true;
     }
@@ -160,7 +161,7 @@ final class Runner {
 
     private void becomeBusy(Run run) {
         run.busy = true;
-        CommandException busy = run.routine.kind().busy();
+        CommandException busy = run.routine.kind().busy(engine.dialect());
         engine.admission().setGate(Gate.Stage.BUSY, (client, command, args, flags) -> {
             if (!command.has(Flag.ALLOW_BUSY) || (command.name().equals("shutdown") && !saysNoSave(args))) {
                 throw busy;

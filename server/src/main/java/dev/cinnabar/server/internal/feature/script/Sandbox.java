@@ -9,6 +9,7 @@ import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.lua.LuaValues;
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.Errors;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,13 +27,16 @@ final class Sandbox {
     private final LuaTable globals = lua.globals();
     private final LuaTable strictness = new LuaTable();
     private final ServerApi api;
+    private final LuaTable functions;
+    private Dialect shownDialect;
     private final Consumer<LuaFrame> interruptHook;
 
     Sandbox(Runner runner, boolean insecureApi) {
         api = new ServerApi(runner);
         interruptHook = runner::interrupt;
         lua.setStack(new CallerStack(runner.engine().callerThread()));
-        LuaTable functions = api.forRunning();
+        functions = api.forRunning();
+        shownDialect = api.dialect();
         API_NAMES.forEach(name -> globals.putField(name, functions));
         if (!insecureApi) {
             List.of("getfenv", "setfenv", "newproxy").forEach(name -> globals.putField(name, null));
@@ -59,6 +63,10 @@ final class Sandbox {
 
     @Nullable
     Object call(Routine routine, LuaTable keys, LuaTable arguments) {
+        if (shownDialect != api.dialect()) {
+            shownDialect = api.dialect();
+            api.identify(functions);
+        }
         if (routine.kind() == Routine.Kind.FUNCTION) {
             return lua.call(routine.code(), keys, arguments);
         }
@@ -75,11 +83,15 @@ final class Sandbox {
 
     /** What a library sees of the server while it loads. */
     LuaTable loadingApi(LuaFunction register) {
-        LuaTable functions = api.forLoading();
-        functions.putField("register_function", register);
-        functions.setMetatable(strictness);
-        functions.freeze();
-        return functions;
+        LuaTable loading = api.forLoading();
+        loading.putField("register_function", register);
+        loading.setMetatable(strictness);
+        loading.freeze();
+        return loading;
+    }
+
+    Dialect dialect() {
+        return api.dialect();
     }
 
     /** Runs the body of a library. Its only global meanwhile is {@code loadingApi}, so it loads alike everywhere. */
@@ -89,6 +101,7 @@ final class Sandbox {
             hidden.put(globals.keyAtPosition(at), globals.valueAtPosition(at));
         }
         hidden.keySet().forEach(name -> globals.put(name, null));
+        api.identify(loadingApi);
         API_NAMES.forEach(name -> globals.putField(name, loadingApi));
         lua.setInterruptHook(timeLimit);
         try {

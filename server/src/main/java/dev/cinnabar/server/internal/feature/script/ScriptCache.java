@@ -153,7 +153,10 @@ final class ScriptCache {
         Shebang shebang = Shebang.opens(source) ? shebang(source) : null;
         Set<ScriptFlag> flags = shebang == null ? null : shebang.scriptFlags();
         if (shebang != null && !shebang.isLua()) {
-            throw Errors.of("Could not find scripting engine '" + shebang.engine() + "'");
+            throw Errors.of(sandbox.dialect()
+                    .pick(
+                            "Unexpected engine in script shebang: #!" + shebang.engine(),
+                            "Could not find scripting engine '" + shebang.engine() + "'"));
         }
         Bytes kept = source.copy();
         LuaFunction code = sandbox.compile(

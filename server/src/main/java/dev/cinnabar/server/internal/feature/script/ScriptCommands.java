@@ -2,6 +2,9 @@ package dev.cinnabar.server.internal.feature.script;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -9,9 +12,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -121,7 +121,8 @@ final class ScriptCommands implements CommandFamily {
     private ScriptCache.Script cached(Bytes sha) {
         ScriptCache.Script script = scripting.cache().find(sha);
         if (script == null) {
-            throw new CommandException("NOSCRIPT No matching script.");
+            throw new CommandException("NOSCRIPT No matching script."
+                    + scripting.runner().engine().dialect().pick(" Please use EVAL.", ""));
         }
         return script;
     }

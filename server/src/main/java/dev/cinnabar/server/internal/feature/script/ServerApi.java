@@ -6,8 +6,8 @@ import dev.cinnabar.lua.LuaString;
 import dev.cinnabar.lua.LuaTable;
 import dev.cinnabar.lua.LuaValues;
 import dev.cinnabar.server.internal.base.bytes.Digests;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Log;
-import dev.cinnabar.server.internal.engine.Engine;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -32,10 +32,20 @@ final class ServerApi {
         for (int i = 0; i < LOG_LEVELS.size(); i++) {
             api.putField("LOG_" + LOG_LEVELS.get(i), LuaValues.integer(i));
         }
-        api.putField("SERVER_NAME", LuaString.of("valkey"));
-        putVersion(api, "REDIS_VERSION", Engine.REDIS_VERSION);
-        putVersion(api, "VALKEY_VERSION", Engine.VALKEY_VERSION);
+        identify(api);
         return api;
+    }
+
+    /** Puts the name and the version of the server that is presented into a table, in place of any other's. */
+    void identify(LuaTable api) {
+        boolean valkey = dialect().namesValkey();
+        api.putField("SERVER_NAME", valkey ? LuaString.of("valkey") : null);
+        putVersion(api, "REDIS_VERSION", dialect().redisVersion());
+        putVersion(api, "VALKEY_VERSION", valkey ? dialect().version() : null);
+    }
+
+    Dialect dialect() {
+        return runner.engine().dialect();
     }
 
     LuaTable forRunning() {
@@ -61,7 +71,12 @@ final class ServerApi {
         return api;
     }
 
-    private static void putVersion(LuaTable api, String name, String version) {
+    private static void putVersion(LuaTable api, String name, @Nullable String version) {
+        if (version == null) {
+            api.putField(name, null);
+            api.putField(name + "_NUM", null);
+            return;
+        }
         long number = 0;
         for (String part : version.split("\\.", -1)) {
             number = number << 8 | Integer.parseInt(part);
@@ -80,7 +95,7 @@ final class ServerApi {
 
     private Object log(LuaFrame frame, @Nullable Object[] args) {
         if (args.length < 2) {
-            throw Tables.failure(frame, "server.log() requires two arguments or more.");
+            throw Tables.failure(frame, dialect().luaTable() + ".log() requires two arguments or more.");
         }
         Double level = LuaValues.toNumber(args[0]);
         if (level == null) {
@@ -121,9 +136,9 @@ final class ServerApi {
         return LuaValues.noValues();
     }
 
-    private static int onlyNumber(LuaFrame frame, @Nullable Object[] args, String function) {
+    private int onlyNumber(LuaFrame frame, @Nullable Object[] args, String function) {
         if (args.length != 1) {
-            throw Tables.failure(frame, "server." + function + "() requires one argument.");
+            throw Tables.failure(frame, dialect().luaTable() + "." + function + "() requires one argument.");
         }
         Double number = LuaValues.toNumber(args[0]);
         return number == null ? 0 : number.intValue();

@@ -14,7 +14,7 @@ import java.util.List;
  * whose effect depends on the time or on chance.
  */
 public final class Journal {
-    private static final Bytes UNLINK = Bytes.of("UNLINK");
+
     /** What RESP adds to an argument, at most. */
     public static final int FRAMING_BYTES = 16;
 
@@ -228,13 +228,6 @@ public final class Journal {
         } else if (canUndo) {
             log.undoCommand();
             replicas.undoCommand();
-        }
-    }
-
-    /** Records that the server removed a key by itself. */
-    public void appendRemoval(int database, Bytes key) {
-        if (recordsRemovals()) {
-            appendRemoval(database, List.of(UNLINK, key));
         }
     }
 

@@ -143,6 +143,24 @@ public final class Database {
 
     /** Makes {@code key} hold a new value. {@code existing} is what {@link #write} found. */
     public Entry overwrite(@Nullable Entry existing, Bytes key, ValueType type, int length, long expiresAt) {
+        ValueType before = existing == null || keyspace.listeners.length == 0 ? null : existing.type();
+        Entry entry = refill(existing, key, type, length, expiresAt);
+        announceOverwrite(key, before, type);
+        return entry;
+    }
+
+    /** Sends the notifications for a value that took another's place. {@code before} is null if it did not. */
+    public void announceOverwrite(Bytes key, @Nullable ValueType before, ValueType after) {
+        if (before != null) {
+            announce(key, KeyEvent.OVERWRITTEN);
+            if (before != after) {
+                announce(key, KeyEvent.TYPE_CHANGED);
+            }
+        }
+    }
+
+    /** As {@link #overwrite}, without its notifications. */
+    Entry refill(@Nullable Entry existing, Bytes key, ValueType type, int length, long expiresAt) {
         if (existing == null) {
             return create(key, type, length, expiresAt);
         }
@@ -158,7 +176,7 @@ public final class Database {
     Entry putExternal(@Nullable Entry existing, Bytes key, int number, int length, long expiresAt) {
         Entry entry;
         try {
-            entry = overwrite(existing, key, ValueType.STRING, Entry.STUB_BYTES, expiresAt);
+            entry = refill(existing, key, ValueType.STRING, Entry.STUB_BYTES, expiresAt);
         } catch (RuntimeException | OutOfMemoryError e) {
             strings.disown(number);
             throw e;
@@ -170,6 +188,13 @@ public final class Database {
     /** Makes {@code key} hold a string, which must not be a view of this database. */
     public Entry putString(@Nullable Entry existing, Bytes key, Bytes value, long expiresAt) {
         Entry entry = overwrite(existing, key, ValueType.STRING, value.length(), expiresAt);
+        value.copyTo(entry.array(), entry.offset());
+        return entry;
+    }
+
+    /** As {@link #putString}, for a string that is computed from the old one, and so does not overwrite it. */
+    public Entry updateString(@Nullable Entry existing, Bytes key, Bytes value, long expiresAt) {
+        Entry entry = refill(existing, key, ValueType.STRING, value.length(), expiresAt);
         value.copyTo(entry.array(), entry.offset());
         return entry;
     }

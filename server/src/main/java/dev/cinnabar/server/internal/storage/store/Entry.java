@@ -218,7 +218,11 @@ public final class Entry extends EntryView {
             examined += large.removeExpired(database.keyspace.now(), removed);
         }
         if (!removed.isEmpty()) {
-            reportExpired(removed, KeyEvent.FIELDS_EXPIRED);
+            reportExpired(
+                    removed,
+                    database.keyspace.dialect().fieldExpiryIsHashEvent()
+                            ? KeyEvent.FIELDS_EXPIRED_IN_HASH
+                            : KeyEvent.FIELDS_EXPIRED);
         }
         settleCollection(removed.size());
         return examined;
@@ -231,7 +235,7 @@ public final class Entry extends EntryView {
         if (keyspace.fieldRemovalListener != null) {
             keyspace.fieldRemovalListener.removed(database.index, key(), fields);
         }
-        database.publish(key(), event);
+        database.publish(key(), event.about(fields));
     }
 
     /** Deletes the key on a command's behalf. */
@@ -246,7 +250,7 @@ public final class Entry extends EntryView {
     /** Deletes the key because a command gave it a time that has passed. */
     public void deleteAsExpired() {
         database.keyspace.stats.expiredKeys++;
-        delete(KeyEvent.EXPIRED);
+        delete(database.keyspace.dialect().pastDeadlineIsDeletion() ? KeyEvent.DEL : KeyEvent.EXPIRED);
     }
 
     /** Deletes the key because its time has passed. */
@@ -276,7 +280,7 @@ public final class Entry extends EntryView {
         boolean movesArray = isExternal() && !copy;
         Entry created = movesArray
                 ? target.putExternal(replaced, key, target.strings.adopt(array()), payloadLength, expiresAt())
-                : target.overwrite(replaced, key, type(), payloadLength, expiresAt());
+                : target.refill(replaced, key, type(), payloadLength, expiresAt());
         if (replaced != null) {
             target.announce(key, KeyEvent.NEW);
         }

@@ -27,7 +27,11 @@ public final class Housekeeper {
         compactsFirst = !compactsFirst;
         boolean muchIsWasted = compactsFirst && compact(stopAt);
         long began = System.nanoTime();
+        long keysBefore = keyspace.stats.expiredKeys;
+        long fieldsBefore = keyspace.stats.expiredFields();
         boolean manyAreDue = keyspace.activeExpiry && expire(stopAt);
+        keyspace.stats.sweptKeys += keyspace.stats.expiredKeys - keysBefore;
+        keyspace.stats.sweptFields += keyspace.stats.expiredFields() - fieldsBefore;
         keyspace.stats.sweepNanos += System.nanoTime() - began;
         return (compactsFirst ? muchIsWasted : compact(stopAt)) || manyAreDue;
     }

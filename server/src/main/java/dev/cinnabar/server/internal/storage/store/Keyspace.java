@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Hooks;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Setting;
 import java.util.HashMap;
 import java.util.List;
@@ -63,6 +64,7 @@ public final class Keyspace {
     boolean touching = true;
     boolean activeExpiry = true;
 
+    private final Config config;
     private final EncodingLimits limits;
     private final Setting<Integer> databaseCount;
     private Database[] databases = {};
@@ -73,8 +75,10 @@ public final class Keyspace {
     private @Nullable ExtensionTypes extensionTypes;
     private LongSupplier[] otherMemory = {};
     private long now;
+    private boolean reportsSubkeys;
 
     public Keyspace(Config config, RemovalListener removalListener) {
+        this.config = config;
         this.limits = new EncodingLimits(config);
         this.databaseCount = config.integer("databases", 16, 1, 65_536).with(Setting.Trait.IMMUTABLE);
         this.removalListener = removalListener;
@@ -201,6 +205,19 @@ public final class Keyspace {
 
     public boolean hasListeners() {
         return listeners.length > 0;
+    }
+
+    /** Whether a listener wants to know which fields an event is about. Listing them costs memory. */
+    public boolean reportsSubkeys() {
+        return reportsSubkeys;
+    }
+
+    public void setReportsSubkeys(boolean on) {
+        reportsSubkeys = on;
+    }
+
+    Dialect dialect() {
+        return config.dialect();
     }
 
     /** Empties a database in constant time; a running snapshot keeps the old contents. */

@@ -5,6 +5,8 @@ public final class KeyspaceStats {
     long hits;
     long misses;
     long expiredKeys;
+    long sweptKeys;
+    long sweptFields;
     long sweepNanos;
     long sweepsCutShort;
     private long expiredFields;
@@ -19,6 +21,16 @@ public final class KeyspaceStats {
 
     public long expiredKeys() {
         return expiredKeys;
+    }
+
+    /** Those of the expired keys that no command had asked for. */
+    public long sweptKeys() {
+        return sweptKeys;
+    }
+
+    /** Those of the expired fields that no command had asked for. */
+    public long sweptFields() {
+        return sweptFields;
     }
 
     /** The time spent looking for expired keys and deleting them between requests. */
@@ -44,6 +56,8 @@ public final class KeyspaceStats {
         hits = 0;
         misses = 0;
         expiredKeys = 0;
+        sweptKeys = 0;
+        sweptFields = 0;
         sweepNanos = 0;
         sweepsCutShort = 0;
     }

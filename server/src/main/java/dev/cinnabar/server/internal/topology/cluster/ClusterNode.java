@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One server's cluster mode: it sends requests for other nodes' keys there, and passes published messages on. */
 final class ClusterNode implements Gate, CommandObserver {
-    private static final CommandException DISABLED = Errors.of("This instance has cluster support disabled");
+
     private static final CommandException CROSS_SLOT =
             new CommandException("CROSSSLOT Keys in request don't hash to the same slot");
     private static final CommandException TRY_AGAIN =
@@ -55,7 +55,7 @@ final class ClusterNode implements Gate, CommandObserver {
         if (engine.admission().gate(Stage.CLUSTER) instanceof ClusterNode node) {
             return node;
         }
-        throw DISABLED;
+        throw Errors.NO_CLUSTER;
     }
 
     Node self() {

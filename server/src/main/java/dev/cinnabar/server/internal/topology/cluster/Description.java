@@ -1,13 +1,14 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
-import dev.cinnabar.server.internal.engine.HashSlots;
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.HashSlots;
+import dev.cinnabar.server.internal.engine.Info;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.List;
@@ -20,12 +21,14 @@ final class Description {
     private final Node self;
     private final Shard ownShard;
     private final long now;
+    private final Dialect dialect;
 
     Description(Session client) {
         ClusterNode node = ClusterNode.of(client.engine());
         map = node.map();
         self = node.self();
         now = client.now();
+        dialect = client.engine().dialect();
         Shard shard = map.shardOf(self);
         if (shard == null) {
             throw new CommandException("CLUSTERDOWN This node is not in the cluster");
@@ -65,7 +68,7 @@ final class Description {
         reply.array(map.shards().size());
         for (Shard shard : map.shards()) {
             List<SlotMap.Range> ranges = rangesOf(shard);
-            reply.map(3);
+            reply.map(dialect.listsShardIds() ? 3 : 2);
             reply.bulk("slots");
             reply.array(2L * ranges.size());
             for (SlotMap.Range range : ranges) {
@@ -75,8 +78,10 @@ final class Description {
             reply.bulk("nodes");
             reply.array(shard.nodes().size());
             shard.nodes().forEach(node -> member(shard, node, reply));
-            reply.bulk("id");
-            reply.bulk(shard.id());
+            if (dialect.listsShardIds()) {
+                reply.bulk("id");
+                reply.bulk(shard.id());
+            }
         }
     }
 

@@ -68,7 +68,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     public void check(Session session, Command command, Args args, int flags) {
         Command parent = command.parent();
         if (!KNOWN.contains((parent == null ? command : parent).name())) {
-            throw CommandTable.unknownCommand(args);
+            throw CommandTable.unknownCommand(args, session.engine().dialect());
         }
     }
 
