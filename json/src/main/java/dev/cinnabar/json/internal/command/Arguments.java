@@ -45,7 +45,7 @@ final class Arguments {
     }
 
     static List<JsonValue> select(Call call, JsonPath path, JsonDocument document) {
-        return path.select(document.root(), call::reserve);
+        return path.isDefinite() ? path.select(document.root()) : path.select(document.root(), call::reserve);
     }
 
     /** The path at an index, or the default if the request ends before it. */

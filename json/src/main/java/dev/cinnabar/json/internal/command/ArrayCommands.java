@@ -70,7 +70,8 @@ final class ArrayCommands {
             for (int i = 0; i < values.size(); i++) {
                 edit.admit(values.get(i), array.depth() + 1);
             }
-            edit.begin(Replies.arrayLength(values)).insert(array, (int) position, values);
+            edit.begin(Replies.arrayLength(values))
+                    .insert(array, position == size ? JsonDocument.END : (int) position, values);
             return Numbers.of(size + (long) values.size());
         };
         JsonCommands.change(

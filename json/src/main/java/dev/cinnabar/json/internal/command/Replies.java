@@ -7,6 +7,7 @@ import dev.cinnabar.json.internal.document.Layout;
 import dev.cinnabar.json.internal.path.JsonPath;
 import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.ReplyWriter;
+import dev.cinnabar.server.extension.Slice;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +58,12 @@ final class Replies {
     }
 
     void text(ReplyWriter reply, JsonValue value, @Nullable Layout layout) {
-        send(reply, buffer(reply, value.length()).add(value), layout);
+        Slice whole = layout == null ? value.wholeText() : null;
+        if (whole != null) {
+            reply.bulk(whole);
+        } else {
+            send(reply, buffer(reply, value.length()).add(value), layout);
+        }
     }
 
     /** The values as the text of one JSON array. */

@@ -20,9 +20,9 @@ final class ScalarCommands {
     }
 
     void declare() {
-        declare("json.numincrby", "Adds to each number at a path", Arithmetic.ADD);
-        declare("json.nummultby", "Multiplies each number at a path", Arithmetic.MULTIPLY);
-        declare("json.numpowby", "Raises each number at a path to a power", Arithmetic.POWER);
+        declare("json.numincrby", "Adds to each number at a path", Arithmetic.Operation.ADD);
+        declare("json.nummultby", "Multiplies each number at a path", Arithmetic.Operation.MULTIPLY);
+        declare("json.numpowby", "Raises each number at a path to a power", Arithmetic.Operation.POWER);
         commands.writer("json.strappend", -3, "Appends to each string at a path", "<key> [<path>] <value>")
                 .flags(Flag.DENYOOM)
                 .run(this::append);
@@ -30,20 +30,18 @@ final class ScalarCommands {
                 .run(this::toggle);
     }
 
-    private void declare(String name, String summary, Arithmetic operation) {
+    private void declare(String name, String summary, Arithmetic.Operation operation) {
         commands.writer(name, 4, summary, "<key> <path> <value:double>")
                 .run((call, reply) -> calculate(call, reply, name, operation));
     }
 
-    private void calculate(Call call, ReplyWriter reply, String event, Arithmetic operation) {
+    private void calculate(Call call, ReplyWriter reply, String event, Arithmetic.Operation operation) {
         JsonPath path = arguments.path(call, 2);
         JsonValue operand = arguments.value(call, 3);
         if (!operand.isNumber()) {
             throw Errors.BAD_NUMBER;
         }
-        Edit.Change change =
-                (number, edit) -> number.isNumber() ? edit.replace(number, operation.apply(number, operand)) : null;
-        JsonCommands.change(call, path, event, change, results -> {
+        JsonCommands.change(call, path, event, new Arithmetic(operation, operand), results -> {
             if (reply.resp3()) {
                 replies.each(reply, results, Replies.Format.EXPAND, null);
             } else if (path.isLegacy()) {

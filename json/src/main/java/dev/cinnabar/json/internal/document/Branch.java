@@ -34,8 +34,9 @@ final class Branch {
     /** Only for an object of more than one run. */
     private @Nullable NameIndex index;
 
-    Branch(boolean isObject, int expectedRuns) {
+    Branch(@Nullable Object owner, boolean isObject, int expectedRuns) {
         this(isObject, new Run[expectedRuns], new int[expectedRuns]);
+        this.owner = owner;
         bytes = OBJECT_BYTES + tableBytes();
     }
 
@@ -83,6 +84,9 @@ final class Branch {
 
     /** The index of the run that holds a position. */
     private int locate(int position) {
+        if (runCount == 1) {
+            return 0;
+        }
         int guess = position / Run.MAX_MEMBERS;
         // No run is over full, so the position is not in an earlier one.
         if (guess < validFirsts && position < firsts[guess] + runs[guess].size) {
@@ -96,11 +100,15 @@ final class Branch {
         return found >= 0 ? found : -found - 2;
     }
 
+    private int slotIn(int r, int position) {
+        return r == 0 ? position : position - firsts[r];
+    }
+
     /** Points {@code view} at a member. */
     JsonValue read(int position, JsonValue view) {
         int r = locate(position);
         Run run = runs[r];
-        int slot = position - firsts[r];
+        int slot = slotIn(r, position);
         view.nameText = run.text;
         view.nameFrom = run.start(slot);
         Object large = run.large(slot);
@@ -119,18 +127,18 @@ final class Branch {
 
     boolean hasNameAt(int position, Name name) {
         int r = locate(position);
-        return name.isAt(runs[r].text, runs[r].start(position - firsts[r]));
+        return name.isAt(runs[r].text, runs[r].start(slotIn(r, position)));
     }
 
     Name nameAt(int position) {
         int r = locate(position);
-        int start = runs[r].start(position - firsts[r]);
+        int start = runs[r].start(slotIn(r, position));
         return new Name(runs[r].text, start, Text.skipString(runs[r].text, start) + 1);
     }
 
     int hashAt(int position) {
         int r = locate(position);
-        int start = runs[r].start(position - firsts[r]);
+        int start = runs[r].start(slotIn(r, position));
         return Name.hash(runs[r].text, start, Text.skipString(runs[r].text, start) + 1);
     }
 
@@ -185,7 +193,7 @@ final class Branch {
     /** Swaps a member that is a branch for its copy. */
     void relink(int position, Branch copy) {
         int r = locate(position);
-        own(r).setLarge(position - firsts[r], copy);
+        own(r).setLarge(slotIn(r, position), copy);
     }
 
     /** Replaces some of a member's text. The offsets are those in its run. */
@@ -193,7 +201,7 @@ final class Branch {
         int r = locate(position);
         Run run = own(r);
         int capacity = run.text.length;
-        run.resize(position - firsts[r], from, to, length);
+        run.resize(slotIn(r, position), from, to, length);
         System.arraycopy(text, textFrom, run.text, from, length);
         count(length - (to - from), Text.arrayBytes(run.text.length) - Text.arrayBytes(capacity));
     }
@@ -202,7 +210,7 @@ final class Branch {
     void set(int position, @Nullable Name name, JsonValue value) {
         int r = locate(position);
         Run run = own(r);
-        int slot = position - firsts[r];
+        int slot = slotIn(r, position);
         int from = run.start(slot);
         if (isObject) {
             int nameEnd = Text.skipString(run.text, from) + 1;
@@ -240,7 +248,7 @@ final class Branch {
                 split(locate(position));
             }
             r = locate(position);
-            slot = position - firsts[r];
+            slot = slotIn(r, position);
         }
         Run run = own(r);
         byte[] nameText = name == null ? NO_NAME : name.text;
@@ -295,7 +303,7 @@ final class Branch {
             return;
         }
         int first = locate(position);
-        int slot = position - firsts[first];
+        int slot = slotIn(first, position);
         size -= count;
         int kept = first;
         int r = first;
@@ -320,7 +328,7 @@ final class Branch {
                 resizeTable(2 * runCount);
             }
         }
-        validFirsts = Math.min(runCount, first + 1);
+        validFirsts = Math.min(validFirsts, first);
     }
 
     private void countLarge(Run run, int slot, int count, int sign) {

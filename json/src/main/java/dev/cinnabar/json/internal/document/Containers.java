@@ -18,9 +18,11 @@ final class Containers {
         int from;
 
         /** The members that are still in the buffer: where each ends, counted from after the bracket. */
-        final int[] ends = new int[Text.MAX_INLINE / 2 + Run.MAX_MEMBERS];
+        int[] ends = new int[16];
 
-        final @Nullable Object[] large = new Object[ends.length];
+        @Nullable
+        Object[] large = new Object[ends.length];
+
         int size;
         boolean hasLarge;
 
@@ -37,6 +39,10 @@ final class Containers {
     private final List<Level> levels = new ArrayList<>(List.of(new Level()));
     private Level top = levels.get(0);
     private int depth;
+    private long cutLength;
+
+    /** The owner of this parse's branches, so that a document made of them need not copy them before its first change. */
+    private @Nullable Object owner;
 
     Containers(Buffer out) {
         this.out = out;
@@ -55,6 +61,8 @@ final class Containers {
         while (depth > 0) {
             pop();
         }
+        owner = null;
+        cutLength = 0;
     }
 
     private void pop() {
@@ -104,13 +112,26 @@ final class Containers {
         }
         byte[] text = Arrays.copyOfRange(out.array, from, out.length);
         out.length = from;
+        countCut(text.length);
         return text;
+    }
+
+    /** Printing numbers afresh can make the text longer than the input was. */
+    private void countCut(int length) {
+        cutLength += length;
+        if (cutLength > JsonDocument.MAX_LENGTH) {
+            throw JsonDocument.TOO_LONG;
+        }
     }
 
     /** Ends a member whose value is in the buffer, or else is {@code large}. */
     void endMember(@Nullable Object large) {
         Level level = top;
         out.array[out.length++] = ',';
+        if (level.size == level.ends.length) {
+            level.ends = Arrays.copyOf(level.ends, 2 * level.size);
+            level.large = Arrays.copyOf(level.large, 2 * level.size);
+        }
         if (large != null) {
             level.large[level.size] = large;
             level.hasLarge = true;
@@ -128,7 +149,8 @@ final class Containers {
     /** Moves the first {@code count} members from the buffer to the level's branch. */
     private Branch cutRuns(Level level, int count) {
         if (level.branch == null) {
-            level.branch = new Branch(level.closer == '}', (count + Run.MAX_MEMBERS - 1) / Run.MAX_MEMBERS);
+            owner = owner == null ? new Object() : owner;
+            level.branch = new Branch(owner, level.closer == '}', (count + Run.MAX_MEMBERS - 1) / Run.MAX_MEMBERS);
         }
         int base = level.from + 1;
         int cut = 0;
@@ -139,7 +161,7 @@ final class Containers {
                 ends[i] = level.ends[first + i] - cut;
             }
             Run run = new Run(
-                    null, Arrays.copyOfRange(out.array, base + cut, base + cut + ends[size - 1]), ends, size, null);
+                    owner, Arrays.copyOfRange(out.array, base + cut, base + cut + ends[size - 1]), ends, size, null);
             for (int i = 0; level.hasLarge && i < size; i++) {
                 run.setLarge(i, level.large[first + i]);
             }
@@ -147,6 +169,7 @@ final class Containers {
             cut += ends[size - 1];
         }
         out.length -= cut;
+        countCut(cut);
         System.arraycopy(out.array, base + cut, out.array, base, out.length - base);
         level.size -= count;
         for (int i = 0; i < level.size; i++) {
@@ -177,6 +200,9 @@ final class Containers {
             branch = rounded(branch, Objects.requireNonNull(floats));
         }
         pop();
+        if (branch.length() > JsonDocument.MAX_LENGTH) {
+            throw JsonDocument.TOO_LONG;
+        }
         if (branch.length() > Text.MAX_INLINE) {
             return branch;
         }
@@ -186,8 +212,7 @@ final class Containers {
 
     /** A repeated name keeps its first place and its last value. */
     private static Branch withoutRepeats(Branch object) {
-        Branch result = new Branch(true, 1);
-        result.owner = new Object();
+        Branch result = new Branch(object.owner, true, 1);
         for (int i = 0; i < object.size; i++) {
             Name name = object.nameAt(i);
             JsonValue value = object.read(i, new JsonValue());
@@ -198,7 +223,6 @@ final class Containers {
                 result.set(earlier, null, value);
             }
         }
-        result.owner = null;
         return result;
     }
 
@@ -208,15 +232,13 @@ final class Containers {
                 return array;
             }
         }
-        Branch result = new Branch(false, 1);
-        result.owner = new Object();
+        Branch result = new Branch(array.owner, false, 1);
         for (int i = 0; i < array.size; i++) {
             result.insert(
                     i,
                     null,
                     Numbers.of(floats.shorten(array.read(i, new JsonValue()).doubleValue())));
         }
-        result.owner = null;
         return result;
     }
 }

@@ -21,6 +21,9 @@ public final class JsonDocument {
     /** The longest text, which is also the longest string that clients and snapshots take. */
     public static final int MAX_LENGTH = 512 * 1024 * 1024;
 
+    /** The index at which to append. */
+    public static final int END = -1;
+
     private static final int OBJECT_BYTES = 24;
 
     public static final ErrorReply TOO_LONG = new ErrorReply("ERR a JSON document or reply may not exceed 512 MB");
@@ -31,8 +34,14 @@ public final class JsonDocument {
     private int textFrom;
     private int textLength;
 
+    /** A parsed value may become the root of only one document, which takes it over. */
     public JsonDocument(JsonValue value) {
+        setRoot(value);
+    }
+
+    private void setRoot(JsonValue value) {
         Object large = value.large();
+        textFrom = 0;
         textLength = value.length();
         root = large != null ? large : value.toJson();
     }
@@ -91,10 +100,7 @@ public final class JsonDocument {
         if (isShort(target) && isShort(value)) {
             splice(target, target.from, target.to(), value.text, value.from, value.to());
         } else if (parent == null) {
-            Object large = value.large();
-            textFrom = 0;
-            textLength = value.length();
-            root = large != null ? large : value.toJson();
+            setRoot(value);
         } else if (parent.branch != null) {
             Branch branch = own(parent);
             int length = branch.length();
@@ -128,13 +134,14 @@ public final class JsonDocument {
         splice(object, object.to() - 1, object.to() - 1, member.array, 0, member.length);
     }
 
+    /** Inserts values before the element at an index, or at the {@link #END}. */
     public void insert(JsonValue array, int index, List<JsonValue> values) {
         if (array.branch != null) {
             Branch branch = own(array);
             int length = branch.length();
             long bytes = branch.bytes;
             for (int i = 0; i < values.size(); i++) {
-                branch.insert(index + i, null, values.get(i));
+                branch.insert(index == END ? branch.size : index + i, null, values.get(i));
             }
             countAbove(array, length, bytes);
             return;
@@ -144,9 +151,9 @@ public final class JsonDocument {
         for (JsonValue value : values) {
             text.add(value).add(',');
         }
-        JsonValue next = array.child(index);
+        JsonValue next = index == END ? null : array.child(index);
         int at = next == null ? array.to() - 1 : next.from;
-        int from = next == null && index > 0 ? 0 : 1;
+        int from = next == null && !array.isEmptyContainer() ? 0 : 1;
         splice(array, at, at, text.array, from, next == null ? text.length - 1 : text.length);
     }
 

@@ -17,7 +17,7 @@ public final class JsonParser {
     private static final byte[] NO_INPUT = {};
     private static final int END = 256;
 
-    private final Buffer out = new Buffer(2 * Text.MAX_INLINE);
+    private final Buffer out = new Buffer(0);
     private final Containers open = new Containers(out);
     private byte[] in = NO_INPUT;
     private int start;
@@ -29,9 +29,9 @@ public final class JsonParser {
         return new JsonParser().parse(Slice.of(json), null).detach();
     }
 
-    /** The heap that parsing text of this length may need, with the result. */
+    /** The heap that parsing text of this length may need, with the result. An array of digits needs the most. */
     public static long heapToParse(int length) {
-        return 3L * length;
+        return 5L * length;
     }
 
     /**

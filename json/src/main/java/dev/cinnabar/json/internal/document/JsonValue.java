@@ -3,6 +3,7 @@ package dev.cinnabar.json.internal.document;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.cinnabar.server.extension.Slice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -206,8 +207,13 @@ public final class JsonValue {
         }
     }
 
+    /** The text without a copy, unless it is in several pieces. */
+    public @Nullable Slice wholeText() {
+        return branch == null ? Slice.of(text, from, to() - from) : null;
+    }
+
     public byte[] toJson() {
-        return new Buffer(length()).add(this).array;
+        return branch == null ? Arrays.copyOfRange(text, from, to()) : new Buffer(length()).add(this).array;
     }
 
     @Override
@@ -243,9 +249,12 @@ public final class JsonValue {
             return 0;
         }
         int size = 0;
-        for (int at = from; at == from || text[at] == ','; size++) {
+        int at = from;
+        do {
             at = Text.skipValue(text, valueAt(at + 1));
-        }
+            size++;
+        } while (text[at] == ',');
+        end = at + 1;
         return size;
     }
 

@@ -57,13 +57,13 @@ public final class Numbers {
         return new BigInteger(new String(text, from, to - from, US_ASCII));
     }
 
-    public static int compare(JsonValue a, JsonValue b) {
-        if (a.isLong() && b.isLong()) {
-            return Long.compare(a.longValue(), b.longValue());
-        }
+    /** {@code y} is the double value of {@code b}, which a filter reads only once. */
+    public static int compare(JsonValue a, JsonValue b, double y) {
         double x = a.doubleValue();
-        double y = b.doubleValue();
-        if (x == y && a.kind() == JsonValue.Kind.INTEGER && b.kind() == JsonValue.Kind.INTEGER) {
+        if (x == y
+                && a.length() > EXACT_DIGITS
+                && a.kind() == JsonValue.Kind.INTEGER
+                && b.kind() == JsonValue.Kind.INTEGER) {
             return bigInteger(a).compareTo(bigInteger(b));
         }
         return x < y ? -1 : x > y ? 1 : 0;
@@ -93,7 +93,23 @@ public final class Numbers {
     }
 
     static double parseDouble(byte[] text, int from, int to) {
-        return JavaDoubleParser.parseDouble(text, from, to - from);
+        if (to - from > EXACT_DIGITS) {
+            return JavaDoubleParser.parseDouble(text, from, to - from);
+        }
+        // The digits and the power of ten are both exact, so one division rounds correctly.
+        long digits = 0;
+        int decimals = 0;
+        for (int at = text[from] == '-' ? from + 1 : from; at < to; at++) {
+            if (text[at] == '.') {
+                decimals = to - at - 1;
+            } else if (text[at] > '9') {
+                return JavaDoubleParser.parseDouble(text, from, to - from);
+            } else {
+                digits = digits * 10 + (text[at] - '0');
+            }
+        }
+        double magnitude = (double) digits / POWERS_OF_TEN[decimals];
+        return text[from] == '-' ? -magnitude : magnitude;
     }
 
     /** Adds the canonical text of a finite double. */

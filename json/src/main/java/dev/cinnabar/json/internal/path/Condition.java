@@ -37,7 +37,12 @@ sealed interface Condition {
     /** One side of a comparison. */
     sealed interface Operand {}
 
-    record Literal(JsonValue value) implements Operand {}
+    /** {@code number} is the value as a double, if it is a number. */
+    record Literal(JsonValue value, double number) implements Operand {
+        Literal(JsonValue value) {
+            this(value, value.isNumber() ? value.doubleValue() : Double.NaN);
+        }
+    }
 
     /** A path from {@code $} or from {@code @}. */
     record Query(boolean fromRoot, JsonPath path) implements Operand {}

@@ -9,7 +9,9 @@ import dev.cinnabar.server.extension.ErrorReply;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,9 @@ final class PathParser {
     private int end;
     private int at;
     private int nesting;
+
+    /** Those written alike become one object, by which {@link Selection} remembers what they found. */
+    private @Nullable Map<String, Condition.Query> queries;
 
     PathParser(byte[] text, int from, int to) {
         this.text = text;
@@ -202,8 +207,13 @@ final class PathParser {
     private Condition.Operand operand() {
         int b = peek();
         if (b == '@' || b == '$') {
-            at++;
-            return new Condition.Query(b == '$', new JsonPath(steps(), false));
+            int from = at++;
+            Condition.Query query = new Condition.Query(b == '$', new JsonPath(steps(), false));
+            if (queries == null) {
+                queries = new HashMap<>();
+            }
+            return queries.computeIfAbsent(
+                    new String(text, from, at - from, StandardCharsets.UTF_8).strip(), key -> query);
         }
         JsonValue word = word();
         return new Condition.Literal(word != null ? word : isQuote(b) ? JsonValue.ofString(string()) : number());

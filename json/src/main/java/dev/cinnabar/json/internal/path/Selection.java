@@ -32,6 +32,9 @@ final class Selection {
     /** Paths from the root give the same for every value that a filter tests. */
     private @Nullable IdentityHashMap<JsonPath, List<JsonValue>> fromRoot;
 
+    private @Nullable JsonPath lastPath;
+    private @Nullable JsonValue lastStart;
+    private @Nullable JsonValue lastFound;
     private @Nullable Regex lastRegex;
 
     Selection(JsonValue root, LongConsumer memory) {
@@ -146,6 +149,9 @@ final class Selection {
                 && query.path().isDefinite()) {
             // The usual kind, which needs no lists.
             JsonValue value = find(query.path(), current);
+            if (value != null && value.isNumber() && literal.value().isNumber()) {
+                return accepts(operator, Numbers.compare(value, literal.value(), literal.number())) != negated;
+            }
             return (value != null && holds(value, operator, literal.value())) != negated;
         }
         List<JsonValue> right = values(comparison.right(), current);
@@ -159,9 +165,16 @@ final class Selection {
         return negated;
     }
 
+    /** A range asks twice for the same member, so the last is remembered. */
+    @SuppressWarnings("ReferenceEquality")
     private @Nullable JsonValue find(JsonPath definite, JsonValue current) {
-        spend(definite.steps.length);
-        return definite.find(current);
+        if (definite != lastPath || current != lastStart) {
+            spend(definite.steps.length);
+            lastFound = definite.find(current);
+            lastPath = definite;
+            lastStart = current;
+        }
+        return lastFound;
     }
 
     private List<JsonValue> values(Condition.Operand operand, JsonValue current) {
@@ -189,7 +202,7 @@ final class Selection {
         spend(1 + Math.min(a.length(), b.length()) / (a.isContainer() ? 1 : BYTES_PER_UNIT));
         int order;
         if (a.isNumber() && b.isNumber()) {
-            order = Numbers.compare(a, b);
+            order = Numbers.compare(a, b, b.doubleValue());
         } else if (operator == Condition.Operator.EQUAL || operator == Condition.Operator.NOT_EQUAL) {
             return a.sameAs(b);
         } else if (a.isContainer() || a.kind() != b.kind()) {
@@ -200,12 +213,17 @@ final class Selection {
         } else {
             order = Boolean.compare(a.booleanValue(), b.booleanValue());
         }
+        return accepts(operator, order);
+    }
+
+    private static boolean accepts(Condition.Operator operator, int order) {
         return switch (operator) {
             case LESS -> order < 0;
             case AT_MOST -> order <= 0;
             case GREATER -> order > 0;
             case AT_LEAST -> order >= 0;
-            default -> order == 0;
+            case EQUAL, NOT_EQUAL -> order == 0;
+            case MATCHES -> false;
         };
     }
 
