@@ -57,12 +57,10 @@ unpack() {
   rm -rf "$archives"
 }
 
-# use_own_libraries FOLDER PROGRAM ...: makes unpacked programs load the libraries in their folder, not the system's.
-use_own_libraries() {
-  local libraries=$1/usr/lib/$(uname -m)-linux-gnu program
-  local loader=("$libraries"/ld-linux*)
-  for program in "${@:2}"; do
-    patchelf --force-rpath --set-rpath "$libraries:$(patchelf --print-rpath "$program")" "$program"
-    patchelf --set-interpreter "${loader[0]}" "$program"
-  done
+# wrap NAME COMMAND ...: makes a program in the private folder's bin that runs the command.
+wrap() {
+  local program=$programs/bin/$1 command=("${@:2}")
+  rm -f "$program"
+  printf '#!/bin/sh\nexec %s "$@"\n' "${command[*]@Q}" >"$program"
+  chmod +x "$program"
 }

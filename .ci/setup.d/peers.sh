@@ -6,14 +6,16 @@ source "$(dirname "$0")/../packages.sh"
 tree=$programs/debian-peers
 [[ -e $tree/ready ]] && exit
 
-apt_install patchelf
 unpack sid "$tree" valkey-tools redis-tools
-for peer in valkey redis; do
-  use_own_libraries "$tree" "$tree/usr/bin/$peer"-{benchmark,check-aof,check-rdb,cli}
-  ln -sf "$tree/usr/bin/$peer"-{benchmark,check-aof,check-rdb,cli} "$programs/bin"
-  # One program is all of these, and tells them apart by its name.
-  ln -sf "$tree/usr/bin/$peer-check-rdb" "$programs/bin/$peer-server"
-  ln -sf "$tree/usr/bin/$peer-check-rdb" "$programs/bin/$peer-sentinel"
+
+# The programs need unstable's C library, so each starts through unstable's loader.
+libraries=$tree/usr/lib/$(uname -m)-linux-gnu
+loader=("$libraries"/ld-linux*)
+for name in {valkey,redis}-{server,sentinel,cli,benchmark,check-aof,check-rdb}; do
+  # The server and Sentinel are the same program as check-rdb, which goes by the name that it is given.
+  program=$tree/usr/bin/$name
+  [[ -e $program ]] || program=$tree/usr/bin/${name%%-*}-check-rdb
+  wrap "$name" "${loader[0]}" --library-path "$libraries" --argv0 "$name" "$program"
 done
 
 suite=$programs/valkey-suite

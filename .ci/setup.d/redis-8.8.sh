@@ -3,8 +3,7 @@
 set -euo pipefail
 source "$(dirname "$0")/../packages.sh"
 
-server=$programs/bin/redis-8.8-server
-[[ -x $server ]] && exit
+[[ -x $programs/bin/redis-8.8-server ]] && exit
 
 tree=$programs/conda-redis-8.8
 create() {
@@ -26,5 +25,4 @@ if [[ $(uname -m) != x86_64 ]]; then
   rm qemu-user-static_*.deb
   command=("$tree/usr/bin/qemu-x86_64-static" -L "$tree/x86_64-conda-linux-gnu/sysroot" "${command[@]}")
 fi
-printf '#!/usr/bin/env bash\nexec %s "$@"\n' "${command[*]@Q}" >"$server"
-chmod +x "$server"
+wrap redis-8.8-server "${command[@]}"
