@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.CommandLineTest;
+import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a process meets outside its settings: encodings, folders, limits and signals. Valkey is the control. */
@@ -31,6 +33,11 @@ class ProcessEnvironmentTest {
 
     @TempDir
     private Path folder;
+
+    /** Valkey is the control. */
+    static List<String> programs() {
+        return Peer.VALKEY.isAvailable() ? List.of("cinnabar", Peer.VALKEY.program()) : List.of("cinnabar");
+    }
 
     private static List<String> program(String name) {
         return name.equals("cinnabar")
@@ -104,7 +111,7 @@ class ProcessEnvironmentTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cinnabar", "valkey-server"})
+    @MethodSource("programs")
     void idleClientsCannotTakeTheFilesThatASaveNeeds(String name) {
         List<RespClient> idle = new ArrayList<>();
         try (var server = new ServerProcess(inShell("ulimit -n 256; exec \"$@\"", program(name)));
@@ -125,7 +132,7 @@ class ProcessEnvironmentTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cinnabar", "valkey-server"})
+    @MethodSource("programs")
     void filesAreInDirAndTheLogCanBeRotated(String name) throws Exception {
         Files.writeString(folder.resolve("more.conf"), "logfile the.log\npidfile the.pid\nunixsocket the.sock\n");
         String[] options = {"--dir", folder.toString(), "--include", "more.conf", "--enable-debug-command", "yes"};

@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cinnabar.server.persistence.Contents;
 import dev.cinnabar.server.persistence.Writes;
 import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.Peer;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Under random writes a replica ends equal to its primary, whoever made either. */
 class ConvergenceTest {
@@ -112,8 +115,16 @@ class ConvergenceTest {
         }
     }
 
+    static Stream<String> availableMakes() {
+        return Stream.concat(
+                Stream.of("ours"),
+                Stream.of(Peer.VALKEY, Peer.REDIS)
+                        .filter(Peer::isAvailable)
+                        .map(peer -> peer.name().toLowerCase(Locale.ROOT)));
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"ours", "valkey", "redis"})
+    @MethodSource("availableMakes")
     void failoverMovesTheRoleThereAndBackWithoutAFullSync(String make) {
         try (var first = Node.of(make);
                 var second = Node.ours()) {
