@@ -28,6 +28,9 @@ class RedisTemplateTest extends ServerFixture {
             assertThat(template.opsForValue().get("用户:7")).isEqualTo(new User(7, "朱砂"));
             assertThat(template.keys("用户:*")).containsExactly("用户:7");
             assertThat(template.getExpire("用户:7")).isEqualTo(1800);
+            template.opsForValue().set("用户:8", new User(8, "辰砂"));
+            assertThat(template.compareAndDelete("用户:8", new User(8, "丹砂"))).isFalse();
+            assertThat(template.compareAndDelete("用户:8", new User(8, "辰砂"))).isTrue();
             clock.advance(Duration.ofMinutes(31));
             assertThat(template.opsForValue().get("用户:7")).isNull();
         } finally {
