@@ -23,14 +23,24 @@ class ArchitectureTest {
 
     /** Each layer, with the layers that it may use. */
     private static final Map<String, List<String>> LAYERS = Map.of(
-            "base", List.of(),
-            "storage", List.of("base"),
-            "engine", List.of("base", "storage"),
-            "net", List.of("base", "engine"),
-            "rdb", List.of("base", "storage", "engine"),
-            "command", List.of("base", "storage", "engine", "rdb"),
-            "feature", List.of("base", "storage", "engine", "net", "rdb", "command"),
-            "topology", List.of("base", "storage", "engine"));
+            "base",
+            List.of(),
+            "storage",
+            List.of("base"),
+            "probabilistic",
+            List.of("base"),
+            "engine",
+            List.of("base", "storage"),
+            "net",
+            List.of("base", "engine"),
+            "rdb",
+            List.of("base", "storage", "engine"),
+            "command",
+            List.of("base", "storage", "engine", "rdb"),
+            "feature",
+            List.of("base", "storage", "engine", "net", "rdb", "command"),
+            "topology",
+            List.of("base", "storage", "engine"));
 
     static Set<String> layers() {
         return LAYERS.keySet();

@@ -73,12 +73,15 @@ public interface Call {
     /**
      * Deletes a key of any type, which need not be an argument, and returns whether it existed.
      *
-     * @param event the name of a keyspace notification to send before {@code del}, or null for none
+     * @param event the name of the keyspace notification, or null for the usual {@code del}
      */
     boolean delete(Slice key, @Nullable String event);
 
     /** Throws the OOM error unless there is room for this much more data. Call it before a large allocation or a change. */
     void reserve(long bytes);
+
+    /** As {@link #reserve}, for a command that may do less than it was asked. */
+    boolean hasRoomFor(long bytes);
 
     /** Reports a change to a {@link SavedState}, so that the command reaches the log and the replicas. */
     void stateChanged();
@@ -88,7 +91,7 @@ public interface Call {
 
     /**
      * Records a command, given with its name, in place of this one: for an effect that depends on the time, chance or a setting.
-     * It can be called several times.
+     * It can be called several times. An empty list records nothing, for an update that came to nothing.
      */
     void replicateAs(List<? extends Slice> command);
 

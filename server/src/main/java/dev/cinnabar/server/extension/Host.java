@@ -39,6 +39,9 @@ public interface Host extends Executor {
 
         /** All keys of a database have been replaced: by a flush, a swap, a load or a primary's snapshot. */
         void replaced(int database);
+
+        /** FLUSHDB or FLUSHALL has emptied a database. {@link #replaced} follows. */
+        default void flushed(int database) {}
     }
 
     /** Runs a task between commands, with access to the data. Any thread may call this. A stopped server drops the task. */
@@ -64,8 +67,12 @@ public interface Host extends Executor {
     /** Turns an observer on or off. One that is off costs nothing. */
     void observe(KeyObserver observer, boolean on);
 
-    /** Keeps clients' writes waiting, or lets them go on: for an extension whose background work has fallen behind. */
-    void holdWrites(boolean on);
+    /**
+     * Slows down the client whose command is running, for an extension whose background work has fallen behind: its next request
+     * waits until the result has been run. Returns null if there is no such client, as for the server's own work or a primary.
+     */
+    @Nullable
+    Runnable pauseWriter();
 
     /** Returns whether the server presents itself as Redis, and not as Valkey. */
     boolean presentsAsRedis();

@@ -30,6 +30,7 @@ public interface Registry {
      * Declares a setting for the configuration file and CONFIG, and returns its current value. CONFIG GET shows the value's
      * {@code toString()}.
      *
+     * @param name the setting's name, and after it any aliases, separated by spaces
      * @param parser throws {@link IllegalArgumentException} with the reason for a bad value
      */
     <T> Supplier<T> setting(String name, T initial, Function<String, T> parser);

@@ -4,8 +4,6 @@ import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.base.config.InertSettings;
 import dev.cinnabar.server.internal.base.config.StandaloneSettings;
 import dev.cinnabar.server.internal.command.bitmap.BitmapCommands;
-import dev.cinnabar.server.internal.command.bloom.BloomCodec;
-import dev.cinnabar.server.internal.command.bloom.BloomCommands;
 import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.command.core.ConnectionCommands;
 import dev.cinnabar.server.internal.command.core.CounterCommands;
@@ -63,6 +61,7 @@ import dev.cinnabar.server.internal.feature.replication.ReplicationCommands;
 import dev.cinnabar.server.internal.feature.script.Scripting;
 import dev.cinnabar.server.internal.feature.tracking.TrackingCommands;
 import dev.cinnabar.server.internal.net.Dialer;
+import dev.cinnabar.server.internal.probabilistic.ProbabilisticExtension;
 import dev.cinnabar.server.internal.rdb.DumpCommands;
 import dev.cinnabar.server.internal.rdb.MigrateCommand;
 import dev.cinnabar.server.internal.rdb.Rdb;
@@ -109,8 +108,7 @@ final class Features {
         table.include(new FieldExpiryCommands(engine, rdb));
         table.include(new GeoCommands());
         table.include(new SortCommands());
-        table.include(BloomCommands.MODULE, new BloomCommands(engine.config()));
-        BloomCodec.register(rdb);
+
         table.include(new LcsCommand());
         table.include(new DumpCommands(rdb));
         table.include(new MigrateCommand(rdb, engine.info()));
@@ -143,7 +141,7 @@ final class Features {
         List<CommandFamily> replicating = new ArrayList<>();
         table.include(defined -> replicating.forEach(family -> family.define(defined)));
         // Their commands come last, so that none can take the name of one of ours.
-        Extensions.install(engine, rdb, List.of(), extensions);
+        Extensions.install(engine, rdb, List.of(new ProbabilisticExtension()), extensions);
         Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
         saving.add(new PersistenceCommands(persistence, debug));
         replicating.add(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));

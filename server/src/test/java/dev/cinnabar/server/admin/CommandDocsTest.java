@@ -99,9 +99,9 @@ class CommandDocsTest extends ServerFixture {
                         .get("name")
                         .text())
                 .isEqualTo("bf");
-        assertThat(client.run("INFO modules")).contains("module:name=bf,ver=10000,");
+        assertThat(client.run("INFO modules")).contains("module:name=bf,ver=80800,");
         assertThat(client.call("COMMAND", "LIST", "FILTERBY", "MODULE", "bf").texts())
-                .containsExactlyInAnyOrderElementsOf(client.call("COMMAND", "LIST", "FILTERBY", "PATTERN", "bf.*")
+                .containsExactlyInAnyOrderElementsOf(client.call("COMMAND", "LIST", "FILTERBY", "PATTERN", "*.*")
                         .texts());
         assertThat(docs(client).get("bf.add").get("module").text()).isEqualTo("bf");
     }

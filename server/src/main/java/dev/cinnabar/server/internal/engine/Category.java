@@ -25,8 +25,7 @@ public enum Category {
     DANGEROUS,
     CONNECTION,
     TRANSACTION,
-    SCRIPTING,
-    BLOOM;
+    SCRIPTING;
 
     /** Null unless the name, in lower case, is one of these. Extensions have others. */
     public static @Nullable Category named(String name) {

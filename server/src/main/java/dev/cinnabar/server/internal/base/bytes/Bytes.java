@@ -89,7 +89,7 @@ public final class Bytes implements Slice, Comparable<Bytes> {
         return prefix(array, offset, length);
     }
 
-    private static long prefix(byte[] array, int offset, int length) {
+    static long prefix(byte[] array, int offset, int length) {
         int bits = Math.min(length, Long.BYTES) * Byte.SIZE;
         if (length > 0 && offset <= array.length - Long.BYTES) {
             return LittleEndian.getLong(array, offset) & (-1L >>> -bits);

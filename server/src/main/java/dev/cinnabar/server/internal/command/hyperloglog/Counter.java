@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.command.hyperloglog;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.bytes.Murmur2;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -68,7 +69,7 @@ final class Counter {
 
     /** Says whether a register changed. */
     boolean add(Bytes element, long maxSparseBytes) {
-        long hash = Murmur2.hash(element);
+        long hash = hash(element);
         int index = Registers.index(hash);
         int rank = Registers.rank(hash);
         return isDense() ? raiseDense(index, rank) : raiseSparse(index, rank, maxSparseBytes);
@@ -182,5 +183,10 @@ final class Counter {
             registers.writeDense(entry.array(), room);
             entry.array()[entry.offset() + FORM] = DENSE;
         }
+    }
+
+    /** The seed is part of the stored format. */
+    static long hash(Bytes element) {
+        return Murmur2.hash64(element, 0xadc83b19L);
     }
 }

@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.command.hyperloglog;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.StringJoiner;
@@ -70,7 +70,7 @@ final class Diagnostics {
         Registers registers = new Registers();
         byte[] dense = new byte[Long.BYTES + Registers.DENSE_BYTES];
         for (int count = 1, nextCheck = 1; count <= 1_000_000; count++) {
-            long hash = Murmur2.hash(Bytes.of(count));
+            long hash = Counter.hash(Bytes.of(count));
             registers.raise(Registers.index(hash), Registers.rank(hash));
             if (count == nextCheck) {
                 registers.writeDense(dense, Long.BYTES);

@@ -13,7 +13,6 @@ import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Database;
@@ -24,8 +23,11 @@ import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.HashValue;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,8 @@ final class EngineHost implements Host, Gate {
     private final Keyspace keyspace;
     private final Types types;
     private final IdentityHashMap<KeyObserver, KeyListener> listeners = new IdentityHashMap<>();
+
+    private final Map<Session, Set<Object>> paused = new HashMap<>();
 
     EngineHost(Engine engine, Types types) {
         this.engine = engine;
@@ -91,18 +95,27 @@ final class EngineHost implements Host, Gate {
     }
 
     @Override
-    public void holdWrites(boolean on) {
-        if (on != (engine.admission().gate(Gate.Stage.EXTENSIONS) != null)) {
-            engine.admission().setGate(Gate.Stage.EXTENSIONS, on ? this : null);
-            if (!on) {
+    public @Nullable Runnable pauseWriter() {
+        Session client = engine.dispatcher().currentSession();
+        if (client == null || client.isTrusted()) {
+            return null;
+        }
+        Object reason = new Object();
+        paused.computeIfAbsent(client, unused -> new HashSet<>()).add(reason);
+        engine.admission().setGate(Gate.Stage.EXTENSIONS, this);
+        return () -> {
+            Set<Object> reasons = paused.get(client);
+            if (reasons != null && reasons.remove(reason) && reasons.isEmpty()) {
+                paused.remove(client);
+                engine.admission().setGate(Gate.Stage.EXTENSIONS, paused.isEmpty() ? null : this);
                 engine.waits().resumePostponed();
             }
-        }
+        };
     }
 
     @Override
     public void check(Session session, Command command, Args args, int flags) {
-        if (Flag.WRITE.isIn(flags) && !session.isTrusted()) {
+        if (paused.containsKey(session)) {
             engine.waits().postpone(session);
         }
     }
@@ -153,8 +166,17 @@ final class EngineHost implements Host, Gate {
 
         @Override
         public void replaced(int database, Database before, Database after) {
+            tell(() -> observer.replaced(database));
+        }
+
+        @Override
+        public void flushed(int database) {
+            tell(() -> observer.flushed(database));
+        }
+
+        private void tell(Runnable news) {
             try {
-                observer.replaced(database);
+                news.run();
             } catch (RuntimeException | Error e) {
                 warn("An extension's observer has failed", e);
             }

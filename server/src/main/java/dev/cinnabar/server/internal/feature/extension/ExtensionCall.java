@@ -9,6 +9,7 @@ import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.Slice;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
@@ -17,6 +18,7 @@ import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Wait;
+import dev.cinnabar.server.internal.storage.journal.Journal;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import java.util.ArrayList;
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  * a value's size known, and a new value of a handler that throws is simply dropped.
  */
 final class ExtensionCall implements Call {
+    /** Less than this is left to the check of memory before each command. */
+    private static final int LARGE_BYTES = 64 * 1024;
+
     // Not final: see "The objects that a command makes and drops" in docs/architecture.md.
     private HandlerAdapter command;
     private Session client;
@@ -170,13 +175,12 @@ final class ExtensionCall implements Call {
                 requireNonNull(moreChanged).remove(open.name);
             }
         }
-        if (event != null) {
-            client.db()
-                    .announce(
-                            open.name, open.type == null ? KeyEvent.Kind.MODULE.event(event) : open.type.event(event));
-        }
         recent = null;
-        requireNonNull(open.entry).delete(KeyEvent.DEL);
+        requireNonNull(open.entry)
+                .delete(
+                        event == null
+                                ? KeyEvent.DEL
+                                : open.type == null ? KeyEvent.Kind.MODULE.event(event) : open.type.event(event));
         return true;
     }
 
@@ -196,10 +200,14 @@ final class ExtensionCall implements Call {
         return open;
     }
 
-    private void beforeChange() {
+    private void requireWriteFlag() {
         if (!command.writes) {
             throw new IllegalStateException("a command that changes data needs the flag WRITE");
         }
+    }
+
+    private void beforeChange() {
+        requireWriteFlag();
         reply.reserve(Reply.SHORT_BYTES + (long) Reply.FRAMING_BYTES * args.count());
     }
 
@@ -219,16 +227,23 @@ final class ExtensionCall implements Call {
 
     @Override
     public void reserve(long bytes) {
-        if (!Types.hasRoomFor(client, bytes)) {
+        if (!hasRoomFor(bytes)) {
             throw Errors.OUT_OF_MEMORY;
         }
     }
 
     @Override
-    public void stateChanged() {
-        if (!command.writes) {
-            throw new IllegalStateException("a command that changes data needs the flag WRITE");
+    public boolean hasRoomFor(long bytes) {
+        if (bytes < LARGE_BYTES) {
+            return true;
         }
+        long free = client.engine().memory().dataCeiling() - client.keyspace().usedBytes();
+        return (isReplayed() || bytes <= free) && Heap.hasRoomFor(bytes);
+    }
+
+    @Override
+    public void stateChanged() {
+        requireWriteFlag();
         stateChanged = true;
         client.keyspace().countChange();
     }
@@ -240,9 +255,7 @@ final class ExtensionCall implements Call {
 
     @Override
     public void replicateAs(List<? extends Slice> words) {
-        if (words.isEmpty() || !command.writes) {
-            throw new IllegalArgumentException("only a WRITE command can be replicated, and only as a command");
-        }
+        requireWriteFlag();
         if (isReplicated()) {
             List<Bytes> copies = new ArrayList<>(words.size());
             words.forEach(word -> copies.add(new Bytes(word.toArray())));
@@ -299,8 +312,12 @@ final class ExtensionCall implements Call {
             open.commit(client.db());
             noteSettled(open.name);
         }
-        for (List<Bytes> words : replacements == null ? List.<List<Bytes>>of() : replacements) {
-            client.engine().journal().rewrite(client.databaseIndex(), words);
+        if (replacements != null) {
+            Journal journal = client.engine().journal();
+            replacements.stream()
+                    .filter(words -> !words.isEmpty())
+                    .forEach(words -> journal.rewrite(client.databaseIndex(), words));
+            journal.setRewritten(true);
         }
         if (waiting != null) {
             waiting.run();

@@ -167,7 +167,9 @@ final class Installation implements Registry {
 
     private String settingName(String name) {
         requireOpen();
-        requireWord(name, "-_.");
+        for (String alias : name.split(" ", -1)) {
+            requireWord(alias, "-_.");
+        }
         return name.toLowerCase(Locale.ROOT);
     }
 

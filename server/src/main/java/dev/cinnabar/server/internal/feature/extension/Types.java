@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -17,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** The data types of a server's extensions. They share {@link ValueType#EXTENSION}, and each has a number of its own. */
 final class Types implements Keyspace.ExtensionTypes {
     private static final int MAX_TYPES = 256;
-
-    /** Less than this is left to the check of memory before each command. */
-    private static final int LARGE_BYTES = 64 * 1024;
 
     private final Rdb rdb;
     private StoredType<?>[] byNumber = {};
@@ -79,16 +75,5 @@ final class Types implements Keyspace.ExtensionTypes {
             Bytes deadline = Bytes.of(entry.expires() ? entry.expiresAt() : 0);
             client.journalAs("RESTORE", key, deadline, rdb.dump(entry), Bytes.of("REPLACE"), Bytes.of("ABSTTL"));
         }
-    }
-
-    static boolean hasRoomFor(Session client, long bytes) {
-        if (bytes < LARGE_BYTES) {
-            return true;
-        }
-        boolean withinBudget = client.kind() == Session.Kind.PRIMARY
-                || bytes
-                        <= client.engine().memory().dataCeiling()
-                                - client.keyspace().usedBytes();
-        return withinBudget && Heap.hasRoomFor(bytes);
     }
 }

@@ -10,6 +10,9 @@ public interface KeyListener {
     /** Follows {@link #modified}, and also comes alone for what is no change, such as a miss. */
     default void event(int database, Bytes key, KeyEvent event) {}
 
+    /** A command has emptied a database. {@link #replaced} follows. */
+    default void flushed(int database) {}
+
     /** A whole database was flushed or swapped: {@code before} is what it held, {@code after} what it holds. */
     default void replaced(int database, Database before, Database after) {}
 }

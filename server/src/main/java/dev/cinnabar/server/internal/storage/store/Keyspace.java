@@ -225,6 +225,9 @@ public final class Keyspace {
         Database before = databases[index];
         databases[index] = new Database(this, index);
         changes += before.size();
+        for (KeyListener listener : listeners) {
+            listener.flushed(index);
+        }
         replaced(index, before);
     }
 

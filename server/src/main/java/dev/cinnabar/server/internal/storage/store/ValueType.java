@@ -8,7 +8,7 @@ public enum ValueType {
     ZSET("zset", true),
     HASH("hash", true),
     STREAM("stream", false),
-    BLOOM("bloomfltr", false),
+
     /** All types of extensions. {@link Entry#typeName} tells them apart. */
     EXTENSION("module", false);
 

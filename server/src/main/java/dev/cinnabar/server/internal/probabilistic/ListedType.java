@@ -1,0 +1,44 @@
+package dev.cinnabar.server.internal.probabilistic;
+
+import dev.cinnabar.server.extension.DataType;
+import dev.cinnabar.server.extension.ValueOutput;
+import java.util.function.BooleanSupplier;
+
+/** A type whose values are cheap to copy, so that a snapshot can write a copy's {@link Items} at leisure. */
+abstract class ListedType<V> implements DataType<V> {
+    private final String name;
+    private final int version;
+
+    ListedType(String name, int version) {
+        this.name = name;
+        this.version = version;
+    }
+
+    abstract void list(V value, Items items);
+
+    @Override
+    public final String name() {
+        return name;
+    }
+
+    @Override
+    public final int version() {
+        return version;
+    }
+
+    @Override
+    public final void write(V value, ValueOutput out) {
+        Items items = new Items(out);
+        list(value, items);
+        for (boolean complete = false; !complete; ) {
+            complete = items.writeSome();
+        }
+    }
+
+    @Override
+    public final BooleanSupplier freeze(V value, ValueOutput out) {
+        Items items = new Items(out);
+        list(copy(value), items);
+        return items::writeSome;
+    }
+}
