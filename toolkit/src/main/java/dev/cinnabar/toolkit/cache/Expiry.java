@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * When entries end. An entry's header has the times that count from its write. Its time to idle is its key's TTL, which
- * each read from Redis starts again.
+ * reads from Redis start again.
  *
  * @param ofValue a lifetime in place of {@code lifetime}, unless it gives null. It has no jitter.
  * @param idle gives null for an entry that has no time to idle
@@ -55,7 +55,7 @@ record Expiry(
         long expireIn = own != null ? longest : Math.max(1000, (long) (share * longest));
         long refreshIn = refreshAfter == null ? expireIn : Math.min(expireIn, (long) (share * micros(refreshAfter)));
         long keepFor = value == null ? expireIn : expireIn + micros(staleIfError);
-        return new Life(refreshIn, expireIn, Math.min(keepFor, idleFor), localMicros(refreshIn, idleFor));
+        return new Life(refreshIn, expireIn, Math.min(keepFor, idleFor), Math.min(refreshIn, unseenMicros(idleFor)));
     }
 
     long idleMicros(Object key, @Nullable Object value) {
@@ -63,9 +63,9 @@ record Expiry(
         return time == null ? NO_IDLE_TIME : micros(time);
     }
 
-    /** Redis does not see local hits, so a reader goes back to it after a tenth of the time to idle. */
-    static long localMicros(long freshMicros, long idleMicros) {
-        return Math.min(freshMicros, idleMicros / 10);
+    /** How long reads of an entry may go on without restarting its time to idle, as local hits do. */
+static long unseenMicros(long idleMicros) {
+return idleMicros / 10;
     }
 
     static long micros(Duration duration) {

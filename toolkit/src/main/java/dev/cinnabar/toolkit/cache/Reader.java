@@ -275,7 +275,7 @@ final class Reader {
             }
             if (now < entry.expiresAt()) {
                 read.answer(read.value, counters.redisHits);
-                long idleMicros = restartIdleTime(read);
+                long unseenMicros = restartIdleTime(read, entry);
                 if (now < entry.refreshAt() && read.kept != null) {
                     core.local.keep(
                             read.key,
@@ -284,7 +284,7 @@ final class Reader {
                             codec,
                             read.kept,
                             entry,
-                            Expiry.localMicros(entry.refreshAt() - now, idleMicros));
+                            Math.min(entry.refreshAt() - now, unseenMicros));
                 }
                 return now < entry.refreshAt() || leasedFor > 0 || !willLoad;
             }
@@ -303,8 +303,8 @@ final class Reader {
         return true;
     }
 
-    /** Returns how long the entry now stays unless it is read again. Absence is not kept longer for being read. */
-    private long restartIdleTime(Read read) {
+    /** Returns how long reads may now go on without Redis seeing them. Absence is not kept longer for being read. */
+private long restartIdleTime(Read read, Stored entry) {
         long micros;
         try {
             micros = core.settings.expiry().idleMicros(read.key, read.value);
@@ -312,10 +312,18 @@ final class Reader {
             LOG.debug("The cache {} could not work out an entry's time to idle", core.settings.name(), e);
             return 0;
         }
-        if (micros != Expiry.NO_IDLE_TIME && micros > 0 && read.value != null) {
-            core.remote.keepFor(read.id, micros);
+        long allowed = Expiry.unseenMicros(micros);
+        if (micros == Expiry.NO_IDLE_TIME || micros <= 0 || read.value == null) {
+            return allowed;
         }
-        return micros;
+        long nanos = requireNonNull(read.ticket).nanos();
+        long used = core.idleRenewals.microsSince(entry.version(), nanos);
+        if (used < allowed / 2) {
+            return allowed - used;
+        }
+        core.idleRenewals.add(entry.version(), nanos);
+        core.remote.keepFor(read.id, micros);
+        return allowed;
     }
 
     private boolean decode(Read read, Stored entry) {

@@ -152,18 +152,18 @@ final class RedisLevel {
             return reply;
         }
 
-        /** The arguments of {@code moment} in bucket.lua. */
-        List<Long> describe(Moment moment, boolean heardNoWrite) {
+        /** The argument of {@code moment} in bucket.lua. */
+        byte[] describe(Moment moment, boolean heardNoWrite) {
             if (heardNoWrite && !redis.hasSystemClock()) {
                 // A test's clock stands still, which would make every earlier write seem to overlap.
-                return List.of(Long.MAX_VALUE, 0L, 1L);
+                return Script.pack(Long.MAX_VALUE, 0, 1);
             }
             long age = (System.nanoTime() - moment.nanos) / 1000;
             long heard = heardNoWrite ? 1 : 0;
             ServerClock reading = clock;
             return reading == null
-                    ? List.of(Long.MAX_VALUE, age + Expiry.micros(redis.timeout()), heard)
-                    : List.of(reading.atLeast(moment.nanos), age, heard);
+                    ? Script.pack(Long.MAX_VALUE, age + Expiry.micros(redis.timeout()), heard)
+                    : Script.pack(reading.atLeast(moment.nanos), age, heard);
         }
 
         synchronized void adoptClock(@Nullable ServerClock reading) {
@@ -206,6 +206,11 @@ final class RedisLevel {
         return ByteBuffer.allocate(8)
                 .putLong(ThreadLocalRandom.current().nextLong() | 1)
                 .array();
+    }
+
+    /** The times that {@code store} in store.lua takes. */
+    private static byte[] pack(Expiry.Life life) {
+        return Script.pack(life.refreshIn(), life.expireIn(), life.keepFor());
     }
 
     private byte[] writer(Caller caller) {
@@ -343,15 +348,7 @@ final class RedisLevel {
     CompletableFuture<Boolean> fill(String id, Grant grant, byte[] body, Expiry.Life life) {
         Bucket bucket = bucketOf(id);
         Delivery delivery = deliver(bucket, id, body);
-        return bucket.run(
-                        FILL,
-                        delivery.keys,
-                        grant.lease.bytes(),
-                        grant.tagStamp,
-                        delivery.body,
-                        life.refreshIn(),
-                        life.expireIn(),
-                        life.keepFor())
+        return bucket.run(FILL, delivery.keys, grant.lease.bytes(), grant.tagStamp, delivery.body, pack(life))
                 .thenApply(reply -> reply.get(1).asBoolean());
     }
 
@@ -372,9 +369,7 @@ final class RedisLevel {
                             channel,
                             Notice.ofPut(sender, id, life.localFor()),
                             delivery.body,
-                            life.refreshIn(),
-                            life.expireIn(),
-                            life.keepFor(),
+                            pack(life),
                             bucket.describe(since, heardNoWrite),
                             switch (mode) {
                                 case WITHIN_WINDOW -> "window";

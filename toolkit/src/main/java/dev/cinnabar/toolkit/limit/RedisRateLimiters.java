@@ -36,13 +36,14 @@ final class RedisRateLimiters implements RateLimiters {
 
     @Override
     public RateLimiter fixedWindow(String name, long limit, Duration window) {
-        return limiter("fixed-window", FIXED_WINDOW, name, window, permits("limit", limit), millis("window", window));
+        return limiter(
+                "fixed-window", FIXED_WINDOW, name, window, permits("limit", limit), millis("window", window), 0);
     }
 
     @Override
     public RateLimiter slidingWindow(String name, long limit, Duration window) {
         return limiter(
-                "sliding-window", SLIDING_WINDOW, name, window, permits("limit", limit), millis("window", window));
+                "sliding-window", SLIDING_WINDOW, name, window, permits("limit", limit), millis("window", window), 0);
     }
 
     @Override
@@ -57,7 +58,7 @@ final class RedisRateLimiters implements RateLimiters {
     }
 
     private RateLimiter limiter(
-            String kind, Script script, String name, Duration window, long limit, long... settings) {
+            String kind, Script script, String name, Duration window, long limit, long period, long refill) {
         return new ScriptedLimiter(
                 redis.refusingEviction("rate limiters", true),
                 kind,
@@ -66,7 +67,8 @@ final class RedisRateLimiters implements RateLimiters {
                 window,
                 whenDown,
                 limit,
-                settings);
+                period,
+                refill);
     }
 
     private static long permits(String setting, long value) {

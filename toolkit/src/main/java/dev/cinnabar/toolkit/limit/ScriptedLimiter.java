@@ -1,6 +1,5 @@
 package dev.cinnabar.toolkit.limit;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -19,11 +18,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.LongStream;
 
 /**
- * A limiter of any kind. Its script takes the permits of one request, the number of requests, the limit and the kind's
- * settings. If it grants all requests it returns the permits that are left. Otherwise it returns those, the milliseconds
+ * A limiter of any kind. Its script takes, packed, the permits of one request, the number of requests, the limit, the
+ * period and a bucket's refill. If it grants all requests it returns the permits that are left. Otherwise it returns those, the milliseconds
  * to wait, and how many requests it granted. With no requests it only reads.
  *
  * <p>Each window has a key of its own, since a short window would wipe a long one's count. Earlier versions kept a name's
@@ -40,7 +38,8 @@ final class ScriptedLimiter implements RateLimiter {
     private final String windowRole;
     private final WhenDown whenDown;
     private final long limit;
-    private final List<byte[]> settings;
+    private final long period;
+    private final long refill;
     private final Combiner<Request> combiner;
     private final LongAdder allowed;
     private final LongAdder refused;
@@ -57,7 +56,8 @@ final class ScriptedLimiter implements RateLimiter {
             Duration window,
             WhenDown whenDown,
             long limit,
-            long[] others) {
+            long period,
+            long refill) {
         this.redis = redis;
         this.script = script;
         this.name = name;
@@ -65,14 +65,13 @@ final class ScriptedLimiter implements RateLimiter {
         this.whenDown = whenDown;
         this.limit = limit;
         keys = redis.keys(kind);
-        settings = LongStream.concat(LongStream.of(limit), LongStream.of(others))
-                .mapToObj(number -> Long.toString(number).getBytes(UTF_8))
-                .toList();
+        this.period = period;
+        this.refill = refill;
         // A call is never sent again: the first attempt may have spent the permits.
         combiner = new Combiner<>(
                 redis,
                 (view, request, count) ->
-                        view.evalAsync(script, keysOf(request.subject()), request.permits(), count, settings));
+                        view.evalAsync(script, keysOf(request.subject()), (Object) argument(request.permits(), count)));
         allowed = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "allowed");
         refused = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "refused");
         refusedByName = redis.metrics().counterByName("limiter.refusals", "limiter", name);
@@ -145,6 +144,10 @@ final class ScriptedLimiter implements RateLimiter {
         return new Decision(false, left, Duration.ofMillis(reply.get(1).asLong()), false);
     }
 
+    private byte[] argument(long permits, int requests) {
+        return Script.pack(permits, requests, limit, period, refill);
+    }
+
     private List<Key> keysOf(String subject) {
         Key former = keys.key(name, subject);
         return List.of(former.child(windowRole), former);
@@ -161,7 +164,7 @@ final class ScriptedLimiter implements RateLimiter {
 
     @Override
     public long remaining(String subject) {
-        return redis.eval(script, keysOf(subject), 1, 0, settings).asLong();
+        return redis.eval(script, keysOf(subject), (Object) argument(1, 0)).asLong();
     }
 
     @Override

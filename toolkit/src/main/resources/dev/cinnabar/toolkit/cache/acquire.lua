@@ -1,6 +1,6 @@
 -- Settles what a plain read could not, and grants the lease if the entry needs loading and nobody is at it.
 local leaseTime, unreadable = tonumber(ARGV[3]), ARGV[4]
-local since = ARGV[5] and moment(ARGV[5], ARGV[6], ARGV[7])
+local since = ARGV[5] and moment(ARGV[5])
 local NOT_GRANTED, GRANTED, OUTDATED = 0, 1, 2
 open()
 

@@ -102,9 +102,10 @@ local function writerAfter(since)
 end
 
 -- The caller's estimate of a past moment, or the moment's age if this clock has since been set back.
-local function moment(estimate, age, heardNone)
-  heardNoWrite = heardNone == '1'
-  return math.min(tonumber(estimate), now - age)
+local function moment(packed)
+  local estimate, age, heardNone = struct.unpack('>ddd', packed)
+  heardNoWrite = heardNone == 1
+  return math.min(estimate, now - age)
 end
 
 -- Whether none of the packed tags was invalidated after the stamp. What the set has forgotten counts as invalidated.

@@ -11,5 +11,5 @@ if not (tagsHold(tagsOf(body), stamp) and hasArrived()) then
   redis.call('DEL', entry)
   return {now, 0}
 end
-store(body, ARGV[6], ARGV[7], ARGV[8])
+store(body, ARGV[6])
 return {now, 1}

@@ -1,7 +1,7 @@
 -- Stores a written value, or evicts if another write may have overlapped it.
 local MAX_CARRIED = 4096
 local writer, channel, notice, body = ARGV[3], ARGV[4], ARGV[5], ARGV[6]
-local since, mode = moment(ARGV[10], ARGV[11], ARGV[12]), ARGV[13]
+local since, mode = moment(ARGV[8]), ARGV[9]
 open()
 local stored
 if mode == 'absent' then
@@ -23,7 +23,7 @@ if stored then
   -- Notice.java describes what is added.
   local replaced = redis.call('GETRANGE', entry, '53', '60')
   notice = notice .. (#replaced == 8 and replaced or NO_TOKEN) .. (not upload and #body <= MAX_CARRIED and body or '')
-  store(body, ARGV[7], ARGV[8], ARGV[9])
+  store(body, ARGV[7])
 else
   dropUpload()
   redis.call('DEL', entry)

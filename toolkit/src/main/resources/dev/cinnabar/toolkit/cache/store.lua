@@ -6,11 +6,12 @@ local function hasArrived()
 end
 
 -- The body arrives with room for its header, because joining strings would copy and hash the value again.
-local function store(body, refreshIn, expireIn, keepFor)
+local function store(body, times)
+  local refreshIn, expireIn, keepFor = struct.unpack('>ddd', times)
   local kind, _, _, _, _, _, _, tagsSize, version = struct.unpack(HEADER, body)
   local header = struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize, version)
   local life = millis(keepFor - 1000)
-  keepBucketFor(math.max(tonumber(keepFor), tonumber(expireIn))) -- Reads may keep an idle entry until it expires.
+  keepBucketFor(math.max(keepFor, expireIn)) -- Reads may keep an idle entry until it expires.
   if upload then
     redis.call('RENAME', upload, entry)
     redis.call('PEXPIRE', entry, life)

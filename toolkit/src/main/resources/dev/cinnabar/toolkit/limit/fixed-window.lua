@@ -1,6 +1,6 @@
 -- The key counts the permits granted, and its expiry ends the window.
-local key, former, permits, requests = KEYS[1], KEYS[2], tonumber(ARGV[1]), tonumber(ARGV[2])
-local limit, windowMillis = tonumber(ARGV[3]), tonumber(ARGV[4])
+local key, former = KEYS[1], KEYS[2]
+local permits, requests, limit, windowMillis = struct.unpack('>dddd', ARGV[1])
 local used = tonumber(redis.call('GET', key))
 if not used then
   local rest = redis.call('PTTL', former)
@@ -17,15 +17,15 @@ if used and permits * requests > left then
   if wait <= 0 then
     used, left, wait = nil, limit, windowMillis
   elseif wait > windowMillis then -- The clock was set back.
-    redis.call('PEXPIRE', key, ARGV[4])
+    redis.call('PEXPIRE', key, windowMillis)
     wait = windowMillis
   end
 end
 
 local granted = math.min(requests, math.floor(left / permits))
 if granted > 0 then
-  local spent = granted == 1 and ARGV[1] or string.format('%d', granted * permits)
-  if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', ARGV[4]) end
+  local spent = granted * permits
+  if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', windowMillis) end
   left = left - granted * permits
 end
 if granted == requests then return left end

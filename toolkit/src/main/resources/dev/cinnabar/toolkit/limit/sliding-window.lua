@@ -1,7 +1,7 @@
 -- The key is a list, oldest first, with one entry for each millisecond in which permits were granted:
 -- the time, and the running total before and after. So the permits in a span are one subtraction.
-local key, former, permits, requests = KEYS[1], KEYS[2], tonumber(ARGV[1]), tonumber(ARGV[2])
-local limit, windowMillis = tonumber(ARGV[3]), tonumber(ARGV[4])
+local key, former = KEYS[1], KEYS[2]
+local permits, requests, limit, windowMillis = struct.unpack('>dddd', ARGV[1])
 local ENTRY = '>ddd'
 local WRAP = 2 ^ 40 -- Totals wrap above the largest limit, so they stay exact for ever.
 local time = redis.call('TIME')
@@ -28,7 +28,7 @@ if not newest then
   local inherited = redis.call('LINDEX', former, '-1')
   if inherited and struct.unpack(ENTRY, inherited) > now - windowMillis then
     redis.call('COPY', former, key)
-    redis.call('PEXPIRE', key, ARGV[4])
+    redis.call('PEXPIRE', key, windowMillis)
     newest = inherited
   end
 end
@@ -63,7 +63,7 @@ if granted > 0 then
     redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, total))
   else
     redis.call('RPUSH', key, struct.pack(ENTRY, now, before, total))
-    redis.call('PEXPIRE', key, ARGV[4])
+    redis.call('PEXPIRE', key, windowMillis)
   end
 end
 local left = math.max(0, limit - used)

@@ -1,6 +1,7 @@
 -- The key holds the permits that were missing from the bucket at a time in microseconds. A full bucket has no key.
-local key, former, permits, requests = KEYS[1], KEYS[2], tonumber(ARGV[1]), tonumber(ARGV[2])
-local capacity, microsPerPermit = tonumber(ARGV[3]), ARGV[4] / ARGV[5]
+local key, former = KEYS[1], KEYS[2]
+local permits, requests, capacity, periodMicros, refill = struct.unpack('>ddddd', ARGV[1])
+local microsPerPermit = periodMicros / refill
 local STATE = '>dd'
 local ROUNDING = 1e-9
 local time = redis.call('TIME')

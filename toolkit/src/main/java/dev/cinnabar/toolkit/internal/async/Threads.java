@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.cinnabar.toolkit.internal.transport.EventLoop;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -45,6 +46,9 @@ public final class Threads {
     /** Where asynchronous operations go on, and users' stages complete. A slow callback cannot hold up I/O or a lease. */
     private final ForkJoinPool callbacks =
             new ForkJoinPool(Math.max(4, Runtime.getRuntime().availableProcessors()), CallbackThread::new, null, true);
+
+    /** The callbacks that the I/O thread has not handed over yet. Guarded by itself. */
+    private final List<Runnable> ready = new ArrayList<>();
 
     public final Waits waits = new Waits(scheduler);
 
@@ -143,8 +147,37 @@ public final class Threads {
         return future.isDone();
     }
 
-    /** Runs a task on a callback thread. Once the client is closed it runs here, so that every future still completes. */
+    /**
+     * Runs a task on a callback thread. The I/O thread hands over all that one read has made ready at once: a thread woken
+     * for the first would take its core, and then sleep again before the second.
+     */
     public void callback(Runnable task) {
+        if (!io.isCurrentThread()) {
+            submit(task);
+            return;
+        }
+        boolean isFirst;
+        synchronized (ready) {
+            isFirst = ready.isEmpty();
+            ready.add(task);
+        }
+        if (isFirst) {
+            io.execute(this::submitReady);
+        }
+    }
+
+    private void submitReady() {
+        List<Runnable> tasks;
+        synchronized (ready) {
+            tasks = List.copyOf(ready);
+            ready.clear();
+        }
+        // Each stays a task of its own, which another thread can take while a slow one runs.
+        submit(tasks.size() == 1 ? tasks.get(0) : () -> tasks.forEach(this::submit));
+    }
+
+    /** Once the client is closed the task runs here, so that every future still completes. */
+    private void submit(Runnable task) {
         try {
             callbacks.execute(task);
         } catch (RejectedExecutionException closed) {

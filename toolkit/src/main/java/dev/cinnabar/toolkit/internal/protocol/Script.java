@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -62,6 +63,18 @@ public final class Script {
      */
     public Script withFormerKey() {
         return new Script(name, source, true);
+    }
+
+    /**
+     * Several numbers as one argument, which {@code struct.unpack('>dd...')} reads. That costs a server a quarter of what
+     * as many arguments and {@code tonumber}s do.
+     */
+    public static byte[] pack(long... numbers) {
+        ByteBuffer packed = ByteBuffer.allocate(Double.BYTES * numbers.length);
+        for (long number : numbers) {
+            packed.putDouble((double) number);
+        }
+        return packed.array();
     }
 
     /** This script after {@code deadlines.lua}, which takes one more key. */
