@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -85,6 +86,23 @@ class AsyncFormsTest {
         assertThat(there.flashSale("sale").available("item")).isZero();
         assertThat(there.locks().lock("c").tryAcquire()).isEmpty();
         assertThat(there.locks().lock("held").tryAcquire()).isPresent();
+    }
+
+    @Test
+    void aSlowCallbackDoesNotHoldUpThoseWhoseRepliesCameWithIt() throws Exception {
+        RateLimiter limiter = here.rateLimiters().fixedWindow("api", 5, HOUR);
+        Semaphore release = new Semaphore(0);
+        proxy.holdReplies(Traffic.ALL);
+        CompletionStage<Void> slow = limiter.tryAcquireAsync("slow").thenRun(release::acquireUninterruptibly);
+        List<CompletionStage<Decision>> others = IntStream.range(0, 20)
+                .mapToObj(id -> limiter.tryAcquireAsync("s" + id))
+                .toList();
+        proxy.restore();
+        for (CompletionStage<Decision> other : others) {
+            assertThat(get(other).allowed()).isTrue();
+        }
+        release.release();
+        get(slow);
     }
 
     @Test

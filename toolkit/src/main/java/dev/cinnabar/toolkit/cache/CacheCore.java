@@ -34,7 +34,7 @@ final class CacheCore implements AutoCloseable {
     final Breakers redisBreakers;
     final LoadLimiter limiter;
     final ServerWatch watch;
-final IdleRenewals idleRenewals = new IdleRenewals();
+    final IdleRenewals idleRenewals = new IdleRenewals();
     final Map<Type, TypedCache<?, ?>> views = new ConcurrentHashMap<>();
     private final Metrics meters;
     private final Set<Class<?>> reportedUnstorable = ConcurrentHashMap.newKeySet();

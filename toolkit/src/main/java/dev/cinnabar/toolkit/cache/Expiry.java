@@ -64,8 +64,8 @@ record Expiry(
     }
 
     /** How long reads of an entry may go on without restarting its time to idle, as local hits do. */
-static long unseenMicros(long idleMicros) {
-return idleMicros / 10;
+    static long unseenMicros(long idleMicros) {
+        return idleMicros / 10;
     }
 
     static long micros(Duration duration) {

@@ -304,7 +304,7 @@ final class Reader {
     }
 
     /** Returns how long reads may now go on without Redis seeing them. Absence is not kept longer for being read. */
-private long restartIdleTime(Read read, Stored entry) {
+    private long restartIdleTime(Read read, Stored entry) {
         long micros;
         try {
             micros = core.settings.expiry().idleMicros(read.key, read.value);

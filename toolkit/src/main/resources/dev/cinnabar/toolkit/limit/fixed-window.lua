@@ -17,15 +17,15 @@ if used and permits * requests > left then
   if wait <= 0 then
     used, left, wait = nil, limit, windowMillis
   elseif wait > windowMillis then -- The clock was set back.
-    redis.call('PEXPIRE', key, windowMillis)
+    redis.call('PEXPIRE', key, string.format('%d', windowMillis))
     wait = windowMillis
   end
 end
 
 local granted = math.min(requests, math.floor(left / permits))
 if granted > 0 then
-  local spent = granted * permits
-  if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', windowMillis) end
+  local spent = string.format('%d', granted * permits)
+  if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', string.format('%d', windowMillis)) end
   left = left - granted * permits
 end
 if granted == requests then return left end

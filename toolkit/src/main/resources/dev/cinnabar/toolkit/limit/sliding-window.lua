@@ -28,7 +28,7 @@ if not newest then
   local inherited = redis.call('LINDEX', former, '-1')
   if inherited and struct.unpack(ENTRY, inherited) > now - windowMillis then
     redis.call('COPY', former, key)
-    redis.call('PEXPIRE', key, windowMillis)
+    redis.call('PEXPIRE', key, string.format('%d', windowMillis))
     newest = inherited
   end
 end
@@ -63,7 +63,7 @@ if granted > 0 then
     redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, total))
   else
     redis.call('RPUSH', key, struct.pack(ENTRY, now, before, total))
-    redis.call('PEXPIRE', key, windowMillis)
+    redis.call('PEXPIRE', key, string.format('%d', windowMillis))
   end
 end
 local left = math.max(0, limit - used)

@@ -6,7 +6,9 @@ import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ManualClock;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -81,6 +83,26 @@ class CacheLifetimesTest {
         assertThat(caches.get(1).getIfPresent(2L)).isNull();
         advance(caches, Duration.ofSeconds(21));
         assertThat(caches).allMatch(cache -> cache.getIfPresent(1L) == null);
+    }
+
+    @Test
+    void aBurstOfReadsFromRedisRenewsAnIdleValueOnceAndItEndsAtMostATenthEarly() {
+        var caches =
+                two(cache -> cache.expireAfterAccess(Duration.ofSeconds(100)).localMaximumSize(0));
+        Cinnabar observer = client();
+        caches.get(0).put(1L, "read");
+        Key entry = observer.internal()
+                .keys("cache")
+                .key("rows", "" + RedisLevel.bucketNumber("1"))
+                .child("e", "1");
+        List<Long> secondsLeft = new ArrayList<>();
+        for (int read = 0; read < 7; read++) {
+            advance(caches, Duration.ofSeconds(2));
+            assertThat(caches.get(0).getIfPresent(1L)).isEqualTo("read");
+            advance(caches, Duration.ZERO);
+            secondsLeft.add(Deployment.millisLeft(observer, entry) / 1000);
+        }
+        assertThat(secondsLeft).containsExactly(100L, 98L, 96L, 100L, 98L, 96L, 100L);
     }
 
     @Test

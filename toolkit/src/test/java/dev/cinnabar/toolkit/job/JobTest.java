@@ -10,6 +10,7 @@ import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnEveryDeployment;
+import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.async.Lazy;
 import dev.cinnabar.toolkit.job.JobRun.Outcome;
 import java.io.IOException;
@@ -214,5 +215,18 @@ class JobTest {
             eventually().until(() -> events.size() >= 3);
             assertThat(List.copyOf(events)).startsWith("elected", "revoked", "elected");
         });
+    }
+
+    @Test
+    void aJobIsListedAgainAfterItsKeysAreLost() {
+        try (Cinnabar cinnabar = Deployment.EMBEDDED.connect()) {
+            Redis redis = cinnabar.internal();
+            Job job = cinnabar.jobs().job("report");
+            for (int tick = 0; tick < 2; tick++) {
+                job.runForTick(Instant.ofEpochSecond(tick), () -> {});
+                eventually().until(() -> cinnabar.jobs().lastRuns().size() == 1);
+                redis.call("DEL", RedisJob.names(redis), redis.keys("job").key("report"));
+            }
+        }
     }
 }
