@@ -120,7 +120,7 @@ class CommandsTest {
     @ValueSource(ints = {0, 1, 100})
     void changes(int paddingMembers) {
         String padding = IntStream.range(0, paddingMembers)
-                .mapToObj(i -> ",\"p" + i + "\":\"" + "x".repeat(400) + "\"")
+                .mapToObj(i -> ",\"p" + i + "\":\"" + "x".repeat(1600) + "\"")
                 .collect(Collectors.joining());
         client.call("json.set", "k", "$", "{\"d\":{\"a\":[1,2,3],\"n\":1,\"s\":\"a\",\"t\":true}" + padding + "}");
         expect("""
@@ -188,7 +188,7 @@ class CommandsTest {
 
     @Test
     void aCommandThatFailsPartWayChangesNothing() {
-        String document = "{\"a\":[[],[1,2]],\"b\":[[1,2],[]],\"n\":[1,1e308,1],\"p\":\"" + "x".repeat(500) + "\"}";
+        String document = "{\"a\":[[],[1,2]],\"b\":[[1,2],[]],\"n\":[1,1e308,1],\"p\":\"" + "x".repeat(1600) + "\"}";
         client.call("json.set", "k", "$", document);
         expect("""
                 json.nummultby k $.n[*] 10 => -ERR result is not a number
@@ -204,7 +204,7 @@ class CommandsTest {
     @Test
     void announcesEachChangeAndNothingElse() {
         try (RespClient listener = new RespClient(server.port())) {
-            client.run("config set notify-keyspace-events Kd");
+            client.run("config set notify-keyspace-events Kdg");
             listener.run("subscribe __keyspace@0__:k");
             """
             json.set k $ {"a":[],"n":1}
@@ -255,7 +255,7 @@ class CommandsTest {
     /** A command runs on its caller's thread if that has 64 kB of stack left, so try every amount around that. */
     @Test
     void theDeepestDocumentNeedsLittleStack() throws InterruptedException {
-        String deep = "{\"a\":".repeat(126) + "\"" + "x".repeat(500) + "\"" + "}".repeat(126);
+        String deep = "{\"a\":".repeat(126) + "\"" + "x".repeat(1600) + "\"" + "}".repeat(126);
         List<String> requests = List.of(
                 "json.set k $ [" + deep + "]",
                 "json.merge k $[0] " + deep,

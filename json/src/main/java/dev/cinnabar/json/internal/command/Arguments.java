@@ -75,16 +75,21 @@ final class Arguments {
     }
 
     /** A JSON argument, which is valid until the next is read. */
-    JsonValue value(Call call, int index, @Nullable FloatType floats) {
+    JsonValue value(Call call, int index) {
+        return parser.parse(json(call, index), null);
+    }
+
+    /** A JSON argument that is to be put at a path. */
+    JsonValue valueFor(JsonPath path, Call call, int index, @Nullable FloatType floats) {
+        return path.isRoot() ? parser.parseRoot(json(call, index), floats) : parser.parse(json(call, index), floats);
+    }
+
+    private static Slice json(Call call, int index) {
         Slice text = call.at(index);
         if (text.length() > Edit.UNRESERVED_BYTES) {
             call.reserve(JsonParser.heapToParse(text.length()));
         }
-        return parser.parse(text, floats);
-    }
-
-    JsonValue value(Call call, int index) {
-        return value(call, index, null);
+        return text;
     }
 
     /** The JSON arguments from an index to the end. */

@@ -65,8 +65,9 @@ final class SetCommands {
                 requireJsonFormat(call, i++);
             }
         }
-        JsonValue value = arguments.value(call, 3, floats);
-        answer(reply, call, condition, value, "json.set", (target, edit) -> edit.replace(target, value));
+        JsonPath path = arguments.path(call, 2);
+        JsonValue value = arguments.valueFor(path, call, 3, floats);
+        answer(reply, call, path, condition, value, "json.set", (target, edit) -> edit.replace(target, value));
     }
 
     private void merge(Call call, ReplyWriter reply) {
@@ -74,7 +75,7 @@ final class SetCommands {
             requireJsonFormat(call, i);
         }
         JsonValue patch = arguments.value(call, 3);
-        answer(reply, call, Condition.NONE, patch, "json.merge", (target, edit) -> {
+        answer(reply, call, arguments.path(call, 2), Condition.NONE, patch, "json.merge", (target, edit) -> {
             edit.admit(patch, target.depth());
             edit.begin(patch.length()).merge(target, patch);
             return patch;
@@ -103,11 +104,17 @@ final class SetCommands {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private void answer(
-            ReplyWriter reply, Call call, Condition condition, JsonValue value, String event, Edit.Change change) {
+    private static void answer(
+            ReplyWriter reply,
+            Call call,
+            JsonPath path,
+            Condition condition,
+            JsonValue value,
+            String event,
+            Edit.Change change) {
         boolean done;
         try {
-            done = store(call, condition, value, event, change);
+            done = store(call, path, condition, value, event, change);
         } catch (ErrorReply e) {
             if (e != Errors.TOO_DEEP) {
                 throw e;
@@ -122,9 +129,9 @@ final class SetCommands {
     }
 
     /** Changes what the path matches, or else creates it with {@code value}. */
-    private boolean store(Call call, Condition condition, JsonValue value, String event, Edit.Change change) {
+    private static boolean store(
+            Call call, JsonPath path, Condition condition, JsonValue value, String event, Edit.Change change) {
         JsonDocument document = Arguments.document(call, 1);
-        JsonPath path = arguments.path(call, 2);
         if (document == null) {
             if (condition != Condition.PRESENT) {
                 requireRoot(path);
@@ -185,7 +192,7 @@ final class SetCommands {
         for (int key = 1; key < call.count(); key += 3) {
             JsonDocument before = Arguments.document(call, key);
             JsonPath path = arguments.path(call, key + 1);
-            JsonValue value = arguments.value(call, key + 2);
+            JsonValue value = arguments.valueFor(path, call, key + 2, null);
             if (before == null) {
                 requireRoot(path);
             } else if (Arguments.select(call, path, before).isEmpty()) {

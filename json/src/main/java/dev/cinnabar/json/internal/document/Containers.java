@@ -38,6 +38,7 @@ final class Containers {
     private final Buffer out;
     private final List<Level> levels = new ArrayList<>(List.of(new Level()));
     private Level top = levels.get(0);
+    private int maxInline;
     private int depth;
     private long cutLength;
 
@@ -46,6 +47,11 @@ final class Containers {
 
     Containers(Buffer out) {
         this.out = out;
+    }
+
+    /** Sets the longest text that stays in the buffer. */
+    void keepUpTo(int length) {
+        maxInline = length;
     }
 
     int depth() {
@@ -107,7 +113,7 @@ final class Containers {
 
     /** Takes the string at the end of the buffer out of it, if it is long. */
     byte @Nullable [] cutIfLong(int from) {
-        if (out.length - from <= Text.MAX_INLINE) {
+        if (out.length - from <= maxInline) {
             return null;
         }
         byte[] text = Arrays.copyOfRange(out.array, from, out.length);
@@ -143,7 +149,7 @@ final class Containers {
     }
 
     private boolean isLong(Level level) {
-        return out.length - level.from > Text.MAX_INLINE || level.hasLarge || level.branch != null;
+        return out.length - level.from > maxInline || level.hasLarge || level.branch != null;
     }
 
     /** Moves the first {@code count} members from the buffer to the level's branch. */
@@ -203,7 +209,7 @@ final class Containers {
         if (branch.length() > JsonDocument.MAX_LENGTH) {
             throw JsonDocument.TOO_LONG;
         }
-        if (branch.length() > Text.MAX_INLINE) {
+        if (branch.length() > maxInline) {
             return branch;
         }
         branch.writeTo(out::add);

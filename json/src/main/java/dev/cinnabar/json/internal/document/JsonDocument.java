@@ -40,10 +40,9 @@ public final class JsonDocument {
     }
 
     private void setRoot(JsonValue value) {
-        Object large = value.large();
         textFrom = 0;
         textLength = value.length();
-        root = large != null ? large : value.toJson();
+        root = textLength <= Text.MAX_FLAT ? value.toJson() : Objects.requireNonNull(value.large());
     }
 
     /** The document whose {@link #shortText} this is. */
@@ -55,9 +54,7 @@ public final class JsonDocument {
 
     /** The text, if it is short enough to be stored beside its key. */
     public @Nullable Slice shortText() {
-        return root instanceof byte[] text && textLength <= Text.MAX_INLINE
-                ? Slice.of(text, textFrom, textLength)
-                : null;
+        return root instanceof byte[] text && textLength <= Text.MAX_FLAT ? Slice.of(text, textFrom, textLength) : null;
     }
 
     public JsonValue root() {
@@ -247,7 +244,7 @@ public final class JsonDocument {
         } else if (whole.parent == null || newLength > Text.MAX_INLINE) {
             Buffer changed = new Buffer(newLength).add(whole.text, whole.from, from);
             changed.add(source, sourceFrom, sourceTo).add(whole.text, to, whole.to());
-            if (newLength > Text.MAX_INLINE) {
+            if (whole.parent != null || newLength > Text.MAX_FLAT) {
                 replace(whole, JsonParser.parse(changed.array));
             } else {
                 root = changed.array;

@@ -40,6 +40,17 @@ public final class JsonParser {
      * @param floats the precision for arrays of numbers, if any
      */
     public JsonValue parse(Slice text, @Nullable FloatType floats) {
+        return parse(text, floats, Text.MAX_INLINE);
+    }
+
+    /** As {@link #parse(Slice, FloatType)}, for a value that can only be the root of a document. */
+    public JsonValue parseRoot(Slice text, @Nullable FloatType floats) {
+        JsonValue flat = text.length() <= Text.MAX_FLAT ? parse(text, floats, Text.MAX_FLAT) : null;
+        return flat != null && flat.branch == null ? flat : parse(text, floats);
+    }
+
+    private JsonValue parse(Slice text, @Nullable FloatType floats, int maxInline) {
+        open.keepUpTo(maxInline);
         byte[] json = text.array();
         int from = text.offset();
         int to = from + text.length();

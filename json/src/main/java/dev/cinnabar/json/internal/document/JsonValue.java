@@ -92,8 +92,7 @@ public final class JsonValue {
         if (branch != null || length() <= Text.MAX_INLINE) {
             return branch;
         }
-        assert from == 0 && end == text.length : "a long string has an array of its own";
-        return text;
+        return from == 0 && end == text.length ? text : toJson();
     }
 
     /** The same value, no longer tied to the parser or the place that it came from. */
@@ -265,11 +264,16 @@ public final class JsonValue {
 
     /** The parent's next member, or null. */
     public @Nullable JsonValue next() {
+        return after(1);
+    }
+
+    /** The parent's member that is {@code count} places on, or null. */
+    public @Nullable JsonValue after(int count) {
         JsonValue parent = Objects.requireNonNull(this.parent);
         if (parent.branch != null) {
-            return parent.child(position + 1);
+            return parent.child(position + count);
         }
-        return text[to()] == ',' ? parent.childAt(to() + 1, position + 1) : null;
+        return text[to()] == ',' ? parent.scanTo(position + count, to() + 1, position + 1) : null;
     }
 
     /** The member of this object or array at an index, or null if it has too few. */
@@ -277,11 +281,12 @@ public final class JsonValue {
         if (branch != null) {
             return index < branch.size ? branch.read(index, newChild(index)) : null;
         }
-        int at = from + 1;
-        if (Text.closes(text[at])) {
-            return null;
-        }
-        for (int i = 0; i < index; i++) {
+        return Text.closes(text[from + 1]) ? null : scanTo(index, from + 1, 0);
+    }
+
+    /** Finds a member of this text, starting from an earlier one. */
+    private @Nullable JsonValue scanTo(int index, int at, int indexAt) {
+        for (int i = indexAt; i < index; i++) {
             at = Text.skipValue(text, valueAt(at));
             if (text[at++] != ',') {
                 return null;

@@ -6,7 +6,13 @@ import java.nio.ByteOrder;
 
 /** Reads and writes canonical text. It was checked when it came in, so nothing here expects a mistake. */
 final class Text {
-    /** Values with longer text get an array or a {@link Branch} of their own. This bounds every scan. */
+    /**
+     * A document up to this long is only text. Scanning it costs about what the cache misses on the way into a {@link Branch} would,
+     * and it is no object for the collector to move.
+     */
+    static final int MAX_FLAT = 1536;
+
+    /** In any other document, values with longer text than this get an array or a branch of their own. */
     static final int MAX_INLINE = 384;
 
     static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -67,22 +73,44 @@ final class Text {
         return at;
     }
 
+    /** Looks at eight bytes at a time, with no branch for each string, unless they have a backslash or end the array. */
     private static int skipContainer(byte[] text, int at) {
         int depth = 0;
-        do {
-            int b = text[at];
-            if (b == '"') {
-                at = skipString(text, at);
+        long inString = 0; // HIGH_BITS, or else 0
+        while (true) {
+            long word = at + Long.BYTES <= text.length ? (long) WORDS.get(text, at) : '\\';
+            if (bytesEqual(word, '\\') != 0) {
+                int b = text[at];
+                at += b == '\\' ? 2 : 1;
+                inString ^= b == '"' ? HIGH_BITS : 0;
+                depth += inString != 0 ? 0 : opens(b) ? 1 : closes(b) ? -1 : 0;
+                if (depth == 0) {
+                    return at;
+                }
                 continue;
             }
-            if (opens(b)) {
-                depth++;
-            } else if (closes(b)) {
-                depth--;
+            // A byte is in a string if the quotes up to it are odd in number.
+            long quoted = bytesEqual(word, '"');
+            quoted ^= quoted << 8;
+            quoted ^= quoted << 16;
+            quoted ^= quoted << 32 ^ inString;
+            long folded = word | (ONES * 0x20);
+            long opening = bytesEqual(folded, '{');
+            for (long left = (opening | bytesEqual(folded, '}')) & ~quoted; left != 0; left &= left - 1) {
+                depth += (left & -left & opening) != 0 ? 1 : -1;
+                if (depth == 0) {
+                    return at + (Long.numberOfTrailingZeros(left) >>> 3) + 1;
+                }
             }
-            at++;
-        } while (depth > 0);
-        return at;
+            inString = quoted >> 63 & HIGH_BITS;
+            at += Long.BYTES;
+        }
+    }
+
+    /** The high bit of each byte that is {@code b}. */
+    private static long bytesEqual(long word, char b) {
+        long difference = word ^ (ONES * b);
+        return ~(((difference & ~HIGH_BITS) + ~HIGH_BITS) | difference) & HIGH_BITS;
     }
 
     /** Square and curly brackets differ in one bit. */

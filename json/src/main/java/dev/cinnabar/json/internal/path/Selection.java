@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * filters recurse. Descents and unions multiply each other's work, so the work has a budget that grows with the document.
  */
 final class Selection {
-    private static final long BASE_BUDGET = 5_000_000;
+    private static final long BASE_BUDGET = 1_000_000;
     private static final int BUDGET_PER_BYTE = 16;
 
     /** About how many bytes can be compared in the time that it takes to visit a value. */
@@ -90,9 +90,8 @@ final class Selection {
                 apply(choice, value, found);
             }
         } else if (step instanceof Step.Slice slice) {
-            int size = value.isArray() ? value.size() : 0;
-            for (long i = Step.clamp(slice.start(), size); i < Step.clamp(slice.end(), size); i += slice.stride()) {
-                add(value.child((int) i), found);
+            if (value.isArray()) {
+                addSlice(slice, value, found);
             }
         } else {
             Condition condition = step instanceof Step.Filter filter ? filter.condition() : null;
@@ -101,6 +100,16 @@ final class Selection {
                     add(member, found);
                 }
             }
+        }
+    }
+
+    private void addSlice(Step.Slice slice, JsonValue array, List<JsonValue> found) {
+        int size = array.size();
+        int end = Step.clamp(slice.end(), size);
+        JsonValue element = array.child(Step.clamp(slice.start(), size));
+        while (element != null && element.position() < end) {
+            add(element, found);
+            element = element.after((int) Math.min(slice.stride(), size));
         }
     }
 

@@ -87,7 +87,7 @@ public final class JsonType implements DataType<JsonDocument> {
         in.check(version != 1, "JSON has no encoding 1");
         Slice text = version == 0 ? TaggedItems.toJson(in) : version == 4 ? Cbor.toJson(in) : in.readString();
         in.reserve(JsonParser.heapToParse(text.length()));
-        JsonDocument document = new JsonDocument(new JsonParser().parse(text, null));
+        JsonDocument document = new JsonDocument(new JsonParser().parseRoot(text, null));
         if (version == 2 && in.readLong() > 0) {
             in.readString();
             in.readString();

@@ -154,6 +154,10 @@ class JsonParserTest {
     void textThatGrowsWhenPrintedFits() {
         String json = "[" + "1e15,".repeat(5000) + "\"" + "x".repeat(300) + "\"]";
         assertThat(parse(json.getBytes(UTF_8))).isEqualTo(json.replace("1e15", "1000000000000000.0"));
+        String shortJson = "[[" + "1e15,".repeat(50) + "0]," + "1e15,".repeat(50) + "0]";
+        JsonValue root = parser.parseRoot(Slice.of(shortJson), null);
+        assertThat(root).hasToString(shortJson.replace("1e15", "1000000000000000.0"));
+        assertThat(root.first().branch).as("a long member of a branch").isNotNull();
     }
 
     private static String latin(String text) {
@@ -163,7 +167,8 @@ class JsonParserTest {
     /** The text lies among other bytes, as a request's argument does, or else ends its array. */
     private String parse(byte[] json) {
         byte[] padded = ("\"\"" + new String(json, ISO_8859_1) + "1\"]}".repeat(json.length % 4)).getBytes(ISO_8859_1);
-        return parser.parse(Slice.of(padded, 2, json.length), null).toString();
+        Slice text = Slice.of(padded, 2, json.length);
+        return (json.length % 3 == 0 ? parser.parseRoot(text, null) : parser.parse(text, null)).toString();
     }
 
     private static String byJackson(byte[] json) {
