@@ -11,6 +11,7 @@ public enum KeyAccess {
     UPDATES("RW", "update"),
     /** Deletes part of the value without returning it. */
     DELETES("RW", "delete"),
+    UPDATES_AND_DELETES("RW", "update", "delete"),
     READS_AND_UPDATES("RW", "access", "update"),
     READS_AND_INSERTS("RW", "access", "insert"),
     /** Returns what it deletes. */

@@ -31,6 +31,7 @@ public final class Wait {
 
     boolean wakesOnDeletion;
     boolean retrying;
+    long retryAt = Table.NEVER;
 
     Wait(Session session, long deadline, Consumer<Reply> onTimeout) {
         this.session = session;

@@ -25,9 +25,12 @@ import java.util.function.Consumer;
  * one of them with the right type. If the command blocks again, the session keeps its place and its deadline.
  */
 public final class Waits implements KeyListener {
+    private static final int PAUSED_RETRY_MILLIS = 100;
+
     private final Engine engine;
     private final Map<DatabaseKey, Set<Wait>> byKey = new HashMap<>();
     private final TreeSet<Wait> byDeadline = new TreeSet<>(Waits::compare);
+    private final TreeSet<Wait> byRetryTime = new TreeSet<>(Waits::compareRetryTimes);
     private final Set<DatabaseKey> ready = new LinkedHashSet<>();
     private final List<Session> postponed = new ArrayList<>();
 
@@ -92,6 +95,15 @@ public final class Waits implements KeyListener {
         }
     }
 
+    /** Runs a command that waits for keys again at that time, even if none of them has changed. */
+    public void retryAt(Wait wait, long millis) {
+        byRetryTime.remove(wait);
+        wait.retryAt = millis;
+        if (millis != Table.NEVER) {
+            byRetryTime.add(wait);
+        }
+    }
+
     /** Ends a session's wait with the reply that {@code answer} writes. */
     public void answer(Session session, Consumer<Reply> answer) {
         Wait wait = requireNonNull(session.wait);
@@ -127,12 +139,24 @@ public final class Waits implements KeyListener {
     }
 
     long nextDeadline() {
-        return byDeadline.isEmpty() ? Table.NEVER : byDeadline.first().deadline;
+        if (byDeadline.isEmpty()) {
+            return Table.NEVER;
+        }
+        return Math.min(byDeadline.first().deadline, byRetryTime.isEmpty() ? Table.NEVER : byRetryTime.first().retryAt);
     }
 
     void expire() {
         while (nextDeadline() <= engine.keyspace().now()) {
-            timeOut(byDeadline.first().session);
+            Wait due = byRetryTime.isEmpty() ? null : byRetryTime.first();
+            if (due == null || due.retryAt > byDeadline.first().deadline) {
+                timeOut(byDeadline.first().session);
+            } else if (engine.admission().gate(Gate.Stage.PAUSE) != null) {
+                retryAt(due, engine.keyspace().now() + PAUSED_RETRY_MILLIS); // the command would write
+            } else {
+                retryAt(due, Table.NEVER);
+                ready.add(due.keys.get(0));
+                serveReadyKeys();
+            }
         }
     }
 
@@ -180,6 +204,7 @@ public final class Waits implements KeyListener {
 
     private void finish(Wait wait) {
         byDeadline.remove(wait);
+        byRetryTime.remove(wait);
         for (DatabaseKey key : wait.keys) {
             byKey.computeIfPresent(key, (unused, waits) -> waits.remove(wait) && waits.isEmpty() ? null : waits);
         }
@@ -200,6 +225,10 @@ public final class Waits implements KeyListener {
     @Override
     public void replaced(int database, Database before, Database after) {
         byKey.keySet().stream().filter(key -> key.database() == database).forEach(ready::add);
+    }
+
+    private static int compareRetryTimes(Wait a, Wait b) {
+        return a.retryAt != b.retryAt ? Long.compare(a.retryAt, b.retryAt) : compare(a, b);
     }
 
     private static int compare(Wait a, Wait b) {

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
+import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
@@ -25,6 +26,9 @@ public final class DumpCommands implements CommandFamily {
     private static final KeyEvent RESTORE = KeyEvent.Kind.GENERIC.event("restore");
     private static final int MAX_FREQUENCY = 255;
 
+    /** An HSETEX without its key, field and value, at most. */
+    private static final int FIELD_COMMAND_BYTES = 160;
+
     private final Rdb rdb;
 
     public DumpCommands(Rdb rdb) {
@@ -43,12 +47,16 @@ public final class DumpCommands implements CommandFamily {
                     Entry entry = client.db().read(args.at(1));
                     reply.bulkOrNil(entry == null ? null : rdb.dump(entry));
                 });
-        table.add("restore", -4, "Creates a key from what DUMP returned")
-                .usage("<key> <ttl:int> <payload> [REPLACE] [ABSTTL] [IDLETIME <seconds:int>] [FREQ <frequency:int>]")
-                .flags(Flag.WRITE, Flag.DENYOOM)
-                .categories(Category.DANGEROUS)
-                .key(KeyAccess.OVERWRITES)
-                .run(this::restore);
+        for (String name : List.of("restore", "restore-asking")) {
+            boolean asks = !name.equals("restore");
+            table.group(asks ? "server" : "generic", Category.KEYSPACE);
+            table.add(name, -4, asks ? "RESTORE for a slot that is being imported" : "Creates a key from what DUMP returned")
+                    .usage("<key> <ttl:int> <payload> [REPLACE] [ABSTTL] [IDLETIME <seconds:int>] [FREQ <frequency:int>]")
+                    .flags(asks ? new Flag[] {Flag.WRITE, Flag.DENYOOM, Flag.ASKING} : new Flag[] {Flag.WRITE, Flag.DENYOOM})
+                    .categories(Category.DANGEROUS)
+                    .key(KeyAccess.OVERWRITES)
+                    .run(this::restore);
+        }
     }
 
     private void restore(Session client, Args args, Reply reply) {
@@ -66,7 +74,15 @@ public final class DumpCommands implements CommandFamily {
         if (expiresAt < 0) {
             throw Errors.invalidExpireTime("restore");
         }
-        Entry decoded = decode(client.keyspace(), key, args.at(3), expiresAt);
+        RdbInput in = rdb.unseal(args.at(3));
+        if (in == null) {
+            throw Errors.of("DUMP payload version or checksum are wrong");
+        }
+        Entry decoded = decode(client.keyspace(), key, in, expiresAt);
+        boolean relative = ttl != 0 && !options.absolute;
+        if (client.isJournalled() && !client.keyspace().isPast(expiresAt)) {
+            journal(client, args, decoded, in.version(), relative);
+        }
         if (existing != null && client.keyspace().isPast(expiresAt)) {
             existing.delete(KeyEvent.DEL);
             client.journalAsDeletion(key);
@@ -77,21 +93,19 @@ public final class DumpCommands implements CommandFamily {
             client.keyspace().accessClock().restore(entry, options.idleSeconds, options.frequency);
             entry.changed(RESTORE);
             client.db().announceOverwrite(key, replaced, entry.type());
-            if (ttl != 0 && !options.absolute && client.isJournalled()) {
-                journalWithDeadline(client, args, expiresAt);
-            }
         }
         reply.ok();
     }
 
     /** Builds the value on the side, so that a bad payload changes nothing. */
-    private Entry decode(Keyspace keyspace, Bytes key, Bytes payload, long expiresAt) {
-        RdbInput in = rdb.unseal(payload);
-        if (in == null) {
-            throw Errors.of("DUMP payload version or checksum are wrong");
-        }
+    private Entry decode(Keyspace keyspace, Bytes key, RdbInput in, long expiresAt) {
         try {
-            Entry entry = rdb.read(in, in.readByte(), keyspace.detachedDatabase(), key, expiresAt);
+            int type = in.readByte();
+            if (type == RdbCode.KEY_METADATA) {
+                ModuleData.skipKeyMetadata(in);
+                type = in.readByte();
+            }
+            Entry entry = rdb.read(in, type, keyspace.detachedDatabase(), key, expiresAt);
             if (entry != null && in.readAhead().length() == 0) {
                 return entry;
             }
@@ -103,13 +117,39 @@ public final class DumpCommands implements CommandFamily {
         throw Errors.of("Bad data format");
     }
 
-    private static void journalWithDeadline(Session client, Args args, long expiresAt) {
-        List<Bytes> words = new ArrayList<>();
-        for (int i = 1; i < args.count(); i++) {
-            words.add(i == 2 ? Bytes.of(expiresAt) : args.at(i));
+    /** Replicas and readers of the log may be Redis or Valkey, so a payload that only one of them takes is spelt anew. */
+    private void journal(Session client, Args args, Entry decoded, int version, boolean relative) {
+        boolean common = version <= RdbCode.COMMON_VERSION;
+        if (decoded.fieldsDueAt() != Table.NEVER && journalFields(client, decoded)) {
+            return;
+        } else if (common && !relative && args.is(0, "restore")) {
+            return;
         }
-        words.add(Bytes.of("ABSTTL"));
-        client.journalAs(args.text(0), words);
+        Bytes payload = common ? args.at(3) : rdb.dump(decoded);
+        client.engine().journal().reserve((long) payload.length() + args.at(1).length());
+        List<Bytes> words = new ArrayList<>(List.of(args.at(1), relative ? Bytes.of(decoded.expiresAt()) : args.at(2), payload));
+        for (int i = 4; i < args.count(); i++) {
+            words.add(args.at(i));
+        }
+        if (relative) {
+            words.add(Bytes.of("ABSTTL"));
+        }
+        client.journalAs(args.is(0, "restore") ? args.text(0) : "RESTORE", words);
+    }
+
+    /** No payload with expiring fields suits both, but commands do. Returns false if the journal has no room for them. */
+    private boolean journalFields(Session client, Entry hash) {
+        Bytes key = hash.key();
+        long bytes = hash.footprint() + (hash.size() + 2) * (FIELD_COMMAND_BYTES + (long) key.length());
+        if (!client.engine().journal().tryReserve(bytes)) {
+            return false;
+        }
+        client.journalAsDeletion(key);
+        requireNonNull(rdb.writerOf(hash).asCommands(hash, false, client::journalAs)).advance(Integer.MAX_VALUE);
+        if (hash.expires()) {
+            client.journalAs("PEXPIREAT", key, Bytes.of(hash.expiresAt()));
+        }
+        return true;
     }
 
     private static final class Options {

@@ -27,17 +27,17 @@ final class Encoder {
         if (hasRoomToEncode(text.length())) {
             encodeWhole(text);
         } else {
-            encodeInPieces(new Loan(text));
+            encodeInPieces(new BorrowedString(text));
         }
     }
 
-    void longString(Loan loan) {
-        if (hasRoomToEncode(loan.length())) {
-            encodeWhole(loan.take());
+    void longString(BorrowedString borrowed) {
+        if (hasRoomToEncode(borrowed.length())) {
+            encodeWhole(borrowed.take());
         } else {
-            encodeInPieces(loan);
+            encodeInPieces(borrowed);
         }
-        loan.cancel();
+        borrowed.cancel();
     }
 
     /** Room for a copy and its compressed form, and as much again, since each needs its room in one stretch. */
@@ -46,7 +46,7 @@ final class Encoder {
     }
 
     /** Pieces of LZF can simply follow each other. Their length comes first, so each is compressed twice. */
-    private void encodeInPieces(Loan text) {
+    private void encodeInPieces(BorrowedString text) {
         byte[] piece = new byte[PIECE_BYTES];
         byte[] packed = new byte[2 * PIECE_BYTES];
         long packedLength = 0;

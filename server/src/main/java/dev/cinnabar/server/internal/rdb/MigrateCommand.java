@@ -1,5 +1,8 @@
 package dev.cinnabar.server.internal.rdb;
 
+import org.jspecify.annotations.Nullable;
+import dev.cinnabar.server.internal.storage.store.Table;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
@@ -19,6 +22,7 @@ import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -85,17 +89,13 @@ public final class MigrateCommand implements CommandFamily {
             // The keys go only once this has succeeded, lest they land in another database.
             target.send(select);
             require(target.readLine());
-            for (Bytes key : keys) {
-                target.send(restoration(requireNonNull(client.db().inspect(key)), client.now(), options.replace));
-            }
-            String firstError = "";
-            for (Bytes key : keys) {
-                String answer = target.readLine();
-                if (answer.equals("+OK")) {
-                    moved.add(key);
-                } else if (firstError.isEmpty()) {
-                    firstError = answer;
-                }
+            List<Bytes> unreadable = new ArrayList<>();
+            Dialect own = rdb.dialect();
+            String firstError = restore(client, target, keys, options, own, moved, unreadable);
+            if (!unreadable.isEmpty()) {
+                Dialect other = own.pick(Dialect.VALKEY, Dialect.REDIS);
+                String error = restore(client, target, unreadable, options, other, moved, null);
+                firstError = firstError.isEmpty() ? error : firstError;
             }
             require(firstError.isEmpty() ? "+OK" : firstError);
         } catch (IOException e) {
@@ -109,9 +109,34 @@ public final class MigrateCommand implements CommandFamily {
         reply.ok();
     }
 
-    private Args restoration(Entry entry, long now, boolean replace) {
+    /**
+     * Sends the keys, adds those that arrived to {@code moved}, and returns the first error, if any. A hash whose expiring fields
+     * the target cannot read in this spelling goes to {@code unreadable} instead, to be tried in the other.
+     */
+    private String restore(Session client, MigrationTarget target, Collection<Bytes> keys, Options options, Dialect spelling,
+            List<Bytes> moved, @Nullable List<Bytes> unreadable) throws IOException {
+        for (Bytes key : keys) {
+            target.send(restoration(requireNonNull(client.db().inspect(key)), client.now(), options.replace, spelling));
+        }
+        String firstError = "";
+        for (Bytes key : keys) {
+            String answer = target.readLine();
+            if (answer.equals("+OK")) {
+                moved.add(key);
+            } else if (unreadable != null
+                    && answer.contains("payload version")
+                    && requireNonNull(client.db().inspect(key)).fieldsDueAt() != Table.NEVER) {
+                unreadable.add(key);
+            } else if (firstError.isEmpty()) {
+                firstError = answer;
+            }
+        }
+        return firstError;
+    }
+
+    private Args restoration(Entry entry, long now, boolean replace, Dialect spelling) {
         long ttl = entry.expires() ? Math.max(1, entry.expiresAt() - now) : 0;
-        Args request = Args.of(List.of(Bytes.of("RESTORE"), entry.key(), Bytes.of(ttl), rdb.dump(entry)));
+        Args request = Args.of(List.of(Bytes.of("RESTORE"), entry.key(), Bytes.of(ttl), rdb.dump(entry, spelling)));
         if (replace) {
             request.add(Bytes.of("REPLACE"));
         }

@@ -22,7 +22,7 @@ final class Pipe implements RdbOutput.Drain {
     private static final Block LAST = new Block(new Bytes(), false);
 
     /** Encoded bytes, or a string that is still to be encoded. */
-    record Block(Bytes bytes, boolean isString, @Nullable Loan loan) {
+    record Block(Bytes bytes, boolean isString, @Nullable BorrowedString borrowed) {
         Block(Bytes bytes, boolean isString) {
             this(bytes, isString, null);
         }
@@ -150,8 +150,8 @@ final class Pipe implements RdbOutput.Drain {
         try {
             for (Block block = queue.take(); !block.isLast(); block = queue.take()) {
                 try {
-                    if (block.loan != null) {
-                        encoder.longString(block.loan);
+                    if (block.borrowed != null) {
+                        encoder.longString(block.borrowed);
                     } else if (block.isString) {
                         encoder.longString(block.bytes);
                     } else {

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 import dev.cinnabar.server.internal.base.config.Config;
@@ -16,7 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.util.function.BooleanSupplier;
+
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ public final class Rdb {
         RELAXED
     }
 
-    private record Claim(Predicate<Entry> applies, ValueWriter writer) {}
+    private record WriterRule(Predicate<Entry> applies, ValueWriter writer) {}
 
     private final Config config;
     private final Keyspace keyspace;
@@ -54,10 +55,10 @@ public final class Rdb {
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final Map<String, ValueReader> moduleReaders = new HashMap<>();
     private final Map<String, ModuleState> moduleStates = new LinkedHashMap<>();
-    private final List<Claim> claims = new ArrayList<>();
+    private final List<WriterRule> writerRules = new ArrayList<>();
     private final List<Consumer<BiConsumer<String, Object>>> auxSources = new ArrayList<>();
     private final BasicWriter basicWriter = new BasicWriter();
-    private BooleanSupplier needsValkeyVersion = () -> false;
+    
     private @Nullable Libraries libraries;
     private @Nullable BasicReader basicReader;
     private @Nullable Lzf lzf;
@@ -104,12 +105,7 @@ public final class Rdb {
 
     /** Makes {@code writer} write the entries that {@code applies} picks. It is never asked about a string. */
     public void addWriter(Predicate<Entry> applies, ValueWriter writer) {
-        claims.add(new Claim(applies, writer));
-    }
-
-    /** A file names its version first, so it asks whether any key will be written as {@link RdbCode#HASH_EXPIRING}. */
-    public void useValkeyVersionIf(BooleanSupplier anyKeyNeedsIt) {
-        needsValkeyVersion = anyKeyNeedsIt;
+        writerRules.add(new WriterRule(applies, writer));
     }
 
     public void setLibraries(Libraries functions) {
@@ -154,19 +150,28 @@ public final class Rdb {
 
     /** The payload that DUMP gives. */
     public Bytes dump(Entry entry) {
+        return dump(entry, dialect());
+    }
+
+    /** A payload in the oldest version that holds the value. See {@link #fileVersion}. */
+    Bytes dump(Entry entry, Dialect reader) {
         RdbOutput out = newOutput();
         out.reserve(Math.max(entry.length() + 32L, Math.min(entry.footprint(), MAX_GUESSED_DUMP_BYTES)));
-        ValueWriter writer = writerOf(entry);
+        ValueWriter writer = writerOf(entry, reader);
         int type = writer.type(entry);
         out.writeByte(type);
         writer.write(entry, out);
-        return seal(out, type == RdbCode.HASH_EXPIRING ? RdbCode.VALKEY_VERSION : RdbCode.COMMON_VERSION);
+        return seal(out, RdbCode.versionOf(type));
+    }
+
+    ValueWriter writerOf(Entry entry, Dialect reader) {
+        return reader == Dialect.REDIS ? writerOf(entry).forRedis() : writerOf(entry);
     }
 
     ValueWriter writerOf(Entry entry) {
-        for (int i = 0; i < claims.size() && !entry.is(ValueType.STRING); i++) {
-            if (claims.get(i).applies.test(entry)) {
-                return claims.get(i).writer;
+        for (int i = 0; i < writerRules.size() && !entry.is(ValueType.STRING); i++) {
+            if (writerRules.get(i).applies.test(entry)) {
+                return writerRules.get(i).writer;
             }
         }
         return basicWriter;
@@ -222,8 +227,24 @@ public final class Rdb {
                         || versionCheck.get() == VersionCheck.RELAXED);
     }
 
-    int fileVersion() {
-        return needsValkeyVersion.getAsBoolean() ? RdbCode.VALKEY_VERSION : RdbCode.COMMON_VERSION;
+    /**
+     * The oldest version that holds the data as it is now, so that as many servers as possible can load the file. Redis and
+     * Valkey cannot read each other's expiring fields, so for those {@code reader} decides.
+     */
+    int fileVersion(Dialect reader) {
+        int version = RdbCode.COMMON_VERSION;
+        for (int i = 0; i < keyspace.databaseCount(); i++) {
+            if (keyspace.database(i).hasRedisOnlyValues()) {
+                return RdbCode.LAST_REDIS_VERSION;
+            } else if (keyspace.database(i).keysWithExpiringFields() > 0) {
+                version = reader.pick(RdbCode.REDIS_FIELD_EXPIRY_VERSION, RdbCode.VALKEY_VERSION);
+            }
+        }
+        return version;
+    }
+
+    Dialect dialect() {
+        return config.dialect();
     }
 
     void auxFields(BiConsumer<String, Object> fields) {

@@ -7,7 +7,11 @@ public final class RdbCode {
     /** Valkey 9's, needed only for hashes with expiring fields. */
     public static final int VALKEY_VERSION = 80;
 
-    static final int LAST_REDIS_VERSION = 13;
+    /** Redis 7.4's, the first with expiring fields. */
+    static final int REDIS_FIELD_EXPIRY_VERSION = 12;
+
+    /** Redis 8.8's. */
+    static final int LAST_REDIS_VERSION = 14;
     static final int FIRST_VERSION_WITH_CHECKSUM = 5;
 
     public static final int STRING = 0;
@@ -36,6 +40,17 @@ public final class RdbCode {
     public static final int REDIS_HASH_EXPIRING = 24;
     /** Redis's small hash with expiring fields. */
     public static final int REDIS_HASH_EXPIRING_LISTPACK = 25;
+
+    /** Redis 8.6's stream, with idempotent producers. */
+    public static final int STREAM_4 = 26;
+
+    /** Redis 8.8's stream, with pending entries that no consumer owns. */
+    public static final int STREAM_5 = 27;
+
+    public static final int ARRAY = 28;
+
+    /** What modules have attached to the next key. */
+    static final int KEY_METADATA = 243;
 
     static final int SLOT_INFO = 244;
     public static final int FUNCTION = 245;
@@ -79,6 +94,20 @@ public final class RdbCode {
             id = id << 6 | MODULE_ALPHABET.indexOf(name.charAt(i));
         }
         return id << MODULE_VERSION_BITS | encodingVersion;
+    }
+
+    /** The oldest version in which this server writes a type. */
+    static int versionOf(int type) {
+        return switch (type) {
+            case HASH_EXPIRING -> VALKEY_VERSION;
+            case REDIS_HASH_EXPIRING -> REDIS_FIELD_EXPIRY_VERSION;
+            case STREAM_5, ARRAY -> LAST_REDIS_VERSION;
+            default -> COMMON_VERSION;
+        };
+    }
+
+    static String signature(int version) {
+        return (version == VALKEY_VERSION ? "VALKEY0" : "REDIS00") + version;
     }
 
     static String moduleName(long id) {

@@ -1,8 +1,9 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
-import dev.cinnabar.server.internal.engine.Engine;
+
 import dev.cinnabar.server.internal.storage.store.AccessClock;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -18,13 +19,16 @@ final class RdbLayout extends Layout {
     private final Map<Integer, int[]> sizes = new HashMap<>();
 
     private final boolean checksummed;
-    private final boolean forRedis;
+    private final int version;
+    private final Dialect spelling;
     private final AccessClock accessClock;
     private final boolean evictsByAge;
 
-    RdbLayout(Rdb rdb, boolean forRedis) {
+    /** Make it at the instant that the file shows. */
+    RdbLayout(Rdb rdb, Dialect reader) {
         super(rdb);
-        this.forRedis = forRedis;
+        version = rdb.fileVersion(reader);
+        spelling = version == RdbCode.VALKEY_VERSION ? Dialect.VALKEY : Dialect.REDIS;
         checksummed = rdb.writesChecksums();
         accessClock = rdb.keyspace().accessClock();
         evictsByAge = rdb.evictsByAge();
@@ -33,14 +37,14 @@ final class RdbLayout extends Layout {
     @Override
     void head(RdbOutput out) {
         Keyspace keyspace = rdb.keyspace();
-        String withFieldExpiry = forRedis ? "REDIS0012" : "VALKEY080";
-        out.writeRaw(Bytes.of(rdb.fileVersion() == RdbCode.VALKEY_VERSION ? withFieldExpiry : "REDIS0011"));
+        
+        out.writeRaw(Bytes.of(RdbCode.signature(version)));
         BiConsumer<String, Object> aux = (name, value) -> {
             out.writeByte(RdbCode.AUX);
             out.writeString(Bytes.of(name));
             out.writeString(Bytes.of(value.toString()));
         };
-        aux.accept("redis-ver", Engine.REDIS_VERSION);
+        aux.accept("redis-ver", rdb.dialect().redisVersion());
         aux.accept("redis-bits", Long.SIZE);
         aux.accept("ctime", keyspace.now() / 1000);
         aux.accept("used-mem", keyspace.usedBytes());
@@ -104,8 +108,10 @@ final class RdbLayout extends Layout {
             out.writeByte(RdbCode.IDLE);
             out.writeLength(accessClock.idleSeconds(entry.access()));
         }
-        ValueWriter writer = forRedis ? rdb.writerOf(entry).forRedis() : rdb.writerOf(entry);
-        out.writeByte(writer.type(entry));
+        ValueWriter writer = rdb.writerOf(entry, spelling);
+        int type = writer.type(entry);
+        assert RdbCode.versionOf(type) <= version : "the file's version cannot hold type " + type;
+        out.writeByte(type);
         out.writeString(entry.key(key));
         return writer;
     }

@@ -5,7 +5,7 @@ import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.bytes.Words;
 import dev.cinnabar.server.internal.base.config.Log;
 import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.engine.Engine;
+
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.DatabaseBuilder;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -30,7 +30,7 @@ public final class RdbLoader {
     private static final int SLOT_INFO_FIELDS = 3;
     private static final int BYTES_PER_STEP = 16 * 1024;
 
-    /** The key of a value on the workbench. Its real one may be megabytes long, and would be copied for nothing. */
+    /** The key of a value in the staging database. Its real one may be megabytes long, and would be copied for nothing. */
     private static final Bytes UNNAMED = Bytes.of("");
 
     private final Rdb rdb;
@@ -46,7 +46,7 @@ public final class RdbLoader {
     private final Map<String, Runnable> moduleStates = new HashMap<>();
     private final Scratch key = new Scratch();
     /** Holds one key at a time, while its value is put together. */
-    private Database workbench;
+    private Database staging;
 
     private DatabaseBuilder database;
     private @Nullable Iterator<DatabaseBuilder> unindexed;
@@ -70,7 +70,7 @@ public final class RdbLoader {
         this.log = log;
         this.in = in;
         this.dropsExpired = dropsExpired;
-        workbench = keyspace.detachedDatabase();
+        staging = keyspace.detachedDatabase();
         database = new DatabaseBuilder(keyspace);
         databases.put(0, database);
     }
@@ -89,7 +89,7 @@ public final class RdbLoader {
 
     /** Whether a file with these {@link #auxFields} is Cinnabar's. Redis 7 and Valkey always write {@code aof-base}. */
     public static boolean isByCinnabar(Map<String, String> auxFields) {
-        return Engine.REDIS_VERSION.equals(auxFields.get("redis-ver")) && !auxFields.containsKey("aof-base");
+        return auxFields.getOrDefault("redis-ver", "").matches("([7-9]|\\d\\d)\\..*") && !auxFields.containsKey("aof-base");
     }
 
     /** Whether a file that starts with these bytes is meant to be an RDB file. */
@@ -121,7 +121,7 @@ public final class RdbLoader {
         }
         databases.clear();
         placed = null;
-        workbench = keyspace.detachedDatabase();
+        staging = keyspace.detachedDatabase();
         database = new DatabaseBuilder(keyspace);
         unindexed = null;
         indexer = null;
@@ -158,7 +158,7 @@ public final class RdbLoader {
         long until = in.offset() + BYTES_PER_STEP;
         while (unindexed == null && in.offset() < until) {
             int code = in.readByte();
-            if (code < RdbCode.SLOT_INFO) {
+            if (code < RdbCode.KEY_METADATA) {
                 readKey(code);
             } else {
                 readOther(code);
@@ -189,6 +189,7 @@ public final class RdbLoader {
             case RdbCode.AUX ->
                 auxFields.put(in.readString().toString(), in.readString().toString());
             case RdbCode.FUNCTION -> libraries.add(in.readString().copy());
+            case RdbCode.KEY_METADATA -> ModuleData.skipKeyMetadata(in);
             case RdbCode.MODULE_AUX -> readModuleState();
             case RdbCode.END -> {
                 verifyChecksum();
@@ -289,7 +290,7 @@ public final class RdbLoader {
 
     private @Nullable Entry readValue(int type, long deadline) {
         keyspace.beginCommand(false);
-        Entry built = rdb.read(in, type, workbench, UNNAMED, Table.NEVER);
+        Entry built = rdb.read(in, type, staging, UNNAMED, Table.NEVER);
         if (built != null && drops(deadline)) {
             built.remove();
             return null;
@@ -321,15 +322,7 @@ public final class RdbLoader {
 
     /** A module's own state, such as the definition of a search index, is no key and is of no use without the module. */
     private void skipModuleState(String name) {
-        for (int tag = in.readCount(); tag != RdbCode.MODULE_END; tag = in.readCount()) {
-            switch (tag) {
-                case RdbCode.MODULE_SIGNED, RdbCode.MODULE_UNSIGNED -> in.readLength();
-                case RdbCode.MODULE_FLOAT -> in.readInt();
-                case RdbCode.MODULE_DOUBLE -> in.readLong();
-                case RdbCode.MODULE_STRING -> in.readString();
-                default -> throw new RdbException("damaged data of the module '" + name + "'");
-            }
-        }
+        ModuleData.skip(in, name);
         log.warning("Ignoring the settings that the module '" + name + "' stored in the RDB file");
     }
 

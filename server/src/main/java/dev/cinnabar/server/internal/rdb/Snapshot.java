@@ -44,7 +44,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
     private record Walk(Database database, int keysPerStep) {}
 
     /** It names the key, because compaction may move the entry. */
-    private record Lent(Database database, Bytes key, Loan loan) {}
+    private record BorrowedKey(Database database, Bytes key, BorrowedString borrowed) {}
 
     private final Engine engine;
     private final Layout layout;
@@ -55,7 +55,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
     private final ArrayDeque<Walk> unwalked = new ArrayDeque<>();
     private final ArrayDeque<Deferred> deferred = new ArrayDeque<>();
     /** By the array that each has to itself. */
-    private final IdentityHashMap<byte[], Lent> lent = new IdentityHashMap<>();
+    private final IdentityHashMap<byte[], BorrowedKey> borrowedKeys = new IdentityHashMap<>();
 
     private final long backlogLimit;
     private long pacedUntil = System.nanoTime();
@@ -156,10 +156,10 @@ final class Snapshot implements Scheduler.IncrementalTask {
     }
 
     private void walk(int keys) {
-        // The walk waits for the pipe, so each loan has been copied by now, or is not wanted.
-        while (!lent.isEmpty()) {
-            Lent string = lent.values().iterator().next();
-            string.loan.cancel();
+        // The walk waits for the pipe, so each borrowed string has been copied by now, or is not wanted.
+        while (!borrowedKeys.isEmpty()) {
+            BorrowedKey string = borrowedKeys.values().iterator().next();
+            string.borrowed.cancel();
             requireNonNull(string.database.inspect(string.key)).edit();
         }
         walking = true;
@@ -170,9 +170,9 @@ final class Snapshot implements Scheduler.IncrementalTask {
     }
 
     private void visit(int database, Entry entry) {
-        Lent again = lent.isEmpty() ? null : lent.remove(entry.array());
+        BorrowedKey again = borrowedKeys.isEmpty() ? null : borrowedKeys.remove(entry.array());
         if (again != null) {
-            guarded(again.loan::take);
+            guarded(again.borrowed::take);
             return;
         }
         keysSeen++;
@@ -183,7 +183,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
             LargeValue large = entry.large();
             if (large == null || large.bytes() <= (walking ? MAX_WALKED_BYTES : MAX_PREEMPTED_BYTES)) {
                 select(database);
-                if (!lends(entry)) {
+                if (!borrows(entry)) {
                     layout.write(entry, out);
                 }
             } else {
@@ -194,18 +194,18 @@ final class Snapshot implements Scheduler.IncrementalTask {
         }
     }
 
-    private boolean lends(Entry entry) {
+    private boolean borrows(Entry entry) {
         if (!walking
                 || entry.length() < Pipe.FULL_BYTES
                 || !entry.is(ValueType.STRING)
                 || !layout.introduceString(entry, out)) {
             return false;
         }
-        Loan loan = new Loan(entry.value());
+        BorrowedString borrowed = new BorrowedString(entry.value());
         out.flush();
-        lent.put(entry.array(), new Lent(entry.database(), entry.key().copy(), loan));
+        borrowedKeys.put(entry.array(), new BorrowedKey(entry.database(), entry.key().copy(), borrowed));
         entry.revisit();
-        pipe.put(new Pipe.Block(entry.value(), true, loan));
+        pipe.put(new Pipe.Block(entry.value(), true, borrowed));
         return true;
     }
 

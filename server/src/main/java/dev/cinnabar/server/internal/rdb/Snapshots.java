@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
@@ -21,9 +22,10 @@ import org.jspecify.annotations.Nullable;
 public final class Snapshots {
     /** How the data set is spelt. */
     public enum Format {
+        /** For the server that this one presents itself as. The three RDB formats differ only if a field expires. */
         RDB,
-        /** Differs only if a field expires, which Redis and Valkey spell in ways that the other cannot read. */
         RDB_FOR_REDIS,
+        RDB_FOR_VALKEY,
         COMMANDS
     }
 
@@ -139,7 +141,12 @@ public final class Snapshots {
     }
 
     private Layout layout(Format format) {
-        return format == Format.COMMANDS ? new CommandLayout(rdb) : new RdbLayout(rdb, format == Format.RDB_FOR_REDIS);
+        return switch (format) {
+            case RDB -> new RdbLayout(rdb, rdb.dialect());
+            case RDB_FOR_REDIS -> new RdbLayout(rdb, Dialect.REDIS);
+            case RDB_FOR_VALKEY -> new RdbLayout(rdb, Dialect.VALKEY);
+            case COMMANDS -> new CommandLayout(rdb);
+        };
     }
 
     private void startNext() {

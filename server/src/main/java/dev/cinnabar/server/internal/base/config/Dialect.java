@@ -154,5 +154,25 @@ public enum Dialect {
 
     // Streams and arrays
 
+    /** Whether {@code XREAD +} finds the last entry that is left, after the newest has been deleted. */
+    public boolean readsLastRemainingEntry() {
+        return this == REDIS;
+    }
+
+    /** Whether a group's lag leaves out the unread entries that have been trimmed away. */
+    public boolean lagIgnoresTrimmedEntries() {
+        return this == REDIS;
+    }
+
+    /** Whether XGROUP lowers an ENTRIESREAD to the number of entries ever added. */
+    public boolean capsEntriesRead() {
+        return this == REDIS;
+    }
+
+    /** Whether XINFO STREAM has the fields for idempotent producers and XNACK even if the stream uses neither. */
+    public boolean describesUnusedStreamFeatures() {
+        return this == REDIS;
+    }
+
     // Extensions
 }

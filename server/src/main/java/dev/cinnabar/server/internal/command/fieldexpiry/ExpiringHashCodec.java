@@ -19,7 +19,7 @@ import dev.cinnabar.server.internal.storage.value.HashValue;
 import dev.cinnabar.server.internal.storage.value.LargeCollection;
 
 /**
- * Saves a hash with expiring fields in Valkey's form, and reads Redis's forms too. Fields whose time has passed are read
+ * Saves and reads a hash with expiring fields, in Valkey's form and in Redis's. Fields whose time has passed are read
  * like any other: they expire afterwards, so that replicas and the journal hear of it.
  */
 final class ExpiringHashCodec implements ValueReader, ValueWriter {
@@ -28,6 +28,9 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
 
     private static final long VALKEY_NONE = -1;
     private static final long REDIS_NONE = 0;
+
+    /** Redis refuses a file with a later deadline. It lies after the year 10000. */
+    private static final long LAST_REDIS_DEADLINE = (1L << 48) - 1;
 
     private final boolean writesForRedis;
 
@@ -95,7 +98,7 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
     private void writeField(Cursor cursor, RdbOutput out) {
         boolean expires = cursor.deadline() != Table.NEVER;
         if (writesForRedis) {
-            out.writeLength(expires ? Math.max(1, cursor.deadline()) : REDIS_NONE);
+            out.writeLength(expires ? Math.max(1, Math.min(cursor.deadline(), LAST_REDIS_DEADLINE)) : REDIS_NONE);
         }
         out.writeString(cursor.member());
         out.writeString(cursor.value());

@@ -58,7 +58,7 @@ public final class FieldExpiryCommands implements CommandFamily {
                 RdbCode.REDIS_HASH_EXPIRING,
                 RdbCode.REDIS_HASH_EXPIRING_LISTPACK);
         rdb.addWriter(entry -> entry.fieldsDueAt() != Table.NEVER, codec);
-        rdb.useValkeyVersionIf(() -> anyFieldExpires(engine.keyspace()));
+        
         engine.keyspace().onExpiredFields((database, key, fields) -> journalRemoval(engine, database, key, fields));
         engine.info()
                 .add(
@@ -66,15 +66,6 @@ public final class FieldExpiryCommands implements CommandFamily {
                         fields -> fields.add(
                                 engine.dialect().pick("expired_subkeys", "expired_fields"),
                                 engine.keyspace().stats().expiredFields()));
-    }
-
-    private static boolean anyFieldExpires(Keyspace keyspace) {
-        for (int i = 0; i < keyspace.databaseCount(); i++) {
-            if (keyspace.database(i).keysWithExpiringFields() > 0) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private static void journalRemoval(Engine engine, int database, Bytes key, List<Bytes> fields) {

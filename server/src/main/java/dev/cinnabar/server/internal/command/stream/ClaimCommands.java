@@ -65,8 +65,8 @@ final class ClaimCommands {
         void take(Delivery delivery, IdTable.Row row, EntryCursor cursor, Reply reply) {
             StreamId id = cursor.id();
             long before = row.is(id) ? row.get(Group.DELIVERIES) : 1;
-            delivery.assign(row, id, deliveredAt, deliveries >= 0 ? deliveries : idsOnly ? before : before + 1);
-            delivery.member.activeAt = delivery.member.seenAt;
+            delivery.assign(row, id, deliveredAt, deliveries >= 0 ? deliveries : idsOnly ? before : Group.oneMore(before));
+            delivery.consumer.activeAt = delivery.consumer.seenAt;
             if (idsOnly) {
                 reply.bulk(id.text());
             } else {
@@ -129,7 +129,7 @@ final class ClaimCommands {
                 delivery.dropDeleted(row);
             } else if (exists
                     && (row.is(id)
-                            ? PendingCommands.idleMillis(row, client.now()) >= claim.minIdleMillis
+                            ? group.idleMillis(row, client.now()) >= claim.minIdleMillis
                             : claim.forced)) {
                 claim.take(delivery, row, cursor, reply);
                 taken++;
@@ -199,7 +199,7 @@ final class ClaimCommands {
                 looks--) {
             StreamId id = row.id();
             boolean exists = cursor.find(id);
-            boolean isIdle = exists && PendingCommands.idleMillis(row, claim.deliveredAt) >= claim.minIdleMillis;
+            boolean isIdle = exists && delivery.group.idleMillis(row, claim.deliveredAt) >= claim.minIdleMillis;
             replyBytes += isIdle && !claim.idsOnly ? cursor.replyBytes() : isIdle || !exists ? ID_REPLY_BYTES : 0;
             if (idle.isEmpty() && deleted.isEmpty()) {
                 client.requireRoom(reply, replyBytes);

@@ -27,7 +27,7 @@ final class Delivery {
 
     final StreamValue stream;
     final Group group;
-    final Member member;
+    final Consumer consumer;
 
     private final Session client;
     private final Entry entry;
@@ -36,25 +36,25 @@ final class Delivery {
     /** The size at which the group would take the data past its {@link FullMemoryWrites}. */
     private final long maxGroupBytes;
 
-    private boolean memberUnrecorded;
+    private boolean consumerUnrecorded;
     private long changes;
 
     /** Finds or creates the consumer, if that is {@link #isPossible possible}. The caller must {@link #finish}. */
-    Delivery(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
-        if (!isPossible(client, entry, group, memberName, claims, adds)) {
+    Delivery(Session client, Entry entry, Group group, Bytes consumerName, int claims, boolean adds) {
+        if (!isPossible(client, entry, group, consumerName, claims, adds)) {
             throw Errors.OUT_OF_MEMORY;
         }
-        claimBytes = claimBytes(client, entry, group, memberName);
+        claimBytes = claimBytes(client, entry, group, consumerName);
         maxGroupBytes = group.bytes() + Math.min(FullMemoryWrites.bytesLeft(client), Long.MAX_VALUE / 2);
         this.client = client;
         this.entry = entry;
         this.group = group;
         stream = StreamValue.edit(entry);
-        Member known = group.member(memberName);
-        member = known == null ? group.addMember(memberName, client.now()) : known;
-        member.seenAt = client.now();
+        Consumer known = group.consumer(consumerName);
+        consumer = known == null ? group.addConsumer(consumerName, client.now()) : known;
+        consumer.seenAt = client.now();
         if (known == null) {
-            memberUnrecorded = true;
+            consumerUnrecorded = true;
             entry.changedQuietly(NEW_CONSUMER, 1);
         }
     }
@@ -63,15 +63,15 @@ final class Delivery {
      * Whether there is room for the consumer and that many {@code claims}. Unless it {@code adds} pending entries, a known
      * consumer needs none in the heap, and so can always work off those that there are.
      */
-    static boolean isPossible(Session client, Entry entry, Group group, Bytes memberName, int claims, boolean adds) {
-        long growth = memberName.length() + (long) claims * Group.PENDING_BYTES;
-        return (growth <= FullMemoryWrites.bytesLeft(client) || (!adds && group.member(memberName) != null))
-                && client.engine().journal().tryReserve((claims + 1L) * claimBytes(client, entry, group, memberName));
+    static boolean isPossible(Session client, Entry entry, Group group, Bytes consumerName, int claims, boolean adds) {
+        long growth = consumerName.length() + (long) claims * Group.PENDING_BYTES;
+        return (growth <= FullMemoryWrites.bytesLeft(client) || (!adds && group.consumer(consumerName) != null))
+                && client.engine().journal().tryReserve((claims + 1L) * claimBytes(client, entry, group, consumerName));
     }
 
-    private static long claimBytes(Session client, Entry entry, Group group, Bytes memberName) {
+    private static long claimBytes(Session client, Entry entry, Group group, Bytes consumerName) {
         return CLAIM_BYTES
-                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + memberName.length() : 0);
+                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + consumerName.length() : 0);
     }
 
     /** The arguments of the XCLAIM that recreates a pending entry. */
@@ -79,7 +79,7 @@ final class Delivery {
         return List.of(
                 key,
                 group.name,
-                group.owner(row).name,
+                group.ownerName(row),
                 ZERO,
                 row.id().text(),
                 TIME,
@@ -104,14 +104,19 @@ final class Delivery {
 
     /** See {@link Group#assign}. */
     void assign(IdTable.Row row, StreamId id, long deliveredAt, long deliveries) {
-        group.assign(row, id, member, deliveredAt, deliveries);
-        memberUnrecorded = false;
+        group.assign(row, id, consumer, deliveredAt, deliveries);
+        consumerUnrecorded = false;
         record(row);
     }
 
     /** Drops a pending entry that is no longer in the stream, as claiming it does when the journal is replayed. */
     void dropDeleted(IdTable.Row row) {
-        record(row);
+        if (group.owner(row) == null) {
+            changes++;
+            client.journalAs("XACK", entry.key(), group.name, row.id().text());
+        } else {
+            record(row);
+        }
         group.release(row);
     }
 
@@ -131,10 +136,13 @@ final class Delivery {
     }
 
     void finish() {
-        if (memberUnrecorded) {
-            client.journalAs("XGROUP", Bytes.of("CREATECONSUMER"), entry.key(), group.name, member.name);
+        if (consumerUnrecorded) {
+            client.journalAs("XGROUP", Bytes.of("CREATECONSUMER"), entry.key(), group.name, consumer.name);
         }
         entry.changedQuietly(null, changes);
+        if (changes > 0 && group.isIndexedByDelivery()) {
+            client.engine().waits().modified(client.databaseIndex(), entry.key()); // there is a new time to wait for
+        }
     }
 
     private void record(IdTable.Row row) {

@@ -96,6 +96,11 @@ final class EntryCursor {
 
     /** Writes the entry: its ID, and an array of its fields and values. */
     void write(Reply reply) {
+        write(reply, 0);
+    }
+
+    /** As {@link #write(Reply)}, in an array to which the caller adds {@code more} items. */
+    void write(Reply reply, int more) {
         Node node = node();
         long millis = node.millis(slot);
         if (sequenceTextAt == 0 || millis != millisInText) {
@@ -103,20 +108,20 @@ final class EntryCursor {
             sequenceTextAt = StreamId.writeUnsigned(millis, idText, 0);
             idText[sequenceTextAt++] = '-';
         }
-        reply.array(2);
+        reply.array(2L + more);
         reply.bulk(idText, 0, StreamId.writeUnsigned(node.sequence(slot), idText, sequenceTextAt));
         reply.array(2L * node.fieldCount(slot));
         node.words(slot, reply::bulk);
     }
 
-    /** The most that {@link #write} takes. */
+    /** The most that {@link #write(Reply)} takes. */
     long replyBytes() {
         long[] bytes = {4L * Reply.FRAMING_BYTES};
         node().words(slot, (array, offset, length) -> bytes[0] += Reply.FRAMING_BYTES + (long) length);
         return bytes[0];
     }
 
-    private Node node() {
+    Node node() {
         return entries.nodes.get(nodeIndex);
     }
 }

@@ -48,16 +48,20 @@ final class GroupCommands {
             }
             return new Options(makesStream, entriesRead);
         }
+
+        long entriesRead(Session client, StreamValue stream) {
+            return client.engine().dialect().capsEntriesRead() ? Math.min(entriesRead, stream.entriesAdded) : entriesRead;
+        }
     }
 
     private GroupCommands() {}
 
-    static void define(CommandTable table) {
+    static void define(CommandTable table, StreamSettings settings) {
         table.add("xgroup|create", -5, "Makes a group that will read the entries after an ID")
                 .usage("<key> <group> (<id> | $) [MKSTREAM] [ENTRIESREAD <count:int>]")
                 .flags(WRITE, DENYOOM)
                 .key(2, INSERTS)
-                .run(GroupCommands::create);
+                .run((client, args, reply) -> create(client, args, reply, settings));
         table.add("xgroup|setid", -5, "Makes a group go on after another ID")
                 .usage("<key> <group> (<id> | $) [ENTRIESREAD <count:int>]")
                 .flags(WRITE)
@@ -108,7 +112,7 @@ final class GroupCommands {
         return entry;
     }
 
-    private static void create(Session client, Args args, Reply reply) {
+    private static void create(Session client, Args args, Reply reply, StreamSettings settings) {
         Options options = Options.parse(args, true);
         Entry found = client.db().write(args.at(2), ValueType.STREAM);
         if (found == null && !options.makesStream) {
@@ -118,9 +122,9 @@ final class GroupCommands {
         if (find(found, args.at(3)) != null) {
             throw new CommandException("BUSYGROUP Consumer Group name already exists");
         }
-        Entry entry = found == null ? StreamValue.create(client.db(), args.at(2)) : found;
+        Entry entry = found == null ? StreamValue.create(client.db(), args.at(2), settings) : found;
         StreamValue stream = StreamValue.edit(entry);
-        stream.addGroup(args.at(3), given == null ? stream.lastId : given, options.entriesRead);
+        stream.addGroup(args.at(3), given == null ? stream.lastId : given, options.entriesRead(client, stream));
         if (found == null) {
             entry.changed(CREATE);
         } else {
@@ -134,7 +138,7 @@ final class GroupCommands {
         Entry entry = existing(client, args);
         Group group = named(entry, args);
         group.lastDelivered = args.is(4, "$") ? StreamValue.of(entry).lastId : StreamId.parseBound(args.at(4), 0);
-        group.entriesRead = options.entriesRead;
+        group.entriesRead = options.entriesRead(client, StreamValue.of(entry));
         entry.changedQuietly(SET_ID, 1);
         reply.ok();
     }
@@ -153,9 +157,9 @@ final class GroupCommands {
     private static void createConsumer(Session client, Args args, Reply reply) {
         Entry entry = existing(client, args);
         Group group = named(entry, args);
-        boolean absent = group.member(args.at(4)) == null;
+        boolean absent = group.consumer(args.at(4)) == null;
         if (absent) {
-            group.addMember(args.at(4), client.now());
+            group.addConsumer(args.at(4), client.now());
             entry.changedQuietly(Delivery.NEW_CONSUMER, 1);
         }
         reply.integer(absent);
@@ -164,10 +168,10 @@ final class GroupCommands {
     private static void deleteConsumer(Session client, Args args, Reply reply) {
         Entry entry = existing(client, args);
         Group group = named(entry, args);
-        Member member = group.member(args.at(4));
-        reply.integer(member == null ? 0 : member.pending.size());
-        if (member != null) {
-            group.removeMember(member);
+        Consumer consumer = group.consumer(args.at(4));
+        reply.integer(consumer == null ? 0 : consumer.pending.size());
+        if (consumer != null) {
+            group.removeConsumer(consumer);
             entry.changedQuietly(DELETE_CONSUMER, 1);
         }
     }

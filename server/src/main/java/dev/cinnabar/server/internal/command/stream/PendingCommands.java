@@ -43,10 +43,6 @@ final class PendingCommands {
         return group;
     }
 
-    static long idleMillis(IdTable.Row row, long now) {
-        return Math.max(0, now - row.get(Group.DELIVERED_AT));
-    }
-
     private static void acknowledge(Session client, Args args, Reply reply) {
         Entry entry = client.db().read(args.at(1), ValueType.STREAM);
         Group group = GroupCommands.find(entry, args.at(2));
@@ -56,12 +52,8 @@ final class PendingCommands {
         }
         entry.edit();
         int released = 0;
-        for (StreamId id : StreamId.parseAll(args, 3)) {
-            IdTable.Row row = group.pending.ceiling(id);
-            if (row.is(id)) {
-                group.release(row);
-                released++;
-            }
+        for (StreamId id : StreamId.parseAll(args, 3, args.count())) {
+            released += group.release(id) ? 1 : 0;
         }
         entry.changedQuietly(null, released);
         reply.integer(released);
@@ -80,21 +72,21 @@ final class PendingCommands {
         long limit = args.longAt(start + 2);
         StreamId.Range range = StreamId.Range.parse(args.at(start), args.at(start + 1));
         Group group = group(client.db().read(args.at(1), ValueType.STREAM), args);
-        Member member = start + 3 < args.count() ? group.member(args.at(start + 3)) : null;
-        if (member == null && start + 3 < args.count()) {
+        Consumer consumer = start + 3 < args.count() ? group.consumer(args.at(start + 3)) : null;
+        if (consumer == null && start + 3 < args.count()) {
             reply.array(0);
             return;
         }
         int array = reply.defer();
         long count = 0;
-        IdTable.Row listed = (member == null ? group.pending : member.pending).ceiling(range.first());
+        IdTable.Row listed = (consumer == null ? group.pending : consumer.pending).ceiling(range.first());
         for (; count < limit && listed.exists() && !listed.id().isAfter(range.last()); listed.next()) {
-            IdTable.Row row = member == null ? listed : group.pending.ceiling(listed.id());
-            if (idleMillis(row, client.now()) >= minIdleMillis) {
+            IdTable.Row row = consumer == null ? listed : group.pending.ceiling(listed.id());
+            if (group.idleMillis(row, client.now()) >= minIdleMillis) {
                 reply.array(4);
                 reply.bulk(row.id().text());
-                reply.bulk(group.owner(row).name);
-                reply.integer(idleMillis(row, client.now()));
+                reply.bulk(group.ownerName(row));
+                reply.integer(group.owner(row) == null ? -1 : group.idleMillis(row, client.now()));
                 reply.integer(row.get(Group.DELIVERIES));
                 count++;
             }
@@ -115,11 +107,11 @@ final class PendingCommands {
         reply.bulk(group.pending.lastId().text());
         int array = reply.defer();
         int owners = 0;
-        for (Member member : group.members()) {
-            if (member.pending.size() > 0) {
+        for (Consumer consumer : group.consumers()) {
+            if (consumer.pending.size() > 0) {
                 reply.array(2);
-                reply.bulk(member.name);
-                reply.bulk(Bytes.of(member.pending.size()));
+                reply.bulk(consumer.name);
+                reply.bulk(Bytes.of(consumer.pending.size()));
                 owners++;
             }
         }

@@ -26,32 +26,32 @@ import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** Adding, listing and deleting a stream's entries. It brings the other stream commands with it. */
+
+/** Adding, listing and trimming a stream's entries. It brings the other stream commands with it. */
 public final class StreamCommands implements CommandFamily {
     private static final String TRIM_USAGE = "(MAXLEN|MINID) [=|~] <threshold> [LIMIT <count:int>]";
 
     private static final KeyEvent ADD = KeyEvent.Kind.STREAM.event("xadd");
     private static final KeyEvent TRIM = KeyEvent.Kind.STREAM.event("xtrim");
-    private static final KeyEvent DELETE = KeyEvent.Kind.STREAM.event("xdel");
+    
     private static final KeyEvent SET_ID = KeyEvent.Kind.STREAM.event("xsetid");
 
-    private final Entries.NodeLimits nodeLimits;
+    private final StreamSettings settings;
 
     public StreamCommands(Engine engine, Rdb rdb) {
-        rdb.addReader(StreamReader::read, RdbCode.STREAM_1, RdbCode.STREAM_2, RdbCode.STREAM_3);
+        settings = new StreamSettings(engine.config());
+        rdb.addReader(
+                (in, type, database, key) -> StreamReader.read(in, type, StreamValue.create(database, key, settings)),
+                RdbCode.STREAM_1, RdbCode.STREAM_2, RdbCode.STREAM_3, RdbCode.STREAM_4, RdbCode.STREAM_5);
         rdb.addWriter(entry -> entry.is(ValueType.STREAM), new StreamWriter());
-        nodeLimits = new Entries.NodeLimits(
-                engine.config().number("stream-node-max-entries", 100, 0, Long.MAX_VALUE),
-                engine.config().memory("stream-node-max-bytes", 4096, 0, Long.MAX_VALUE));
     }
 
     @Override
     public void define(CommandTable table) {
         table.group("stream", Category.STREAM);
         table.add("xadd", -5, "Appends an entry")
-                .usage("<key> [NOMKSTREAM] [" + TRIM_USAGE + "] (* | <id>) (<field> <value>) ...")
+                .usage("<key> [NOMKSTREAM] " + References.USAGE + " [IDMPAUTO <producer-id> | IDMP (<producer-id> <idempotent-id>)] [" + TRIM_USAGE + "] (* | <id>) (<field> <value>) ...")
                 .tips(Tip.NONDETERMINISTIC_OUTPUT)
                 .flags(WRITE, DENYOOM, FAST)
                 .key(UPDATES)
@@ -74,13 +74,8 @@ public final class StreamCommands implements CommandFamily {
                 .flags(READONLY)
                 .key(READS)
                 .run((client, args, reply) -> range(client, args, reply, true));
-        table.add("xdel", -3, "Deletes entries")
-                .usage("<key> <id> ...")
-                .flags(WRITE, FAST)
-                .key(DELETES)
-                .run(StreamCommands::delete);
         table.add("xtrim", -4, "Deletes the oldest entries")
-                .usage("<key> " + TRIM_USAGE)
+                .usage("<key> " + TRIM_USAGE + " " + References.USAGE)
                 .tips(Tip.NONDETERMINISTIC_OUTPUT)
                 .flags(WRITE)
                 .key(DELETES)
@@ -91,21 +86,30 @@ public final class StreamCommands implements CommandFamily {
                 .key(UPDATES)
                 .run(StreamCommands::setId);
         StreamReadCommands.define(table);
-        GroupCommands.define(table);
+        DeleteCommands.define(table);
+        ProducerCommands.define(table);
+        GroupCommands.define(table, settings);
         PendingCommands.define(table);
         ClaimCommands.define(table);
+        NackCommand.define(table);
         StreamInfoCommands.define(table);
     }
 
     private void add(Session client, Args args, Reply reply) {
         Trim trim = new Trim();
+        Idempotency idempotency = null;
         boolean mayCreate = true;
         int idAt = 2;
         while (idAt < args.count() && !args.is(idAt, "*")) {
             boolean noCreation = args.is(idAt, "nomkstream");
             int next = noCreation ? idAt + 1 : trim.parseOption(args, idAt);
             if (next == idAt) {
-                break;
+                next += Idempotency.wordsAt(args, idAt);
+                if (next == idAt) {
+                    break;
+                }
+                refuseIf(idempotency != null, "syntax error, IDMP/IDMPAUTO specified multiple times");
+                idempotency = new Idempotency(args, idAt);
             }
             mayCreate &= !noCreation;
             idAt = next;
@@ -113,6 +117,9 @@ public final class StreamCommands implements CommandFamily {
         boolean automatic = idAt == args.count() || args.is(idAt, "*");
         boolean openSequence = !automatic && hasOpenSequence(args.at(idAt));
         StreamId asked = automatic ? new StreamId(client.now(), 0) : askedId(args.at(idAt), openSequence);
+        refuseIf(
+                idempotency != null && !automatic && !client.keyspace().isReplaying(),
+                "syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
         trim.check(client, false);
         checkEntry(args, idAt + 1, !automatic && !openSequence && asked.equals(StreamId.MIN));
 
@@ -121,20 +128,44 @@ public final class StreamCommands implements CommandFamily {
             reply.nil();
             return;
         }
-        entry = entry == null ? StreamValue.create(client.db(), args.at(1)) : entry;
+        if (idempotency != null) {
+            idempotency.nameByContent(args, idAt + 1);
+            StreamId original =
+                    entry == null ? null : idempotency.original(client, StreamValue.of(entry), automatic ? null : asked);
+            if (entry != null && original != null) {
+                idempotency.countDuplicate(client, entry, original);
+                reply.bulk(original.text());
+                return;
+            }
+            if (client.isJournalled()) {
+                client.engine().journal().reserve(args.copyBytes() + 2L * args.at(1).length());
+            }
+        }
+        entry = entry == null ? StreamValue.create(client.db(), args.at(1), settings) : entry;
         StreamValue stream = StreamValue.edit(entry);
         StreamId id = newId(stream.lastId, asked, automatic, openSequence);
-        stream.entries.append(id, args, idAt + 1, nodeLimits);
+        stream.entries.append(id, args, idAt + 1, settings.nodeLimits);
         stream.lastId = id;
         stream.entriesAdded++;
-        long trimmed = trim.apply(stream.entries, nodeLimits);
+        if (idempotency != null) {
+            idempotency.remember(stream, id, client.now());
+        }
+        long trimmed = trim.apply(stream, settings.nodeLimits);
         entry.changed(ADD);
         if (trimmed > 0) {
             client.db().announce(args.at(1), TRIM);
         }
         Bytes idText = id.text();
-        if (client.isJournalled() && (automatic || openSequence || trim.isApproximate())) {
-            journalAdd(client, args, idAt, idText, trim.isApproximate() ? stream.entries : null);
+        if (client.isJournalled() && idempotency != null) {
+            journalAdd(client, args, idAt, idText, new ArrayList<>(List.of(args.at(1))), idAt);
+            idempotency.journal(client, args.at(1), idText); // before the trim, as it needs the entry
+            if (trimmed > 0) {
+                client.journalAs("XTRIM", keyAndOutcome(args, trim, stream));
+            }
+        } else if (client.isJournalled() && trim.needsRewriting()) {
+            journalAdd(client, args, idAt, idText, keyAndOutcome(args, trim, stream), idAt);
+        } else if (client.isJournalled() && (automatic || openSequence)) {
+            journalAdd(client, args, idAt, idText, new ArrayList<>(args.count()), 1);
         }
         reply.bulk(idText);
     }
@@ -179,16 +210,19 @@ public final class StreamCommands implements CommandFamily {
         throw Errors.of("The ID specified in XADD is equal or smaller than the target stream top item");
     }
 
-    private static void journalAdd(Session client, Args args, int idAt, Bytes id, @Nullable Entries roughlyTrimmed) {
-        List<Bytes> words = new ArrayList<>(args.count() + 1);
-        words.add(args.at(1));
-        if (roughlyTrimmed != null) {
-            Trim.addOutcome(words, roughlyTrimmed);
-        }
-        for (int i = roughlyTrimmed == null ? 2 : idAt; i < args.count(); i++) {
+    /** Journals {@code words}, followed by the arguments from {@code from} on with the ID that was chosen. */
+    private static void journalAdd(Session client, Args args, int idAt, Bytes id, List<Bytes> words, int from) {
+        for (int i = from; i < args.count(); i++) {
             words.add(i == idAt ? id : args.at(i));
         }
         client.journalAs("XADD", words);
+    }
+
+    private static List<Bytes> keyAndOutcome(Args args, Trim trim, StreamValue stream) {
+        List<Bytes> words = new ArrayList<>(args.count() + 1);
+        words.add(args.at(1));
+        trim.addOutcome(words, stream.entries);
+        return words;
     }
 
     private static void range(Session client, Args args, Reply reply, boolean backwards) {
@@ -210,28 +244,6 @@ public final class StreamCommands implements CommandFamily {
         }
     }
 
-    private static void delete(Session client, Args args, Reply reply) {
-        Entry entry = client.db().write(args.at(1), ValueType.STREAM);
-        if (entry == null) {
-            reply.integer(0);
-            return;
-        }
-        StreamValue stream = StreamValue.edit(entry);
-        EntryCursor cursor = stream.cursor();
-        int deleted = 0;
-        for (StreamId id : StreamId.parseAll(args, 2)) {
-            if (cursor.find(id)) {
-                cursor.delete();
-                deleted++;
-                stream.lastDeletedId = id.isAfter(stream.lastDeletedId) ? id : stream.lastDeletedId;
-            }
-        }
-        if (deleted > 0) {
-            entry.changed(DELETE, deleted);
-        }
-        reply.integer(deleted);
-    }
-
     private void trim(Session client, Args args, Reply reply) {
         Trim trim = new Trim();
         for (int at = 2, next; at < args.count(); at = next) {
@@ -242,13 +254,13 @@ public final class StreamCommands implements CommandFamily {
         }
         trim.check(client, true);
         Entry entry = client.db().write(args.at(1), ValueType.STREAM);
-        long trimmed = entry == null ? 0 : trim.apply(StreamValue.edit(entry).entries, nodeLimits);
+        long trimmed = entry == null ? 0 : trim.apply(StreamValue.edit(entry), settings.nodeLimits);
+        // A primary sends only the trims that removed something. Redis 8.8 misstates MINID ~ with DELREF or ACKED.
+        refuseIf(trimmed == 0 && client.kind() == Session.Kind.PRIMARY, "the primary's trim removes nothing here");
         if (entry != null && trimmed > 0) {
             entry.changed(TRIM, trimmed);
-            if (trim.isApproximate()) {
-                List<Bytes> words = new ArrayList<>(List.of(args.at(1)));
-                Trim.addOutcome(words, StreamValue.of(entry).entries);
-                client.journalAs("XTRIM", words);
+            if (trim.needsRewriting()) {
+                client.journalAs("XTRIM", keyAndOutcome(args, trim, StreamValue.of(entry)));
             }
         }
         reply.integer(trimmed);
@@ -269,10 +281,7 @@ public final class StreamCommands implements CommandFamily {
                 throw Errors.SYNTAX;
             }
         }
-        Entry entry = client.db().write(args.at(1), ValueType.STREAM);
-        if (entry == null) {
-            throw Errors.NO_SUCH_KEY;
-        }
+        Entry entry = StreamValue.existing(client, args.at(1));
         StreamValue stream = StreamValue.edit(entry);
         refuseBelow(id, stream.lastDeletedId, "current max_deleted_entry_id");
         refuseBelow(id, stream.entries.lastId(), "the target stream top item");

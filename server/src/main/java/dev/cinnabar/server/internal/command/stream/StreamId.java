@@ -17,6 +17,8 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
     static final StreamId MAX = new StreamId(HIGHEST, HIGHEST);
     static final CommandException INVALID = Errors.of("Invalid stream ID specified as stream command argument");
 
+    static final String LIST_USAGE = "IDS (<numids:int> <id> ...)";
+
     private static final int LONGEST_ARGUMENT = 127;
     private static final int SAFE_DIGITS = 18;
 
@@ -62,9 +64,9 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
         return excluded.previous();
     }
 
-    /** Parses all arguments from {@code first} on, so that a bad one is found before anything changes. */
-    static StreamId[] parseAll(Args args, int first) {
-        StreamId[] ids = new StreamId[args.count() - first];
+    /** Parses the arguments from {@code first} up to {@code end}, so that a bad one is found before anything changes. */
+    static StreamId[] parseAll(Args args, int first, int end) {
+        StreamId[] ids = new StreamId[end - first];
         for (int i = 0; i < ids.length; i++) {
             ids[i] = parse(args.at(first + i));
         }

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.storage.store.Table;
 import static dev.cinnabar.server.internal.engine.Flag.BLOCKING;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** XREAD and XREADGROUP. An instance is one request. */
 final class StreamReadCommands {
     private static final long NO_BLOCKING = -1;
+    private static final long NO_CLAIMS = -1;
     /** Room for the headers that are written last. */
     private static final int CLOSING_BYTES = 4 * Reply.FRAMING_BYTES;
 
@@ -36,6 +39,11 @@ final class StreamReadCommands {
     private final boolean grouped;
     private long limit = Long.MAX_VALUE;
     private long deadline = NO_BLOCKING;
+    private long minIdleMillis = NO_CLAIMS;
+
+    /** When the first pending entry will have been idle for long enough. */
+    private long nextClaimAt = Table.NEVER;
+
     private boolean acknowledged = true;
     private boolean hasDelivered;
     private int groupAt;
@@ -55,8 +63,8 @@ final class StreamReadCommands {
                 .keys(new KeySpec.Keyword("streams", 1, KeySpec.Extent.FIRST_HALF, READS))
                 .run((client, args, reply) -> new StreamReadCommands(client, args, false).run(reply));
         table.add("xreadgroup", -7, "Delivers entries to a group's consumer, or waits for some")
-                .usage("GROUP <group> <consumer> [COUNT <count:int>] [BLOCK <milliseconds:int>] [NOACK]"
-                        + " STREAMS (<key> ... <id> ...)")
+                .usage("GROUP <group> <consumer> [COUNT <count:int>] [BLOCK <milliseconds:int>]"
+ + " [CLAIM <min-idle-time:int>] [NOACK] STREAMS (<key> ... <id> ...)")
                 .flags(WRITE, BLOCKING)
                 .keys(new KeySpec.Keyword("streams", 4, KeySpec.Extent.FIRST_HALF, READS))
                 .keysFoundBy(StreamReadCommands::findKeys)
@@ -117,6 +125,13 @@ final class StreamReadCommands {
                 requireGrouped("GROUP");
                 groupAt = at + 1;
                 at += 3;
+            } else if (args.is(at, "claim") && at + 1 < args.count()) {
+                requireGrouped("CLAIM");
+                minIdleMillis = Numbers.parse(args.at(at + 1), Errors.of("min-idle-time is not an integer or out of range"));
+                if (minIdleMillis < 0) {
+                    throw Errors.of("min-idle-time must be a positive integer");
+                }
+                at += 2;
             } else if (args.is(at, "noack")) {
                 requireGrouped("NOACK");
                 acknowledged = false;
@@ -132,8 +147,9 @@ final class StreamReadCommands {
             throw Errors.SYNTAX;
         }
         if (words % 2 != 0) {
-            throw Errors.of("Unbalanced '%s' list of streams: for each stream key an ID or '%s' must be specified."
-                    .formatted(grouped ? "xreadgroup" : "xread", grouped ? ">" : "$"));
+            String others = grouped ? " or '>'" : client.engine().dialect().pick(", '+', or '$'", " or '$'");
+            throw Errors.of("Unbalanced '%s' list of streams: for each stream key an ID%s must be specified."
+                    .formatted(grouped ? "xreadgroup" : "xread", others));
         }
         if (grouped && groupAt == 0) {
             throw Errors.of("Missing GROUP option for XREADGROUP");
@@ -164,12 +180,15 @@ final class StreamReadCommands {
         return new Source(entry, group, after.equals(StreamId.MAX) ? null : after);
     }
 
-    private static StreamId start(@Nullable StreamValue stream, Bytes id) {
+    private StreamId start(@Nullable StreamValue stream, Bytes id) {
         if (id.is("$")) {
             return stream == null ? StreamId.MIN : stream.lastId;
         }
         if (id.is("+")) {
-            return stream == null || stream.size() == 0 ? StreamId.MIN : stream.lastId.previous();
+            if (stream == null || stream.size() == 0) {
+                return StreamId.MIN;
+            }
+            return (client.engine().dialect().readsLastRemainingEntry() ? stream.entries.lastId() : stream.lastId).previous();
         }
         if (id.is(">")) {
             throw Errors.of("The > ID can be specified only when calling XREADGROUP using the GROUP <group>"
@@ -201,7 +220,9 @@ final class StreamReadCommands {
         StreamValue stream = StreamValue.of(source.entry);
         StreamId after = source.after != null ? source.after : requireNonNull(source.group).lastDelivered;
         boolean history = source.group != null && source.after != null;
-        boolean served = history || stream.entries.lastId().isAfter(after);
+        boolean hasNew = !history && stream.entries.lastId().isAfter(after);
+        boolean claims = !history && minIdleMillis != NO_CLAIMS && hasIdleEntry(source.entry, requireNonNull(source.group));
+        boolean served = history || hasNew || claims;
         if (served) {
             if (!reply.resp3()) {
                 reply.array(2);
@@ -211,12 +232,17 @@ final class StreamReadCommands {
         if (source.group != null) {
             client.requireRoom(reply, 0);
             Delivery delivery = new Delivery(
-                    client, source.entry, source.group, args.at(groupAt + 1), 1, acknowledged && served && !history);
+                    client, source.entry, source.group, args.at(groupAt + 1), 1, acknowledged && hasNew);
             try {
                 if (history) {
                     deliverAgain(delivery, after.next(), reply);
                 } else if (served) {
-                    deliverNew(delivery, after.next(), reply);
+                    int array = reply.defer();
+                    long count = claims ? deliverIdle(delivery, reply) : 0;
+                    if (hasNew && count < limit && (count == 0 || (delivery.hasRoomFor(1) && delivery.mayAdd()))) {
+                        count += deliverNew(delivery, after.next(), limit - count, reply);
+                    }
+                    reply.finishArray(array, count);
                 }
             } finally {
                 delivery.finish();
@@ -227,44 +253,86 @@ final class StreamReadCommands {
         return served;
     }
 
-    private void deliverNew(Delivery delivery, StreamId first, Reply reply) {
+    /** Whether there is an entry to claim now. If there will be one later, it notes when. */
+    private boolean hasIdleEntry(Entry entry, Group group) {
+        EntryCursor cursor = StreamValue.edit(entry).cursor();
+        for (IdTable.Row indexed = group.byDelivery().ceiling(StreamId.MIN); indexed.exists(); indexed.next()) {
+            if (cursor.find(Group.indexedId(indexed))) {
+                if (!indexed.id().isAfter(group.lastIdlePlace(minIdleMillis, client.now()))) {
+                    return true;
+                }
+                long deliveredAt = group.pending.ceiling(cursor.id()).get(Group.DELIVERED_AT);
+                long due = Math.max(0, deliveredAt) + minIdleMillis;
+                nextClaimAt = Math.min(nextClaimAt, due < 0 ? Table.NEVER : Math.max(due, client.now() + 1));
+                break;
+            }
+        }
+        return false;
+    }
+
+    /** Claims the entries that have been idle longest, and returns their number. Those that have left the stream stay pending. */
+    private long deliverIdle(Delivery delivery, Reply reply) {
+        Group group = delivery.group;
         EntryCursor cursor = delivery.stream.cursor();
-        int array = reply.defer();
+        StreamId last = group.lastIdlePlace(minIdleMillis, client.now());
+        long count = 0;
+        IdTable.Row indexed = group.byDelivery().ceiling(StreamId.MIN);
+        while (indexed.exists() && !indexed.id().isAfter(last) && count < limit && delivery.hasRoomFor(1)) {
+            StreamId place = indexed.id();
+            StreamId id = Group.indexedId(indexed);
+            if (cursor.find(id)) {
+                IdTable.Row row = group.pending.ceiling(id);
+                long deliveries = row.get(Group.DELIVERIES);
+                if (!write(cursor, reply, true, Math.max(0, client.now() - row.get(Group.DELIVERED_AT)), deliveries)) {
+                    break;
+                }
+                delivery.assign(row, id, client.now(), Group.oneMore(deliveries));
+                delivery.consumer.activeAt = client.now();
+                count++;
+            }
+            indexed = group.byDelivery().ceiling(place.next());
+        }
+        return count;
+    }
+
+    /** Returns the number of entries delivered. */
+    private long deliverNew(Delivery delivery, StreamId first, long most, Reply reply) {
+        EntryCursor cursor = delivery.stream.cursor();
         long count = 0;
         for (boolean more = cursor.ceiling(first);
                 more;
-                more = ++count < limit
+                more = ++count < most
                         && cursor.next()
                         && delivery.hasRoomFor(1)
                         && (!acknowledged || delivery.mayAdd())) {
-            if (!write(cursor, reply)) {
+            if (!write(cursor, reply, minIdleMillis != NO_CLAIMS, 0, 0)) {
                 break;
             }
             StreamId id = cursor.id();
             delivery.stream.advance(delivery.group, id);
             if (acknowledged) {
                 delivery.assign(delivery.group.pending.ceiling(id), id, client.now(), 1);
-                delivery.member.activeAt = client.now();
+                delivery.consumer.activeAt = client.now();
             }
         }
         delivery.recordPosition();
-        reply.finishArray(array, count);
+        return count;
     }
 
     private void deliverAgain(Delivery delivery, StreamId first, Reply reply) {
         EntryCursor cursor = delivery.stream.cursor();
         int array = reply.defer();
         long count = 0;
-        for (IdTable.Row own = delivery.member.pending.ceiling(first);
+        for (IdTable.Row own = delivery.consumer.pending.ceiling(first);
                 own.exists() && count < limit && delivery.hasRoomFor(1);
                 own.next()) {
             StreamId id = own.id();
             if (cursor.find(id)) {
-                if (!write(cursor, reply)) {
+                if (!write(cursor, reply, false, 0, 0)) {
                     break;
                 }
                 IdTable.Row row = delivery.group.pending.ceiling(id);
-                delivery.assign(row, id, client.now(), row.get(Group.DELIVERIES) + 1);
+                delivery.assign(row, id, client.now(), Group.oneMore(row.get(Group.DELIVERIES)));
             } else if (!client.hasRoom(reply, 2L * CLOSING_BYTES)) {
                 break;
             } else {
@@ -278,9 +346,13 @@ final class StreamReadCommands {
     }
 
     /** Writes an entry that is about to be delivered, if the reply has room. With none for the first, the command fails. */
-    private boolean write(EntryCursor cursor, Reply reply) {
+    private boolean write(EntryCursor cursor, Reply reply, boolean withHistory, long idleMillis, long deliveries) {
         int mark = reply.mark();
-        cursor.write(reply);
+        cursor.write(reply, withHistory ? 2 : 0);
+        if (withHistory) {
+            reply.integer(idleMillis);
+            reply.integer(deliveries);
+        }
         if (client.hasRoom(reply, CLOSING_BYTES)) {
             hasDelivered = true;
             return true;
@@ -302,6 +374,7 @@ final class StreamReadCommands {
         Wait wait = client.engine().waits().blockOnKeys(client, retry, firstKey, keyCount, ValueType.STREAM, deadline);
         if (grouped) {
             wait.alsoWakeOnDeletion();
+            client.engine().waits().retryAt(wait, nextClaimAt);
         }
     }
 }

@@ -7,7 +7,7 @@ import dev.cinnabar.server.internal.rdb.ListpackReader;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbInput;
 import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.storage.store.Database;
+
 import dev.cinnabar.server.internal.storage.store.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -15,14 +15,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one saved stream. The second version of the format (Redis 7.0) added the counts behind a group's lag, and the
- * third (7.2) the time at which a consumer was last active.
+ * Reads one saved stream. The second version of the format (Redis 7.0) added the counts behind a group's lag, the
+ * third (7.2) the time at which a consumer was last active, the fourth (8.6) idempotent producers, and the fifth (8.8) pending
+ * entries without an owner.
  */
 final class StreamReader {
     private final RdbInput in;
     private final StreamValue stream;
     private final boolean hasCounts;
     private final boolean hasActiveTimes;
+    private final boolean hasUnowned;
     private final Args words = new Args();
     private StreamId previous = StreamId.MIN;
 
@@ -31,11 +33,16 @@ final class StreamReader {
         this.stream = stream;
         hasCounts = type >= RdbCode.STREAM_2;
         hasActiveTimes = type >= RdbCode.STREAM_3;
+        hasUnowned = type >= RdbCode.STREAM_5;
     }
 
-    static Entry read(RdbInput in, int type, Database database, Bytes key) {
-        Entry entry = StreamValue.create(database, key);
-        new StreamReader(in, type, StreamValue.of(entry)).readStream();
+    /** Fills the empty stream of {@code entry}, and returns that. */
+    static Entry read(RdbInput in, int type, Entry entry) {
+        StreamReader reader = new StreamReader(in, type, StreamValue.of(entry));
+        reader.readStream();
+        if (type >= RdbCode.STREAM_4) {
+            reader.readProducers(entry.database().keyspace().now());
+        }
         return entry;
     }
 
@@ -123,22 +130,53 @@ final class StreamReader {
             row.set(Group.DELIVERIES, in.readLength());
         }
         for (int left = in.readCount(); left > 0; left--) {
-            readMember(group, unowned);
+            readConsumer(group, unowned);
+        }
+        for (int left = hasUnowned ? in.readCount() : 0; left > 0; left--) {
+            StreamId id = readRawId();
+            IdTable.Row saved = unowned.ceiling(id);
+            check(saved.is(id), "an entry that was handed back is not pending");
+            group.disown(group.pending.ceiling(id), id, saved.get(Group.DELIVERIES));
+            saved.remove();
         }
         check(unowned.size() == 0, "a pending entry has no consumer");
     }
 
-    private void readMember(Group group, IdTable unowned) {
+    /** Redis writes this part for every stream. One that has never used it stays a stream that Valkey can load too. */
+    private void readProducers(long now) {
+        Producers.Window window = new Producers.Window(in.readCount(), in.readCount());
+        check(
+                window.seconds() >= 1 && window.seconds() <= Producers.Window.MAX_SECONDS
+                        && window.messages() >= 1 && window.messages() <= Producers.Window.MAX_MESSAGES,
+                "a stream's limits for idempotent IDs are out of range");
+        Producers producers = new Producers();
+        for (int left = in.readCount(); left > 0; left--) {
+            Bytes name = in.readString().copy();
+            for (int messages = in.readCount(); messages > 0; messages--) {
+                Bytes message = in.readString().copy();
+                check(name.length() > 0 && message.length() > 0, "an idempotent ID is empty");
+                producers.remember(name, message, readId(), window, now);
+            }
+        }
+        producers.added = in.readLength();
+        producers.duplicates = in.readLength();
+        if (producers.added != 0 || producers.bytes() > 0 || !window.isSameAs(stream.window)) {
+            stream.window = window;
+            stream.producers = producers;
+        }
+    }
+
+    private void readConsumer(Group group, IdTable unowned) {
         Bytes name = in.readString().copy();
-        check(group.member(name) == null, "a consumer comes twice");
-        Member member = group.addMember(name, in.readLong());
-        member.activeAt = hasActiveTimes ? in.readLong() : member.seenAt;
+        check(group.consumer(name) == null, "a consumer comes twice");
+        Consumer consumer = group.addConsumer(name, in.readLong());
+        consumer.activeAt = hasActiveTimes ? in.readLong() : consumer.seenAt;
         for (int left = in.readCount(); left > 0; left--) {
             StreamId id = readRawId();
             IdTable.Row saved = unowned.ceiling(id);
             check(saved.is(id), "a consumer's pending entry is not the group's");
             group.assign(
-                    group.pending.ceiling(id), id, member, saved.get(Group.DELIVERED_AT), saved.get(Group.DELIVERIES));
+                    group.pending.ceiling(id), id, consumer, saved.get(Group.DELIVERED_AT), saved.get(Group.DELIVERIES));
             saved.remove();
         }
     }

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import java.util.Map;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.rdb.ValueWriter;
 import java.util.ArrayList;
@@ -10,8 +11,8 @@ final class StreamRebuild extends StreamWalk {
     private final Bytes key;
     private final ValueWriter.Commands out;
 
-    StreamRebuild(StreamValue stream, Bytes key, ValueWriter.Commands out) {
-        super(stream);
+    StreamRebuild(StreamValue stream, long now, Bytes key, ValueWriter.Commands out) {
+        super(stream, now);
         this.key = key;
         this.out = out;
     }
@@ -70,13 +71,33 @@ final class StreamRebuild extends StreamWalk {
 
     @Override
     void pending(Group group, IdTable.Row row) {
-        out.add("XCLAIM", Delivery.claim(key, group, row).toArray(new Bytes[0]));
+        if (group.owner(row) != null) {
+            out.add("XCLAIM", Delivery.claim(key, group, row).toArray(new Bytes[0]));
+        }
     }
 
     @Override
-    void member(Group group, Member member) {
-        if (member.pending.size() == 0) {
-            out.add("XGROUP", Bytes.of("CREATECONSUMER"), key, group.name, member.name);
+    void unowned(Group group, StreamId id) {
+        Bytes deliveries = Bytes.of(group.pending.ceiling(id).get(Group.DELIVERIES));
+        out.add("XNACK", key, group.name, Bytes.of("FAIL"), Bytes.of("IDS"), Bytes.of(1), id.text(), Bytes.of("RETRYCOUNT"), deliveries, Bytes.of("FORCE"));
+    }
+
+    @Override
+    void afterGroups(int producerCount) {
+        if (stream.producers != null) {
+            out.add("XCFGSET", ProducerCommands.configuration(key, stream.window));
+        }
+    }
+
+    @Override
+    void producer(Bytes name, List<Map.Entry<Bytes, StreamId>> messages) {
+        messages.forEach(message -> out.add("XIDMPRECORD", key, name, message.getKey(), message.getValue().text()));
+    }
+
+    @Override
+    void consumer(Group group, Consumer consumer) {
+        if (consumer.pending.size() == 0) {
+            out.add("XGROUP", Bytes.of("CREATECONSUMER"), key, group.name, consumer.name);
         }
     }
 }

@@ -1,5 +1,8 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.engine.Session;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
@@ -17,7 +20,7 @@ final class StreamValue extends LargeValue {
     /** A count of entries that deletions have made impossible to tell. */
     static final long UNKNOWN = -1;
 
-    private static final int OBJECT_BYTES = 224;
+    private static final int OBJECT_BYTES = 256;
 
     final Entries entries = new Entries();
     /** In order of name. */
@@ -30,6 +33,28 @@ final class StreamValue extends LargeValue {
     long entriesAdded;
     long groupBytes;
 
+    /** The sum of the groups' {@link Group#unowned}. */
+    long unownedEntries;
+
+    Producers.Window window;
+
+    /** Null until idempotent XADD is first used or configured. */
+    @Nullable
+    Producers producers;
+
+    private StreamValue(Producers.Window window) {
+        this.window = window;
+    }
+
+    /** A key that the command may change, and that must exist. */
+    static Entry existing(Session client, Bytes key) {
+        Entry entry = client.db().write(key, ValueType.STREAM);
+        if (entry == null) {
+            throw Errors.NO_SUCH_KEY;
+        }
+        return entry;
+    }
+
     static StreamValue of(Entry entry) {
         return (StreamValue) requireNonNull(entry.large());
     }
@@ -41,9 +66,9 @@ final class StreamValue extends LargeValue {
     }
 
     /** Makes an absent key hold an empty stream. */
-    static Entry create(Database database, Bytes key) {
+    static Entry create(Database database, Bytes key, StreamSettings settings) {
         Entry entry = database.create(key, ValueType.STREAM, Integer.BYTES, Table.NEVER);
-        entry.setLarge(new StreamValue());
+        entry.setLarge(new StreamValue(settings.window()));
         return entry;
     }
 
@@ -54,13 +79,19 @@ final class StreamValue extends LargeValue {
 
     @Override
     public long bytes() {
-        return OBJECT_BYTES + entries.bytes() + groupBytes;
+        return OBJECT_BYTES + entries.bytes() + groupBytes + (producers == null ? 0 : producers.bytes());
+    }
+
+    @Override
+    public boolean isRedisOnly() {
+        return producers != null || unownedEntries > 0;
     }
 
     /** Shares the entries and the pending lists' pages, so it is also how a snapshot freezes a stream. */
     @Override
     public StreamValue copy() {
-        StreamValue copy = new StreamValue();
+        StreamValue copy = new StreamValue(window);
+        copy.producers = producers == null ? null : producers.copy();
         entries.copyTo(copy.entries);
         groups.forEach((name, group) -> copy.groups.put(name, group.copyFor(copy)));
         copy.lastId = lastId;
@@ -78,6 +109,33 @@ final class StreamValue extends LargeValue {
         return new EntryCursor(entries);
     }
 
+    Producers useProducers() {
+        if (producers == null) {
+            producers = new Producers();
+        }
+        return producers;
+    }
+
+    /** Deletes an entry as XDEL does, and returns whether it was there. */
+    boolean delete(EntryCursor cursor, StreamId id) {
+        boolean found = cursor.find(id);
+        if (found) {
+            cursor.delete();
+            lastDeletedId = id.isAfter(lastDeletedId) ? id : lastDeletedId;
+        }
+        return found;
+    }
+
+    /** Whether some group has yet to read an entry, or to acknowledge it. */
+    boolean isReferenced(StreamId id) {
+        for (Group group : groups.values()) {
+            if (id.isAfter(group.lastDelivered) || group.isPending(id)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     Group addGroup(Bytes name, StreamId lastDelivered, long entriesRead) {
         Group group = new Group(this, name, lastDelivered, entriesRead);
         groups.put(group.name, group);
@@ -87,6 +145,7 @@ final class StreamValue extends LargeValue {
     void removeGroup(Group group) {
         groups.remove(group.name);
         groupBytes -= group.bytes();
+        unownedEntries -= group.unowned();
     }
 
     /** Moves a group on to {@code id}, the first entry that it has not read. */
@@ -98,7 +157,12 @@ final class StreamValue extends LargeValue {
 
     /** The number of entries that a group has yet to read, or null if that cannot be told. */
     @Nullable
-    Long lag(Group group) {
+    Long lag(Group group, Dialect dialect) {
+        StreamId firstId = entries.firstId();
+        if (dialect.lagIgnoresTrimmedEntries()
+                && (size() == 0 || (firstId.isAfter(group.lastDelivered) && firstId.isAfter(lastDeletedId)))) {
+            return size();
+        }
         long read = entriesAdded > 0 && keepsCount(group) ? group.entriesRead : addedUpTo(group.lastDelivered);
         return read == UNKNOWN ? null : entriesAdded - read;
     }

@@ -1,21 +1,37 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import java.util.List;
+import java.util.Map;
+import static java.util.Objects.requireNonNull;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import java.util.Collections;
 import dev.cinnabar.server.internal.storage.value.Frozen;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /** Visits all of a stream that does not change, in the order of its saved form, a few parts at a time. */
 abstract class StreamWalk implements Frozen {
-    final StreamValue stream;
+    /** What {@link #row} goes through. */
+    private enum Part {
+        PENDING,
+        OWNED,
+        UNOWNED
+    }
 
+    final StreamValue stream;
+    private final long now;
     private final Iterator<Group> groups;
     private int nextNode;
     private @Nullable Group group;
-    private @Nullable Iterator<Member> members;
+    private Part part = Part.PENDING;
+    private Iterator<Consumer> consumers = Collections.emptyIterator();
     private IdTable.@Nullable Row row;
+    private long unownedLeft;
+    private @Nullable Iterator<Bytes> producers;
 
-    StreamWalk(StreamValue stream) {
+    StreamWalk(StreamValue stream, long now) {
         this.stream = stream;
+        this.now = now;
         groups = stream.groups.values().iterator();
     }
 
@@ -29,10 +45,21 @@ abstract class StreamWalk implements Frozen {
 
     void afterPending(Group finished) {}
 
-    abstract void member(Group group, Member member);
+    abstract void consumer(Group group, Consumer consumer);
 
-    /** A pending entry of the latest {@link #member}. */
+    /** A pending entry of the latest {@link #consumer}. */
     void owned(IdTable.Row ownedRow) {}
+
+    void afterConsumers(Group finished) {}
+
+    /** A pending entry without an owner. They come in the order in which they are to be claimed. */
+    abstract void unowned(Group group, StreamId id);
+
+    abstract void afterGroups(int producerCount);
+
+    abstract void producer(Bytes name, List<Map.Entry<Bytes, StreamId>> messages);
+
+    void end() {}
 
     @Override
     public final boolean advance(int count) {
@@ -48,10 +75,20 @@ abstract class StreamWalk implements Frozen {
                 stepWithin(group);
             } else if (groups.hasNext()) {
                 group = groups.next();
-                members = null;
+                part = Part.PENDING;
                 row = group.pending.ceiling(StreamId.MIN);
                 group(group);
+            } else if (producers == null) {
+                List<Bytes> names = stream.producers == null ? List.of() : stream.producers.names(stream.window, now);
+                producers = names.iterator();
+                afterGroups(names.size());
+            } else if (producers.hasNext()) {
+                Bytes name = producers.next();
+                List<Map.Entry<Bytes, StreamId>> messages = requireNonNull(stream.producers).messages(name, stream.window, now);
+                done += messages.size();
+                producer(name, messages);
             } else {
+                end();
                 return true;
             }
         }
@@ -59,22 +96,33 @@ abstract class StreamWalk implements Frozen {
     }
 
     private void stepWithin(Group current) {
-        if (row != null && row.exists()) {
-            if (members == null) {
+        if (part == Part.UNOWNED) {
+            if (unownedLeft-- == 0) {
+                group = null;
+            } else {
+                unowned(current, Group.indexedId(requireNonNull(row)));
+                row.next();
+            }
+        } else if (row != null && row.exists()) {
+            if (part == Part.PENDING) {
                 pending(current, row);
             } else {
                 owned(row);
             }
             row.next();
-        } else if (members == null) {
-            members = current.members().iterator();
+        } else if (part == Part.PENDING) {
+            part = Part.OWNED;
+            consumers = current.consumers().iterator();
             afterPending(current);
-        } else if (members.hasNext()) {
-            Member member = members.next();
-            row = member.pending.ceiling(StreamId.MIN);
-            member(current, member);
+        } else if (consumers.hasNext()) {
+            Consumer consumer = consumers.next();
+            row = consumer.pending.ceiling(StreamId.MIN);
+            consumer(current, consumer);
         } else {
-            group = null;
+            part = Part.UNOWNED;
+            unownedLeft = current.unowned();
+            row = unownedLeft == 0 ? null : current.byDelivery().ceiling(StreamId.MIN);
+            afterConsumers(current);
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import java.util.List;
+import java.util.Map;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.rdb.ListpackWriter;
 import dev.cinnabar.server.internal.rdb.RdbCode;
@@ -11,7 +13,10 @@ import dev.cinnabar.server.internal.storage.value.Frozen;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a stream as Redis 7.2 and Valkey do: a listpack for each node, then the counts, then the groups. */
+/**
+ * Writes a stream as Redis 7.2 and Valkey do: a listpack for each node, then the counts, then the groups. A stream that needs
+ * Redis 8.8's form also has, after each group, its entries without an owner, and at the end its idempotent producers.
+ */
 final class StreamWriter implements ValueWriter {
     /** The flags of an entry in a listpack. */
     static final int DELETED = 1;
@@ -24,25 +29,29 @@ final class StreamWriter implements ValueWriter {
 
     @Override
     public int type(Entry entry) {
-        return RdbCode.STREAM_3;
+        return StreamValue.of(entry).isRedisOnly() ? RdbCode.STREAM_5 : RdbCode.STREAM_3;
     }
 
     @Override
     public void write(Entry entry, RdbOutput out) {
-        new Steps(StreamValue.of(entry), out).advance(Integer.MAX_VALUE);
+        new Steps(StreamValue.of(entry), now(entry), out).advance(Integer.MAX_VALUE);
     }
 
     @Override
     public Frozen freeze(Entry entry, RdbOutput out) {
-        return new Steps(StreamValue.of(entry).copy(), out);
+        return new Steps(StreamValue.of(entry).copy(), now(entry), out);
     }
 
     @Override
     public @Nullable Frozen asCommands(Entry entry, boolean freezes, Commands out) {
         StreamValue stream = StreamValue.of(entry);
         return StreamRebuild.isPossible(stream)
-                ? new StreamRebuild(stream.copy(), entry.key().copy(), out)
+                ? new StreamRebuild(stream.copy(), now(entry), entry.key().copy(), out)
                 : null;
+    }
+
+    private static long now(Entry entry) {
+        return entry.database().keyspace().now();
     }
 
     private static final class Steps extends StreamWalk {
@@ -52,8 +61,8 @@ final class StreamWriter implements ValueWriter {
         private final ByteBuffer rawId = ByteBuffer.allocate(ID_BYTES);
         private final Args words = new Args();
 
-        Steps(StreamValue stream, RdbOutput out) {
-            super(stream);
+        Steps(StreamValue stream, long now, RdbOutput out) {
+            super(stream, now);
             this.out = out;
             out.writeLength(stream.entries.nodes.size());
         }
@@ -123,20 +132,59 @@ final class StreamWriter implements ValueWriter {
 
         @Override
         void afterPending(Group group) {
-            out.writeLength(group.members().size());
+            out.writeLength(group.consumers().size());
         }
 
         @Override
-        void member(Group group, Member member) {
-            out.writeString(member.name);
-            out.writeLong(member.seenAt);
-            out.writeLong(member.activeAt);
-            out.writeLength(member.pending.size());
+        void consumer(Group group, Consumer consumer) {
+            out.writeString(consumer.name);
+            out.writeLong(consumer.seenAt);
+            out.writeLong(consumer.activeAt);
+            out.writeLength(consumer.pending.size());
         }
 
         @Override
         void owned(IdTable.Row row) {
             out.writeRaw(raw(row.id()));
+        }
+
+        @Override
+        void afterConsumers(Group group) {
+            if (stream.isRedisOnly()) {
+                out.writeLength(group.unowned());
+            }
+        }
+
+        @Override
+        void unowned(Group group, StreamId id) {
+            out.writeRaw(raw(id));
+        }
+
+        @Override
+        void afterGroups(int producerCount) {
+            if (stream.isRedisOnly()) {
+                out.writeLength(stream.window.seconds());
+                out.writeLength(stream.window.messages());
+                out.writeLength(producerCount);
+            }
+        }
+
+        @Override
+        void producer(Bytes name, List<Map.Entry<Bytes, StreamId>> messages) {
+            out.writeString(name);
+            out.writeLength(messages.size());
+            for (Map.Entry<Bytes, StreamId> message : messages) {
+                out.writeString(message.getKey());
+                writeId(message.getValue());
+            }
+        }
+
+        @Override
+        void end() {
+            if (stream.isRedisOnly()) {
+                out.writeLength(stream.producers == null ? 0 : stream.producers.added);
+                out.writeLength(stream.producers == null ? 0 : stream.producers.duplicates);
+            }
         }
 
         private void writeId(StreamId id) {

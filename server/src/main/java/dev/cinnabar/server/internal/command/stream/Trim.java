@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
@@ -21,9 +22,17 @@ final class Trim {
     private long maxLength;
     private @Nullable StreamId minId;
     private long limit = DEFAULT_LIMIT;
+    private @Nullable References references;
+
+    /** Whether the trim did something that it would not have done with {@link References#KEEPREF}. */
+    private boolean mindedGroups;
 
     /** Takes the option at {@code index}, and returns the index after it; {@code index} itself if it is none of ours. */
     int parseOption(Args args, int index) {
+        if (references == null && References.at(args, index) != null) {
+            references = References.at(args, index);
+            return index + 1;
+        }
         if (index + 1 == args.count()) {
             return index;
         }
@@ -65,13 +74,17 @@ final class Trim {
         }
     }
 
-    /** Whether the outcome depends on how the entries lie in nodes, so that it cannot be replayed as it came. */
-    boolean isApproximate() {
-        return approximate;
+    /** Whether the journal must get the trim's {@link #addOutcome outcome}, as not every replica would do the same. */
+    boolean needsRewriting() {
+        return approximate || references != null;
     }
 
     /** Returns the number of entries removed. */
-    long apply(Entries entries, Entries.NodeLimits nodeLimits) {
+    long apply(StreamValue stream, Entries.NodeLimits nodeLimits) {
+        Entries entries = stream.entries;
+        if (given && references != null && references != References.KEEPREF) {
+            return applyToEachEntry(stream, budget(nodeLimits));
+        }
         long before = entries.size();
         long budget = budget(nodeLimits);
         while (given && entries.size() > 0) {
@@ -88,9 +101,47 @@ final class Trim {
         return before - entries.size();
     }
 
-    /** Adds the options of an exact trim that has the outcome that this one had. */
-    static void addOutcome(List<Bytes> words, Entries entries) {
+    /** Goes entry by entry even with {@code ~}, which then only limits the work. */
+    private long applyToEachEntry(StreamValue stream, long budget) {
+        long removed = 0;
+        boolean hasSkipped = false;
+        StreamId readByAll = StreamId.MAX;
+        for (Group group : references == References.ACKED ? stream.groups.values() : List.<Group>of()) {
+            readByAll = readByAll.isAfter(group.lastDelivered) ? group.lastDelivered : readByAll;
+        }
+        EntryCursor cursor = stream.cursor();
+        Node node = null;
+        for (boolean more = cursor.ceiling(StreamId.MIN); more; ) {
+            StreamId id = cursor.id();
+            if (id.isAfter(readByAll) || (minId == null ? stream.size() <= maxLength : !minId.isAfter(id))) {
+                break;
+            }
+            if (!cursor.node().equals(node) && cursor.node().live > budget - removed) {
+                break;
+            }
+            node = cursor.node();
+            if (references == References.ACKED && stream.isReferenced(id)) {
+                hasSkipped = true;
+                more = cursor.next();
+                continue;
+            }
+            for (Group group : references == References.DELREF ? stream.groups.values() : List.<Group>of()) {
+                mindedGroups |= group.release(id);
+            }
+            mindedGroups |= hasSkipped;
+            cursor.delete();
+            removed++;
+            more = cursor.ceiling(id);
+        }
+        return removed;
+    }
+
+    /** Adds the options of an exact trim with the outcome that this one had. It names the groups only if they mattered. */
+    void addOutcome(List<Bytes> words, Entries entries) {
         Collections.addAll(words, Bytes.of("MAXLEN"), Bytes.of("="), Bytes.of(entries.size()));
+        if (mindedGroups) {
+            words.add(Bytes.of(requireNonNull(references).name()));
+        }
     }
 
     private boolean takesWhole(Node node, Entries entries) {

@@ -1,11 +1,12 @@
 package dev.cinnabar.server.internal.feature.replication;
 
+import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.SettingText;
-import dev.cinnabar.server.internal.engine.Engine;
+
 import dev.cinnabar.server.internal.net.Outgoing;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
 import dev.cinnabar.server.internal.base.resp.Args;
@@ -89,7 +90,7 @@ final class Handshake implements Outgoing.Listener {
             ask("REPLCONF", "ip-address", settings.announcedHost.get());
         }
         ask("REPLCONF", "capa", "eof", "capa", "psync2");
-        ask("REPLCONF", "version", Engine.VALKEY_VERSION); // without it Valkey can't send fields that expire
+        ask("REPLCONF", "version", Dialect.VALKEY.version()); // without it Valkey can't send fields that expire
     }
 
     @Override

@@ -90,7 +90,10 @@ final class Replica {
 
     /** Every Valkey that knows fields with a deadline names its version, and no Redis does. */
     Snapshots.Format format() {
-        return usesOffsets && !hasNamedVersion ? Snapshots.Format.RDB_FOR_REDIS : Snapshots.Format.RDB;
+        if (hasNamedVersion) {
+            return Snapshots.Format.RDB_FOR_VALKEY;
+        }
+        return usesOffsets ? Snapshots.Format.RDB_FOR_REDIS : Snapshots.Format.RDB;
     }
 
     void resumeAt(long position) {

@@ -150,7 +150,7 @@ final class Replicas implements Journal.Sink {
                 || waiting.stream()
                         .anyMatch(replica ->
                                 !replica.isDiskless() || replica.waitedSeconds() >= settings.syncDelaySeconds.get())) {
-            for (Snapshots.Format format : List.of(Snapshots.Format.RDB, Snapshots.Format.RDB_FOR_REDIS)) {
+            for (Snapshots.Format format : Snapshots.Format.values()) {
                 Receiver[] transfers = waiting.stream()
                         .filter(replica -> replica.format() == format)
                         .map(Replica::openTransfer)

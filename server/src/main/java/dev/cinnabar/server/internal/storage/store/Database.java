@@ -41,6 +41,7 @@ public final class Database {
     private @Nullable LargeValue[] largeValues = {};
     private final IdAllocator largeNumbers = new IdAllocator();
     private long largeBytes;
+    private int redisOnlyValues;
 
     Database(Keyspace keyspace, int index) {
         this.keyspace = keyspace;
@@ -65,6 +66,11 @@ public final class Database {
 
     public int keysWithExpiringFields() {
         return fieldTimers == null ? 0 : fieldTimers.size();
+    }
+
+    /** See {@link LargeValue#isRedisOnly}. */
+    public boolean hasRedisOnlyValues() {
+        return redisOnlyValues > 0;
     }
 
     public long averageTtlMillis() {
@@ -351,6 +357,7 @@ public final class Database {
         }
         largeValues[number] = value;
         value.countedBytes = 0;
+        value.countedAsRedisOnly = false;
         recount(value);
         return number;
     }
@@ -361,11 +368,16 @@ public final class Database {
 
     void unregister(int number) {
         largeBytes -= largeValue(number).countedBytes;
+        redisOnlyValues -= largeValue(number).countedAsRedisOnly ? 1 : 0;
         largeValues[number] = null;
         largeNumbers.release(number);
     }
 
     void recount(LargeValue value) {
+        if (value.isRedisOnly() != value.countedAsRedisOnly) {
+            value.countedAsRedisOnly = !value.countedAsRedisOnly;
+            redisOnlyValues += value.countedAsRedisOnly ? 1 : -1;
+        }
         long bytes = value.bytes();
         largeBytes += bytes - value.countedBytes;
         value.countedBytes = bytes;

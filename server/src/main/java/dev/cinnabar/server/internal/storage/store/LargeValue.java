@@ -9,6 +9,8 @@ public abstract class LargeValue {
     /** What the database has counted for this value so far. */
     long countedBytes;
 
+    boolean countedAsRedisOnly;
+
     /** No field expires before this. It is {@link Table#NEVER} exactly if none has a deadline. */
     protected long dueAt = Table.NEVER;
 
@@ -25,6 +27,11 @@ public abstract class LargeValue {
 
     /** The name that OBJECT ENCODING gives. */
     public abstract String encoding();
+
+    /** Whether only Redis's newest file format can hold the value. It is asked after each change. */
+    public boolean isRedisOnly() {
+        return false;
+    }
 
     /** Gives back space after a change to {@code elements} elements, in time proportional to that. */
     public void tidy(long elements) {}

@@ -7,12 +7,12 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
  * engine waits only for a value that changes at that very time. If the heap has no room for a copy, the thread reads it
  * piece by piece instead.
  */
-final class Loan {
+final class BorrowedString {
     private Bytes text;
     private boolean copied;
     private final int length;
 
-    Loan(Bytes view) {
+    BorrowedString(Bytes view) {
         text = view;
         length = view.length();
     }

@@ -3,7 +3,7 @@ package dev.cinnabar.server.internal.command.stream;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 
 /** A consumer in a group. */
-final class Member {
+final class Consumer {
     /** The {@link #activeAt} of a consumer that has never been given an entry. */
     static final long NEVER_ACTIVE = -1;
 
@@ -17,15 +17,15 @@ final class Member {
     /** When it last got any. */
     long activeAt = NEVER_ACTIVE;
 
-    Member(Bytes name, int number, IdTable pending, long seenAt) {
+    Consumer(Bytes name, int number, IdTable pending, long seenAt) {
         this.name = name;
         this.number = number;
         this.pending = pending;
         this.seenAt = seenAt;
     }
 
-    Member copy() {
-        Member copy = new Member(name, number, pending.copy(), seenAt);
+    Consumer copy() {
+        Consumer copy = new Consumer(name, number, pending.copy(), seenAt);
         copy.activeAt = activeAt;
         return copy;
     }
