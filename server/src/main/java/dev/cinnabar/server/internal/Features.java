@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal;
 import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.base.config.InertSettings;
 import dev.cinnabar.server.internal.base.config.StandaloneSettings;
+import dev.cinnabar.server.internal.command.array.ArrayCommands;
 import dev.cinnabar.server.internal.command.bitmap.BitmapCommands;
 import dev.cinnabar.server.internal.command.core.ClientCommands;
 import dev.cinnabar.server.internal.command.core.ConnectionCommands;
@@ -107,6 +108,7 @@ final class Features {
         table.include(new StreamCommands(engine, rdb));
         table.include(new FieldExpiryCommands(engine, rdb));
         table.include(new GeoCommands());
+        table.include(new ArrayCommands(rdb));
         table.include(new SortCommands());
 
         table.include(new LcsCommand());

@@ -17,6 +17,7 @@ public enum Category {
     HYPERLOGLOG,
     GEO,
     STREAM,
+    ARRAY,
     PUBSUB,
     ADMIN,
     FAST,

@@ -36,6 +36,15 @@ public abstract class Reply {
 
     public abstract void integer(long value);
 
+    /** An integer of 64 bits without a sign. */
+    public final void unsigned(long value) {
+        if (value >= 0) {
+            integer(value);
+        } else {
+            bigNumber(Bytes.of(Long.toUnsignedString(value)));
+        }
+    }
+
     public abstract void bulk(byte[] array, int offset, int length);
 
     public abstract void nil();

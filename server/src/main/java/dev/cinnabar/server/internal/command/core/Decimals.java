@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The arithmetic of INCRBYFLOAT. Valkey adds C long doubles, whose precision depends on the processor, and prints 17
  * decimals. Adding in decimal gives the same short results, and no binary noise in long ones.
  */
-final class Decimals {
+public final class Decimals {
     private static final int DECIMALS = 17;
     private static final int MAX_TEXT_BYTES = 5 * 1024;
     /** The range of a long double. */
@@ -52,7 +52,7 @@ final class Decimals {
     }
 
     /** Gives null for an infinity. */
-    static @Nullable BigDecimal parse(Bytes text, CommandException malformed) {
+    public static @Nullable BigDecimal parse(Bytes text, CommandException malformed) {
         if (text.length() >= MAX_TEXT_BYTES || !Doubles.hasOnlyDecimalCharacters(text)) {
             if (Double.isInfinite(Doubles.parse(text))) {
                 return null;

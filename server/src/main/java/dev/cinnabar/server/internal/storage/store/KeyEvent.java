@@ -38,6 +38,7 @@ public record KeyEvent(Kind kind, String name, List<Bytes> subkeys) {
         EXPIRED('x'),
         EVICTED('e'),
         STREAM('t'),
+        ARRAY('a'),
         MODULE('d'),
         NEW('n'),
         OVERWRITTEN('o'),

@@ -9,6 +9,7 @@ public enum ValueType {
     HASH("hash", true),
     STREAM("stream", false),
 
+    ARRAY("array", true),
     /** All types of extensions. {@link Entry#typeName} tells them apart. */
     EXTENSION("module", false);
 
