@@ -77,6 +77,7 @@ public final class Contents {
             case "zset" -> client.call("ZRANGE", key, 0, -1, "WITHSCORES");
             case "hash" -> hash(client, key);
             case "stream" -> stream(client, key);
+            case "array" -> client.call("ARNEXT", key) + " " + client.call("ARSCAN", key, 0, "18446744073709551614");
             default -> client.call("DUMP", key);
         };
     }

@@ -27,6 +27,7 @@ public final class RandomRequests {
             "bigzset",
             "places",
             "stream",
+            "array",
             "visitors",
             "bloom",
             "absent");
@@ -74,7 +75,20 @@ public final class RandomRequests {
             georadius(_ro)?: K N N N km COUNT N STORE K
             georadiusbymember(_ro)?: K W N km STOREDIST K
             xadd: K MAXLEN/MINID ~/= N I W W
+            xadd: K IDMP W W MAXLEN N DELREF/ACKED * W W
+            xadd: K IDMPAUTO W * W W
             xtrim: K MAXLEN/MINID ~/= N LIMIT N
+            xtrim: K DELREF/ACKED MAXLEN/MINID N
+            xdelex: K KEEPREF/DELREF/ACKED IDS 2 I I
+            xackdel: K a KEEPREF/DELREF/ACKED IDS 2 I I
+            xnack: K a SILENT/FAIL/FATAL IDS 1 I FORCE RETRYCOUNT N
+            xcfgset: K IDMP-MAXSIZE N
+            xidmprecord: K W W I
+            xreadgroup: GROUP a W CLAIM N STREAMS K >
+            ar(set|ring): K N W W
+            armset: K N W N W
+            arop: K N N SUM/MIN/MAX/XOR/USED/MATCH W
+            argrep: K -/N +/N EXACT/MATCH/GLOB/RE W NOCASE/WITHVALUES
             x(rev)?range: K I I COUNT N
             xread: COUNT/BLOCK N STREAMS K I
             xreadgroup: GROUP a W COUNT/BLOCK N STREAMS K >/0/I
@@ -133,6 +147,7 @@ public final class RandomRequests {
                 XADD @stream 3-1 b 3
                 XGROUP CREATE @stream a 0
                 XREADGROUP GROUP a a COUNT 2 STREAMS @stream >
+                ARMSET @array 0 a 1 2 5 LONG 70000 1.5
                 PFADD @visitors a b
                 BF.ADD @bloom a
                 """.replace("@", prefix)

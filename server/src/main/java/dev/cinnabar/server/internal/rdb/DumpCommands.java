@@ -87,6 +87,9 @@ public final class DumpCommands implements CommandFamily {
             existing.delete(KeyEvent.DEL);
             client.journalAsDeletion(key);
         }
+        if (client.keyspace().isPast(expiresAt) && client.engine().dialect().countsRestoredAsExpired()) {
+            client.keyspace().stats().countExpiredKey();
+        }
         if (!client.keyspace().isPast(expiresAt)) {
             ValueType replaced = existing == null ? null : existing.type();
             Entry entry = decoded.transferTo(client.db(), existing, key, false);

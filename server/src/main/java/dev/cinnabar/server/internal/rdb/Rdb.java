@@ -140,7 +140,9 @@ public final class Rdb {
         int footer = payload.offset() + bodyLength;
         int version = LittleEndian.getUnsignedShort(payload.array(), footer);
         long checksum = Crc64.update(0, payload.array(), payload.offset(), footer + Short.BYTES);
-        if (!accepts(version) || checksum != LittleEndian.getLong(payload.array(), footer + Short.BYTES)) {
+        long stored = LittleEndian.getLong(payload.array(), footer + Short.BYTES);
+        boolean unchecked = stored == 0 && (keyspace.isReplaying() || dialect().acceptsPayloadWithoutChecksum());
+        if (!accepts(version) || (checksum != stored && !unchecked)) {
             return null;
         }
         RdbInput in = new RdbInput(payload.slice(0, bodyLength));

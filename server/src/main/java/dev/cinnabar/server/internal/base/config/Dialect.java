@@ -152,7 +152,17 @@ public enum Dialect {
         return this == REDIS;
     }
 
-    // Streams and arrays
+    // Streams, arrays and payloads
+
+    /** Whether RESTORE takes a payload with zero for its checksum. */
+    public boolean acceptsPayloadWithoutChecksum() {
+        return this == REDIS;
+    }
+
+    /** Whether {@code expired_keys} counts a key that RESTORE is given a past deadline for. */
+    public boolean countsRestoredAsExpired() {
+        return this == REDIS;
+    }
 
     /** Whether {@code XREAD +} finds the last entry that is left, after the newest has been deleted. */
     public boolean readsLastRemainingEntry() {

@@ -50,7 +50,7 @@ public final class InertSettings {
         report.run();
     }
 
-    /** Freeing takes constant time, compaction is always on, and lists choose their own chunks. */
+    /** Freeing takes constant time, compaction is always on, and lists and arrays choose their own chunks. */
     private static void memoryLayout(InertDeclarations inert) {
         for (String kind : List.of("eviction", "user-del", "user-flush")) {
             inert.flag("lazyfree-lazy-" + kind, Dialect::freesLazily);
@@ -59,6 +59,9 @@ public final class InertSettings {
         inert.number("list-max-ziplist-entries", 512, 0, MAX, HIDDEN);
         inert.number("list-max-ziplist-value", 64, 0, MAX, HIDDEN);
         inert.number("list-compress-depth", 0, 0, MAX);
+        inert.number("array-slice-size", 4096, 256, 65_536);
+        inert.number("array-sparse-kmax", 10, 0, 256);
+        inert.number("array-sparse-kmin", 5, 0, 256);
         inert.flag("activerehashing", true);
         inert.flag("jemalloc-bg-thread", true);
         inert.flag("disable-thp", true, IMMUTABLE);

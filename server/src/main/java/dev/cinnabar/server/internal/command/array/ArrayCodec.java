@@ -26,11 +26,6 @@ final class ArrayCodec implements ValueReader, ValueWriter {
     private static final int SHORT_TEXT = 3;
     private static final int MAX_SHORT_TEXT_BYTES = 7;
 
-    /** Every decimal of the first many digits survives being a double, and the second are enough for any double. */
-    private static final int SAFE_DIGITS = 15;
-
-    private static final int MAX_DIGITS = 17;
-
     @Override
     public int type(Entry entry) {
         return RdbCode.ARRAY;
@@ -104,21 +99,9 @@ final class ArrayCodec implements ValueReader, ValueWriter {
         return entry;
     }
 
-    /** Redis keeps a text as a double only if it is that double's shortest form, with a point and without an exponent. */
     private static Bytes spell(double value) {
         RdbException.check(Double.isFinite(value), "an array's number is not finite");
-        BigDecimal exact = new BigDecimal(value);
-        if (value == Math.rint(value)) {
-            return Bytes.of((Double.compare(value, -0.0) == 0 ? "-0" : exact.toPlainString()) + ".0");
-        }
-        BigDecimal shortest = exact;
-        for (int digits = SAFE_DIGITS; digits <= MAX_DIGITS; digits++) {
-            shortest = exact.round(new MathContext(digits, RoundingMode.HALF_EVEN));
-            if (Double.parseDouble(shortest.toString()) == value) {
-                break;
-            }
-        }
-        return Bytes.of(shortest.stripTrailingZeros().toPlainString());
+        return RedisFloats.spell(value);
     }
 
     /** Hands over the elements of a tree that does not change, a few at a time. */

@@ -58,11 +58,21 @@ final class Branch extends Node {
     /** Makes room, so that the next {@link #insert} cannot fail. */
     void reserve() {
         if (count == bounds.length) {
-            int capacity = Math.min(MAX_CHILDREN, 2 * count);
-            long[] grown = Arrays.copyOf(bounds, capacity);
-            children = Arrays.copyOf(children, capacity);
-            bounds = grown;
+            resize(Math.min(MAX_CHILDREN, 2 * count));
         }
+    }
+
+    /** Gives back room once most children have gone. */
+    void shrink() {
+        if (count < bounds.length / 4) {
+            resize(2 * count);
+        }
+    }
+
+    private void resize(int capacity) {
+        long[] resized = Arrays.copyOf(bounds, capacity);
+        children = Arrays.copyOf(children, capacity);
+        bounds = resized;
     }
 
     void insert(int at, long bound, Node child) {

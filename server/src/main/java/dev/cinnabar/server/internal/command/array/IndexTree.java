@@ -201,6 +201,9 @@ final class IndexTree {
         }
         mergeLeaves(branch, first);
         mergeLeaves(branch, first - 1);
+        long before = branch.bytes();
+        branch.shrink();
+        bytes += branch.bytes() - before;
         return false;
     }
 

@@ -37,7 +37,7 @@ final class Delivery {
     private final long maxGroupBytes;
 
     private boolean consumerUnrecorded;
-    private long changes;
+    private boolean changed;
 
     /** Finds or creates the consumer, if that is {@link #isPossible possible}. The caller must {@link #finish}. */
     Delivery(Session client, Entry entry, Group group, Bytes consumerName, int claims, boolean adds) {
@@ -112,7 +112,7 @@ final class Delivery {
     /** Drops a pending entry that is no longer in the stream, as claiming it does when the journal is replayed. */
     void dropDeleted(IdTable.Row row) {
         if (group.owner(row) == null) {
-            changes++;
+            changed = true;
             client.journalAs("XACK", entry.key(), group.name, row.id().text());
         } else {
             record(row);
@@ -122,7 +122,7 @@ final class Delivery {
 
     /** Records how far the group has read. */
     void recordPosition() {
-        changes++;
+        changed = true;
         if (client.isJournalled()) {
             client.journalAs(
                     "XGROUP",
@@ -139,14 +139,14 @@ final class Delivery {
         if (consumerUnrecorded) {
             client.journalAs("XGROUP", Bytes.of("CREATECONSUMER"), entry.key(), group.name, consumer.name);
         }
-        entry.changedQuietly(null, changes);
-        if (changes > 0 && group.isIndexedByDelivery()) {
+        entry.changedQuietly(null, changed ? 1 : 0);
+        if (changed && group.isIndexedByDelivery()) {
             client.engine().waits().modified(client.databaseIndex(), entry.key()); // there is a new time to wait for
         }
     }
 
     private void record(IdTable.Row row) {
-        changes++;
+        changed = true;
         if (client.isJournalled()) {
             client.journalAs("XCLAIM", claim(entry.key(), group, row));
         }

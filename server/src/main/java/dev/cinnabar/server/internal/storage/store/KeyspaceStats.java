@@ -47,6 +47,10 @@ public final class KeyspaceStats {
         return expiredFields;
     }
 
+    public void countExpiredKey() {
+        expiredKeys++;
+    }
+
     public void countExpiredFields(int count) {
         expiredFields += count;
     }
