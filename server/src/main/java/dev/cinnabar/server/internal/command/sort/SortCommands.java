@@ -87,6 +87,8 @@ public final class SortCommands implements CommandFamily {
         }
     }
 
+    private boolean hasWarnedOfTies;
+
     @Override
     public void define(CommandTable table) {
         table.group("generic", Category.LIST, Category.SET, Category.SORTEDSET, Category.DANGEROUS);
@@ -108,7 +110,7 @@ public final class SortCommands implements CommandFamily {
                 .run((client, args, reply) -> sort(client, args, reply, false));
     }
 
-    private static void sort(Session client, Args args, Reply reply, boolean mayStore) {
+    private void sort(Session client, Args args, Reply reply, boolean mayStore) {
         SortOptions options = new SortOptions(
                 args,
                 mayStore,
@@ -118,7 +120,7 @@ public final class SortCommands implements CommandFamily {
         Entry source = db.read(args.at(1));
         List<Bytes> elements = source == null ? List.of() : select(client, source, options);
         if (options.target != null) {
-            store(db, options.target, elements, options, reply);
+            store(client, options.target, elements, options, reply);
             return;
         }
         reply.array((long) elements.size() * Math.max(1, options.gets.size()));
@@ -136,7 +138,8 @@ public final class SortCommands implements CommandFamily {
         }
     }
 
-    private static void store(Database db, Bytes target, List<Bytes> elements, SortOptions options, Reply reply) {
+    private void store(Session client, Bytes target, List<Bytes> elements, SortOptions options, Reply reply) {
+        Database db = client.db();
         // A pattern may name the target, so all is read before that changes.
         List<Bytes> values = new ArrayList<>();
         Heap.Tally copies = new Heap.Tally();
@@ -147,6 +150,9 @@ public final class SortCommands implements CommandFamily {
             });
         }
         Heap.require(copies.bytes()); // the list's own copy, before the target is replaced
+        if (options.alphabetical && options.by != null && !values.isEmpty()) {
+            replicateTies(client, target, values, copies.bytes());
+        }
         if (values.isEmpty()) {
             db.delete(target);
         } else {
@@ -155,6 +161,21 @@ public final class SortCommands implements CommandFamily {
             list.entry().changed(STORED, values.size());
         }
         reply.integer(values.size());
+    }
+
+    /** Each make of server orders elements with equal texts in its own way, so the journal gets the result. */
+    private void replicateTies(Session client, Bytes target, List<Bytes> values, long bytes) {
+        if (client.kind() == Session.Kind.PRIMARY && !hasWarnedOfTies) {
+            hasWarnedOfTies = true;
+            client.engine().log().warning("The primary has sent SORT with BY, ALPHA and STORE. Where weights are equal,"
+                    + " the stored list may differ here.");
+        }
+        if (client.isJournalled() && client.engine().journal().tryReserve(bytes + 2L * target.length())) {
+            List<Bytes> words = new ArrayList<>(List.of(target));
+            words.addAll(values);
+            client.journalAsDeletion(target);
+            client.journalAs("RPUSH", words);
+        }
     }
 
     /** Copies of the elements that the options ask for, in order. */
