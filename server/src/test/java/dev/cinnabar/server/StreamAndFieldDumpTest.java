@@ -23,6 +23,7 @@ class StreamAndFieldDumpTest extends ServerFixture {
 
     @Test
     void streamsAndHashesGoToValkeyAndBack() {
+        presentValkey();
         try (var valkey = ServerProcess.valkey();
                 var theirs = valkey.connect()) {
             for (var sender : List.of(client, theirs)) {

@@ -210,10 +210,10 @@ class Redis8InterchangeTest {
         }
     }
 
-    /** Redis drops the sign of a zero score in a small sorted set, and for us the last possible deadline is none. */
+    /** Redis drops the sign of a zero score in a small sorted set, and our last deadline is a millisecond before its own. */
     private static Map<String, String> byMeaning(int port) {
         var all = Contents.of(port);
-        all.replaceAll((key, value) -> value.replace("\"-0\"", "\"0\"").replace(":" + Long.MAX_VALUE + " ", ":-1 "));
+        all.replaceAll((key, value) -> value.replace("\"-0\"", "\"0\"").replace(":" + Long.MAX_VALUE, ":" + (Long.MAX_VALUE - 1)));
         return all;
     }
 
