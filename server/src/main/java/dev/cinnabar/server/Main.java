@@ -3,7 +3,7 @@ package dev.cinnabar.server;
 import dev.cinnabar.server.internal.Server;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.ConfigSource;
-import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import java.nio.file.InvalidPathException;
 import java.time.InstantSource;
 import java.util.List;
@@ -32,7 +32,7 @@ final class Main {
             case "--help", "-h" -> System.out.print(HELP);
             case "--version", "-v" ->
                 System.out.println(
-                        "Cinnabar server v=" + Server.version() + " (follows Valkey " + Engine.VALKEY_VERSION + ")");
+                        "Cinnabar server v=" + Server.version() + " (follows Redis " + Dialect.REDIS.version() + " and Valkey " + Dialect.VALKEY.version() + ")");
             default -> System.exit(serve(List.of(arguments)));
         }
     }

@@ -24,6 +24,13 @@ class CommandDocsTest extends ServerFixture {
             "set",
             "key0 string [NX | XX | IFEQ string | IFNE string | IFDEQ string | IFDNE string] [GET]"
                     + " [EX integer | PX integer | EXAT unix-time | PXAT unix-time | KEEPTTL]",
+            "xadd",
+            "key0 [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO string | IDMP string string]"
+                    + " [(MAXLEN | MINID) [= | ~] string [LIMIT integer]] (* | string) (string string) ...",
+            "xreadgroup",
+            "GROUP string string [COUNT integer] [BLOCK integer] [CLAIM integer] [NOACK] STREAMS key0 ... string ...",
+            "xtrim",
+            "key0 (MAXLEN | MINID) [= | ~] string [LIMIT integer] [KEEPREF | DELREF | ACKED]",
             "debug",
             "string [string ...]",
             "replconf",

@@ -29,9 +29,9 @@ class InterchangeTest {
         return name.equals("valkey") ? ServerProcess.valkey(options) : ServerProcess.redis(options);
     }
 
-    /** Redis cannot read Valkey's encoding of expiring fields, which is the one that we write. */
-    private static Writes writes(String peer, long seed) {
-        return peer.equals("valkey") ? new Writes(seed).withFieldExpiry() : new Writes(seed);
+    /** Redis and Valkey cannot read each other's expiring fields, so the server presents itself as the peer does. */
+    private static CinnabarServer.Builder like(String peer) {
+        return CinnabarServer.builder().option("extended-redis-compatibility", peer.equals("redis") ? "yes" : "no");
     }
 
     private static void copyFiles(Path from, Path to, String name) throws IOException {
@@ -62,7 +62,10 @@ class InterchangeTest {
     void filesGoThereAndBack(String name, String preamble) throws Exception {
         boolean byLog = !preamble.equals("rdb");
         String files = byLog ? "appendonlydir" : "dump.rdb";
-        Writes writes = writes(name, preamble.length() + Long.getLong("seed", 0));
+        Writes writes = new Writes(preamble.length() + Long.getLong("seed", 0));
+        if (name.equals("valkey")) {
+            writes.withFieldExpiry();
+        }
         Consumer<RespClient> fill = client -> {
             client.run("CONFIG SET aof-use-rdb-preamble " + (byLog ? preamble : "yes"));
             writes.applyTo(client, 800);
@@ -73,7 +76,7 @@ class InterchangeTest {
         };
         try (ServerProcess peer = peer(name, "--appendonly", byLog ? "yes" : "no", "--appendfsync", "always")) {
             Map<String, String> expected;
-            try (CinnabarServer ours = CinnabarServer.builder().dir(folder).start();
+            try (CinnabarServer ours = like(name).dir(folder).start();
                     RespClient client = new RespClient(ours.port())) {
                 fill.accept(client);
                 expected = Contents.of(ours.port());
@@ -115,7 +118,7 @@ class InterchangeTest {
                 RespClient theirs = peer.connect();
                 CinnabarServer server = CinnabarServer.start();
                 RespClient ours = new RespClient(server.port())) {
-            writes(name, 9).applyTo(ours, 1500);
+            new Writes(9).withFieldExpiry().applyTo(ours, 1500);
             ours.run("FUNCTION FLUSH");
             Map<String, String> expected = withoutDeadlines(Contents.of(server.port()));
             migrateAll(ours, peer.port());

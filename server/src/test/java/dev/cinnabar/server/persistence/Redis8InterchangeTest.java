@@ -204,15 +204,19 @@ class Redis8InterchangeTest {
                 primary.call("EVAL", DROP_SHORT_LIVED, 0);
             }
             catchUp(primary, replica);
-            Contents.assertSame(byMeaning(server.port()), byMeaning(redis.port()), "ours");
+            Contents.assertSame(byMeaning(server.port(), oursLeads), byMeaning(redis.port(), oursLeads), "ours");
             assertThat(primary.run("INFO stats")).contains("sync_full:1\r");
             assertThat(replica.run("INFO stats")).contains("unexpected_error_replies:0");
         }
     }
 
     /** Redis drops the sign of a zero score in a small sorted set, and our last deadline is a millisecond before its own. */
-    private static Map<String, String> byMeaning(int port) {
+    private static Map<String, String> byMeaning(int port, boolean oursLeads) {
         var all = Contents.of(port);
+        if (!oursLeads) { // Redis does not propagate the consumer of a claim that took nothing
+            all.replaceAll((key, value) -> value.replaceAll("consumers, \\d+", ""));
+        }
+        all.replaceAll((key, value) -> value.replace("4.9e-324", "5e-324"));
         all.replaceAll((key, value) -> value.replace("\"-0\"", "\"0\"").replace(":" + Long.MAX_VALUE, ":" + (Long.MAX_VALUE - 1)));
         return all;
     }

@@ -19,11 +19,6 @@ import java.util.function.Supplier;
 
 /** The parts that every server has. Features are handed this, and attach to its parts. */
 public final class Engine {
-    /** The Valkey release whose behaviour this server follows. */
-    public static final String VALKEY_VERSION = "9.1.2";
-    /** The Redis release that Valkey reports, for clients that choose commands by it. */
-    public static final String REDIS_VERSION = "7.2.4";
-
     private final Config config = new Config();
     private final Lifecycle lifecycle = new Lifecycle();
     private final MemoryBudget.Account memory = MemoryBudget.JVM.open();
