@@ -31,8 +31,8 @@ final class Main {
         switch (arguments.length == 0 ? "" : arguments[0]) {
             case "--help", "-h" -> System.out.print(HELP);
             case "--version", "-v" ->
-                System.out.println(
-                        "Cinnabar server v=" + Server.version() + " (follows Redis " + Dialect.REDIS.version() + " and Valkey " + Dialect.VALKEY.version() + ")");
+                System.out.println("Cinnabar server v=" + Server.version() + " (follows Redis "
+                        + Dialect.REDIS.version() + " and Valkey " + Dialect.VALKEY.version() + ")");
             default -> System.exit(serve(List.of(arguments)));
         }
     }

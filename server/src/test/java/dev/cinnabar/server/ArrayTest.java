@@ -1,7 +1,8 @@
 package dev.cinnabar.server;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class ArrayTest extends ServerFixture {
     @Test
@@ -41,7 +42,8 @@ class ArrayTest extends ServerFixture {
         assertThat(client.run("ARGREP a - + RE ((a{255}){255}){255}")).contains("Too large");
         assertThat(client.run("ARGREP a - + RE (((){255}){255}){255}")).contains("Too large");
         assertThat(client.run("ARGREP a - +" + " RE (a{200}){200}".repeat(3))).contains("Too large");
-        assertThat(client.run("ARGREP a - + RE " + "(".repeat(1000) + ")".repeat(1000))).contains("Nested");
+        assertThat(client.run("ARGREP a - + RE " + "(".repeat(1000) + ")".repeat(1000)))
+                .contains("Nested");
         assertThat(client.run("ARGREP a - + RE a" + "{1}".repeat(600))).contains("Nested");
         assertThat(client.run("ARGREP a - + RE " + "a".repeat(2049))).contains("maximum is 2048");
         assertThat(client.run("ARGREP a - +" + " MATCH a".repeat(251))).contains("maximum is 250");

@@ -76,7 +76,20 @@ class Redis8TypesDifferentialTest {
                     case 1 -> Long.toUnsignedString(-1L - random.nextInt(4));
                     default -> random.nextInt(12);
                 })
-                .pool("value", "", "a", "Ab", "a b", "7", "-300", "007", "1.5", "-0.25", "1e3", "4294967296", "x".repeat(40))
+                .pool(
+                        "value",
+                        "",
+                        "a",
+                        "Ab",
+                        "a b",
+                        "7",
+                        "-300",
+                        "007",
+                        "1.5",
+                        "-0.25",
+                        "1e3",
+                        "4294967296",
+                        "x".repeat(40))
                 .pool("size", "5", "5", "5", "3", "9")
                 .pool("n", random -> random.nextInt(12))
                 .templates("""

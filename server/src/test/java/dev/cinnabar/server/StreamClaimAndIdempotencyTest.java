@@ -1,11 +1,12 @@
 package dev.cinnabar.server;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cinnabar.testing.RespClient;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class StreamClaimAndIdempotencyTest extends ServerFixture {
     private static final String FILL = """
@@ -17,7 +18,8 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
 
     private static String entries(RespClient.Reply reply) {
         return reply.items().get(0).items().get(1).items().stream()
-                .map(entry -> entry.texts().get(0) + " idle " + entry.texts().get(2) + " after " + entry.texts().get(3))
+                .map(entry -> entry.texts().get(0) + " idle " + entry.texts().get(2) + " after "
+                        + entry.texts().get(3))
                 .toList()
                 .toString();
     }
@@ -33,7 +35,8 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
         expect("XNACK s g SILENT IDS 1 3 -> :1");
         clock.advance(Duration.ofMillis(100));
         assertThat(entries(client.call("XREADGROUP", "GROUP", "g", "bob", "CLAIM", 100, "STREAMS", "s", ">")))
-                .isEqualTo("[3-0 idle 1800000000100 after 0, 2-0 idle 600 after 1, 1-0 idle 100 after 1, 4-0 idle 0 after 0]");
+                .isEqualTo(
+                        "[3-0 idle 1800000000100 after 0, 2-0 idle 600 after 1, 1-0 idle 100 after 1, 4-0 idle 0 after 0]");
         assertThat(entries(client.call("XREADGROUP", "GROUP", "g", "cy", "CLAIM", 0, "STREAMS", "s", ">")))
                 .isEqualTo("[3-0 idle 0 after 1, 2-0 idle 0 after 2, 1-0 idle 0 after 2, 4-0 idle 0 after 1]");
     }
@@ -86,7 +89,8 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
     @CsvSource({"yes, 2-0, 1", "no, '', 3"})
     void theLastEntryAndTheLagFollowTheDialect(String redis, String last, String lag) {
         expect("CONFIG SET extended-redis-compatibility " + redis + "\n" + FILL + "COPY s t\nXDEL t 3");
-        assertThat(client.run("XREAD STREAMS t +").replaceFirst(".*?(\\d-0|$).*", "$1")).isEqualTo(last);
+        assertThat(client.run("XREAD STREAMS t +").replaceFirst(".*?(\\d-0|$).*", "$1"))
+                .isEqualTo(last);
         expect("XREADGROUP GROUP g ann COUNT 1 STREAMS s >\nXADD s MAXLEN 1 4 f d");
         assertThat(client.call("XINFO", "GROUPS", "s").items().get(0).texts()).endsWith("lag", lag);
     }

@@ -1,5 +1,8 @@
 package dev.cinnabar.server.persistence;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.RespClient;
@@ -18,8 +21,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Trades files, payloads and replication with Redis 8.8, and with Valkey whatever of that it can hold. */
 class Redis8InterchangeTest {
@@ -66,10 +67,18 @@ class Redis8InterchangeTest {
     private static Map<String, String> probe(int port) {
         var all = Contents.of(port);
         try (var client = new RespClient(port)) {
-            all.put("retries", client.run("XADD orders IDMP ann m1 * f v") + client.run("XADD orders IDMPAUTO bob * b 2 a 1"));
+            all.put(
+                    "retries",
+                    client.run("XADD orders IDMP ann m1 * f v") + client.run("XADD orders IDMPAUTO bob * b 2 a 1"));
             var info = client.call("XINFO", "STREAM", "orders").texts();
-            all.put("window", info.subList(info.indexOf("idmp-duration"), info.indexOf("iids-added")).toString());
-            all.put("claims", client.run("XREADGROUP GROUP g cy COUNT 2 CLAIM 999999999999 STREAMS jobs >").replaceAll(":\\d{13}", ""));
+            all.put(
+                    "window",
+                    info.subList(info.indexOf("idmp-duration"), info.indexOf("iids-added"))
+                            .toString());
+            all.put(
+                    "claims",
+                    client.run("XREADGROUP GROUP g cy COUNT 2 CLAIM 999999999999 STREAMS jobs >")
+                            .replaceAll(":\\d{13}", ""));
         }
         return all;
     }
@@ -92,7 +101,9 @@ class Redis8InterchangeTest {
     void whatRedisSavedLoadsWhole(String name) throws Exception {
         copy(sample("commands.txt").getParent(), folder, name);
         try (var loaded = start();
-                var fresh = CinnabarServer.builder().option("extended-redis-compatibility", "yes").start();
+                var fresh = CinnabarServer.builder()
+                        .option("extended-redis-compatibility", "yes")
+                        .start();
                 var client = new RespClient(fresh.port())) {
             for (String line : Files.readAllLines(sample("commands.txt"))) {
                 assertThat(line.equals("BGREWRITEAOF") ? "" : client.run(line)).doesNotStartWith("-");
@@ -109,7 +120,8 @@ class Redis8InterchangeTest {
             fill(client);
             client.run("SAVE");
             copy(folder, saved, name);
-            try (var redis = Peer.REDIS_8_8.start("--dir", saved.toString(), "--appendonly", name.endsWith("dir") ? "yes" : "no")) {
+            try (var redis = Peer.REDIS_8_8.start(
+                    "--dir", saved.toString(), "--appendonly", name.endsWith("dir") ? "yes" : "no")) {
                 Contents.await("Redis has loaded", () -> redis.output().contains("Ready to accept"));
                 Contents.assertSame(probe(redis.port()), probe(server.port()), name);
             }
@@ -135,7 +147,8 @@ class Redis8InterchangeTest {
                     XADD t IDMPAUTO p * f v -> REDIS0014
                     FLUSHALL -> REDIS0011
                     """.lines().toList()) {
-                assertThat(client.run(step.substring(0, step.lastIndexOf(" -> ")))).doesNotStartWith("-");
+                assertThat(client.run(step.substring(0, step.lastIndexOf(" -> "))))
+                        .doesNotStartWith("-");
                 assertThat(step).endsWith(signature(client));
             }
         }
@@ -151,7 +164,8 @@ class Redis8InterchangeTest {
             fill(client);
             client.run("FUNCTION FLUSH");
             var expected = Contents.of(server.port());
-            assertThat(client.run("MIGRATE 127.0.0.1 " + valkey.port() + " session 0 60000 COPY")).isEqualTo("+OK");
+            assertThat(client.run("MIGRATE 127.0.0.1 " + valkey.port() + " session 0 60000 COPY"))
+                    .isEqualTo("+OK");
             assertThat(Contents.of(valkey.port())).containsEntry("0 session", expected.get("0 session"));
             client.run("CONFIG SET extended-redis-compatibility no");
             migrate(client, redis.port());
@@ -174,7 +188,9 @@ class Redis8InterchangeTest {
 
     private static void catchUp(RespClient primary, RespClient replica) {
         String mark = primary.call("INCR", "mark").text();
-        Contents.await("the replica has caught up", () -> replica.call("GET", "mark").text().equals(mark));
+        Contents.await(
+                "the replica has caught up",
+                () -> replica.call("GET", "mark").text().equals(mark));
     }
 
     /** Every write that both have, so that whatever one propagates, the other must apply. SORT's ties are Redis's own. */
@@ -194,7 +210,10 @@ class Redis8InterchangeTest {
             for (var command : ours.call("COMMAND").items()) {
                 String name = command.texts().get(0);
                 var flags = command.items().get(2).texts();
-                if (flags.contains("write") && !flags.contains("blocking") && !flags.contains("admin") && known.contains(name)
+                if (flags.contains("write")
+                        && !flags.contains("blocking")
+                        && !flags.contains("admin")
+                        && known.contains(name)
                         && !name.matches("migrate|flush.*|swapdb|move|pfdebug" + (oursLeads ? "" : "|sort"))) {
                     write(primary, new RandomRequests(random, command, name + ":"));
                 }
@@ -217,20 +236,26 @@ class Redis8InterchangeTest {
             all.replaceAll((key, value) -> value.replaceAll("consumers, \\d+", ""));
         }
         all.replaceAll((key, value) -> value.replace("4.9e-324", "5e-324"));
-        all.replaceAll((key, value) -> value.replace("\"-0\"", "\"0\"").replace(":" + Long.MAX_VALUE, ":" + (Long.MAX_VALUE - 1)));
+        all.replaceAll((key, value) ->
+                value.replace("\"-0\"", "\"0\"").replace(":" + Long.MAX_VALUE, ":" + (Long.MAX_VALUE - 1)));
         return all;
     }
 
     /** Keeps only the keys that a request has worked on, since reading the others back would take most of the time. */
     private static void write(RespClient primary, RandomRequests requests) {
-        var samples = requests.keysOfEveryType().stream().filter(words -> !words.get(0).contains(".")).toList();
+        var samples = requests.keysOfEveryType().stream()
+                .filter(words -> !words.get(0).contains("."))
+                .toList();
         var writes = Stream.generate(requests::next)
                 // Redis cuts LSET's index to 32 bits. Our replica refuses that write, and syncs again.
                 .filter(words -> !words.get(0).equals("lset") || words.get(2).length() < 10)
-                .limit(25).toList();
+                .limit(25)
+                .toList();
         var named = writes.stream().flatMap(List::stream).toList();
         var all = Stream.concat(
-                        samples.stream().filter(words -> words.stream().anyMatch(word -> word.contains(":") && named.contains(word))),
+                        samples.stream()
+                                .filter(words ->
+                                        words.stream().anyMatch(word -> word.contains(":") && named.contains(word))),
                         writes.stream())
                 .toList();
         all.forEach(words -> primary.send(words.toArray()));
@@ -256,10 +281,19 @@ class Redis8InterchangeTest {
             follow(replica, server.port());
             fill(theirs);
             for (String key : List.of("text", "session", "plain")) {
-                assertThat(client.call("RESTORE", key, 100_000, theirs.call("DUMP", key).text())).hasToString("+OK");
+                assertThat(client.call(
+                                "RESTORE",
+                                key,
+                                100_000,
+                                theirs.call("DUMP", key).text()))
+                        .hasToString("+OK");
             }
-            for (String line : List.of("XACKDEL plain g DELREF IDS 1 2", "XDELEX plain DELREF IDS 1 3", "XTRIM plain ACKED MAXLEN 0",
-                    "XADD plain KEEPREF MAXLEN 9 9 f v", "XREADGROUP GROUP g bob CLAIM 0 STREAMS plain >")) {
+            for (String line : List.of(
+                    "XACKDEL plain g DELREF IDS 1 2",
+                    "XDELEX plain DELREF IDS 1 3",
+                    "XTRIM plain ACKED MAXLEN 0",
+                    "XADD plain KEEPREF MAXLEN 9 9 f v",
+                    "XREADGROUP GROUP g bob CLAIM 0 STREAMS plain >")) {
                 assertThat(client.run(line)).doesNotStartWith("-");
             }
             catchUp(client, replica);
@@ -286,7 +320,9 @@ class Redis8InterchangeTest {
         var random = new Random(7);
         try (var server = start("rdbcompression", "no", "appendonly", "no");
                 var client = new RespClient(server.port())) {
-            Files.readAllLines(sample("commands.txt")).stream().filter(line -> line.matches("(X|AR).*")).forEach(client::run);
+            Files.readAllLines(sample("commands.txt")).stream()
+                    .filter(line -> line.matches("(X|AR).*"))
+                    .forEach(client::run);
             int refused = 0;
             for (String key : List.of("orders", "jobs", "sparse", "ring")) {
                 byte[] sound = client.call("DUMP", key).text().getBytes(ISO_8859_1);
@@ -294,15 +330,23 @@ class Redis8InterchangeTest {
                 for (int i = 0; i < 1000; i++) {
                     byte[] damaged = sound.clone();
                     for (int left = 1 + random.nextInt(2); left > 0; left--) {
-                        damaged[random.nextInt(sound.length - 10)] = (byte) random.nextInt(random.nextBoolean() ? 4 : 256);
+                        damaged[random.nextInt(sound.length - 10)] =
+                                (byte) random.nextInt(random.nextBoolean() ? 4 : 256);
                     }
                     var reply = client.call("RESTORE", "x", 0, new String(damaged, ISO_8859_1), "REPLACE");
                     if (reply.isError()) {
                         assertThat(reply.text()).startsWith("ERR Bad data format");
                         refused++;
                     } else {
-                        assertThat(client.run("XREADGROUP GROUP g c CLAIM 0 STREAMS x >") + client.run("ARRING x 3 v")).doesNotContain("internal");
-                        assertThat(client.call("RESTORE", "y", 0, client.call("DUMP", "x").text(), "REPLACE")).hasToString("+OK");
+                        assertThat(client.run("XREADGROUP GROUP g c CLAIM 0 STREAMS x >") + client.run("ARRING x 3 v"))
+                                .doesNotContain("internal");
+                        assertThat(client.call(
+                                        "RESTORE",
+                                        "y",
+                                        0,
+                                        client.call("DUMP", "x").text(),
+                                        "REPLACE"))
+                                .hasToString("+OK");
                     }
                 }
             }
@@ -315,7 +359,8 @@ class Redis8InterchangeTest {
         try (var server = start();
                 var client = new RespClient(server.port())) {
             String payload = "\363\1%c\203\20\4\2\5\0" + "\0\1a" + "\16" + "\0".repeat(9);
-            assertThat(client.call("RESTORE", "k", 0, payload.formatted(0)).text()).contains("key metadata 'BBCD'");
+            assertThat(client.call("RESTORE", "k", 0, payload.formatted(0)).text())
+                    .contains("key metadata 'BBCD'");
             assertThat(client.call("RESTORE", "k", 0, payload.formatted(1))).hasToString("+OK");
             assertThat(client.run("GET k")).isEqualTo("\"a\"");
         }

@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
@@ -50,9 +51,18 @@ public final class DumpCommands implements CommandFamily {
         for (String name : List.of("restore", "restore-asking")) {
             boolean asks = !name.equals("restore");
             table.group(asks ? "server" : "generic", Category.KEYSPACE);
-            table.add(name, -4, asks ? "RESTORE for a slot that is being imported" : "Creates a key from what DUMP returned")
-                    .usage("<key> <ttl:int> <payload> [REPLACE] [ABSTTL] [IDLETIME <seconds:int>] [FREQ <frequency:int>]")
-                    .flags(asks ? new Flag[] {Flag.WRITE, Flag.DENYOOM, Flag.ASKING} : new Flag[] {Flag.WRITE, Flag.DENYOOM})
+            table.add(
+                            name,
+                            -4,
+                            asks
+                                    ? "RESTORE for a slot that is being imported"
+                                    : "Creates a key from what DUMP returned")
+                    .usage(
+                            "<key> <ttl:int> <payload> [REPLACE] [ABSTTL] [IDLETIME <seconds:int>] [FREQ <frequency:int>]")
+                    .flags(
+                            asks
+                                    ? new Flag[] {Flag.WRITE, Flag.DENYOOM, Flag.ASKING}
+                                    : new Flag[] {Flag.WRITE, Flag.DENYOOM})
                     .categories(Category.DANGEROUS)
                     .key(KeyAccess.OVERWRITES)
                     .run(this::restore);
@@ -130,7 +140,8 @@ public final class DumpCommands implements CommandFamily {
         }
         Bytes payload = common ? args.at(3) : rdb.dump(decoded);
         client.engine().journal().reserve((long) payload.length() + args.at(1).length());
-        List<Bytes> words = new ArrayList<>(List.of(args.at(1), relative ? Bytes.of(decoded.expiresAt()) : args.at(2), payload));
+        List<Bytes> words =
+                new ArrayList<>(List.of(args.at(1), relative ? Bytes.of(decoded.expiresAt()) : args.at(2), payload));
         for (int i = 4; i < args.count(); i++) {
             words.add(args.at(i));
         }
@@ -148,7 +159,8 @@ public final class DumpCommands implements CommandFamily {
             return false;
         }
         client.journalAsDeletion(key);
-        requireNonNull(rdb.writerOf(hash).asCommands(hash, false, client::journalAs)).advance(Integer.MAX_VALUE);
+        requireNonNull(rdb.writerOf(hash).asCommands(hash, false, client::journalAs))
+                .advance(Integer.MAX_VALUE);
         if (hash.expires()) {
             client.journalAs("PEXPIREAT", key, Bytes.of(hash.expiresAt()));
         }

@@ -1,11 +1,13 @@
 package dev.cinnabar.server.internal.rdb;
 
-import org.jspecify.annotations.Nullable;
-import dev.cinnabar.server.internal.storage.store.Table;
-import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Dialect;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -15,17 +17,15 @@ import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Table;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** MIGRATE. It is atomic, so the server waits for the target, each time for at most the given time-out. */
 public final class MigrateCommand implements CommandFamily {
@@ -113,8 +113,15 @@ public final class MigrateCommand implements CommandFamily {
      * Sends the keys, adds those that arrived to {@code moved}, and returns the first error, if any. A hash whose expiring fields
      * the target cannot read in this spelling goes to {@code unreadable} instead, to be tried in the other.
      */
-    private String restore(Session client, MigrationTarget target, Collection<Bytes> keys, Options options, Dialect spelling,
-            List<Bytes> moved, @Nullable List<Bytes> unreadable) throws IOException {
+    private String restore(
+            Session client,
+            MigrationTarget target,
+            Collection<Bytes> keys,
+            Options options,
+            Dialect spelling,
+            List<Bytes> moved,
+            @Nullable List<Bytes> unreadable)
+            throws IOException {
         for (Bytes key : keys) {
             target.send(restoration(requireNonNull(client.db().inspect(key)), client.now(), options.replace, spelling));
         }

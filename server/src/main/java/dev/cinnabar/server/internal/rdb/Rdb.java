@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.storage.store.Database;
@@ -17,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +57,7 @@ public final class Rdb {
     private final List<WriterRule> writerRules = new ArrayList<>();
     private final List<Consumer<BiConsumer<String, Object>>> auxSources = new ArrayList<>();
     private final BasicWriter basicWriter = new BasicWriter();
-    
+
     private @Nullable Libraries libraries;
     private @Nullable BasicReader basicReader;
     private @Nullable Lzf lzf;

@@ -12,6 +12,7 @@ public final class RdbCode {
 
     /** Redis 8.8's. */
     static final int LAST_REDIS_VERSION = 14;
+
     static final int FIRST_VERSION_WITH_CHECKSUM = 5;
 
     public static final int STRING = 0;

@@ -1,9 +1,8 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.LittleEndian;
-
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.storage.store.AccessClock;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -37,7 +36,7 @@ final class RdbLayout extends Layout {
     @Override
     void head(RdbOutput out) {
         Keyspace keyspace = rdb.keyspace();
-        
+
         out.writeRaw(Bytes.of(RdbCode.signature(version)));
         BiConsumer<String, Object> aux = (name, value) -> {
             out.writeByte(RdbCode.AUX);

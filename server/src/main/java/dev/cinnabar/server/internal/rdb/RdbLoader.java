@@ -5,7 +5,6 @@ import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.bytes.Words;
 import dev.cinnabar.server.internal.base.config.Log;
 import dev.cinnabar.server.internal.base.error.CommandException;
-
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.DatabaseBuilder;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -89,7 +88,8 @@ public final class RdbLoader {
 
     /** Whether a file with these {@link #auxFields} is Cinnabar's. Redis 7 and Valkey always write {@code aof-base}. */
     public static boolean isByCinnabar(Map<String, String> auxFields) {
-        return auxFields.getOrDefault("redis-ver", "").matches("([7-9]|\\d\\d)\\..*") && !auxFields.containsKey("aof-base");
+        return auxFields.getOrDefault("redis-ver", "").matches("([7-9]|\\d\\d)\\..*")
+                && !auxFields.containsKey("aof-base");
     }
 
     /** Whether a file that starts with these bytes is meant to be an RDB file. */

@@ -203,7 +203,8 @@ final class Snapshot implements Scheduler.IncrementalTask {
         }
         BorrowedString borrowed = new BorrowedString(entry.value());
         out.flush();
-        borrowedKeys.put(entry.array(), new BorrowedKey(entry.database(), entry.key().copy(), borrowed));
+        borrowedKeys.put(
+                entry.array(), new BorrowedKey(entry.database(), entry.key().copy(), borrowed));
         entry.revisit();
         pipe.put(new Pipe.Block(entry.value(), true, borrowed));
         return true;

@@ -1,14 +1,14 @@
 package dev.cinnabar.server.internal.rdb;
 
-import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.storage.store.Database;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,19 +1,19 @@
 package dev.cinnabar.server.internal.command.array;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import java.math.BigDecimal;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.command.core.Decimals;
 import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.Decimals;
+import dev.cinnabar.server.internal.engine.Session;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Locale;
-import java.math.MathContext;
 import org.jspecify.annotations.Nullable;
-import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.base.resp.Reply;
-import java.math.RoundingMode;
-import dev.cinnabar.server.internal.engine.Session;
 
 /**
  * AROP. An instance is one request. Redis computes with C's long double and prints 17 digits. Here integers are exact and other
@@ -80,7 +80,8 @@ final class Aggregation implements IndexTree.Visitor {
         long number = Element.numberOf(wanted);
         long[] count = {0};
         ArrayReadCommands.elements(client, args).visit(low, high, element -> {
-            if (element.number == number && (number != Element.NOT_A_NUMBER || element.text().equals(wanted))) {
+            if (element.number == number
+                    && (number != Element.NOT_A_NUMBER || element.text().equals(wanted))) {
                 count[0]++;
             }
             return true;
@@ -109,7 +110,9 @@ final class Aggregation implements IndexTree.Visitor {
             return true;
         }
         if (isBitwise()) {
-            if (number != null && number.precision() - number.scale() < Numbers.MAX_LENGTH && number.toBigInteger().bitLength() < Long.SIZE) {
+            if (number != null
+                    && number.precision() - number.scale() < Numbers.MAX_LENGTH
+                    && number.toBigInteger().bitLength() < Long.SIZE) {
                 add(number.longValue());
             }
         } else if (number == null || (number.signum() == 0 && text.at(0) == '-')) {
@@ -128,23 +131,27 @@ final class Aggregation implements IndexTree.Visitor {
             add(BigDecimal.valueOf(value));
             return;
         }
-        integer = !hasInteger ? value : switch (operation) {
-            case SUM -> sum;
-            case MIN -> Math.min(integer, value);
-            case MAX -> Math.max(integer, value);
-            case AND -> integer & value;
-            case OR -> integer | value;
-            case XOR -> integer ^ value;
-        };
+        integer = !hasInteger
+                ? value
+                : switch (operation) {
+                    case SUM -> sum;
+                    case MIN -> Math.min(integer, value);
+                    case MAX -> Math.max(integer, value);
+                    case AND -> integer & value;
+                    case OR -> integer | value;
+                    case XOR -> integer ^ value;
+                };
         hasInteger = true;
     }
 
     private void add(BigDecimal value) {
-        decimal = decimal == null ? value : switch (operation) {
-            case MIN -> decimal.min(value);
-            case MAX -> decimal.max(value);
-            default -> decimal.add(value, MathContext.DECIMAL128);
-        };
+        decimal = decimal == null
+                ? value
+                : switch (operation) {
+                    case MIN -> decimal.min(value);
+                    case MAX -> decimal.max(value);
+                    default -> decimal.add(value, MathContext.DECIMAL128);
+                };
     }
 
     private double combine(double a, double b) {
@@ -167,7 +174,8 @@ final class Aggregation implements IndexTree.Visitor {
 
     /** As C's {@code %.17g}. */
     private static String format(BigDecimal number) {
-        BigDecimal rounded = number.round(new MathContext(PRINTED_DIGITS, RoundingMode.HALF_EVEN)).stripTrailingZeros();
+        BigDecimal rounded = number.round(new MathContext(PRINTED_DIGITS, RoundingMode.HALF_EVEN))
+                .stripTrailingZeros();
         int exponent = rounded.precision() - rounded.scale() - 1;
         if (exponent >= -4 && exponent < PRINTED_DIGITS) {
             return rounded.toPlainString();

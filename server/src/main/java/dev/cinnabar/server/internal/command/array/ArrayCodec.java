@@ -1,19 +1,16 @@
 package dev.cinnabar.server.internal.command.array;
 
-import java.math.BigDecimal;
-import java.util.function.Consumer;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.storage.store.Database;
-import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.storage.value.Frozen;
-import java.math.MathContext;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbException;
 import dev.cinnabar.server.internal.rdb.RdbInput;
 import dev.cinnabar.server.internal.rdb.RdbOutput;
-import java.math.RoundingMode;
 import dev.cinnabar.server.internal.rdb.ValueReader;
 import dev.cinnabar.server.internal.rdb.ValueWriter;
+import dev.cinnabar.server.internal.storage.store.Database;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.value.Frozen;
+import java.util.function.Consumer;
 
 /**
  * Saves an array as Redis 8.8 does: the number of elements, whether there has been an insertion and if so its index, and then each
@@ -63,7 +60,8 @@ final class ArrayCodec implements ValueReader, ValueWriter {
     public Frozen asCommands(Entry entry, boolean freezes, Commands out) {
         Bytes key = entry.key().copy();
         ArrayValue array = ArrayValue.of(entry).copy();
-        Frozen steps = new Steps(array.elements, element -> out.add("ARSET", key, unsigned(element.index), element.text()));
+        Frozen steps =
+                new Steps(array.elements, element -> out.add("ARSET", key, unsigned(element.index), element.text()));
         return count -> {
             boolean complete = steps.advance(count);
             if (complete && array.next != 0) {

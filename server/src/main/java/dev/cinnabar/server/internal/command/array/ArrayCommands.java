@@ -1,26 +1,27 @@
 package dev.cinnabar.server.internal.command.array;
 
+import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.DELETES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
+
+import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
-import static dev.cinnabar.server.internal.engine.KeyAccess.DELETES;
-import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
-import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.base.error.Errors;
-import static dev.cinnabar.server.internal.engine.Flag.FAST;
-import dev.cinnabar.server.internal.storage.store.KeyEvent;
-import org.jspecify.annotations.Nullable;
-import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.command.core.PartialWrites;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
-import dev.cinnabar.server.internal.base.resp.Reply;
-import dev.cinnabar.server.internal.engine.Session;
-import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
-import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import org.jspecify.annotations.Nullable;
 
 /** The commands that change an array. It brings those that read one with it. */
 public final class ArrayCommands implements CommandFamily {
@@ -44,19 +45,40 @@ public final class ArrayCommands implements CommandFamily {
     public void define(CommandTable table) {
         table.group("array", Category.ARRAY);
         table.add("arset", -4, "Sets elements from an index on")
-.usage("<key> <index:int> <value> ...").flags(WRITE, DENYOOM, FAST).key(UPDATES).run(ArrayCommands::set);
+                .usage("<key> <index:int> <value> ...")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(UPDATES)
+                .run(ArrayCommands::set);
         table.add("armset", -4, "Sets elements at any indexes")
-.usage("<key> (<index:int> <value>) ...").flags(WRITE, DENYOOM, FAST).key(UPDATES).run(ArrayCommands::setMany);
+                .usage("<key> (<index:int> <value>) ...")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(UPDATES)
+                .run(ArrayCommands::setMany);
         table.add("arinsert", -3, "Sets elements at the cursor, and moves it on")
-.usage("<key> <value> ...").flags(WRITE, DENYOOM, FAST).key(UPDATES).run(ArrayCommands::insert);
+                .usage("<key> <value> ...")
+                .flags(WRITE, DENYOOM, FAST)
+                .key(UPDATES)
+                .run(ArrayCommands::insert);
         table.add("arring", -4, "Adds elements to a ring, in place of the oldest")
-.usage("<key> <size:int> <value> ...").flags(WRITE, DENYOOM).key(UPDATES).run(ArrayCommands::ring);
+                .usage("<key> <size:int> <value> ...")
+                .flags(WRITE, DENYOOM)
+                .key(UPDATES)
+                .run(ArrayCommands::ring);
         table.add("arseek", 3, "Moves the cursor of ARINSERT and ARRING")
-.usage("<key> <index:int>").flags(WRITE, FAST).key(UPDATES).run(ArrayCommands::seek);
+                .usage("<key> <index:int>")
+                .flags(WRITE, FAST)
+                .key(UPDATES)
+                .run(ArrayCommands::seek);
         table.add("ardel", -3, "Deletes elements")
-.usage("<key> <index:int> ...").flags(WRITE, FAST).key(DELETES).run((client, args, reply) -> delete(client, args, reply, 1, DELETE));
+                .usage("<key> <index:int> ...")
+                .flags(WRITE, FAST)
+                .key(DELETES)
+                .run((client, args, reply) -> delete(client, args, reply, 1, DELETE));
         table.add("ardelrange", -4, "Deletes the elements in ranges")
-.usage("<key> (<start:int> <end:int>) ...").flags(WRITE).key(DELETES).run((client, args, reply) -> delete(client, args, reply, 2, DELETE_RANGE));
+                .usage("<key> (<start:int> <end:int>) ...")
+                .flags(WRITE)
+                .key(DELETES)
+                .run((client, args, reply) -> delete(client, args, reply, 2, DELETE_RANGE));
         ArrayReadCommands.define(table);
     }
 

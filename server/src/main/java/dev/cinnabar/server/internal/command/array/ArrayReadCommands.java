@@ -1,16 +1,17 @@
 package dev.cinnabar.server.internal.command.array;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.base.error.Errors;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
-import dev.cinnabar.server.internal.base.bytes.Numbers;
-import java.util.function.Predicate;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
+
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
+import java.util.function.Predicate;
 
 /** The commands that read an array. A missing key reads as an empty one. */
 final class ArrayReadCommands {
@@ -23,28 +24,63 @@ final class ArrayReadCommands {
 
     static void define(CommandTable table) {
         table.add("arget", 3, "Returns the element at an index")
-.usage("<key> <index:int>").flags(READONLY, FAST).key(READS).run((client, args, reply) -> write(elements(client, args), Indexes.at(args, 2), new Element(), reply));
+                .usage("<key> <index:int>")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run((client, args, reply) -> write(elements(client, args), Indexes.at(args, 2), new Element(), reply));
         table.add("armget", -3, "Returns the elements at indexes")
-.usage("<key> <index:int> ...").flags(READONLY, FAST).key(READS).run(ArrayReadCommands::getMany);
+                .usage("<key> <index:int> ...")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run(ArrayReadCommands::getMany);
         table.add("argetrange", 4, "Returns a range, with nil for each gap")
-.usage("<key> <start:int> <end:int>").flags(READONLY).key(READS).run(ArrayReadCommands::getRange);
+                .usage("<key> <start:int> <end:int>")
+                .flags(READONLY)
+                .key(READS)
+                .run(ArrayReadCommands::getRange);
         table.add("arscan", -4, "Returns the elements in a range, with their indexes")
-.usage("<key> <start:int> <end:int> [LIMIT <limit:int>]").flags(READONLY).key(READS).run(ArrayReadCommands::scan);
+                .usage("<key> <start:int> <end:int> [LIMIT <limit:int>]")
+                .flags(READONLY)
+                .key(READS)
+                .run(ArrayReadCommands::scan);
         table.add("argrep", -6, "Finds the elements that match texts or patterns")
-.usage("<key> <start> <end> (EXACT <string> | MATCH <string> | GLOB <pattern> | RE <pattern>) ..."
- + " [AND | OR | LIMIT <limit:int> | WITHVALUES | NOCASE] ...").flags(READONLY).key(READS).run(ArrayReadCommands::grep);
+                .usage("<key> <start> <end> (EXACT <string> | MATCH <string> | GLOB <pattern> | RE <pattern>) ..."
+                        + " [AND | OR | LIMIT <limit:int> | WITHVALUES | NOCASE] ...")
+                .flags(READONLY)
+                .key(READS)
+                .run(ArrayReadCommands::grep);
         table.add("arop", -5, "Sums, compares or counts the elements in a range")
-.usage("<key> <start:int> <end:int> (SUM|MIN|MAX|AND|OR|XOR | MATCH <value> | USED)").flags(READONLY).key(READS).run(Aggregation::run);
+                .usage("<key> <start:int> <end:int> (SUM|MIN|MAX|AND|OR|XOR | MATCH <value> | USED)")
+                .flags(READONLY)
+                .key(READS)
+                .run(Aggregation::run);
         table.add("arlastitems", -3, "Returns the elements that were inserted last")
-.usage("<key> <count:int> [REV]").flags(READONLY).key(READS).run(ArrayReadCommands::lastItems);
+                .usage("<key> <count:int> [REV]")
+                .flags(READONLY)
+                .key(READS)
+                .run(ArrayReadCommands::lastItems);
         table.add("arlen", 2, "Returns the last index plus one")
-.usage("<key>").flags(READONLY, FAST).key(READS).run((client, args, reply) -> reply.unsigned(elements(client, args).length()));
+                .usage("<key>")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run((client, args, reply) ->
+                        reply.unsigned(elements(client, args).length()));
         table.add("arcount", 2, "Counts the elements")
-.usage("<key>").flags(READONLY, FAST).key(READS).run((client, args, reply) -> reply.integer(elements(client, args).size()));
+                .usage("<key>")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run((client, args, reply) ->
+                        reply.integer(elements(client, args).size()));
         table.add("arnext", 2, "Returns the index that ARINSERT would use")
-.usage("<key>").flags(READONLY, FAST).key(READS).run(ArrayReadCommands::next);
+                .usage("<key>")
+                .flags(READONLY, FAST)
+                .key(READS)
+                .run(ArrayReadCommands::next);
         table.add("arinfo", -2, "Describes how an array is stored")
-.usage("<key> [FULL]").flags(READONLY).key(READS).run(ArrayReadCommands::info);
+                .usage("<key> [FULL]")
+                .flags(READONLY)
+                .key(READS)
+                .run(ArrayReadCommands::info);
     }
 
     static IndexTree elements(Session client, Args args) {
@@ -115,7 +151,14 @@ final class ArrayReadCommands {
         Search search = new Search(args, 4);
         IndexTree elements = elements(client, args);
         long last = elements.size() == 0 ? 0 : elements.length() - 1;
-        list(elements, args.is(2, "+") ? last : start, args.is(3, "+") ? last : end, search, search.limit, search.withValues, reply);
+        list(
+                elements,
+                args.is(2, "+") ? last : start,
+                args.is(3, "+") ? last : end,
+                search,
+                search.limit,
+                search.withValues,
+                reply);
     }
 
     private static long bound(Args args, int position) {
@@ -123,7 +166,13 @@ final class ArrayReadCommands {
     }
 
     private static void list(
-            IndexTree elements, long start, long end, Predicate<Element> wanted, long limit, boolean withValues, Reply reply) {
+            IndexTree elements,
+            long start,
+            long end,
+            Predicate<Element> wanted,
+            long limit,
+            boolean withValues,
+            Reply reply) {
         int array = reply.defer();
         long[] count = {0};
         elements.visit(start, end, element -> {

@@ -1,14 +1,15 @@
 package dev.cinnabar.server.internal.command.array;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.storage.store.LargeValue;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
-import static java.util.Objects.requireNonNull;
 
 /** An array: its elements, and the cursor of ARINSERT and ARRING. */
 final class ArrayValue extends LargeValue {

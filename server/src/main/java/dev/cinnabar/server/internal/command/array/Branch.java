@@ -1,8 +1,9 @@
 package dev.cinnabar.server.internal.command.array;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** An inner node. A child holds the indexes from its bound up to the next child's; the first child has no lower bound. */
 final class Branch extends Node {
@@ -36,7 +37,9 @@ final class Branch extends Node {
 
     /** The position of the child in which {@code index} belongs. */
     int find(long index) {
-        return Long.compareUnsigned(index, bounds[count - 1]) >= 0 ? count - 1 : ceiling(bounds, 1, count, index + 1) - 1;
+        return Long.compareUnsigned(index, bounds[count - 1]) >= 0
+                ? count - 1
+                : ceiling(bounds, 1, count, index + 1) - 1;
     }
 
     Node child(int at) {
@@ -94,7 +97,10 @@ final class Branch extends Node {
     Branch split() {
         int half = count / 2;
         Branch right = new Branch(
-                owner, Arrays.copyOfRange(bounds, half, count), Arrays.copyOfRange(children, half, count), count - half);
+                owner,
+                Arrays.copyOfRange(bounds, half, count),
+                Arrays.copyOfRange(children, half, count),
+                count - half);
         Arrays.fill(children, half, count, null);
         count = half;
         return right;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.command.array;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import org.jspecify.annotations.Nullable;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import org.jspecify.annotations.Nullable;
 
 /** A view of one element, which is re-pointed from one to the next. It ends with any change to the array. */
 final class Element {

@@ -1,7 +1,6 @@
 package dev.cinnabar.server.internal.command.array;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-
 import java.util.function.Consumer;
 
 /**

@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.command.array;
 
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 
 /** Parses an array's indexes, which are unsigned. */
 final class Indexes {

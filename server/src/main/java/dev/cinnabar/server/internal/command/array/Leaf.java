@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.command.array;
 
-import java.util.Arrays;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +50,9 @@ final class Leaf extends Node {
 
     @Override
     long bytes() {
-        return OBJECT_BYTES + data.length + (long) offsets.length * (Character.BYTES + (indexes == null ? 0 : Long.BYTES));
+        return OBJECT_BYTES
+                + data.length
+                + (long) offsets.length * (Character.BYTES + (indexes == null ? 0 : Long.BYTES));
     }
 
     boolean isDense() {

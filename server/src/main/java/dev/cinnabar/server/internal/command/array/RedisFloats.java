@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.command.array;
 
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.math.RoundingMode;
 
 /**
@@ -27,7 +27,9 @@ final class RedisFloats {
     static Bytes spell(double value) {
         double size = Math.abs(value);
         boolean exact = size < Double.MIN_NORMAL || (size == Math.rint(size) && size <= Long.MAX_VALUE / 2.0);
-        String digits = (exact ? new BigDecimal(size) : grisu(size)).stripTrailingZeros().toPlainString();
+        String digits = (exact ? new BigDecimal(size) : grisu(size))
+                .stripTrailingZeros()
+                .toPlainString();
         return Bytes.of((Math.copySign(1, value) < 0 ? "-" : "") + digits + (digits.contains(".") ? "" : ".0"));
     }
 
@@ -40,7 +42,8 @@ final class RedisFloats {
         BigInteger above = middle.add(halfGap);
         BigInteger below = middle.subtract(middle.bitCount() == 1 ? halfGap.shiftRight(1) : halfGap);
 
-        int power = FIRST_POWER + ((int) (-(exponent + POWER_COUNT) * Math.log10(2)) - FIRST_POWER) / POWER_STEP * POWER_STEP;
+        int power = FIRST_POWER
+                + ((int) (-(exponent + POWER_COUNT) * Math.log10(2)) - FIRST_POWER) / POWER_STEP * POWER_STEP;
         while (exponent + exponentOf(power) + Long.SIZE < MIN_EXPONENT) {
             power += POWER_STEP;
         }
@@ -50,9 +53,12 @@ final class RedisFloats {
         BigInteger factor = timesPowerOfTwo(BigDecimal.ONE.scaleByPowerOfTen(power), -exponentOf(power))
                 .setScale(0, RoundingMode.HALF_UP)
                 .toBigInteger();
-        BigDecimal unit = timesPowerOfTwo(BigDecimal.ONE.scaleByPowerOfTen(-power), exponent + exponentOf(power) + Long.SIZE);
+        BigDecimal unit =
+                timesPowerOfTwo(BigDecimal.ONE.scaleByPowerOfTen(-power), exponent + exponentOf(power) + Long.SIZE);
         return shortest(
-                scaled(below, factor, unit).add(unit), scaled(middle, factor, unit), scaled(above, factor, unit).subtract(unit));
+                scaled(below, factor, unit).add(unit),
+                scaled(middle, factor, unit),
+                scaled(above, factor, unit).subtract(unit));
     }
 
     /** The binary exponent at which a power of ten has 64 bits. */
@@ -61,12 +67,16 @@ final class RedisFloats {
     }
 
     private static BigDecimal timesPowerOfTwo(BigDecimal number, int exponent) {
-        return number.multiply(exponent >= 0 ? BigDecimal.valueOf(2).pow(exponent) : new BigDecimal("0.5").pow(-exponent));
+        return number.multiply(
+                exponent >= 0 ? BigDecimal.valueOf(2).pow(exponent) : new BigDecimal("0.5").pow(-exponent));
     }
 
     /** The product, rounded to its upper 64 bits. */
     private static BigDecimal scaled(BigInteger number, BigInteger factor, BigDecimal unit) {
-        BigInteger rounded = number.multiply(factor).shiftRight(Long.SIZE - 1).add(BigInteger.ONE).shiftRight(1);
+        BigInteger rounded = number.multiply(factor)
+                .shiftRight(Long.SIZE - 1)
+                .add(BigInteger.ONE)
+                .shiftRight(1);
         return new BigDecimal(rounded).multiply(unit);
     }
 

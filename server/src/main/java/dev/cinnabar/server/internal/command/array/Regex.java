@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.command.array;
 
+import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.util.ArrayDeque;
 import java.util.BitSet;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +27,18 @@ final class Regex {
     /** One step of an expression. It takes a byte, or asserts, or branches; a step that does none of these is the match. */
     static final class Step {
         final int number;
-        @Nullable BitSet bytes;
-        @Nullable Assertion assertion;
-        @Nullable Step next;
-        @Nullable Step alternative;
+
+        @Nullable
+        BitSet bytes;
+
+        @Nullable
+        Assertion assertion;
+
+        @Nullable
+        Step next;
+
+        @Nullable
+        Step alternative;
 
         Step(int number) {
             this.number = number;

@@ -1,14 +1,15 @@
 package dev.cinnabar.server.internal.command.array;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.ArrayList;
-import java.util.BitSet;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HexFormat;
-import java.util.function.IntPredicate;
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -254,21 +255,22 @@ final class RegexCompiler {
     }
 
     private static boolean isIn(String className, int letter) {
-        return letter < 128 && switch (className) {
-            case "alnum" -> Character.isLetterOrDigit(letter);
-            case "alpha" -> Character.isLetter(letter);
-            case "blank" -> letter == ' ' || letter == '\t';
-            case "cntrl" -> Character.isISOControl(letter);
-            case "digit" -> Character.isDigit(letter);
-            case "graph" -> letter > ' ' && letter <= '~';
-            case "lower" -> Character.isLowerCase(letter);
-            case "print" -> letter >= ' ' && letter <= '~';
-            case "punct" -> isIn("graph", letter) && !Character.isLetterOrDigit(letter);
-            case "space" -> letter == ' ' || (letter >= '\t' && letter <= '\r');
-            case "upper" -> Character.isUpperCase(letter);
-            case "xdigit" -> HexFormat.isHexDigit(letter);
-            default -> throw invalid("Unknown character class name");
-        };
+        return letter < 128
+                && switch (className) {
+                    case "alnum" -> Character.isLetterOrDigit(letter);
+                    case "alpha" -> Character.isLetter(letter);
+                    case "blank" -> letter == ' ' || letter == '\t';
+                    case "cntrl" -> Character.isISOControl(letter);
+                    case "digit" -> Character.isDigit(letter);
+                    case "graph" -> letter > ' ' && letter <= '~';
+                    case "lower" -> Character.isLowerCase(letter);
+                    case "print" -> letter >= ' ' && letter <= '~';
+                    case "punct" -> isIn("graph", letter) && !Character.isLetterOrDigit(letter);
+                    case "space" -> letter == ' ' || (letter >= '\t' && letter <= '\r');
+                    case "upper" -> Character.isUpperCase(letter);
+                    case "xdigit" -> HexFormat.isHexDigit(letter);
+                    default -> throw invalid("Unknown character class name");
+                };
     }
 
     private static BitSet bytesThat(IntPredicate belongs) {

@@ -1,12 +1,12 @@
 package dev.cinnabar.server.internal.command.array;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import java.util.ArrayList;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.bytes.Glob;
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -29,7 +29,8 @@ final class Search implements Predicate<Element> {
             switch (args.keyword(at++)) {
                 case "exact", "match", "glob", "re" -> {
                     if (args.at(at).length() > RegexCompiler.MAX_BYTES && args.is(at - 1, "re")) {
-                        throw Errors.of("regular expression is too long, maximum is " + RegexCompiler.MAX_BYTES + " bytes");
+                        throw Errors.of(
+                                "regular expression is too long, maximum is " + RegexCompiler.MAX_BYTES + " bytes");
                     } else if (positions.size() == MAX_CONDITIONS) {
                         throw Errors.of("too many predicates, maximum is " + MAX_CONDITIONS);
                     }
@@ -52,7 +53,8 @@ final class Search implements Predicate<Element> {
     private Predicate<Bytes> condition(String kind, Bytes given) {
         Bytes pattern = folded(given);
         return switch (kind) {
-            case "exact" -> text -> text.length() == pattern.length() && folded(text).equals(pattern);
+            case "exact" ->
+                text -> text.length() == pattern.length() && folded(text).equals(pattern);
             case "match" -> contains(pattern);
             case "glob" -> text -> Glob.matches(pattern, folded(text), TOO_COMPLEX);
             default -> {
@@ -84,7 +86,8 @@ final class Search implements Predicate<Element> {
         return text -> {
             int matched = 0;
             for (int i = 0; i < text.length() && matched < fallback.length; i++) {
-                matched = advance(part, fallback, matched, ignoresCase ? (byte) Bytes.lowerCase(text.at(i)) : text.at(i));
+                matched =
+                        advance(part, fallback, matched, ignoresCase ? (byte) Bytes.lowerCase(text.at(i)) : text.at(i));
             }
             return matched == fallback.length;
         };

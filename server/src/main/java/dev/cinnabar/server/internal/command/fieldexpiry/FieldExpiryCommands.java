@@ -27,7 +27,6 @@ import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
-import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.HashValue;
@@ -58,7 +57,7 @@ public final class FieldExpiryCommands implements CommandFamily {
                 RdbCode.REDIS_HASH_EXPIRING,
                 RdbCode.REDIS_HASH_EXPIRING_LISTPACK);
         rdb.addWriter(entry -> entry.fieldsDueAt() != Table.NEVER, codec);
-        
+
         engine.keyspace().onExpiredFields((database, key, fields) -> journalRemoval(engine, database, key, fields));
         engine.info()
                 .add(

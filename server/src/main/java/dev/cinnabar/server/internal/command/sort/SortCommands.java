@@ -10,6 +10,9 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Firsts;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -17,9 +20,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
@@ -167,8 +167,10 @@ public final class SortCommands implements CommandFamily {
     private void replicateTies(Session client, Bytes target, List<Bytes> values, long bytes) {
         if (client.kind() == Session.Kind.PRIMARY && !hasWarnedOfTies) {
             hasWarnedOfTies = true;
-            client.engine().log().warning("The primary has sent SORT with BY, ALPHA and STORE. Where weights are equal,"
-                    + " the stored list may differ here.");
+            client.engine()
+                    .log()
+                    .warning("The primary has sent SORT with BY, ALPHA and STORE. Where weights are equal,"
+                            + " the stored list may differ here.");
         }
         if (client.isJournalled() && client.engine().journal().tryReserve(bytes + 2L * target.length())) {
             List<Bytes> words = new ArrayList<>(List.of(target));

@@ -7,13 +7,13 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
@@ -65,7 +65,8 @@ final class ClaimCommands {
         void take(Delivery delivery, IdTable.Row row, EntryCursor cursor, Reply reply) {
             StreamId id = cursor.id();
             long before = row.is(id) ? row.get(Group.DELIVERIES) : 1;
-            delivery.assign(row, id, deliveredAt, deliveries >= 0 ? deliveries : idsOnly ? before : Group.oneMore(before));
+            delivery.assign(
+                    row, id, deliveredAt, deliveries >= 0 ? deliveries : idsOnly ? before : Group.oneMore(before));
             delivery.consumer.activeAt = delivery.consumer.seenAt;
             if (idsOnly) {
                 reply.bulk(id.text());
@@ -128,9 +129,7 @@ final class ClaimCommands {
             if (!exists && row.is(id)) {
                 delivery.dropDeleted(row);
             } else if (exists
-                    && (row.is(id)
-                            ? group.idleMillis(row, client.now()) >= claim.minIdleMillis
-                            : claim.forced)) {
+                    && (row.is(id) ? group.idleMillis(row, client.now()) >= claim.minIdleMillis : claim.forced)) {
                 claim.take(delivery, row, cursor, reply);
                 taken++;
             }

@@ -1,25 +1,26 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import java.util.ArrayList;
+import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.DELETES;
+import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES_AND_DELETES;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import static dev.cinnabar.server.internal.engine.KeyAccess.DELETES;
-import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.base.error.Errors;
-import static dev.cinnabar.server.internal.engine.Flag.FAST;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.journal.Journal;
+import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
+import dev.cinnabar.server.internal.storage.store.ValueType;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.cinnabar.server.internal.base.resp.Reply;
-import dev.cinnabar.server.internal.engine.Session;
-import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES_AND_DELETES;
-import dev.cinnabar.server.internal.storage.store.ValueType;
-import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 
 /**
  * XDEL, XDELEX and XACKDEL. An instance is one request. The journal gets the last two as XACK and XDEL, which every replica
@@ -146,7 +147,9 @@ final class DeleteCommands {
         for (Group group : references == References.DELREF ? stream.groups.values() : List.<Group>of()) {
             long idBytes = 0;
             for (int i = 0; i < ids.length; i++) {
-                idBytes += group.isPending(ids[i]) ? Journal.FRAMING_BYTES + args.at(firstId + i).length() : 0;
+                idBytes += group.isPending(ids[i])
+                        ? Journal.FRAMING_BYTES + args.at(firstId + i).length()
+                        : 0;
             }
             bytes += idBytes == 0 ? 0 : commandBytes + group.name.length() + idBytes;
         }
@@ -173,7 +176,8 @@ final class DeleteCommands {
     private boolean release(Group group, StreamId id, Bytes text) {
         boolean wasPending = group.release(id);
         if (wasPending) {
-            released.computeIfAbsent(group, unused -> new ArrayList<>(List.of(args.at(1), group.name))).add(text);
+            released.computeIfAbsent(group, unused -> new ArrayList<>(List.of(args.at(1), group.name)))
+                    .add(text);
         }
         return wasPending;
     }

@@ -1,9 +1,9 @@
 package dev.cinnabar.server.internal.command.stream;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import java.util.List;
@@ -71,7 +71,9 @@ final class Delivery {
 
     private static long claimBytes(Session client, Entry entry, Group group, Bytes consumerName) {
         return CLAIM_BYTES
-                + (client.isJournalled() ? (long) entry.key().length() + group.name.length() + consumerName.length() : 0);
+                + (client.isJournalled()
+                        ? (long) entry.key().length() + group.name.length() + consumerName.length()
+                        : 0);
     }
 
     /** The arguments of the XCLAIM that recreates a pending entry. */

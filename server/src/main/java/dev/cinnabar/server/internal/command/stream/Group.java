@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.command.stream;
 
-
-
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.storage.store.LongList;
 import java.util.ArrayList;
@@ -224,7 +222,8 @@ final class Group {
 
     private static StreamId place(IdTable.Row row) {
         long owner = row.get(OWNER);
-        return new StreamId((int) owner == NO_OWNER ? 0 : Math.max(0, row.get(DELIVERED_AT)) + 1, owner >>> Integer.SIZE);
+        return new StreamId(
+                (int) owner == NO_OWNER ? 0 : Math.max(0, row.get(DELIVERED_AT)) + 1, owner >>> Integer.SIZE);
     }
 
     private void index(IdTable.Row row) {

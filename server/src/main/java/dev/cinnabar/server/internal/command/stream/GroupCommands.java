@@ -7,12 +7,12 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.INSERTS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
@@ -50,7 +50,9 @@ final class GroupCommands {
         }
 
         long entriesRead(Session client, StreamValue stream) {
-            return client.engine().dialect().capsEntriesRead() ? Math.min(entriesRead, stream.entriesAdded) : entriesRead;
+            return client.engine().dialect().capsEntriesRead()
+                    ? Math.min(entriesRead, stream.entriesAdded)
+                    : entriesRead;
         }
     }
 

@@ -1,16 +1,17 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.bytes.LittleEndian;
-import org.jspecify.annotations.Nullable;
-import dev.cinnabar.server.internal.engine.Session;
 import static java.util.Objects.requireNonNull;
+
 import com.dynatrace.hash4j.hashing.HashStream128;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.LittleEndian;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import org.jspecify.annotations.Nullable;
 
 /** XADD's option IDMP or IDMPAUTO, which names the message so that a second try adds nothing. */
 final class Idempotency {
@@ -92,7 +93,14 @@ final class Idempotency {
         StreamValue.edit(entry).useProducers().duplicates++;
         entry.changedQuietly(null, 1);
         client.journalAs(
-                "XADD", entry.key(), Bytes.of("IDMP"), producer, requireNonNull(message), original.text(), NOTHING, NOTHING);
+                "XADD",
+                entry.key(),
+                Bytes.of("IDMP"),
+                producer,
+                requireNonNull(message),
+                original.text(),
+                NOTHING,
+                NOTHING);
     }
 
     void remember(StreamValue stream, StreamId id, long now) {

@@ -1,17 +1,18 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.base.error.Errors;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
-import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
-import dev.cinnabar.server.internal.engine.Session;
-import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
-import dev.cinnabar.server.internal.storage.store.ValueType;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.ValueType;
 
 /** XNACK, which hands pending entries back to their group, for any consumer to claim at once. An instance is one request. */
 final class NackCommand {

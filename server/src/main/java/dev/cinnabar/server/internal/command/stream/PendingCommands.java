@@ -7,12 +7,12 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import org.jspecify.annotations.Nullable;

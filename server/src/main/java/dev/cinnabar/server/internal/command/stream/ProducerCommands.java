@@ -1,17 +1,18 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.CommandTable;
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
-import dev.cinnabar.server.internal.storage.store.Entry;
-import dev.cinnabar.server.internal.base.error.Errors;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
-import java.util.Locale;
-import dev.cinnabar.server.internal.base.resp.Reply;
-import dev.cinnabar.server.internal.engine.Session;
-import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
+import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.storage.store.Entry;
+import java.util.Locale;
 
 /** The commands that go with idempotent XADD. */
 final class ProducerCommands {
@@ -61,7 +62,11 @@ final class ProducerCommands {
     /** The arguments of an XCFGSET that leaves nothing to the settings of the server that replays it. */
     static Bytes[] configuration(Bytes key, Producers.Window window) {
         return new Bytes[] {
-            key, Bytes.of("IDMP-DURATION"), Bytes.of(window.seconds()), Bytes.of("IDMP-MAXSIZE"), Bytes.of(window.messages())
+            key,
+            Bytes.of("IDMP-DURATION"),
+            Bytes.of(window.seconds()),
+            Bytes.of("IDMP-MAXSIZE"),
+            Bytes.of(window.messages())
         };
     }
 

@@ -1,13 +1,14 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * What makes XADD idempotent: for each producer, the IDs that its latest messages were given. A message is forgotten when its
@@ -88,7 +89,9 @@ final class Producers {
         }
         producer.messages.put(ownMessage, id);
         producer.highest = id.isAfter(producer.highest) ? id : producer.highest;
-        for (Iterator<Map.Entry<Bytes, StreamId>> oldest = producer.messages.entrySet().iterator(); oldest.hasNext(); ) {
+        for (Iterator<Map.Entry<Bytes, StreamId>> oldest =
+                        producer.messages.entrySet().iterator();
+                oldest.hasNext(); ) {
             Map.Entry<Bytes, StreamId> next = oldest.next();
             if (producer.messages.size() <= window.messages && window.covers(next.getValue(), now)) {
                 break;

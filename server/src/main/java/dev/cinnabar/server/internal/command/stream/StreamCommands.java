@@ -10,23 +10,22 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbCode;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
-
 
 /** Adding, listing and trimming a stream's entries. It brings the other stream commands with it. */
 public final class StreamCommands implements CommandFamily {
@@ -34,7 +33,7 @@ public final class StreamCommands implements CommandFamily {
 
     private static final KeyEvent ADD = KeyEvent.Kind.STREAM.event("xadd");
     private static final KeyEvent TRIM = KeyEvent.Kind.STREAM.event("xtrim");
-    
+
     private static final KeyEvent SET_ID = KeyEvent.Kind.STREAM.event("xsetid");
 
     private final StreamSettings settings;
@@ -43,7 +42,11 @@ public final class StreamCommands implements CommandFamily {
         settings = new StreamSettings(engine.config());
         rdb.addReader(
                 (in, type, database, key) -> StreamReader.read(in, type, StreamValue.create(database, key, settings)),
-                RdbCode.STREAM_1, RdbCode.STREAM_2, RdbCode.STREAM_3, RdbCode.STREAM_4, RdbCode.STREAM_5);
+                RdbCode.STREAM_1,
+                RdbCode.STREAM_2,
+                RdbCode.STREAM_3,
+                RdbCode.STREAM_4,
+                RdbCode.STREAM_5);
         rdb.addWriter(entry -> entry.is(ValueType.STREAM), new StreamWriter());
     }
 
@@ -51,7 +54,9 @@ public final class StreamCommands implements CommandFamily {
     public void define(CommandTable table) {
         table.group("stream", Category.STREAM);
         table.add("xadd", -5, "Appends an entry")
-                .usage("<key> [NOMKSTREAM] " + References.USAGE + " [IDMPAUTO <producer-id> | IDMP (<producer-id> <idempotent-id>)] [" + TRIM_USAGE + "] (* | <id>) (<field> <value>) ...")
+                .usage("<key> [NOMKSTREAM] " + References.USAGE
+                        + " [IDMPAUTO <producer-id> | IDMP (<producer-id> <idempotent-id>)] [" + TRIM_USAGE
+                        + "] (* | <id>) (<field> <value>) ...")
                 .tips(Tip.NONDETERMINISTIC_OUTPUT)
                 .flags(WRITE, DENYOOM, FAST)
                 .key(UPDATES)
@@ -130,15 +135,18 @@ public final class StreamCommands implements CommandFamily {
         }
         if (idempotency != null) {
             idempotency.nameByContent(args, idAt + 1);
-            StreamId original =
-                    entry == null ? null : idempotency.original(client, StreamValue.of(entry), automatic ? null : asked);
+            StreamId original = entry == null
+                    ? null
+                    : idempotency.original(client, StreamValue.of(entry), automatic ? null : asked);
             if (entry != null && original != null) {
                 idempotency.countDuplicate(client, entry, original);
                 reply.bulk(original.text());
                 return;
             }
             if (client.isJournalled()) {
-                client.engine().journal().reserve(args.copyBytes() + 2L * args.at(1).length());
+                client.engine()
+                        .journal()
+                        .reserve(args.copyBytes() + 2L * args.at(1).length());
             }
         }
         entry = entry == null ? StreamValue.create(client.db(), args.at(1), settings) : entry;

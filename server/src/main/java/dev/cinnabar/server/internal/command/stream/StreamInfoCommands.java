@@ -1,19 +1,19 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.config.Dialect;
-import java.util.List;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
-import dev.cinnabar.server.internal.engine.CommandTable;
-import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.engine.Tip;
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** XINFO. */
@@ -98,7 +98,8 @@ final class StreamInfoCommands {
         field(reply, "iids-duplicates").integer(producers.duplicates);
     }
 
-    private static void fullGroup(StreamValue stream, Group group, Dialect dialect, boolean extended, long limit, Reply reply) {
+    private static void fullGroup(
+            StreamValue stream, Group group, Dialect dialect, boolean extended, long limit, Reply reply) {
         reply.map(extended ? 8 : 7);
         field(reply, "name").bulk(group.name);
         progress(stream, group, dialect, reply);
@@ -122,7 +123,7 @@ final class StreamInfoCommands {
     private static void pending(Group group, @Nullable Consumer consumer, long limit, Reply reply) {
         IdTable table = consumer == null ? group.pending : consumer.pending;
         long count = Math.min(limit, table.size());
-        
+
         field(reply, "pending").array(count);
         IdTable.Row listed = table.ceiling(StreamId.MIN);
         for (long i = 0; i < count; i++, listed.next()) {

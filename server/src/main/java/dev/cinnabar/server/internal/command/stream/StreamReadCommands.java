@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.storage.store.Table;
 import static dev.cinnabar.server.internal.engine.Flag.BLOCKING;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -9,15 +7,17 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Deadlines;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Wait;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +64,7 @@ final class StreamReadCommands {
                 .run((client, args, reply) -> new StreamReadCommands(client, args, false).run(reply));
         table.add("xreadgroup", -7, "Delivers entries to a group's consumer, or waits for some")
                 .usage("GROUP <group> <consumer> [COUNT <count:int>] [BLOCK <milliseconds:int>]"
- + " [CLAIM <min-idle-time:int>] [NOACK] STREAMS (<key> ... <id> ...)")
+                        + " [CLAIM <min-idle-time:int>] [NOACK] STREAMS (<key> ... <id> ...)")
                 .flags(WRITE, BLOCKING)
                 .keys(new KeySpec.Keyword("streams", 4, KeySpec.Extent.FIRST_HALF, READS))
                 .keysFoundBy(StreamReadCommands::findKeys)
@@ -127,7 +127,8 @@ final class StreamReadCommands {
                 at += 3;
             } else if (args.is(at, "claim") && at + 1 < args.count()) {
                 requireGrouped("CLAIM");
-                minIdleMillis = Numbers.parse(args.at(at + 1), Errors.of("min-idle-time is not an integer or out of range"));
+                minIdleMillis =
+                        Numbers.parse(args.at(at + 1), Errors.of("min-idle-time is not an integer or out of range"));
                 if (minIdleMillis < 0) {
                     throw Errors.of("min-idle-time must be a positive integer");
                 }
@@ -188,7 +189,8 @@ final class StreamReadCommands {
             if (stream == null || stream.size() == 0) {
                 return StreamId.MIN;
             }
-            return (client.engine().dialect().readsLastRemainingEntry() ? stream.entries.lastId() : stream.lastId).previous();
+            return (client.engine().dialect().readsLastRemainingEntry() ? stream.entries.lastId() : stream.lastId)
+                    .previous();
         }
         if (id.is(">")) {
             throw Errors.of("The > ID can be specified only when calling XREADGROUP using the GROUP <group>"
@@ -221,7 +223,8 @@ final class StreamReadCommands {
         StreamId after = source.after != null ? source.after : requireNonNull(source.group).lastDelivered;
         boolean history = source.group != null && source.after != null;
         boolean hasNew = !history && stream.entries.lastId().isAfter(after);
-        boolean claims = !history && minIdleMillis != NO_CLAIMS && hasIdleEntry(source.entry, requireNonNull(source.group));
+        boolean claims =
+                !history && minIdleMillis != NO_CLAIMS && hasIdleEntry(source.entry, requireNonNull(source.group));
         boolean served = history || hasNew || claims;
         if (served) {
             if (!reply.resp3()) {
@@ -231,8 +234,8 @@ final class StreamReadCommands {
         }
         if (source.group != null) {
             client.requireRoom(reply, 0);
-            Delivery delivery = new Delivery(
-                    client, source.entry, source.group, args.at(groupAt + 1), 1, acknowledged && hasNew);
+            Delivery delivery =
+                    new Delivery(client, source.entry, source.group, args.at(groupAt + 1), 1, acknowledged && hasNew);
             try {
                 if (history) {
                     deliverAgain(delivery, after.next(), reply);

@@ -3,11 +3,10 @@ package dev.cinnabar.server.internal.command.stream;
 import static dev.cinnabar.server.internal.rdb.RdbException.check;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.rdb.ListpackReader;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbInput;
-import dev.cinnabar.server.internal.base.resp.Args;
-
 import dev.cinnabar.server.internal.storage.store.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -146,8 +145,10 @@ final class StreamReader {
     private void readProducers(long now) {
         Producers.Window window = new Producers.Window(in.readCount(), in.readCount());
         check(
-                window.seconds() >= 1 && window.seconds() <= Producers.Window.MAX_SECONDS
-                        && window.messages() >= 1 && window.messages() <= Producers.Window.MAX_MESSAGES,
+                window.seconds() >= 1
+                        && window.seconds() <= Producers.Window.MAX_SECONDS
+                        && window.messages() >= 1
+                        && window.messages() <= Producers.Window.MAX_MESSAGES,
                 "a stream's limits for idempotent IDs are out of range");
         Producers producers = new Producers();
         for (int left = in.readCount(); left > 0; left--) {
@@ -176,7 +177,11 @@ final class StreamReader {
             IdTable.Row saved = unowned.ceiling(id);
             check(saved.is(id), "a consumer's pending entry is not the group's");
             group.assign(
-                    group.pending.ceiling(id), id, consumer, saved.get(Group.DELIVERED_AT), saved.get(Group.DELIVERIES));
+                    group.pending.ceiling(id),
+                    id,
+                    consumer,
+                    saved.get(Group.DELIVERED_AT),
+                    saved.get(Group.DELIVERIES));
             saved.remove();
         }
     }

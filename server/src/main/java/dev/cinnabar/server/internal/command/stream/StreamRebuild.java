@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import java.util.Map;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.rdb.ValueWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The commands that rebuild a stream, for a log that starts without a snapshot. */
 final class StreamRebuild extends StreamWalk {
@@ -79,7 +79,17 @@ final class StreamRebuild extends StreamWalk {
     @Override
     void unowned(Group group, StreamId id) {
         Bytes deliveries = Bytes.of(group.pending.ceiling(id).get(Group.DELIVERIES));
-        out.add("XNACK", key, group.name, Bytes.of("FAIL"), Bytes.of("IDS"), Bytes.of(1), id.text(), Bytes.of("RETRYCOUNT"), deliveries, Bytes.of("FORCE"));
+        out.add(
+                "XNACK",
+                key,
+                group.name,
+                Bytes.of("FAIL"),
+                Bytes.of("IDS"),
+                Bytes.of(1),
+                id.text(),
+                Bytes.of("RETRYCOUNT"),
+                deliveries,
+                Bytes.of("FORCE"));
     }
 
     @Override
@@ -91,7 +101,8 @@ final class StreamRebuild extends StreamWalk {
 
     @Override
     void producer(Bytes name, List<Map.Entry<Bytes, StreamId>> messages) {
-        messages.forEach(message -> out.add("XIDMPRECORD", key, name, message.getKey(), message.getValue().text()));
+        messages.forEach(message -> out.add(
+                "XIDMPRECORD", key, name, message.getKey(), message.getValue().text()));
     }
 
     @Override

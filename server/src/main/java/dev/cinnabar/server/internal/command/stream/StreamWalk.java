@@ -1,12 +1,13 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.storage.value.Frozen;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
-import dev.cinnabar.server.internal.base.bytes.Bytes;
-import java.util.Collections;
-import dev.cinnabar.server.internal.storage.value.Frozen;
-import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /** Visits all of a stream that does not change, in the order of its saved form, a few parts at a time. */
@@ -84,7 +85,8 @@ abstract class StreamWalk implements Frozen {
                 afterGroups(names.size());
             } else if (producers.hasNext()) {
                 Bytes name = producers.next();
-                List<Map.Entry<Bytes, StreamId>> messages = requireNonNull(stream.producers).messages(name, stream.window, now);
+                List<Map.Entry<Bytes, StreamId>> messages =
+                        requireNonNull(stream.producers).messages(name, stream.window, now);
                 done += messages.size();
                 producer(name, messages);
             } else {

@@ -1,16 +1,16 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import java.util.List;
-import java.util.Map;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.rdb.ListpackWriter;
 import dev.cinnabar.server.internal.rdb.RdbCode;
 import dev.cinnabar.server.internal.rdb.RdbOutput;
 import dev.cinnabar.server.internal.rdb.ValueWriter;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.value.Frozen;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,10 +1,11 @@
 package dev.cinnabar.server.internal.command.stream;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,16 +1,15 @@
 package dev.cinnabar.server.internal.feature.replication;
 
-import dev.cinnabar.server.internal.base.config.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.SettingText;
-
-import dev.cinnabar.server.internal.net.Outgoing;
-import dev.cinnabar.server.internal.rdb.LoadLimit;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
+import dev.cinnabar.server.internal.net.Outgoing;
+import dev.cinnabar.server.internal.rdb.LoadLimit;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -3,9 +3,9 @@ package dev.cinnabar.server.internal.feature.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Snapshots;
-import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

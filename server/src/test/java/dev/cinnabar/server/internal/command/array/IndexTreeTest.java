@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.command.array;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import java.util.HashMap;
 import java.util.List;
@@ -9,7 +11,6 @@ import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class IndexTreeTest {
     private static String value(Random random) {
@@ -17,7 +18,9 @@ class IndexTreeTest {
             case 0 -> "x".repeat(random.nextInt(20_000));
             case 1, 2, 3 -> "y".repeat(random.nextInt(300));
             case 4, 5, 6, 7, 8, 9 -> "" + (random.nextLong() >> random.nextInt(64));
-            case 10 -> List.of("", "-0", "007", "" + Long.MIN_VALUE, "" + Long.MAX_VALUE).get(random.nextInt(5));
+            case 10 ->
+                List.of("", "-0", "007", "" + Long.MIN_VALUE, "" + Long.MAX_VALUE)
+                        .get(random.nextInt(5));
             default -> "v" + random.nextInt(1000);
         };
     }
@@ -27,7 +30,9 @@ class IndexTreeTest {
         var found = new Element();
         tree.visit(0, IndexTree.MAX_INDEX, element -> {
             var expected = rest.next();
-            assertThat(element.index == expected.getKey() && element.text().toString().equals(expected.getValue())).isTrue();
+            assertThat(element.index == expected.getKey()
+                            && element.text().toString().equals(expected.getValue()))
+                    .isTrue();
             assertThat(tree.get(element.index, found)).isTrue();
             return true;
         });
