@@ -46,7 +46,7 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
         expect(FILL + "XGROUP SETID s g $");
         var waiter = blockedOn("XREADGROUP GROUP g bob BLOCK 0 CLAIM 1000 STREAMS s >");
         expect("XCLAIM s g ann 0 1 FORCE JUSTID");
-        clock.advance(Duration.ofMillis(1000));
+        clock.advance(Duration.ofSeconds(1));
         assertThat(entries(waiter.read())).isEqualTo("[1-0 idle 1000 after 1]");
 
         waiter = blockedOn("XREADGROUP GROUP g cy BLOCK 0 CLAIM 1000 STREAMS s >");
@@ -54,7 +54,7 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
         assertThat(entries(waiter.read())).startsWith("[1-0");
 
         waiter = blockedOn("XREADGROUP GROUP g cy BLOCK 500 CLAIM 1000 STREAMS s >");
-        clock.advance(Duration.ofMillis(2000));
+        clock.advance(Duration.ofSeconds(2));
         assertThat(waiter.read().items()).isEmpty();
     }
 
@@ -63,9 +63,9 @@ class StreamClaimAndIdempotencyTest extends ServerFixture {
         expect(FILL + "XREADGROUP GROUP g ann STREAMS s >");
         var waiter = blockedOn("XREADGROUP GROUP g bob BLOCK 0 COUNT 1 CLAIM 1000 STREAMS s >");
         expect("CLIENT PAUSE 100000 WRITE");
-        clock.advance(Duration.ofMillis(1000));
+        clock.advance(Duration.ofSeconds(1));
         expect("PING\nPING\nXPENDING s g - + 9 bob -> []\nCLIENT UNPAUSE");
-        clock.advance(Duration.ofMillis(1000));
+        clock.advance(Duration.ofSeconds(1));
         assertThat(entries(waiter.read())).isEqualTo("[1-0 idle 2000 after 1]");
     }
 

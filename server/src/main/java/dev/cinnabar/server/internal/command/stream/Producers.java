@@ -109,7 +109,7 @@ final class Producers {
         Producer known = byName.get(name);
         Producer producer = known == null || known.shared ? new Producer() : known;
         if (known == null) {
-            producer.bytes = PRODUCER_BYTES + name.length();
+            producer.bytes = (long) PRODUCER_BYTES + name.length();
             bytes += producer.bytes;
         } else if (known.shared) {
             producer.messages.putAll(known.messages);
