@@ -76,13 +76,18 @@ class SnapshotTest {
                       if ARGV[2] == 'add' then
                         redis.call('SADD', 's', m) redis.call('HSET', 'h', m, ARGV[1] .. m)
                         redis.call('ZADD', 'z', ARGV[1] + i, m) redis.call('LPUSH', 'l', m) redis.call('SET', m, i)
-                        redis.call('XADD', 'x', '*', m, i)
+                        redis.call('XADD', 'x', '*', m, i) redis.call('ARSET', 'a', (i * 7919) % 60000, ARGV[1] .. m)
+                        local id = redis.call('XADD', 'y', 'IDMP', i % 7, ARGV[1] .. m, '*', m, i)
+                        redis.call('XNACK', 'y', 'g', 'FAIL', 'IDS', 1, id, 'FORCE')
                       else
                         redis.call('SPOP', 's') redis.call('HDEL', 'h', m) redis.call('ZPOPMAX', 'z')
                         redis.call('LPOP', 'l') redis.call('RPOP', 'l') redis.call('DEL', m)
-                        redis.call('XTRIM', 'x', 'MAXLEN', 30000 - i % 30000)
+                        redis.call('XTRIM', 'x', 'MAXLEN', 30000 - i % 30000) redis.call('ARDELRANGE', 'a', 2 * i, 2 * i + 1)
+                        redis.call('XREADGROUP', 'GROUP', 'g', 'c', 'COUNT', 1, 'CLAIM', 0, 'STREAMS', 'y', '>')
                       end
                     end""";
+            client.run("XGROUP CREATE y g 0 MKSTREAM");
+            client.run("XCFGSET y IDMP-DURATION 86400");
             for (int i = 0; i < 30_000; i += 1000) {
                 client.call("EVAL", churn, 0, i, "add");
             }

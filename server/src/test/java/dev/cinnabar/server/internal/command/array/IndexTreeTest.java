@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,7 +26,7 @@ class IndexTreeTest {
         };
     }
 
-    private static void assertHolds(IndexTree tree, TreeMap<Long, String> model) {
+    private static void assertHolds(IndexTree tree, SortedMap<Long, String> model) {
         var rest = model.entrySet().iterator();
         var found = new Element();
         tree.visit(0, IndexTree.MAX_INDEX, element -> {
