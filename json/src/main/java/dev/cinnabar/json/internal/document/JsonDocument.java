@@ -24,7 +24,8 @@ public final class JsonDocument {
     /** The index at which to append. */
     public static final int END = -1;
 
-    private static final int OBJECT_BYTES = 24;
+    private static final int OBJECT_BYTES = 32;
+    private static final int MAX_SPARE = 127;
 
     public static final ErrorReply TOO_LONG = new ErrorReply("ERR a JSON document or reply may not exceed 512 MB");
 
@@ -34,6 +35,9 @@ public final class JsonDocument {
     private int textFrom;
     private int textLength;
 
+    /** Room after flat text that has grown, so that the store need not move it for each small addition. */
+    private int spare;
+
     /** A parsed value may become the root of only one document, which takes it over. */
     public JsonDocument(JsonValue value) {
         setRoot(value);
@@ -41,20 +45,25 @@ public final class JsonDocument {
 
     private void setRoot(JsonValue value) {
         textFrom = 0;
+        spare = 0;
         textLength = value.length();
         root = textLength <= Text.MAX_FLAT ? value.toJson() : Objects.requireNonNull(value.large());
     }
 
-    /** The document whose {@link #shortText} this is. */
-    public JsonDocument(Slice shortText) {
-        root = shortText.array();
-        textFrom = shortText.offset();
-        textLength = shortText.length();
+    /** The document that was {@link #packed} into these bytes, which it changes in place. */
+    public JsonDocument(Slice packed) {
+        root = packed.array();
+        textFrom = packed.offset();
+        spare = Math.max(0, -packed.array()[textFrom + packed.length() - 1]);
+        textLength = packed.length() - spare;
     }
 
-    /** The text, if it is short enough to be stored beside its key. */
-    public @Nullable Slice shortText() {
-        return root instanceof byte[] text && textLength <= Text.MAX_FLAT ? Slice.of(text, textFrom, textLength) : null;
+    /**
+     * The bytes to store beside the key, if the document is flat. Any spare room follows the text, and ends in its own length as a
+     * negative byte, which no JSON ends in.
+     */
+    public @Nullable Slice packed() {
+        return root instanceof byte[] text && textLength <= Text.MAX_FLAT ? Slice.of(text, textFrom, textLength + spare) : null;
     }
 
     public JsonValue root() {
@@ -239,18 +248,13 @@ public final class JsonDocument {
         }
         int added = sourceTo - sourceFrom;
         int newLength = whole.length() - (to - from) + added;
-        if (whole.parent == null && added == to - from) {
-            System.arraycopy(source, sourceFrom, whole.text, from, added);
-        } else if (whole.parent == null || newLength > Text.MAX_INLINE) {
-            Buffer changed = new Buffer(newLength).add(whole.text, whole.from, from);
-            changed.add(source, sourceFrom, sourceTo).add(whole.text, to, whole.to());
-            if (whole.parent != null || newLength > Text.MAX_FLAT) {
-                replace(whole, JsonParser.parse(changed.array));
-            } else {
-                root = changed.array;
-                textFrom = 0;
-                textLength = newLength;
-            }
+        if (newLength > (whole.parent == null ? Text.MAX_FLAT : Text.MAX_INLINE)) {
+            Buffer grown = new Buffer(newLength).add(whole.text, whole.from, from);
+            grown.add(source, sourceFrom, sourceTo).add(whole.text, to, whole.to());
+            replace(whole, JsonParser.parse(grown.array));
+        } else if (whole.parent == null) {
+            int at = resizeFlat(from, to, added);
+            System.arraycopy(source, sourceFrom, root, at, added);
         } else {
             Branch branch = own(whole.parent);
             int length = branch.length();
@@ -258,6 +262,31 @@ public final class JsonDocument {
             branch.splice(whole.position, from, to, source, sourceFrom, added);
             countAbove(whole.parent, length, bytes);
         }
+    }
+
+    /** Makes a stretch of flat text {@code length} bytes long, and returns where it now starts. */
+    private int resizeFlat(int from, int to, int length) {
+        int growth = length - (to - from);
+        if (growth == 0) {
+            return from;
+        }
+        byte[] old = (byte[]) root;
+        int head = from - textFrom;
+        int tail = textFrom + textLength - to;
+        textLength += growth;
+        spare -= growth;
+        if (spare < 0 || spare > MAX_SPARE) {
+            spare = growth > 0 ? 4 + textLength / 32 : 0;
+            root = new byte[textLength + spare];
+            System.arraycopy(old, textFrom, root, 0, head);
+            textFrom = 0;
+        }
+        byte[] text = (byte[]) root;
+        System.arraycopy(old, to, text, textFrom + head + length, tail);
+        if (spare > 0) {
+            text[textFrom + textLength + spare - 1] = (byte) -spare;
+        }
+        return textFrom + head;
     }
 
     /** Makes a branch and those above it this document's own, and points their views at them. */

@@ -49,7 +49,7 @@ public final class JsonType implements DataType<JsonDocument> {
 
     @Override
     public @Nullable Slice pack(JsonDocument document) {
-        return document.shortText();
+        return document.packed();
     }
 
     @Override
@@ -60,7 +60,7 @@ public final class JsonType implements DataType<JsonDocument> {
     @Override
     public void write(JsonDocument document, ValueOutput out) {
         if (document.length() <= STEP_BYTES) {
-            Slice text = document.shortText();
+            Slice text = document.root().wholeText();
             out.writeString(text != null ? text : Slice.of(document.root().toJson()));
         } else {
             out.beginString(document.length());

@@ -38,6 +38,9 @@ class JsonDocumentTest {
             for (int step = 0; step < 150; step++) {
                 change(size);
                 String expected = Model.json(model.get(0));
+                if (document.packed() != null) {
+                    document = new JsonDocument(document.packed());
+                }
                 assertHolds(document, expected);
                 if (random.nextInt(15) == 0) {
                     JsonDocument copy = document.copy();
