@@ -63,7 +63,9 @@ public final class JsonDocument {
      * negative byte, which no JSON ends in.
      */
     public @Nullable Slice packed() {
-        return root instanceof byte[] text && textLength <= Text.MAX_FLAT ? Slice.of(text, textFrom, textLength + spare) : null;
+        return root instanceof byte[] text && textLength <= Text.MAX_FLAT
+                ? Slice.of(text, textFrom, textLength + spare)
+                : null;
     }
 
     public JsonValue root() {
