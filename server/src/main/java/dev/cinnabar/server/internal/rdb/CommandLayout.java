@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
+import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
@@ -16,18 +18,21 @@ import java.util.function.Consumer;
 /** The commands that rebuild the data set: plain ones where the type has them, and otherwise RESTORE. */
 final class CommandLayout extends Layout {
     private static final int ELEMENTS_PER_COMMAND = 64;
-    private static final Bytes LINE_END = Bytes.of("\r\n");
+    /** A longer word goes straight to the output, which can take it in pieces. */
+    private static final int MAX_BUFFERED_BYTES = 1024;
 
-    private final Scratch digits = new Scratch();
+    private final RespWriter encoded = new RespWriter();
 
     CommandLayout(Rdb rdb) {
         super(rdb);
+        // A writer that cannot grow drops its output, so it gets all the room that it will need now.
+        encoded.reserve(MAX_BUFFERED_BYTES + 2L * Reply.FRAMING_BYTES);
     }
 
     @Override
     void head(RdbOutput out) {
         for (List<Bytes> words : rdb.stateAsCommands()) {
-            line(out, '*', words.size());
+            encoded.array(words.size());
             words.forEach(word -> bulk(out, word));
         }
     }
@@ -93,7 +98,7 @@ final class CommandLayout extends Layout {
     }
 
     private void command(RdbOutput out, String name, Bytes... arguments) {
-        line(out, '*', 1L + arguments.length);
+        encoded.array(1L + arguments.length);
         bulk(out, Bytes.of(name));
         for (Bytes argument : arguments) {
             bulk(out, argument);
@@ -101,15 +106,20 @@ final class CommandLayout extends Layout {
     }
 
     private void bulk(RdbOutput out, Bytes word) {
-        line(out, '$', word.length());
-        out.writeRaw(word);
-        out.writeRaw(LINE_END);
+        if (word.length() <= MAX_BUFFERED_BYTES) {
+            encoded.bulk(word);
+        } else {
+            encoded.bulkFrom(word.length(), () -> {
+                drain(out);
+                out.writeRaw(word);
+            });
+        }
+        drain(out);
     }
 
-    private void line(RdbOutput out, char type, long number) {
-        out.writeByte(type);
-        out.writeRaw(digits.spell(number));
-        out.writeRaw(LINE_END);
+    private void drain(RdbOutput out) {
+        out.writeRaw(encoded.contents());
+        encoded.consume(encoded.size());
     }
 
     /** Takes a collection's elements, and after the last writes its expiry. */
@@ -133,7 +143,7 @@ final class CommandLayout extends Layout {
         public void accept(Cursor cursor) {
             if (written % ELEMENTS_PER_COMMAND == 0) {
                 int wordsEach = type == ValueType.HASH || type == ValueType.ZSET ? 2 : 1;
-                line(out, '*', 2 + wordsEach * Math.min(ELEMENTS_PER_COMMAND, size - written));
+                encoded.array(2 + wordsEach * Math.min(ELEMENTS_PER_COMMAND, size - written));
                 bulk(out, Bytes.of(adder()));
                 bulk(out, name);
             }

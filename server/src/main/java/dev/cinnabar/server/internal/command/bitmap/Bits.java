@@ -30,7 +30,7 @@ final class Bits {
     }
 
     private static long countBytes(byte[] array, int offset, int length) {
-        int words = length >> 2;
+        int words = (length >> 2) & -4;
         long ones = 0;
         for (int done = 0; done < words; done += WORDS_PER_STEP) {
             ones += countApart(array, offset + (done << 2), Math.min(WORDS_PER_STEP, words - done));
@@ -60,11 +60,18 @@ final class Bits {
         }
     }
 
+    /** Takes a multiple of four words. Adding up the quarters side by side saves three of four sums across a vector. */
     @SuppressWarnings("UnusedMethod") // It is called through WORD_COUNTER.
     private static int countWords(byte[] array, int offset, int words) {
         int ones = 0;
-        for (int i = 0; i < words; i++) {
-            ones += Integer.bitCount(LittleEndian.getInt(array, offset + (i << 2)));
+        int second = offset + words;
+        int third = second + words;
+        int fourth = third + words;
+        for (int i = 0; i < words / 4; i++) {
+            ones += Integer.bitCount(LittleEndian.getInt(array, offset + (i << 2)))
+                    + Integer.bitCount(LittleEndian.getInt(array, second + (i << 2)))
+                    + Integer.bitCount(LittleEndian.getInt(array, third + (i << 2)))
+                    + Integer.bitCount(LittleEndian.getInt(array, fourth + (i << 2)));
         }
         return ones;
     }

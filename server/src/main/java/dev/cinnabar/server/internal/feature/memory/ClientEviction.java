@@ -15,13 +15,16 @@ import java.util.List;
 
 /**
  * Closes the clients that take the most memory when all together hold more than {@code maxmemory-clients}, or whatever
- * that says, more than their share of the heap. They are counted at each tick, and sooner if they grow fast.
+ * that says, more than their share of the heap. They are counted about once a tick, and sooner if they grow fast.
  */
 public final class ClientEviction {
 
     private static final long MIN_BYTES = 128 * 1024;
     /** Closing an idle client frees next to nothing, and {@code maxclients} bounds their number. */
     private static final long MIN_EVICTED_BYTES = 2048;
+
+    /** Counting a client costs several cache misses, so more than this many are counted less often. */
+    private static final int CLIENTS_PER_TICK = 1000;
 
     private final Engine engine;
     /** Bytes, or if negative a percentage of {@code maxmemory}. */
@@ -30,6 +33,7 @@ public final class ClientEviction {
     private long evictedClients;
     private long checkedTraffic;
     private long uncheckedGrowth;
+    private int uncountedTicks;
 
     private ClientEviction(Engine engine) {
         this.engine = engine;
@@ -75,7 +79,8 @@ public final class ClientEviction {
         long traffic = engine.stats().bytesIn
                 + engine.stats().bytesOut
                 + engine.sessions().count();
-        if (checkedTraffic != traffic) {
+        if (checkedTraffic != traffic && ++uncountedTicks > engine.sessions().count() / CLIENTS_PER_TICK) {
+            uncountedTicks = 0;
             checkedTraffic = traffic;
             enforce();
         }
