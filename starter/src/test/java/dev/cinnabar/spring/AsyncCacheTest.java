@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.toolkit.Cinnabar;
+import dev.cinnabar.toolkit.internal.key.Key;
 import java.io.IOException;
 import java.time.LocalDate;
 import java.util.List;
@@ -199,6 +201,9 @@ class AsyncCacheTest {
                     .havingCause()
                     .isSameAs(failure);
         }
+        // Nothing waits for a lease's release, and a reader that overtook it would load on another thread and not
+        // cache.
+        first.getBean(Cinnabar.class).internal().call("EXISTS", Key.raw("after-the-release"));
         assertThat(kind.read(there, id, "tea")).isEqualTo("tea");
         assertThat(kind.read(here, id, "loaded again")).isEqualTo("tea");
     }

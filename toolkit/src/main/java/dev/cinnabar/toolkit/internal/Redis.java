@@ -136,7 +136,7 @@ public final class Redis {
      * it throws a {@link CinnabarException} now if such a server is known, and its calls do if one turns up later.
      *
      * @param recipe for the message, such as "locks"
-     * @param keysExpire whether any of the keys expires. Under the {@code volatile-*} policies such keys get {@link
+     * @param keysExpire whether any of the keys expires. Under the {@code volatile-*} policies such keys get {@code
      *     Deadlines} in place of TTLs, so every use of them must go through this view, and set a TTL only by a script's
      *     SET, PEXPIRE or PEXPIREAT.
      */
