@@ -1,10 +1,17 @@
 package dev.cinnabar.server;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.Reference;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.RespClient.Reply;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
@@ -112,6 +119,7 @@ class RedisDifferentialTest extends ServerFixture {
                 EVAL getmetatable(cjson.decode('[]')).x=1 0; EVAL return(cjson.decode_array_with_array_mt(false)) 0
                 ACL SETUSER u skip-sanitize-payload; ACL LIST; ACL SETUSER u reset; ACL GETUSER u
                 COMMAND GETKEYS ZINTERSTORE d 99 a; CLIENT KILL ID x; CLIENT LIST ID x; CLIENT LIST ID 0
+                ZADD z 0x10 a -0X.8 b 0x0p+0 c; ZINCRBY z 0x1p1 a; ZRANGEBYSCORE z -1 0x20 WITHSCORES; ZADD z 0x d
                 EVALSHA ffffffffffffffffffffffffffffffffffffffff 0
                 COMMAND GETKEYSANDFLAGS DELEX a; COMMAND GETKEYSANDFLAGS DELEX a IFEQ b
                 COMMAND GETKEYSANDFLAGS SET a b IFEQ c; COMMAND GETKEYSANDFLAGS SET a b IFDNE c GET
@@ -142,6 +150,37 @@ class RedisDifferentialTest extends ServerFixture {
                 COMMAND INFO hotkeys|get; COMMAND INFO multi; COMMAND INFO watch; COMMAND INFO exec
                 COMMAND INFO subscribe
                 """);
+    }
+
+    @Test
+    void everyCommandOfRedisIsHereApartFromVectorSetsModulesAndSlotMigration() {
+        try (var redis = Peer.REDIS_8_8.start();
+                var theirs = redis.connect()) {
+            var missing = new ArrayList<>(theirs.call("COMMAND", "LIST").texts());
+            missing.removeAll(client.call("COMMAND", "LIST").texts());
+            missing.removeIf(name -> name.matches("V[A-Z]+|module.(load|loadex|unload)"));
+            assertThat(missing).containsExactlyInAnyOrder("cluster|migration", "cluster|slot-stats", "cluster|syncslots", "trimslots");
+        }
+    }
+
+    @Test
+    void startsWithEverySettingThatRedisHas(@TempDir Path folder) throws IOException {
+        try (var redis = Peer.REDIS_8_8.start();
+                var theirs = redis.connect()) {
+            List<String> pairs = theirs.call("CONFIG", "GET", "*").texts();
+            var lines = new ArrayList<String>();
+            for (int i = 0; i < pairs.size(); i += 2) {
+                assertThat(client.call("CONFIG", "GET", pairs.get(i)).items()).as(pairs.get(i)).hasSize(2);
+                if (!pairs.get(i + 1).isEmpty() && !pairs.get(i).matches("port|dir|bind")) {
+                    lines.add(pairs.get(i) + " " + (pairs.get(i).equals("proc-title-template") ? "{title}" : pairs.get(i + 1)));
+                }
+            }
+            Path file = Files.write(folder.resolve("redis.conf"), lines);
+            try (var started = CinnabarServer.builder().configFile(file).dir(folder).start();
+                    var admin = new RespClient(started.port())) {
+                expect(admin, "PING -> +PONG");
+            }
+        }
     }
 
     @Test

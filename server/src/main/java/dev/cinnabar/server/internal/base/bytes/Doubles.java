@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.base.bytes;
 
+import java.util.Locale;
 import ch.randelshofer.fastdoubleparser.JavaDoubleParser;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -30,13 +31,15 @@ public final class Doubles {
         }
     }
 
-    private Doubles() {}
+    private static final int MAX_HEXADECIMAL_LENGTH = 128;
 
-    /** Parses a decimal number or an infinity. Gives NaN for anything else, and for a number out of range. */
+ private Doubles() {}
+
+    /** Parses a decimal or hexadecimal number, or an infinity. Gives NaN for anything else, and for a number out of range. */
     public static double parse(Bytes text) {
         double value = parseClamped(text);
         boolean overflowed = Double.isInfinite(value) && hasOnlyDecimalCharacters(text);
-        return overflowed || (value == 0 && !isZero(text)) ? Double.NaN : value;
+        return overflowed || (value == 0 && !isZero(text) && hasOnlyDecimalCharacters(text)) ? Double.NaN : value;
     }
 
     /** As {@link #parse}, but a number out of range gives an infinity or zero. */
@@ -60,13 +63,23 @@ public final class Doubles {
             return text.at(0) == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
         }
         if (!hasOnlyDecimalCharacters(text)) {
-            return Double.NaN;
+ return parseHexadecimal(text);
         }
         try {
             return JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());
         } catch (NumberFormatException e) {
             return Double.NaN;
         }
+    }
+
+    /** C reads these too, and so Redis does. Gives NaN for anything else. */
+    public static double parseHexadecimal(Bytes text) {
+        String digits = text.length() < MAX_HEXADECIMAL_LENGTH ? text.toString().toLowerCase(Locale.ROOT) : "";
+        if (!digits.matches("[-+]?0x([0-9a-f]+\\.?|\\.[0-9a-f])[0-9a-f]*(p[-+]?[0-9]{1,4})?")) {
+            return Double.NaN;
+        }
+        double value = Double.parseDouble(digits.contains("p") ? digits : digits + "p0");
+        return Double.isInfinite(value) ? Double.NaN : value;
     }
 
     /** Java's parsers also take spaces, hexadecimal, other scripts' digits and suffixes such as {@code 1d}. */

@@ -55,9 +55,13 @@ public final class Decimals {
     public static @Nullable BigDecimal parse(Bytes text, CommandException malformed) {
         if (text.length() >= MAX_TEXT_BYTES || !Doubles.hasOnlyDecimalCharacters(text)) {
             if (Double.isInfinite(Doubles.parse(text))) {
-                return null;
-            }
-            return hexadecimal(text, malformed);
+ return null;
+ }
+ double hexadecimal = Doubles.parseHexadecimal(text);
+ if (Double.isNaN(hexadecimal)) {
+ throw malformed;
+ }
+ return new BigDecimal(hexadecimal);
         }
         BigDecimal number;
         try {
@@ -69,15 +73,6 @@ public final class Decimals {
             throw malformed;
         }
         return number.signum() == 0 ? BigDecimal.ZERO : number;
-    }
-
-    /** C reads these too. */
-    private static BigDecimal hexadecimal(Bytes text, CommandException malformed) {
-        String digits = text.length() < MAX_TEXT_BYTES ? text.toString().toLowerCase(Locale.ROOT) : "";
-        if (!digits.matches("[-+]?0x[0-9a-f]{1,32}(\\.[0-9a-f]*)?(p[-+]?[0-9]{1,2})?")) {
-            throw malformed;
-        }
-        return new BigDecimal(Double.parseDouble(digits.contains("p") ? digits : digits + "p0"));
     }
 
     private static long exponent(BigDecimal number) {

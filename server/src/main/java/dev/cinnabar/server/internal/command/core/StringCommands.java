@@ -250,9 +250,10 @@ public final class StringCommands implements CommandFamily {
     private static void store(Session client, @Nullable Entry existing, Bytes key, Bytes value, SetOptions options) {
         if (client.keyspace().isPast(options.deadline)) {
             if (existing != null) {
-                ExpiryCommands.setExpiry(client, existing, key, options.deadline);
-            }
-            return;
+                existing.deleteAsExpired();
+ client.journalAsDeletion(key);
+ }
+ return;
         }
         put(client.db(), existing, key, value, options);
         if (client.isJournalled() && (options.deadline != Table.NEVER || options.get || options.comparison != null)) {
