@@ -11,9 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Redis 8.8's own commands, and the places where it disagrees with Valkey, against the real server. */
 class RedisDifferentialTest extends ServerFixture {
@@ -159,7 +159,9 @@ class RedisDifferentialTest extends ServerFixture {
             var missing = new ArrayList<>(theirs.call("COMMAND", "LIST").texts());
             missing.removeAll(client.call("COMMAND", "LIST").texts());
             missing.removeIf(name -> name.matches("V[A-Z]+|module.(load|loadex|unload)"));
-            assertThat(missing).containsExactlyInAnyOrder("cluster|migration", "cluster|slot-stats", "cluster|syncslots", "trimslots");
+            assertThat(missing)
+                    .containsExactlyInAnyOrder(
+                            "cluster|migration", "cluster|slot-stats", "cluster|syncslots", "trimslots");
         }
     }
 
@@ -170,13 +172,19 @@ class RedisDifferentialTest extends ServerFixture {
             List<String> pairs = theirs.call("CONFIG", "GET", "*").texts();
             var lines = new ArrayList<String>();
             for (int i = 0; i < pairs.size(); i += 2) {
-                assertThat(client.call("CONFIG", "GET", pairs.get(i)).items()).as(pairs.get(i)).hasSize(2);
+                assertThat(client.call("CONFIG", "GET", pairs.get(i)).items())
+                        .as(pairs.get(i))
+                        .hasSize(2);
                 if (!pairs.get(i + 1).isEmpty() && !pairs.get(i).matches("port|dir|bind")) {
-                    lines.add(pairs.get(i) + " " + (pairs.get(i).equals("proc-title-template") ? "{title}" : pairs.get(i + 1)));
+                    lines.add(pairs.get(i) + " "
+                            + (pairs.get(i).equals("proc-title-template") ? "{title}" : pairs.get(i + 1)));
                 }
             }
             Path file = Files.write(folder.resolve("redis.conf"), lines);
-            try (var started = CinnabarServer.builder().configFile(file).dir(folder).start();
+            try (var started = CinnabarServer.builder()
+                            .configFile(file)
+                            .dir(folder)
+                            .start();
                     var admin = new RespClient(started.port())) {
                 expect(admin, "PING -> +PONG");
             }

@@ -1,11 +1,11 @@
 package dev.cinnabar.server.internal.base.bytes;
 
-import java.util.Locale;
 import ch.randelshofer.fastdoubleparser.JavaDoubleParser;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.Arrays;
+import java.util.Locale;
 
 /** Floating-point numbers as Valkey reads and prints them. */
 public final class Doubles {
@@ -33,7 +33,7 @@ public final class Doubles {
 
     private static final int MAX_HEXADECIMAL_LENGTH = 128;
 
- private Doubles() {}
+    private Doubles() {}
 
     /** Parses a decimal or hexadecimal number, or an infinity. Gives NaN for anything else, and for a number out of range. */
     public static double parse(Bytes text) {
@@ -63,7 +63,7 @@ public final class Doubles {
             return text.at(0) == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
         }
         if (!hasOnlyDecimalCharacters(text)) {
- return parseHexadecimal(text);
+            return parseHexadecimal(text);
         }
         try {
             return JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());

@@ -6,7 +6,6 @@ import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,13 +54,13 @@ public final class Decimals {
     public static @Nullable BigDecimal parse(Bytes text, CommandException malformed) {
         if (text.length() >= MAX_TEXT_BYTES || !Doubles.hasOnlyDecimalCharacters(text)) {
             if (Double.isInfinite(Doubles.parse(text))) {
- return null;
- }
- double hexadecimal = Doubles.parseHexadecimal(text);
- if (Double.isNaN(hexadecimal)) {
- throw malformed;
- }
- return new BigDecimal(hexadecimal);
+                return null;
+            }
+            double hexadecimal = Doubles.parseHexadecimal(text);
+            if (Double.isNaN(hexadecimal)) {
+                throw malformed;
+            }
+            return new BigDecimal(hexadecimal);
         }
         BigDecimal number;
         try {

@@ -251,9 +251,9 @@ public final class StringCommands implements CommandFamily {
         if (client.keyspace().isPast(options.deadline)) {
             if (existing != null) {
                 existing.deleteAsExpired();
- client.journalAsDeletion(key);
- }
- return;
+                client.journalAsDeletion(key);
+            }
+            return;
         }
         put(client.db(), existing, key, value, options);
         if (client.isJournalled() && (options.deadline != Table.NEVER || options.get || options.comparison != null)) {
