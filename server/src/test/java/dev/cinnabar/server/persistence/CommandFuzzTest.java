@@ -42,6 +42,8 @@ class CommandFuzzTest {
     private final Random random = new Random(seed);
     private final ManualClock clock = new ManualClock(Instant.ofEpochSecond(1_800_000_000));
 
+    private Map<String, List<Reply>> documentation;
+
     @Test
     void noRequestBreaksTheServerAndTheLogRebuildsItsData(@TempDir Path folder) {
         for (int round = 0; round < Integer.getInteger("fuzz.rounds", 1); round++) {
@@ -51,6 +53,7 @@ class CommandFuzzTest {
                     var client = new RespClient(server.port())) {
                 client.call("FLUSHALL");
                 emptyMemory = usedMemory(client);
+                documentation = RandomRequests.documentation(client.call("COMMAND", "DOCS"));
                 commands(client).forEach(command -> exercise(server, client, command));
                 written = contents(server);
             }
@@ -97,7 +100,7 @@ class CommandFuzzTest {
         String name = name(command);
         List<String> flags = command.items().get(2).texts();
         boolean writes = flags.contains("write");
-        var requests = new RandomRequests(random, command, writes ? name + ":" : "shared:");
+        var requests = new RandomRequests(random, command, documentation, writes ? name + ":" : "shared:");
         if (SOLITARY.matcher(name).matches()) {
             for (int i = 0; i < 3; i++) {
                 try (var own = new RespClient(server.port())) {

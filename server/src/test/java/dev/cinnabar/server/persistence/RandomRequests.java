@@ -4,6 +4,7 @@ import dev.cinnabar.testing.RespClient.Reply;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /**
@@ -30,7 +31,14 @@ public final class RandomRequests {
             "array",
             "visitors",
             "bloom",
+            "cuckoo",
+            "sketch",
+            "top",
+            "digest",
+            "json",
             "absent");
+    private static final Map<String, String> EXTENSION_KEYS =
+            Map.of("bf", "bloom", "cf", "cuckoo", "cms", "sketch", "topk", "top", "tdigest", "digest", "json", "json");
     private static final String[] SMALL = "0 1 1 1 2 2 3 5 -1 -1 -2 10 100".split(" ");
     private static final String[] EXTREME =
             ("255 256 65535 65536 2147483647 2147483648 -2147483648 -2147483649 4294967295"
@@ -98,8 +106,6 @@ public final class RandomRequests {
             xpending: K a IDLE N I I N W
             xsetid: K I ENTRIESADDED N MAXDELETEDID I
             xgroup.(create|setid): K W I ENTRIESREAD N MKSTREAM
-            bf.reserve: K 0.01/N N EXPANSION N
-            bf.insert: K CAPACITY/ERROR/EXPANSION N ITEMS W W
             eval: return(redis.call('spop',KEYS[1],ARGV[1]))/return(redis.call('expire',KEYS[1],ARGV[1])) 1 K N
             """.lines().map(line -> line.split(": ")).toList();
 
@@ -111,8 +117,14 @@ public final class RandomRequests {
     private final long lastKey;
     private final long keyStep;
     private final List<String> shapes;
+    private final List<Reply> documented;
 
-    public RandomRequests(Random random, Reply command, String prefix) {
+    /** What the constructor needs of the reply to COMMAND DOCS. */
+    public static Map<String, List<Reply>> documentation(Reply docs) {
+        return DocumentedArguments.ofExtensions(docs);
+    }
+
+    public RandomRequests(Random random, Reply command, Map<String, List<Reply>> documentation, String prefix) {
         this.random = random;
         this.prefix = prefix;
         name = command.items().get(0).text();
@@ -120,6 +132,7 @@ public final class RandomRequests {
         firstKey = command.items().get(3).number();
         lastKey = command.items().get(4).number();
         keyStep = Math.max(1, command.items().get(5).number());
+        documented = documentation.get(name);
         shapes = SHAPES.stream()
                 .filter(shape -> name.matches(shape[0]))
                 .map(shape -> shape[1])
@@ -150,6 +163,12 @@ public final class RandomRequests {
                 ARMSET @array 0 a 1 2 5 LONG 70000 1.5
                 PFADD @visitors a b
                 BF.ADD @bloom a
+                CF.INSERT @cuckoo CAPACITY 4 ITEMS a a b
+                CMS.INITBYDIM @sketch 5 2
+                TOPK.RESERVE @top 2
+                TDIGEST.CREATE @digest COMPRESSION 1
+                TDIGEST.ADD @digest 1 2 3
+                JSON.SET @json $ {"a":1,"b":[1,2,3],"c":"text","d":{"a":0.5,"e":true}}
                 """.replace("@", prefix)
                 .replace("LONG", "x".repeat(3000))
                 .lines()
@@ -159,7 +178,9 @@ public final class RandomRequests {
 
     public List<String> next() {
         List<String> words = new ArrayList<>(Arrays.asList(name.split("\\|")));
-        if (shapes.isEmpty() || random.nextInt(4) == 0) {
+        if (documented != null && random.nextInt(8) > 0) {
+            DocumentedArguments.draw(documented, random).forEach(token -> words.add(fill(token)));
+        } else if (shapes.isEmpty() || random.nextInt(4) == 0) {
             int count = Math.abs(arity) + (arity < 0 ? random.nextInt(1 + random.nextInt(6)) : 0);
             for (int at = words.size(); at < count; at++) {
                 boolean key = firstKey > 0
@@ -196,6 +217,10 @@ public final class RandomRequests {
 
     /** Mostly of the type that the command's name suggests. */
     private String key() {
+        String sample = EXTENSION_KEYS.get(name.replaceFirst("\\..*", ""));
+        if (sample != null && random.nextInt(4) > 0) {
+            return sample;
+        }
         String fitting = name.replaceFirst("^b(?=[lrz])", "");
         String[] likely = fitting.startsWith("x")
                 ? new String[] {"stream"}

@@ -45,7 +45,7 @@ final class Scenario {
         requests = new Random(seeds.nextLong());
         this.counts = counts;
         mayKill = seed % 10 == 0;
-        String compression = any(List.of("yes", "no")); // shared, because it changes the digest of a Bloom filter
+        String compression = any(List.of("yes", "no")); // shared, because it changes the digest of an extension's value
         primary = new Node("large", large, folder, options(compression));
         replica = new Node("small", small, folder, options(compression));
     }
@@ -56,7 +56,7 @@ final class Scenario {
 
     void run() {
         primary.start(now, List.of());
-        var workload = new Workload(primary.call("COMMAND"), requests);
+        var workload = new Workload(primary.call("COMMAND"), primary.call("COMMAND", "DOCS"), requests);
         List<Supplier<String>> loads = List.of(
                 () -> workload.mix(primary),
                 () -> workload.pairs(primary),

@@ -10,7 +10,8 @@ import java.util.stream.Stream;
 /** A command as COMMAND describes it, with a source of requests for it. */
 record TableCommand(String name, int arity, int firstKey, List<String> flags, RandomRequests requests) {
     /** Every command that reads or writes data. MIGRATE is left out, as it would connect to a random address. */
-    static List<TableCommand> of(Reply table, Random random) {
+    static List<TableCommand> of(Reply table, Reply docs, Random random) {
+        var documentation = RandomRequests.documentation(docs);
         return table.items().stream()
                 .flatMap(command -> Stream.concat(Stream.of(command), command.items().get(9).items().stream()))
                 .map(command -> new TableCommand(
@@ -18,7 +19,7 @@ record TableCommand(String name, int arity, int firstKey, List<String> flags, Ra
                         (int) command.items().get(1).number(),
                         (int) command.items().get(3).number(),
                         command.items().get(2).texts(),
-                        new RandomRequests(random, command, "")))
+                        new RandomRequests(random, command, documentation, "")))
                 .filter(command -> command.is("write") || command.is("readonly") || command.name.equals("eval"))
                 .filter(command -> !command.is("admin") && !command.name.equals("migrate"))
                 .sorted(Comparator.comparing(TableCommand::name))

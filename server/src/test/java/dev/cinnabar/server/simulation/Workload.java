@@ -30,9 +30,9 @@ final class Workload {
     private final List<String> sampleKeys;
     private final List<String> largeKeys = new ArrayList<>();
 
-    Workload(Reply table, Random random) {
+    Workload(Reply table, Reply docs, Random random) {
         this.random = random;
-        commands = TableCommand.of(table, random);
+        commands = TableCommand.of(table, docs, random);
         keyedWrites = where(commands, command -> command.is("write") && command.firstKey() > 0);
         samples = commands.get(0).requests().keysOfEveryType();
         sampleKeys = samples.stream()

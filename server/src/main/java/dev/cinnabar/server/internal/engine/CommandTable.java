@@ -194,7 +194,9 @@ public final class CommandTable {
             return Errors.of("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
                     + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
         }
-        return unknownCommand(args, config.dialect());
+        CommandException error = unknownCommand(args, config.dialect());
+        String advice = MissingModules.adviceOnCommand(clip(args.at(0), 128), modules);
+        return advice.isEmpty() ? error : new CommandException(error.reply().strip() + " " + advice);
     }
 
     /** The error for a request whose first word names no command. */

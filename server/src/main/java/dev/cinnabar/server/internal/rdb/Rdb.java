@@ -216,7 +216,7 @@ public final class Rdb {
         long id = in.readLength();
         ValueReader reader = moduleReaders.get(RdbCode.moduleName(id));
         if (reader == null) {
-            throw RdbException.unsupported("the module type '" + RdbCode.moduleName(id) + "'");
+            throw RdbException.unknownModuleType(RdbCode.moduleName(id));
         }
         return reader.read(in, RdbCode.moduleVersion(id), database, key);
     }

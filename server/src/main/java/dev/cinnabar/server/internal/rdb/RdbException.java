@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
+import dev.cinnabar.server.internal.engine.MissingModules;
+
 /** Data that is damaged, cut short, or of a kind that this server cannot hold. */
 public final class RdbException extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -18,6 +20,11 @@ public final class RdbException extends RuntimeException {
     /** For data that may be sound, but that this server cannot hold. */
     public static RdbException unsupported(String what) {
         return new RdbException(what + " is not supported", true);
+    }
+
+    static RdbException unknownModuleType(String name) {
+        return new RdbException(
+                "the module type '" + name + "' is not supported: " + MissingModules.adviceOnType(name), true);
     }
 
     public static void check(boolean condition, String problem) {

@@ -313,14 +313,16 @@ public final class RdbLoader {
     private void readModuleState() {
         long id = in.readLength();
         ModuleState state = rdb.moduleStates().get(RdbCode.moduleName(id));
-        if (state == null) {
+        if (state == null && isByCinnabar(auxFields)) {
+            throw RdbException.unknownModuleType(RdbCode.moduleName(id)); // the next save would lose it
+        } else if (state == null) {
             skipModuleState(RdbCode.moduleName(id));
         } else {
             moduleStates.put(state.name(), state.read(in, RdbCode.moduleVersion(id)));
         }
     }
 
-    /** A module's own state, such as the definition of a search index, is no key and is of no use without the module. */
+    /** What a Redis module keeps beside the keys is of no use without that module. */
     private void skipModuleState(String name) {
         ModuleData.skip(in, name);
         log.warning("Ignoring the settings that the module '" + name + "' stored in the RDB file");

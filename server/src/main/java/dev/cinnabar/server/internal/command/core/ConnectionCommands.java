@@ -25,6 +25,7 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Mode;
+import dev.cinnabar.server.internal.engine.ModuleInfo;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
 import java.util.List;
@@ -164,7 +165,7 @@ public final class ConnectionCommands implements CommandFamily {
             List.of("role", client.engine().isReplica() ? "replica" : "master").forEach(reply::bulk);
         }
         reply.bulk("modules");
-        reply.array(0);
+        ModuleInfo.list(hasRole ? client.engine().commands().modules() : List.of(), reply);
         if (!zone.isEmpty()) {
             reply.bulk("availability_zone");
             reply.bulk(zone);

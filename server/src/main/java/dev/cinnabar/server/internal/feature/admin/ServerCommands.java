@@ -17,7 +17,6 @@ import dev.cinnabar.server.internal.engine.ModuleInfo;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
 import java.time.Instant;
-import java.util.List;
 
 /** TIME, LOLWUT and MODULE. */
 public final class ServerCommands implements CommandFamily {
@@ -45,22 +44,10 @@ public final class ServerCommands implements CommandFamily {
                 .usage("[VERSION <version:int>]")
                 .flags(READONLY, FAST)
                 .run(this::draw);
-        table.add("module|list", 2, "Lists the features that other servers load as modules")
+        table.add("module|list", 2, "Lists the extensions")
                 .tips(Tip.NONDETERMINISTIC_ORDER)
                 .flags(ADMIN, NOSCRIPT)
-                .run((client, args, reply) -> listModules(table.modules(), reply));
-    }
-
-    private static void listModules(List<ModuleInfo> modules, Reply reply) {
-        reply.array(modules.size());
-        for (ModuleInfo module : modules) {
-            OpenMap map = new OpenMap(reply);
-            map.field("name").bulk(module.name());
-            map.field("ver").integer(module.version());
-            map.field("path").bulk("");
-            map.field("args").array(0);
-            map.finish();
-        }
+                .run((client, args, reply) -> ModuleInfo.list(table.modules(), reply));
     }
 
     private void draw(Session client, Args args, Reply reply) {

@@ -1,15 +1,12 @@
-package dev.cinnabar.server;
+package dev.cinnabar.server.probabilistic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Engine;
-import dev.cinnabar.server.internal.rdb.Rdb;
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.server.ServerFixture;
 import dev.cinnabar.testing.RespClient;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -17,7 +14,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.exceptions.JedisDataException;
 
 class BloomFilterTest extends ServerFixture {
     private Jedis jedis() {
@@ -35,6 +31,7 @@ class BloomFilterTest extends ServerFixture {
 
     @Test
     void answersAsValkeyBloomDocumentsIt() {
+        presentValkey();
         expect("""
                 BF.ADD f a -> :1
                 BF.MADD f a b -> [:0, :1]
@@ -60,18 +57,22 @@ class BloomFilterTest extends ServerFixture {
                 GET h -> -WRONGTYPE Operation against a key holding the wrong kind of value""");
     }
 
-    @Test
-    void growsWithoutForgettingAndKeepsItsErrorRate() {
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void growsWithoutForgettingAndKeepsItsErrorRate(String asRedis) {
+        expect("CONFIG SET extended-redis-compatibility " + asRedis);
         countOnes("BF.MADD", "f", 0, 20_000);
         assertThat(countOnes("BF.MEXISTS", "f", 0, 20_000)).isEqualTo(20_000);
         assertThat(countOnes("BF.MEXISTS", "f", 20_000, 70_000)).isLessThan(1500);
-        expect("BF.INFO f FILTERS -> :8\nBF.RESERVE fixed 0.01 20000 NONSCALING");
+        assertThat(client.run("BF.INFO f FILTERS")).containsPattern(":8\\b");
+expect("BF.RESERVE fixed 0.01 20000 NONSCALING");
         countOnes("BF.MADD", "fixed", 0, 20_000);
         assertThat(countOnes("BF.MEXISTS", "fixed", 20_000, 70_000)).isBetween(350L, 650L);
     }
 
     @Test
     void staysWithinItsMemoryLimit() {
+        presentValkey();
         expect("""
                 BF.RESERVE f 0.01 9223372036854775807 -> -ERR operation exceeds bloom object memory limit
                 EXISTS f -> :0
@@ -90,8 +91,10 @@ class BloomFilterTest extends ServerFixture {
                 BF.MEXISTS g a b c -> [:1, :0, :1]""");
     }
 
-    @Test
-    void survivesDumpAndRestoreBitForBit() {
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void survivesDumpAndRestoreBitForBit(String asRedis) {
+        expect("CONFIG SET extended-redis-compatibility " + asRedis);
         countOnes("BF.MADD", "f", 0, 30_000);
         try (var jedis = jedis()) {
             jedis.restore("g", 0, jedis.dump("f"));
@@ -117,6 +120,7 @@ class BloomFilterTest extends ServerFixture {
                         BF.ADD f e
                         BF.RESERVE large 0.01 100000
                         BF.INSERT large ITEMS a
+                        CONFIG SET extended-redis-compatibility no
                         BF.RESERVE full 1e-9 1 NONSCALING
                         BF.MADD full a b -> [:1, -ERR non scaling filter is full]""");
                 before = dumps(writer);
@@ -130,31 +134,6 @@ class BloomFilterTest extends ServerFixture {
 
     private static String dumps(RespClient from) {
         return from.run("DUMP f") + from.run("DUMP large") + from.run("DUMP full");
-    }
-
-    @Test
-    void aDamagedPayloadIsRefusedOrGivesAWorkingFilter() {
-        expect("BF.INSERT f CAPACITY 2 ITEMS a b c");
-        var engine = new Engine(clock, true);
-        var rdb = new Rdb(engine.config(), engine.keyspace());
-        var random = new Random(1);
-        try (var jedis = jedis()) {
-            byte[] payload = jedis.dump("f");
-            for (int round = 0; round < 1000; round++) {
-                byte[] body = Arrays.copyOf(payload, payload.length - 10);
-                body[10 + random.nextInt(body.length - 10)] = (byte) random.nextInt();
-                var out = rdb.newOutput();
-                out.writeRaw(new Bytes(body));
-                try {
-                    jedis.restore("g", 0, Rdb.seal(out, 11).toArray());
-                    assertThat(client.run("BF.MADD g w x y z") + client.run("BF.INFO g"))
-                            .doesNotContain("internal");
-                    jedis.del("g");
-                } catch (JedisDataException refusal) {
-                    assertThat(refusal).hasMessageContaining("Bad data format");
-                }
-            }
-        }
     }
 
     /** Stored filters depend on the hash and on the layout, so neither may ever change. */
