@@ -45,6 +45,11 @@ grep -q $'\r$' "$home/bin/cinnabar.cmd"
 start café "$first"
 says "$first" OK set greeting hello
 
+echo "Extensions"
+says "$first" OK json.set document '$' '{"a":1}'
+says "$first" OK flushall
+says "$first" OK set greeting hello
+
 echo "Monitoring"
 for field in used_memory maxmemory_heap evicted_keys rejected_connections aof_last_write_status rdb_last_bgsave_status; do
   says "$first" "$field:" info

@@ -215,7 +215,7 @@ class Redis8InterchangeTest {
                         && !flags.contains("admin")
                         && known.contains(name)
                         && !name.matches("migrate|flush.*|swapdb|move|pfdebug" + (oursLeads ? "" : "|sort"))) {
-                    write(primary, new RandomRequests(random, command, name + ":"));
+                    write(primary, new RandomRequests(random, command, Map.of(), name + ":"));
                 }
             }
             for (int database = Writes.DATABASES - 1; database >= 0; database--) {

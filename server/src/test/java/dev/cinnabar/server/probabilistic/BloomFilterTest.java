@@ -65,7 +65,7 @@ class BloomFilterTest extends ServerFixture {
         assertThat(countOnes("BF.MEXISTS", "f", 0, 20_000)).isEqualTo(20_000);
         assertThat(countOnes("BF.MEXISTS", "f", 20_000, 70_000)).isLessThan(1500);
         assertThat(client.run("BF.INFO f FILTERS")).containsPattern(":8\\b");
-expect("BF.RESERVE fixed 0.01 20000 NONSCALING");
+        expect("BF.RESERVE fixed 0.01 20000 NONSCALING");
         countOnes("BF.MADD", "fixed", 0, 20_000);
         assertThat(countOnes("BF.MEXISTS", "fixed", 20_000, 70_000)).isBetween(350L, 650L);
     }

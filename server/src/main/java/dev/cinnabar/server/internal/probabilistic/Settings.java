@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.probabilistic;
 
 import dev.cinnabar.server.extension.Call;
+import dev.cinnabar.server.extension.Host;
 import dev.cinnabar.server.extension.Registry;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
@@ -13,6 +14,8 @@ final class Settings {
 
     static final int MAX_EXPANSION = 32_768;
 
+    private static final long VALKEY_MAX_BYTES = 128L << 20;
+
     final Supplier<Long> bloomCapacity;
     final Supplier<Long> bloomExpansion;
     final Supplier<Double> bloomErrorRate;
@@ -24,8 +27,10 @@ final class Settings {
     final Supplier<Long> cuckooExpansion;
     final Supplier<Long> cuckooMaxTables;
     private final Supplier<Long> bloomMaxBytes;
+    private final Host host;
 
     Settings(Registry registry) {
+        host = registry.host();
         bloomCapacity = registry.numberSetting("bf.bloom-capacity bf-initial-size", 100, 1, Long.MAX_VALUE);
         bloomExpansion =
                 registry.numberSetting("bf.bloom-expansion bf-expansion-factor", 2, 0, BloomPlan.MAX_EXPANSION);
@@ -33,7 +38,7 @@ final class Settings {
         bloomTightening =
                 registry.setting("bf.bloom-tightening-ratio", BloomType.REDIS_TIGHTENING, Settings::parseRatio);
         bloomRandomSeed = registry.flagSetting("bf.bloom-use-random-seed", true);
-        bloomMaxBytes = registry.memorySetting("bf.bloom-memory-usage-limit", 128L << 20, 0, Long.MAX_VALUE);
+        bloomMaxBytes = registry.memorySetting("bf.bloom-memory-usage-limit", VALKEY_MAX_BYTES, 0, Long.MAX_VALUE);
         cuckooCapacity = registry.numberSetting("cf-initial-size", 1024, 4, MAX_CAPACITY);
         cuckooBucketSize = registry.numberSetting("cf-bucket-size", 2, 1, CuckooFilter.MAX_BUCKET_SIZE);
         cuckooIterations = registry.numberSetting("cf-max-iterations", 20, 1, CuckooFilter.MAX_ITERATIONS);
@@ -41,9 +46,10 @@ final class Settings {
         cuckooMaxTables = registry.numberSetting("cf-max-expansions", 32, 1, 65_536);
     }
 
-    /** What a primary or a log has already accepted is never refused. */
+    /** What a primary or a log has already accepted is never refused. Redis has no limit unless one is set. */
     long bloomMaxBytes(Call call) {
-        return call.isReplayed() ? Long.MAX_VALUE : bloomMaxBytes.get();
+        long limit = bloomMaxBytes.get();
+        return call.isReplayed() || (host.presentsAsRedis() && limit == VALKEY_MAX_BYTES) ? Long.MAX_VALUE : limit;
     }
 
     static boolean isRatio(double value) {

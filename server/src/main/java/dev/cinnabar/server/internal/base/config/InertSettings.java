@@ -29,7 +29,7 @@ public final class InertSettings {
         process(inert);
         slotMigration(inert);
         config.directive("loadmodule", words -> {
-            throw new ConfigException("modules can't be loaded; Lua and Bloom filters are built in");
+            throw new ConfigException("modules can't be loaded; Lua, JSON, search and RedisBloom's types are built in");
         });
     }
 

@@ -1,9 +1,10 @@
-package dev.cinnabar.server.internal;
+package dev.cinnabar.dist;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.server.internal.Server;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Command;
@@ -55,7 +56,8 @@ class ReferenceDocsTest {
                 # Commands
 
                 Generated from the command table. Arguments and replies are those of Redis 8.8 or Valkey 9.1, apart from the listed
-                [differences](../differences.md). A command with subcommands also has HELP.
+                [differences](../differences.md). A command with subcommands also has HELP. The groups `json` and `search`
+                are [extensions](extensions.md#installing-one), which an embedded server has if they are on its class path.
                 """);
         groups.forEach((group, commands) -> {
             page.append("\n## ").append(group).append("\n\n| Command | Summary |\n|---|---|\n");
@@ -71,7 +73,7 @@ class ReferenceDocsTest {
     @Test
     void noCodeReadsASettingThatIsListedAsHavingNoEffect() throws IOException {
         var lookUp = Pattern.compile("\\.find\\(\\s*\"([\\w-]+)\"");
-        try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+        try (Stream<Path> files = Files.walk(Path.of("../server/src/main/java"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
                 String source = Files.readString(file);
                 assertThat(lookUp.matcher(source).results().map(found -> found.group(1)))

@@ -8,7 +8,7 @@
   </formats>
   <fileSets>
     <fileSet>
-      <directory>src/dist</directory>
+      <directory>${server.folder}/src/dist</directory>
       <outputDirectory/>
       <excludes>
         <exclude>bin/*</exclude>
@@ -19,18 +19,18 @@
   </fileSets>
   <files>
     <file>
-      <source>src/dist/bin/cinnabar</source>
+      <source>${server.folder}/src/dist/bin/cinnabar</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
     <file>
-      <source>src/dist/bin/cinnabar.cmd</source>
+      <source>${server.folder}/src/dist/bin/cinnabar.cmd</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0644</fileMode>
       <lineEnding>crlf</lineEnding>
     </file>
     <file>
-      <source>${project.build.directory}/cinnabar.jar</source>
+      <source>${standalone.jar}</source>
       <outputDirectory>lib</outputDirectory>
       <fileMode>0644</fileMode>
     </file>
