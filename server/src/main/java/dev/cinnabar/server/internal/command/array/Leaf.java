@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Neighbouring elements, side by side in one byte array. An element costs two bytes for its offset, and eight more for its index
+ * Neighbouring elements, side by side in one byte array. An element costs two bytes for its offset, and two or eight more for its index
  * if the leaf has gaps. An integer takes the fewest bytes that hold it. An element larger than {@link #MAX_BYTES} has a leaf to
  * itself.
  */
@@ -14,7 +14,7 @@ final class Leaf extends Node {
     static final int MAX_ELEMENTS = 256;
     static final int MAX_BYTES = 8192;
 
-    private static final int OBJECT_BYTES = 96;
+    private static final int OBJECT_BYTES = 120;
 
     /** Marks the offset of an integer. */
     private static final int NUMBER = 0x8000;
@@ -22,12 +22,7 @@ final class Leaf extends Node {
     private static final byte[] NO_DATA = {};
     private static final char[] NO_OFFSETS = {};
 
-    /** The index of the first element while there are no {@link #indexes}. */
-    private long first;
-
-    /** Null while the elements' indexes follow each other. It is as long as {@link #offsets}. */
-    private long @Nullable [] indexes;
-
+    private LeafIndexes indexes = new LeafIndexes();
     private char[] offsets = NO_OFFSETS;
     private byte[] data = NO_DATA;
     private int used;
@@ -40,8 +35,7 @@ final class Leaf extends Node {
     Leaf copyFor(Object newOwner) {
         Leaf copy = new Leaf(newOwner);
         copy.count = count;
-        copy.first = first;
-        copy.indexes = indexes == null ? null : indexes.clone();
+        copy.indexes = indexes.copy(offsets.length);
         copy.offsets = offsets.clone();
         copy.data = used > MAX_BYTES ? data : data.clone(); // a large element is replaced, never changed
         copy.used = used;
@@ -52,11 +46,11 @@ final class Leaf extends Node {
     long bytes() {
         return OBJECT_BYTES
                 + data.length
-                + (long) offsets.length * (Character.BYTES + (indexes == null ? 0 : Long.BYTES));
+                + (long) offsets.length * (Character.BYTES + indexes.bytesEach());
     }
 
     boolean isDense() {
-        return indexes == null;
+        return indexes.bytesEach() == 0;
     }
 
     int capacity() {
@@ -64,17 +58,12 @@ final class Leaf extends Node {
     }
 
     long index(int at) {
-        return indexes == null ? first + at : indexes[at];
+        return indexes.get(at);
     }
 
     /** The position of the first element from {@code index} on, or {@link #count}. */
     int ceiling(long index) {
-        if (indexes != null) {
-            return ceiling(indexes, 0, count, index);
-        } else if (Long.compareUnsigned(index, first) <= 0) {
-            return 0;
-        }
-        return Long.compareUnsigned(index - first, count) < 0 ? (int) (index - first) : count;
+        return indexes.ceiling(index, count);
     }
 
     boolean holds(int at, long index) {
@@ -150,44 +139,20 @@ final class Leaf extends Node {
     /** Makes room for one more element, and notes its index. */
     private void addIndex(int at, long index) {
         if (count == offsets.length) {
-            char[] grown = Arrays.copyOf(offsets, capacityFor(count + 1, MAX_ELEMENTS));
-            indexes = indexes == null ? null : Arrays.copyOf(indexes, grown.length);
-            offsets = grown;
+            setCapacity(capacityFor(count + 1, MAX_ELEMENTS));
         }
-        if (indexes == null && (count == 0 || (at == 0 && index == first - 1))) {
-            first = index;
-        } else if (indexes != null || index != first + count) {
-            long[] listed = listIndexes();
-            System.arraycopy(listed, at, listed, at + 1, count - at);
-            listed[at] = index;
-            dropIndexesIfDense(count + 1);
-        }
+        indexes.insert(at, index, count, offsets.length);
     }
 
-    private long[] listIndexes() {
-        if (indexes == null) {
-            long[] listed = new long[offsets.length];
-            Arrays.setAll(listed, at -> first + at);
-            indexes = listed;
-        }
-        return indexes;
-    }
-
-    private void dropIndexesIfDense(int elements) {
-        if (indexes != null && elements > 0 && indexes[elements - 1] - indexes[0] == elements - 1) {
-            first = indexes[0];
-            indexes = null;
-        }
+    private void setCapacity(int capacity) {
+        char[] resized = Arrays.copyOf(offsets, capacity);
+        indexes = indexes.copy(capacity);
+        offsets = resized;
     }
 
     /** Removes the positions from {@code from} up to {@code to}, which are not all. */
     void remove(int from, int to) {
-        if (indexes != null || (from > 0 && to < count)) {
-            long[] listed = listIndexes();
-            System.arraycopy(listed, to, listed, from, count - to);
-        } else if (from == 0) {
-            first += to;
-        }
+        indexes.remove(from, to, count, offsets.length);
         int start = start(from);
         int end = start(to);
         System.arraycopy(data, end, data, start, used - end);
@@ -196,7 +161,6 @@ final class Leaf extends Node {
         }
         used -= end - start;
         count -= to - from;
-        dropIndexesIfDense(count);
     }
 
     /** A new leaf with the elements from {@code at} on. */
@@ -223,12 +187,11 @@ final class Leaf extends Node {
         for (int at = count; at < total; at++) {
             allOffsets[at] = (char) (source.offsets[at - count + from] - start + used);
         }
-        indexes = allIndexes;
+        indexes = LeafIndexes.of(allIndexes);
         offsets = allOffsets;
         data = allData;
         used = allData.length;
         count = total;
-        dropIndexesIfDense(count);
     }
 
     /** Gives back the room that is spare, if that is more than one part in {@code parts}. */
@@ -237,9 +200,7 @@ final class Leaf extends Node {
             data = Arrays.copyOf(data, used);
         }
         if (offsets.length - count > offsets.length / parts) {
-            char[] shrunk = Arrays.copyOf(offsets, count);
-            indexes = indexes == null ? null : Arrays.copyOf(indexes, count);
-            offsets = shrunk;
+            setCapacity(count);
         }
     }
 

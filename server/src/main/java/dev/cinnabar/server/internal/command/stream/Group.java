@@ -165,7 +165,10 @@ final class Group {
         row.set(OWNER, (long) ++assignments << Integer.SIZE | Integer.toUnsignedLong(number));
         row.set(DELIVERED_AT, deliveredAt);
         row.set(DELIVERIES, deliveries);
-        index(row);
+        if (byDelivery != null) {
+            index(row, byDelivery);
+            account(INDEX_ROW_BYTES);
+        }
     }
 
     /** As {@link #assign}, to no consumer. */
@@ -197,13 +200,20 @@ final class Group {
         return byDelivery != null;
     }
 
+    /** The memory that the next call of {@link #byDelivery} adds. */
+    long bytesToIndex() {
+        return byDelivery == null ? INDEX_ROW_BYTES * pending.size() : 0;
+    }
+
     /** The pending entries, those without an owner first and then the longest idle. See {@link #indexedId}. */
     IdTable byDelivery() {
         if (byDelivery == null) {
-            byDelivery = new IdTable(2);
+            IdTable built = new IdTable(2);
             for (IdTable.Row row = pending.ceiling(StreamId.MIN); row.exists(); row.next()) {
-                index(row);
+                index(row, built);
             }
+            account(bytesToIndex());
+            byDelivery = built;
         }
         return byDelivery;
     }
@@ -226,19 +236,15 @@ final class Group {
                 (int) owner == NO_OWNER ? 0 : Math.max(0, row.get(DELIVERED_AT)) + 1, owner >>> Integer.SIZE);
     }
 
-    private void index(IdTable.Row row) {
-        if (byDelivery == null) {
-            return;
-        }
-        IdTable.Row indexed = byDelivery.ceiling(place(row));
+    private static void index(IdTable.Row row, IdTable index) {
+        IdTable.Row indexed = index.ceiling(place(row));
         while (indexed.is(place(row))) { // the count of assignments has gone round
             row.set(OWNER, row.get(OWNER) + (1L << Integer.SIZE));
-            indexed = byDelivery.ceiling(place(row));
+            indexed = index.ceiling(place(row));
         }
         indexed.insert(place(row));
         indexed.set(IdTable.FIRST_COLUMN, row.id().millis());
         indexed.set(IdTable.FIRST_COLUMN + 1, row.id().sequence());
-        account(INDEX_ROW_BYTES);
     }
 
     private void unindex(IdTable.Row row) {

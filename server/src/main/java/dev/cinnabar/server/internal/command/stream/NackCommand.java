@@ -82,8 +82,9 @@ final class NackCommand {
     }
 
     private int run(Session client, Entry entry, Group group) {
-        if (forced) {
-            FullMemoryWrites.require(client, (long) Group.PENDING_BYTES * ids.length);
+        long growth = group.bytesToIndex() + (forced ? (long) Group.PENDING_BYTES * ids.length : 0);
+        if (growth > 0) {
+            FullMemoryWrites.require(client, growth);
         }
         EntryCursor cursor = StreamValue.edit(entry).cursor();
         int released = 0;

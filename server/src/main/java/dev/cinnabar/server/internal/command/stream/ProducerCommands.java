@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import dev.cinnabar.server.internal.command.core.PartialWrites;
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -97,6 +98,7 @@ final class ProducerCommands {
                 ? null
                 : stream.producers.find(args.at(2), args.at(3), stream.window, client.now());
         if (known == null) {
+            PartialWrites.prevent(client, args, 0);
             stream.useProducers().remember(args.at(2), args.at(3), id, stream.window, client.now());
             entry.changedQuietly(null, 1);
         } else if (!known.equals(id)) {

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import dev.cinnabar.server.internal.command.core.PartialWrites;
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
@@ -143,9 +144,9 @@ public final class StreamCommands implements CommandFamily {
                 reply.bulk(original.text());
                 return;
             }
+            PartialWrites.prevent(client, args, 0); // the names are stored after the entry
             if (client.isJournalled()) {
-                client.engine()
-                        .journal()
+ client.engine().journal()
                         .reserve(args.copyBytes() + 2L * args.at(1).length());
             }
         }

@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.command.stream;
 
+import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
 import static dev.cinnabar.server.internal.engine.Flag.BLOCKING;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -258,6 +259,13 @@ final class StreamReadCommands {
 
     /** Whether there is an entry to claim now. If there will be one later, it notes when. */
     private boolean hasIdleEntry(Entry entry, Group group) {
+        // An error would hide what the streams before this one have delivered.
+        if (group.bytesToIndex() > 0 && group.bytesToIndex() > FullMemoryWrites.bytesLeft(client)) {
+            if (hasDelivered) {
+                return false;
+            }
+            throw Errors.OUT_OF_MEMORY;
+        }
         EntryCursor cursor = StreamValue.edit(entry).cursor();
         for (IdTable.Row indexed = group.byDelivery().ceiling(StreamId.MIN); indexed.exists(); indexed.next()) {
             if (cursor.find(Group.indexedId(indexed))) {

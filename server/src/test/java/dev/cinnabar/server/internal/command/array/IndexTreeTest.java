@@ -50,7 +50,7 @@ class IndexTreeTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {600, 40_000, Long.MAX_VALUE})
+    @ValueSource(longs = {600, 40_000, 5_000_000, Long.MAX_VALUE})
     void itActsAsASortedMapAndItsCopiesStayAsTheyWere(long span) {
         var random = new Random(span);
         var tree = new IndexTree();
@@ -80,7 +80,7 @@ class IndexTreeTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 6", "-1, 7", "2, 16", "-1000000007, 16"})
+    @CsvSource({"1, 6", "-1, 7", "2, 9", "-1000000007, 16"})
     void anIntegerTakesAFewBytes(long stride, int bytesEach) {
         var tree = new IndexTree();
         for (int i = 0; i < 100_000; i++) {
