@@ -25,6 +25,19 @@ class ArrayTest extends ServerFixture {
     }
 
     @Test
+    void indexesAreUnsignedAndMayBePadded() {
+        expect("ARSET a 0 zero one");
+        for (String index : new String[] {"1", "+1", " 1", "0".repeat(30) + "1"}) {
+            assertThat(client.call("ARGET", "a", index).text()).isEqualTo("one");
+        }
+        for (String index :
+                new String[] {"", "+", "-1", "1 ", "1.0", "18446744073709551615", "18446744073709551617", "9".repeat(20)
+                }) {
+            assertThat(client.call("ARGET", "a", index).text()).as(index).isEqualTo("ERR invalid array index");
+        }
+    }
+
+    @Test
     void sumsHaveNoRoundingError() {
         expect("""
                 ARSET a 0 9223372036854775807 9223372036854775807 -9223372036854775807 -9223372036854775806 0.1 0.2 text inf -inf

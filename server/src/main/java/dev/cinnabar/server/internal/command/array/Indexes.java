@@ -5,9 +5,11 @@ import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 
-/** Parses an array's indexes, which are unsigned. */
+/** Parses an array's indexes, which are unsigned, as C's {@code strtoull} does. */
 final class Indexes {
     private static final CommandException INVALID = Errors.of("invalid array index");
+
+    private static final long LARGEST_TENTH = Long.divideUnsigned(-1, 10);
 
     private Indexes() {}
 
@@ -31,19 +33,31 @@ final class Indexes {
     /** As {@link #at}, and also takes the number after the largest index. */
     static long cursorAt(Args args, int position) {
         Bytes text = args.at(position);
-        long plain = Element.numberOf(text);
-        if (plain >= 0) {
-            return plain;
+        int at = 0;
+        while (at < text.length() && Character.isWhitespace(text.at(at))) {
+            at++;
         }
-        String digits = text.toString().stripLeading();
-        if (!digits.matches("\\+?\\d+|-0+")) {
+        boolean negative = at < text.length() && text.at(at) == '-';
+        at += negative || (at < text.length() && text.at(at) == '+') ? 1 : 0;
+        if (at == text.length()) {
             throw INVALID;
         }
-        try {
-            return digits.startsWith("-") ? 0 : Long.parseUnsignedLong(digits);
-        } catch (NumberFormatException tooLarge) {
+        long index = 0;
+        for (; at < text.length(); at++) {
+            int digit = text.at(at) - '0';
+            long longer = index * 10 + digit;
+            if (digit < 0
+                    || digit > 9
+                    || Long.compareUnsigned(index, LARGEST_TENTH) > 0
+                    || Long.compareUnsigned(longer, index) < 0) {
+                throw INVALID;
+            }
+            index = longer;
+        }
+        if (negative && index != 0) {
             throw INVALID;
         }
+        return index;
     }
 
     static long min(long a, long b) {

@@ -3,7 +3,6 @@ package dev.cinnabar.server.internal.command.array;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Neighbouring elements, side by side in one byte array. An element costs two bytes for its offset, and two or eight more for its index
@@ -44,9 +43,7 @@ final class Leaf extends Node {
 
     @Override
     long bytes() {
-        return OBJECT_BYTES
-                + data.length
-                + (long) offsets.length * (Character.BYTES + indexes.bytesEach());
+        return OBJECT_BYTES + data.length + (long) offsets.length * (Character.BYTES + indexes.bytesEach());
     }
 
     boolean isDense() {

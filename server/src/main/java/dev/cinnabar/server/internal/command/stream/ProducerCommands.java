@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.command.core.PartialWrites;
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -10,6 +9,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;

@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.command.core.PartialWrites;
 import static dev.cinnabar.server.internal.engine.Flag.DENYOOM;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
@@ -14,6 +13,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -146,7 +146,8 @@ public final class StreamCommands implements CommandFamily {
             }
             PartialWrites.prevent(client, args, 0); // the names are stored after the entry
             if (client.isJournalled()) {
- client.engine().journal()
+                client.engine()
+                        .journal()
                         .reserve(args.copyBytes() + 2L * args.at(1).length());
             }
         }

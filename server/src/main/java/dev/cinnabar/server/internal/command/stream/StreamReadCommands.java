@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.command.stream;
 
-import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
 import static dev.cinnabar.server.internal.engine.Flag.BLOCKING;
 import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
@@ -13,6 +12,7 @@ import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Deadlines;
+import dev.cinnabar.server.internal.command.core.FullMemoryWrites;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.KeySpec;
 import dev.cinnabar.server.internal.engine.Session;
