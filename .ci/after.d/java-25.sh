@@ -18,6 +18,9 @@ tests+=',CinnabarExtensionTest'
 tests+=',CodecTest,ClassesTest,ConnectTest#logsIn*,ConnectorTest,MultiplexerTest,CacheTest#ordinary*,AsyncCacheTest'
 "${surefire[@]}" -pl lua,server,junit,toolkit,starter -Dsurefire.failIfNoSpecifiedTests=true -Dtest="$tests"
 
+# Lucene has code of its own for newer JDKs.
+"${surefire[@]}" -pl search -Dtest=QueryTest,VectorTest
+
 # As on a machine without the real servers, where recordings and our own server take their place.
 PATH=${PATH//"$programs/bin:"/} env -u CI "${surefire[@]}" -pl lua,server,toolkit \
   -Dtest='ValkeyComparisonTest,*DifferentialTest,FailoverTest'
