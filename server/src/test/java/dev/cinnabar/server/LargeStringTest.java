@@ -92,6 +92,24 @@ class LargeStringTest extends ServerFixture {
     }
 
     @Test
+    void aPipelineGetsValuesOfEverySizeFromATableThatIsPrefetched() {
+        client.call("EVAL", "for i = 1, 5000 do redis.call('SET', i, ('v'):rep(i)) end", 0);
+        client.call("SET", 5001, "v".repeat(200_000));
+        for (int first = 1; first < 5000; first += 50) {
+            var requests = new StringBuilder("EXISTS absent\r\nGET 5001\r\n");
+            for (int key = first; key < first + 50; key++) {
+                requests.append("GET ").append(key).append("\r\n");
+            }
+            client.sendRaw(requests.toString());
+            assertThat(client.read()).hasToString(":0");
+            assertThat(client.read().text()).hasSize(200_000);
+            for (int key = first; key < first + 50; key++) {
+                assertThat(client.read().text()).isEqualTo("v".repeat(key));
+            }
+        }
+    }
+
+    @Test
     void aSlowReaderGetsWholeValuesWhileOthersWrite() {
         var slow = connect();
         client.call("SET", "a", "a".repeat(100_000));

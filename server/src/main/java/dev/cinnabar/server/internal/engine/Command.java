@@ -62,6 +62,7 @@ public final class Command {
     int prefetchedMember;
     int prefetchedScore;
     boolean usesOrder;
+    boolean returnsWholeValue;
 
     Command(String name, int arity, String group, String summary) {
         this.name = name;
@@ -175,6 +176,12 @@ public final class Command {
     /** Has code find all the keys, where the specs that clients are given miss some requests. */
     public Command keysFoundBy(BiConsumer<Args, KeySpec.Visitor> finder) {
         keyFinder = finder;
+        return this;
+    }
+
+    /** The reply holds all of each key's value, so all of that is worth prefetching. */
+    public Command wholeValue() {
+        returnsWholeValue = true;
         return this;
     }
 

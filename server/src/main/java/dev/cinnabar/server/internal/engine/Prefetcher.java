@@ -35,6 +35,7 @@ public final class Prefetcher {
     private final double[] scores = new double[MAX_REQUESTS];
     private int databaseIndex;
     private int keys;
+    private int wholeValueKeys;
     private int members;
     private int newScores;
     private boolean usesOrder;
@@ -55,7 +56,7 @@ public final class Prefetcher {
         if (range == null) {
             return false;
         }
-        boolean added = database.keys().outgrowsCache() && addKeys(database, range, args);
+        boolean added = database.keys().outgrowsCache() && addKeys(database, command, range, args);
         if (command.prefetchedMember > 0 && database.hasLargeValues() && command.prefetchedMember < args.count()) {
             added |= addMember(database, command, args);
         }
@@ -82,9 +83,14 @@ public final class Prefetcher {
     /** Loads what the requests that were added since the last call will read. */
     public void prefetch() {
         if (keys > 1) {
-            keyspace.database(databaseIndex).keys().prefetch(keyHashes, keys);
+            Table table = keyspace.database(databaseIndex).keys();
+            int found = table.prefetch(keyHashes, keys);
+            if (wholeValueKeys > keys / 2) {
+                table.prefetchWhole(keyHashes, found);
+            }
         }
         keys = 0;
+        wholeValueKeys = 0;
         if (collectionWasSought) {
             prefetchMembers();
         }
@@ -105,7 +111,7 @@ public final class Prefetcher {
     }
 
     /** The first request decides the database. */
-    private boolean addKeys(Database database, KeySpec.Range range, Args args) {
+    private boolean addKeys(Database database, Command command, KeySpec.Range range, Args args) {
         int before = keys;
         if (before == 0) {
             databaseIndex = database.index();
@@ -117,6 +123,7 @@ public final class Prefetcher {
             keyHashes[count++] = args.at(i).hash64();
         }
         keys = count;
+        wholeValueKeys += command.returnsWholeValue ? count - before : 0;
         return count > before;
     }
 

@@ -63,6 +63,7 @@ public final class StringCommands implements CommandFamily {
                 .usage("<key>")
                 .flags(READONLY, FAST)
                 .key(READS)
+                .wholeValue()
                 .run(StringCommands::get);
         table.add("set", -3, "Sets a string, with conditions and an expiry time")
                 .usage("<key> <value> [NX | XX | " + Comparison.USAGE + "] [GET] [" + Deadlines.USAGE + " | KEEPTTL]")
@@ -122,6 +123,7 @@ public final class StringCommands implements CommandFamily {
                 .tips(Tip.TO_SHARDS_OF_KEYS)
                 .flags(READONLY, FAST)
                 .keys(1, -1, 1, READS)
+                .wholeValue()
                 .run(StringCommands::multiGet);
         table.add("mset", -3, "Sets several strings")
                 .usage("(<key> <value>) ...")

@@ -40,6 +40,7 @@ public final class Table {
     private static final int MIN_URGENT_WASTE_BYTES = 2 << 20;
     private static final int CACHE_LINE_BYTES = 64;
     private static final int MAX_PREFETCHED_BYTES = 5 * CACHE_LINE_BYTES;
+    private static final int MAX_WHOLE_BYTES = 3 * 1024;
     /** A smaller table stays in the cache by itself. */
     private static final int MIN_PREFETCHED_SIZE = 4096;
 
@@ -143,6 +144,27 @@ public final class Table {
         long loaded = arena.touch(entries, count, 0);
         for (int from = 0; from < reach; from += CACHE_LINE_BYTES) {
             loaded += arena.touch(entries, count, Math.min(reach, from + CACHE_LINE_BYTES));
+        }
+        prefetched = loaded;
+    }
+
+    /**
+     * Loads the rest of the entries that {@link #prefetch} has found, for requests that will copy all of each. A copy alone starts too
+     * few loads at once until it is some kilobytes long.
+     */
+    public void prefetchWhole(long[] entries, int count) {
+        if (arena.usedBytes() <= (long) size * MAX_PREFETCHED_BYTES) {
+            return;
+        }
+        long loaded = 0;
+        for (int i = 0; i < count; i++) {
+            byte[] array = arena.array(entries[i]);
+            int start = Arena.offset(entries[i]);
+            int bytes = size(entries[i]);
+            int end = bytes > MAX_WHOLE_BYTES ? start : start + bytes;
+            for (int at = end - 1; at >= start + MAX_PREFETCHED_BYTES; at -= CACHE_LINE_BYTES) {
+                loaded += array[at];
+            }
         }
         prefetched = loaded;
     }
