@@ -12,6 +12,8 @@ public interface CommandSpec {
         DENYOOM,
         /** Takes constant or logarithmic time. */
         FAST,
+        /** Not FAST to clients, but as quick if its request and its reply are small. The server then need not time each run. */
+        QUICK,
         /** For administrators: it joins the ACL categories {@code admin} and {@code dangerous}. */
         ADMIN,
         /** Refused inside a script. */

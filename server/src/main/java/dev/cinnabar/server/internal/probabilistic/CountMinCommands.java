@@ -4,6 +4,7 @@ import static dev.cinnabar.server.extension.CommandSpec.Access.READS;
 import static dev.cinnabar.server.extension.CommandSpec.Access.READS_AND_UPDATES;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.DENYOOM;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.FAST;
+import static dev.cinnabar.server.extension.CommandSpec.Flag.QUICK;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.READONLY;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.WRITE;
 
@@ -45,6 +46,7 @@ final class CountMinCommands {
                 });
         writing(registry.command("cms.incrby", -4, "Adds to the counts of items in a count-min sketch"))
                 .usage("<key> (<item> <increment:int>) ...")
+                .flags(QUICK)
                 .run(CountMinCommands::increment);
         writing(registry.command("cms.merge", -4, "Replaces a count-min sketch with the weighted sum of others"))
                 .countedKeys(2, READS)
@@ -52,6 +54,7 @@ final class CountMinCommands {
                 .run(CountMinCommands::merge);
         reading(registry.command("cms.query", -3, "Estimates the counts of items in a count-min sketch"))
                 .usage("<key> <item> ...")
+                .flags(QUICK)
                 .run((call, reply) -> {
                     CountMinSketch sketch = existing(call);
                     reply.array(call.count() - 2L);

@@ -4,6 +4,7 @@ import static dev.cinnabar.server.extension.CommandSpec.Access.READS;
 import static dev.cinnabar.server.extension.CommandSpec.Access.UPDATES;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.DENYOOM;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.FAST;
+import static dev.cinnabar.server.extension.CommandSpec.Flag.QUICK;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.READONLY;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.WRITE;
 
@@ -46,6 +47,7 @@ final class TDigestCommands {
                 .run(TDigestCommands::create);
         writing(registry.command("tdigest.add", -3, "Adds observations to a t-digest"))
                 .usage("<key> <value:double> ...")
+                .flags(QUICK)
                 .run(TDigestCommands::add);
         writing(registry.command("tdigest.reset", 2, "Empties a t-digest"))
                 .flags(FAST)

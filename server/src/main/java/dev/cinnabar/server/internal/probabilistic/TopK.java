@@ -214,9 +214,8 @@ final class TopK {
     }
 
     private int placeOf(Slice item, int fingerprint) {
-        for (int i = k() - 1; i >= 0; i--) {
-            if (fingerprints[i] == fingerprint
-                    && items[i] != null
+        for (int i = lastWith(fingerprint, k()); i >= 0; i = lastWith(fingerprint, i)) {
+            if (items[i] != null
                     && Arrays.equals(
                             items[i],
                             0,
@@ -224,6 +223,17 @@ final class TopK {
                             item.array(),
                             item.offset(),
                             item.offset() + item.length())) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    /** A loop of its own, which the compiler can unroll. */
+    private int lastWith(int fingerprint, int before) {
+        int[] all = fingerprints;
+        for (int i = before - 1; i >= 0; i--) {
+            if (all[i] == fingerprint) {
                 return i;
             }
         }

@@ -4,6 +4,7 @@ import static dev.cinnabar.server.extension.CommandSpec.Access.READS;
 import static dev.cinnabar.server.extension.CommandSpec.Access.READS_AND_UPDATES;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.DENYOOM;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.FAST;
+import static dev.cinnabar.server.extension.CommandSpec.Flag.QUICK;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.READONLY;
 import static dev.cinnabar.server.extension.CommandSpec.Flag.WRITE;
 
@@ -30,6 +31,7 @@ final class TopKCommands {
                 .usage("<key> <k:int> [<width:int> <depth:int> <decay:double>]")
                 .run(TopKCommands::reserve);
         writing(registry.command("topk.add", -3, "Counts items, and returns those that they push out of the top k"))
+                .flags(QUICK)
                 .usage("<key> <item> ...")
                 .run((call, reply) -> add(call, 1, reply));
         writing(registry.command(
@@ -39,6 +41,7 @@ final class TopKCommands {
                 .usage("<key> (<item> <increment:int>) ...")
                 .run((call, reply) -> add(call, 2, reply));
         reading(registry.command("topk.query", -3, "Says which items are among the top k"))
+                .flags(QUICK)
                 .usage("<key> <item> ...")
                 .run((call, reply) -> {
                     TopK top = existing(call);
@@ -48,6 +51,7 @@ final class TopKCommands {
                     }
                 });
         reading(registry.command("topk.count", -3, "Estimates the counts of items in a top-k sketch"))
+                .flags(QUICK)
                 .usage("<key> <item> ...")
                 .run((call, reply) -> {
                     TopK top = existing(call);

@@ -1,5 +1,7 @@
 package dev.cinnabar.server.internal.feature.extension;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.extension.ReplyWriter;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Session;
@@ -15,12 +17,11 @@ final class CheckedReply implements ReplyWriter {
             long elements,
             @Nullable Open outer) {}
 
-    // Not final: see "The objects that a command makes and drops" in docs/architecture.md.
-    private Session client;
-    private Reply reply;
+    private @Nullable Session client;
+    private @Nullable Reply reply;
 
     /** The values that announced sizes still call for. */
-    private long owed = 1;
+    private long owed;
 
     /** The elements of the innermost open aggregate so far. */
     private long elements;
@@ -28,9 +29,26 @@ final class CheckedReply implements ReplyWriter {
     private @Nullable Open open;
     private boolean begun;
 
-    CheckedReply(Session client, Reply reply) {
-        this.client = client;
-        this.reply = reply;
+    void begin(Session newClient, Reply target) {
+        client = newClient;
+        reply = target;
+        owed = 1;
+        elements = 0;
+        open = null;
+        begun = false;
+    }
+
+    void end() {
+        client = null;
+        reply = null;
+    }
+
+    Session client() {
+        return requireNonNull(client, "the command has ended");
+    }
+
+    private Reply reply() {
+        return requireNonNull(reply, "the command has ended");
     }
 
     boolean isComplete() {
@@ -53,7 +71,7 @@ final class CheckedReply implements ReplyWriter {
         } else {
             throw new IllegalStateException("the reply has more values than it announced");
         }
-        return reply;
+        return reply();
     }
 
     private Reply aggregate(long values) {
@@ -63,12 +81,12 @@ final class CheckedReply implements ReplyWriter {
         value();
         owed += values;
         begun = true;
-        return reply;
+        return reply();
     }
 
     @Override
     public boolean resp3() {
-        return reply.resp3();
+        return reply().resp3();
     }
 
     @Override
@@ -83,7 +101,7 @@ final class CheckedReply implements ReplyWriter {
 
     @Override
     public void error(String text) {
-        client.engine().dispatcher().error(value(), text);
+        client().engine().dispatcher().error(value(), text);
     }
 
     @Override
@@ -160,7 +178,7 @@ final class CheckedReply implements ReplyWriter {
         if (closed == null || owed > 0 || elements % valuesEach != 0) {
             throw new IllegalStateException("the aggregate is not open, or lacks values");
         }
-        reply.finish(closed.position, type, elements / valuesEach);
+        reply().finish(closed.position, type, elements / valuesEach);
         owed = closed.owed;
         elements = closed.elements;
         open = closed.outer;
@@ -168,6 +186,6 @@ final class CheckedReply implements ReplyWriter {
 
     @Override
     public void reserve(long bytes) {
-        client.requireRoom(reply, bytes);
+        client().requireRoom(reply(), bytes);
     }
 }

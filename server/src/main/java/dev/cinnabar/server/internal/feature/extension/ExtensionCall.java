@@ -6,6 +6,7 @@ import dev.cinnabar.server.extension.Call;
 import dev.cinnabar.server.extension.CommandHandler;
 import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.extension.ErrorReply;
+import dev.cinnabar.server.extension.ReplyWriter;
 import dev.cinnabar.server.extension.Slice;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
@@ -36,11 +37,10 @@ final class ExtensionCall implements Call {
     /** Less than this is left to the check of memory before each command. */
     private static final int LARGE_BYTES = 64 * 1024;
 
-    // Not final: see "The objects that a command makes and drops" in docs/architecture.md.
-    private HandlerAdapter command;
-    private Session client;
-    private Args args;
-    private CheckedReply reply;
+    private final HandlerAdapter command;
+    private final CheckedReply reply = new CheckedReply();
+    private final OpenKey firstOpened = new OpenKey();
+    private @Nullable Args args;
 
     /** The key that was looked up last, so that a read and an update find it once. */
     private @Nullable OpenKey recent;
@@ -55,51 +55,76 @@ final class ExtensionCall implements Call {
     private @Nullable Runnable waiting;
     private boolean stateChanged;
 
-    ExtensionCall(HandlerAdapter command, Session client, Args args, CheckedReply reply) {
+    ExtensionCall(HandlerAdapter command) {
         this.command = command;
-        this.client = client;
-        this.args = args;
-        this.reply = reply;
+    }
+
+    ReplyWriter begin(Session client, Args request, Reply target) {
+        args = request;
+        reply.begin(client, target);
+        return reply;
+    }
+
+    /** Readies it for another run. Until then it keeps nothing alive, and any use of it fails. */
+    void end() {
+        reply.end();
+        firstOpened.close();
+        args = null;
+        recent = null;
+        firstChanged = null;
+        moreChanged = null;
+        settled = null;
+        replacements = null;
+        waiting = null;
+        stateChanged = false;
+    }
+
+    private Session client() {
+        return reply.client();
+    }
+
+    private Args args() {
+        return requireNonNull(args, "the command has ended");
     }
 
     @Override
     public int count() {
-        return args.count();
+        return args().count();
     }
 
     @Override
     public Slice at(int index) {
-        return args.at(index);
+        return args().at(index);
     }
 
     @Override
     public String text(int index) {
-        return args.text(index);
+        return args().text(index);
     }
 
     @Override
     public String keyword(int index) {
-        return args.keyword(index);
+        return args().keyword(index);
     }
 
     @Override
     public boolean is(int index, String word) {
-        return args.is(index, word);
+        return args().is(index, word);
     }
 
     @Override
     public long longAt(int index) {
-        return args.longAt(index);
+        return args().longAt(index);
     }
 
     @Override
     public long longAt(int index, ErrorReply failure) {
-        return Numbers.parse(args.at(index), failure);
+        return Numbers.parse(args().at(index), failure);
     }
 
     @Override
     public double doubleAt(int index, ErrorReply failure) {
-        double value = Doubles.parse(args.at(index));
+        double value = Doubles.parse(args().at(index));
         if (Double.isNaN(value)) {
             throw failure;
         }
@@ -108,33 +133,33 @@ final class ExtensionCall implements Call {
 
     @Override
     public int database() {
-        return client.databaseIndex();
+        return client().databaseIndex();
     }
 
     @Override
     public boolean isReplayed() {
-        return client.kind() == Session.Kind.PRIMARY;
+        return client().kind() == Session.Kind.PRIMARY;
     }
 
     @Override
     public boolean exists(int key) {
-        return open(args.at(key)).exists();
+        return open(args().at(key)).exists();
     }
 
     @Override
     public boolean holds(int key, DataType<?> type) {
-        StoredType<?> found = open(args.at(key)).type;
+        StoredType<?> found = open(args().at(key)).type;
         return found != null && found.definition == type;
     }
 
     @Override
     public <V> @Nullable V read(int key, DataType<V> type) {
-        return open(args.at(key)).value(type);
+        return open(args().at(key)).value(type);
     }
 
     @Override
     public <V> V update(int key, DataType<V> type, @Nullable String event) {
-        OpenKey open = open(args.at(key));
+        OpenKey open = open(args().at(key));
         V value = open.value(type);
         if (value == null) {
             throw Errors.NO_SUCH_KEY;
@@ -150,7 +175,7 @@ final class ExtensionCall implements Call {
 
     @Override
     public <V> void put(int key, DataType<V> type, V value, @Nullable String event) {
-        OpenKey open = open(args.at(key));
+        OpenKey open = open(args().at(key));
         beforeChange();
         open.replace(command.types.of(type), requireNonNull(value));
         if (!open.changed) {
@@ -166,13 +191,13 @@ final class ExtensionCall implements Call {
             return false;
         }
         beforeChange();
-        noteSettled(open.name);
+        noteSettled(open.name());
         if (open.changed) {
-            open.commit(client.db());
+            open.commit(client().db());
             if (open == firstChanged) {
                 firstChanged = null;
             } else {
-                requireNonNull(moreChanged).remove(open.name);
+                requireNonNull(moreChanged).remove(open.name());
             }
         }
         recent = null;
@@ -189,12 +214,13 @@ final class ExtensionCall implements Call {
         if (open != null && open.isFor(name)) {
             return open;
         }
-        open = firstChanged != null && firstChanged.name.equals(name)
+        open = firstChanged != null && firstChanged.name().equals(name)
                 ? firstChanged
                 : moreChanged == null ? null : moreChanged.get(name);
         if (open == null) {
-            Database database = client.db();
-            open = new OpenKey(name, command.writes ? database.write(name) : database.read(name), command.types);
+            Database database = client().db();
+            open = firstOpened.isOpen() ? new OpenKey() : firstOpened;
+            open.open(name, command.writes ? database.write(name) : database.read(name), command.types);
         }
         recent = open;
         return open;
@@ -208,7 +234,7 @@ final class ExtensionCall implements Call {
 
     private void beforeChange() {
         requireWriteFlag();
-        reply.reserve(Reply.SHORT_BYTES + (long) Reply.FRAMING_BYTES * args.count());
+        reply.reserve(Reply.SHORT_BYTES + (long) Reply.FRAMING_BYTES * args().count());
     }
 
     private void addChanged(OpenKey open) {
@@ -216,7 +242,7 @@ final class ExtensionCall implements Call {
             firstChanged = open;
         } else {
             moreChanged = moreChanged == null ? new LinkedHashMap<>() : moreChanged;
-            moreChanged.put(open.name, open);
+            moreChanged.put(open.name(), open);
         }
     }
 
@@ -237,7 +263,8 @@ final class ExtensionCall implements Call {
         if (bytes < LARGE_BYTES) {
             return true;
         }
-        long free = client.engine().memory().dataCeiling() - client.keyspace().usedBytes();
+        long free =
+                client().engine().memory().dataCeiling() - client().keyspace().usedBytes();
         return (isReplayed() || bytes <= free) && Heap.hasRoomFor(bytes);
     }
 
@@ -245,12 +272,12 @@ final class ExtensionCall implements Call {
     public void stateChanged() {
         requireWriteFlag();
         stateChanged = true;
-        client.keyspace().countChange();
+        client().keyspace().countChange();
     }
 
     @Override
     public boolean isReplicated() {
-        return client.isJournalled();
+        return client().isJournalled();
     }
 
     @Override
@@ -266,14 +293,14 @@ final class ExtensionCall implements Call {
 
     @Override
     public boolean mayRead(Slice key) {
-        return client.engine().authentication().permitsRead(client, args, Bytes.view(key));
+        return client().engine().authentication().permitsRead(client(), args(), Bytes.view(key));
     }
 
     @Override
     public boolean mayWait() {
-        return client.mayBlock()
+        return client().mayBlock()
                 && !isReplayed()
-                && !client.engine().dispatcher().isNested();
+                && !client().engine().dispatcher().isNested();
     }
 
     @Override
@@ -283,8 +310,8 @@ final class ExtensionCall implements Call {
         }
         reply.skip();
         waiting = () -> {
-            Engine engine = client.engine();
-            Wait wait = engine.waits().park(client, args);
+            Engine engine = client().engine();
+            Wait wait = engine.waits().park(client(), args());
             Handler next = (session, request, answer) -> command.run(then, session, request, answer);
             var unused = work.whenComplete((result, failure) ->
                     engine.scheduler().post(() -> engine.waits().resume(wait, next)));
@@ -297,7 +324,7 @@ final class ExtensionCall implements Call {
             throw new IllegalStateException("the reply is incomplete");
         }
         if (firstChanged != null) {
-            firstChanged.commit(client.db());
+            firstChanged.commit(client().db());
         }
         if (moreChanged != null || replacements != null || waiting != null) {
             finishRest();
@@ -306,17 +333,17 @@ final class ExtensionCall implements Call {
 
     private void finishRest() {
         if (firstChanged != null) {
-            noteSettled(firstChanged.name);
+            noteSettled(firstChanged.name());
         }
         for (OpenKey open : moreChanged == null ? List.<OpenKey>of() : moreChanged.values()) {
-            open.commit(client.db());
-            noteSettled(open.name);
+            open.commit(client().db());
+            noteSettled(open.name());
         }
         if (replacements != null) {
-            Journal journal = client.engine().journal();
+            Journal journal = client().engine().journal();
             replacements.stream()
                     .filter(words -> !words.isEmpty())
-                    .forEach(words -> journal.rewrite(client.databaseIndex(), words));
+                    .forEach(words -> journal.rewrite(client().databaseIndex(), words));
             journal.setRewritten(true);
         }
         if (waiting != null) {
@@ -337,17 +364,17 @@ final class ExtensionCall implements Call {
             for (OpenKey open : changed) {
                 if (open.edited) {
                     open.keepEditedValue();
-                    open.commit(client.db());
-                    noteSettled(open.name);
+                    open.commit(client().db());
+                    noteSettled(open.name());
                 }
             }
-            if (settled != null && !stateChanged && client.isJournalled()) {
-                settled.forEach(key -> command.types.journalValue(client, key));
+            if (settled != null && !stateChanged && client().isJournalled()) {
+                settled.forEach(key -> command.types.journalValue(client(), key));
             }
         } catch (RuntimeException | Error e) {
-            client.keyspace().countChange();
-            client.engine().journal().loseUnit();
-            client.engine().log().failure("Cannot record what a failed command has changed", e);
+            client().keyspace().countChange();
+            client().engine().journal().loseUnit();
+            client().engine().log().failure("Cannot record what a failed command has changed", e);
         }
     }
 }

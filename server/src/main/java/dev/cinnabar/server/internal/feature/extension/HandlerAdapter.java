@@ -12,16 +12,24 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Wait;
+import org.jspecify.annotations.Nullable;
 
 /** Runs an extension's handler as a command, and settles what it did, whether it returned or threw. */
 final class HandlerAdapter implements Handler {
-    final Command command;
+    /**
+     * Allocating a call's objects costs memory fences on ARM, and so does storing a reference in an old object. So they are reused, but
+     * only this often, which keeps them young.
+     */
+    private static final int USES_PER_CALL = 1024;
+
     final Types types;
     final boolean writes;
     private final CommandHandler handler;
+    private @Nullable ExtensionCall reused;
+    private int uses;
 
     HandlerAdapter(Command command, CommandHandler handler, Types types) {
-        this.command = command;
+
         this.handler = handler;
         this.types = types;
         writes = command.has(Flag.WRITE);
@@ -38,10 +46,12 @@ final class HandlerAdapter implements Handler {
     }
 
     void run(CommandHandler step, Session client, Args args, Reply reply) {
-        CheckedReply checked = new CheckedReply(client, reply);
-        ExtensionCall call = new ExtensionCall(this, client, args, checked);
+        if (reused == null || ++uses % USES_PER_CALL == 0) {
+            reused = new ExtensionCall(this);
+        }
+        ExtensionCall call = reused;
         try {
-            step.run(call, checked);
+            step.run(call, call.begin(client, args, reply));
             call.finish();
         } catch (Throwable failure) {
             call.abort();
@@ -53,6 +63,8 @@ final class HandlerAdapter implements Handler {
                     : failure instanceof ErrorReply error
                             ? new CommandException(error.reply())
                             : new IllegalStateException("an extension's command has failed", failure);
+        } finally {
+            call.end();
         }
         // The dispatcher's check that a long reply was reserved would end the server, and users run their tests with
         // -ea.

@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A key that an extension's command has looked up, with the change that is still to be stored and reported. */
 final class OpenKey {
-    // Not final: see "The objects that a command makes and drops" in docs/architecture.md.
-    Bytes name;
+    private @Nullable Bytes name;
 
     @Nullable
     Entry entry;
@@ -33,10 +32,30 @@ final class OpenKey {
     private @Nullable String event;
     private @Nullable List<String> earlierEvents;
 
-    OpenKey(Bytes name, @Nullable Entry entry, Types types) {
-        this.name = name;
-        this.entry = entry;
-        type = entry == null ? null : types.of(entry);
+    void open(Bytes key, @Nullable Entry found, Types types) {
+        name = key;
+        entry = found;
+        type = found == null ? null : types.of(found);
+    }
+
+    boolean isOpen() {
+        return name != null;
+    }
+
+    /** Readies it for another command, and keeps no value alive meanwhile. */
+    void close() {
+        name = null;
+        entry = null;
+        value = null;
+        editedValue = null;
+        event = null;
+        earlierEvents = null;
+        edited = false;
+        changed = false;
+    }
+
+    Bytes name() {
+        return requireNonNull(name);
     }
 
     /** A quick test that may miss another view of the same name. */
@@ -93,12 +112,12 @@ final class OpenKey {
     /** Stores the value, and reports the change. */
     void commit(Database database) {
         StoredType<?> stored = requireNonNull(type);
-        Entry result = stored.store(database, entry, name, requireNonNull(value));
+        Entry result = stored.store(database, entry, name(), requireNonNull(value));
         entry = result;
         changed = false;
         edited = false;
         if (earlierEvents != null) {
-            earlierEvents.forEach(earlier -> database.announce(name, stored.event(earlier)));
+            earlierEvents.forEach(earlier -> database.announce(name(), stored.event(earlier)));
         }
         result.changed(event == null || !database.keyspace().hasListeners() ? null : stored.event(event), 1);
     }
