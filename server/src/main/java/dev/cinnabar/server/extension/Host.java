@@ -54,6 +54,9 @@ public interface Host extends Executor {
     /** Returns the number of databases. */
     int databaseCount();
 
+    /** Returns the number of keys in a database, with those that have expired but are not yet removed. */
+    long keyCount(int database);
+
     /** Returns a key without counting that as a use, or null if it is absent. Expired keys and fields count as absent. */
     @Nullable
     StoredKey find(int database, Slice key);

@@ -64,6 +64,11 @@ final class EngineHost implements Host, Gate {
     }
 
     @Override
+    public long keyCount(int database) {
+        return keyspace.database(database).size();
+    }
+
+    @Override
     public @Nullable StoredKey find(int database, Slice key) {
         Entry entry = keyspace.database(database).inspect(Bytes.view(key));
         return entry == null || !isAlive(entry) ? null : new Found(entry);

@@ -1,0 +1,41 @@
+package dev.cinnabar.search.internal.base;
+
+import dev.cinnabar.server.extension.ErrorReply;
+
+/** The module's error replies. Clients look for the wording of several, so it follows Redis. */
+public final class Errors {
+    private static final int LONGEST_QUOTE = 80;
+
+    private Errors() {}
+
+    public static ErrorReply of(String message) {
+        return new ErrorReply(message.replace('\r', ' ').replace('\n', ' '));
+    }
+
+    /** For an option that Redis has and this server lacks. */
+    public static ErrorReply unsupported(String option) {
+        return of("ERR " + option + " is not supported");
+    }
+
+    public static ErrorReply unknownArgument(String argument) {
+        return of("Unknown argument " + quote(argument));
+    }
+
+    public static ErrorReply badArgument(String option, String problem) {
+        return of("Bad arguments for " + option + ": " + problem);
+    }
+
+    public static ErrorReply syntax(String text, int offset, String problem) {
+        String rest = text.substring(Math.min(offset, text.length()), Math.min(text.length(), offset + 20));
+        return of("Syntax error at offset " + offset + " near " + quote(rest) + ": " + problem);
+    }
+
+    public static ErrorReply notLoaded(String property) {
+        return of("Property " + quote(property) + " not loaded nor in schema");
+    }
+
+    /** Quotes the start of a user's text, for a message. */
+    public static String quote(String text) {
+        return "`" + (text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text) + "`";
+    }
+}

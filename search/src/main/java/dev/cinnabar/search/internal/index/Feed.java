@@ -1,0 +1,335 @@
+package dev.cinnabar.search.internal.index;
+
+import dev.cinnabar.search.internal.base.Deadline;
+import dev.cinnabar.search.internal.base.Errors;
+import dev.cinnabar.search.internal.base.Strings;
+import dev.cinnabar.search.internal.keys.Extractor;
+import dev.cinnabar.search.internal.lucene.Content;
+import dev.cinnabar.search.internal.lucene.Indexer;
+import dev.cinnabar.search.internal.lucene.View;
+import dev.cinnabar.search.internal.schema.Schema;
+import dev.cinnabar.server.extension.ErrorReply;
+import dev.cinnabar.server.extension.Host;
+import dev.cinnabar.server.extension.Host.StoredKey;
+import dev.cinnabar.server.extension.Slice;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Takes keys into one build of an index: those that changed, those that are due to expire, and at first all that exist. */
+public final class Feed {
+    /** As in Redis, only the first database is indexed. */
+    public static final int DATABASE = 0;
+
+    /** The last key that could not be indexed, and how many there were. */
+    public record Failures(long count, String lastError, String lastKey) {}
+
+    private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
+    private static final int KEYS_PER_SCAN = 32;
+    /** So many noted keys are worth a task. Fewer wait for the next query or tick. */
+    private static final int BATCH = 32;
+    /** A query takes up to so many noted keys in one go. With more, it waits for the slices. */
+    private static final int MAX_TAKEN_AT_ONCE = 64;
+    /** The queue holds about this much of the worker's time, which is the longest that a query waits for it. */
+    private static final long QUEUE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private static final long QUEUE_BYTES =
+            Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 64);
+    private static final long BYTES_PER_NOTE = 100;
+
+    private final Host host;
+    private final Schema schema;
+    private final Extractor extractor;
+    private final ChangeLog log;
+    private final KeyTable table = new KeyTable();
+    private final Set<String> noted = new LinkedHashSet<>();
+    private final List<Consumer<String>> watchers = new ArrayList<>();
+    private final Deque<Runnable> waitingQueries = new ArrayDeque<>();
+    private final List<Runnable> pausedWriters = new ArrayList<>();
+    private Failures failures = new Failures(0, "N/A", "N/A");
+    private boolean scanning;
+    private long cursor;
+    private long scanned;
+    private boolean scheduled;
+    private boolean closed;
+
+    Feed(Host host, Workers workers, Schema schema, boolean scan) {
+        this.host = host;
+        this.schema = schema;
+        extractor = new Extractor(schema);
+        log = new ChangeLog(schema, new Indexer(schema, workers.indexing(), () -> host.execute(this::pump)));
+        scanning = scan;
+    }
+
+    /** Notes a key that is being changed. If the queue is full, the client that changes it has to wait before its next request. */
+    void changed(String key) {
+        if (!note(key)) {
+            return;
+        }
+        if (noted.size() >= BATCH) {
+            schedule();
+        }
+        if (!hasRoom(1, noted.size())) {
+            Runnable resume = host.pauseWriter();
+            if (resume != null) {
+                pausedWriters.add(resume);
+                schedule();
+            }
+        }
+    }
+
+    private boolean note(String key) {
+        if (!schema.covers(key)) {
+            return false;
+        }
+        noted.add(key);
+        watchers.forEach(watcher -> watcher.accept(key));
+        return true;
+    }
+
+    /** Returns whether the queue, with some more keys, fills less than {@code 1 / part} of its room. */
+    private boolean hasRoom(int part, int more) {
+        long limit = Math.max(4 * BATCH, QUEUE_NANOS / Math.max(5000, log.indexer.nanosPerChange()));
+        return (log.queued() + more) * part < limit && log.indexer.queuedBytes() * part < QUEUE_BYTES;
+    }
+
+    private void schedule() {
+        if (!scheduled) {
+            scheduled = true;
+            host.execute(() -> {
+                scheduled = false;
+                pump();
+            });
+        }
+    }
+
+    void tick() {
+        log.tick();
+        pump();
+    }
+
+    /** Does one slice of work, and lets those go on who waited for it. */
+    public void pump() {
+        if (closed || failure() != null) {
+            return;
+        }
+        if (takeSlice() && hasRoom(1, 0)) {
+            schedule();
+        }
+        if (!waitingQueries.isEmpty() && catchUp()) {
+            runWaitingQueries();
+        }
+        if (hasRoom(2, noted.size())) {
+            resumeWriters();
+        }
+        log.indexer.wake();
+    }
+
+    /** Returns whether work is left. */
+    private boolean takeSlice() {
+        long start = System.nanoTime();
+        while (scanning || !noted.isEmpty() || table.hasDue(host.now())) {
+            if (!hasRoom(1, 0) || System.nanoTime() - start > SLICE_NANOS) {
+                return true;
+            }
+            noteDue(1);
+            if (!noted.isEmpty()) {
+                takeNoted();
+            }
+            // The scan leaves half of the queue to the writers, unless they keep all of it busy.
+            if (scanning && (hasRoom(2, 0) || !noted.isEmpty())) {
+                scan(this::take);
+            } else if (noted.isEmpty() && !table.hasDue(host.now())) {
+                break;
+            }
+        }
+        return false;
+    }
+
+    private void scan(BiConsumer<String, StoredKey> action) {
+        cursor = host.scan(DATABASE, cursor, KEYS_PER_SCAN, found -> {
+            scanned++;
+            String key = Strings.name(found.name());
+            if (schema.covers(key)) {
+                action.accept(key, found);
+            }
+        });
+        scanning = cursor != 0;
+    }
+
+    /** Notes keys that are past their deadline though the server may not have removed them. Returns whether that was all. */
+    public boolean noteDue(int most) {
+        for (int i = 0; i < most && table.hasDue(host.now()); i++) {
+            note(table.takeDue());
+        }
+        return !table.hasDue(host.now());
+    }
+
+    private void takeNoted() {
+        String key = noted.iterator().next();
+        take(key, find(key));
+        noted.remove(key);
+    }
+
+    public @Nullable StoredKey find(String key) {
+        return host.find(DATABASE, Slice.of(Strings.bytes(key)));
+    }
+
+    private void take(String key, @Nullable StoredKey found) {
+        Content content = found == null ? null : extract(key, found);
+        boolean indexed = table.contains(key);
+        if (found != null && content != null) {
+            if (table.put(key, Extractor.fingerprint(content), deadline(found))) {
+                log.add(key, indexed, content);
+            }
+            return;
+        }
+        if (indexed) {
+            table.remove(key);
+            log.add(key, true, null);
+        }
+        // The field that keeps the key out may expire.
+        if (found != null && found.fieldsExpireAt() != Long.MAX_VALUE) {
+            table.putExcluded(key, deadline(found));
+        }
+    }
+
+    private long deadline(StoredKey found) {
+        return Math.max(host.now(), Math.min(found.expiresAt(), found.fieldsExpireAt()));
+    }
+
+    private @Nullable Content extract(String key, StoredKey found) {
+        try {
+            return extractor.extract(found);
+        } catch (ErrorReply e) {
+            failures = new Failures(failures.count() + 1, e.reply(), key);
+            return null;
+        }
+    }
+
+    /** Takes all that is left if that is little, and returns whether the index now has every write so far. */
+    public boolean catchUp() {
+        if (scanning || noted.size() > MAX_TAKEN_AT_ONCE || !noteDue(MAX_TAKEN_AT_ONCE)) {
+            return false;
+        }
+        while (!noted.isEmpty()) {
+            takeNoted();
+        }
+        return true;
+    }
+
+    /** Runs a task once {@link #catchUp} has succeeded, or the feed has closed. */
+    public void whenCaughtUp(Runnable task) {
+        waitingQueries.add(task);
+        schedule();
+    }
+
+    public void stopWaiting(Runnable task) {
+        waitingQueries.remove(task);
+    }
+
+    /** Catches up while the engine waits, for a transaction or a script. */
+    public void catchUpNow(Deadline deadline) {
+        while (!catchUp()) {
+            deadline.check();
+            if (failure() != null) {
+                throw Errors.of("ERR the index has failed, and is being rebuilt");
+            }
+            takeSlice();
+            log.indexer.wake();
+            if (!hasRoom(2, 0)) {
+                LockSupport.parkNanos(SLICE_NANOS);
+            }
+        }
+    }
+
+    /** Returns a view of all that has been taken, which the caller must close. */
+    public CompletableFuture<View> view() {
+        return log.view();
+    }
+
+    /** Tells a query of each covered key that changes from now on, or stops doing so. */
+    public void watch(Consumer<String> watcher, boolean on) {
+        watchers.remove(watcher);
+        if (on) {
+            watchers.add(watcher);
+        }
+    }
+
+    /** Returns the keys that belong in the index, without waiting for Lucene. The feed is of no use afterwards. */
+    public Set<String> drainKeys() {
+        noteDue(Integer.MAX_VALUE);
+        while (scanning) {
+            scan((key, found) -> noted.add(key));
+        }
+        Set<String> keys = new HashSet<>(table.keys());
+        for (String key : noted) {
+            StoredKey found = find(key);
+            if (found != null && extract(key, found) != null) {
+                keys.add(key);
+            } else {
+                keys.remove(key);
+            }
+        }
+        return keys;
+    }
+
+    void close() {
+        closed = true;
+        log.indexer.close();
+        resumeWriters();
+        // Not at once: this may be the middle of a flush.
+        host.execute(this::runWaitingQueries);
+    }
+
+    private void runWaitingQueries() {
+        List<Runnable> queries = List.copyOf(waitingQueries);
+        waitingQueries.clear();
+        queries.forEach(Runnable::run);
+    }
+
+    private void resumeWriters() {
+        List<Runnable> writers = List.copyOf(pausedWriters);
+        pausedWriters.clear();
+        writers.forEach(Runnable::run);
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public @Nullable Throwable failure() {
+        return log.indexer.failure();
+    }
+
+    public boolean isScanning() {
+        return scanning;
+    }
+
+    /** Returns how far the first scan has come, from 0 to 1. */
+    public double progress() {
+        return scanning ? Math.min(0.99, (double) scanned / Math.max(1, host.keyCount(DATABASE))) : 1;
+    }
+
+    public int size() {
+        return table.keys().size();
+    }
+
+    public Failures failures() {
+        return failures;
+    }
+
+    public long bytes() {
+        return table.bytes() + noted.size() * BYTES_PER_NOTE + log.indexer.bytes();
+    }
+}

@@ -1,0 +1,107 @@
+package dev.cinnabar.search.internal.lucene;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cinnabar.search.internal.schema.Attribute;
+import dev.cinnabar.search.internal.schema.Schema;
+import dev.cinnabar.search.internal.schema.VectorSpec;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.lucene.codecs.Codec;
+import org.apache.lucene.codecs.KnnVectorsFormat;
+import org.apache.lucene.codecs.KnnVectorsReader;
+import org.apache.lucene.codecs.KnnVectorsWriter;
+import org.apache.lucene.codecs.lucene912.Lucene912Codec;
+import org.apache.lucene.codecs.lucene99.Lucene99HnswVectorsFormat;
+import org.apache.lucene.index.ConcurrentMergeScheduler;
+import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.LogByteSizeMergePolicy;
+import org.apache.lucene.index.MergePolicy;
+import org.apache.lucene.index.SegmentReadState;
+import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.ByteBuffersDirectory;
+
+/** Opens Lucene's writer for an index on the heap. */
+final class Writers {
+    private static final double HEAP_MEGABYTES = Runtime.getRuntime().maxMemory() / (double) (1 << 20);
+
+    private Writers() {}
+
+    static IndexWriter open(Schema schema, Runnable afterMerge) throws IOException {
+        // This policy merges only neighbours, so documents stay in the order of their writes, and ties in results with
+        // them.
+        LogByteSizeMergePolicy merges = new LogByteSizeMergePolicy();
+        merges.setMinMergeMB(0.1);
+        // A merge of ten segments needs room for two more copies of them.
+        merges.setMaxMergeMB(Math.max(1, HEAP_MEGABYTES / 200));
+        merges.setNoCFSRatio(0);
+        ConcurrentMergeScheduler scheduler = new ConcurrentMergeScheduler() {
+            @Override
+            protected void doMerge(MergeSource source, MergePolicy.OneMerge merge) throws IOException {
+                super.doMerge(source, merge);
+                afterMerge.run();
+            }
+
+            @Override
+            protected void handleMergeException(Throwable failure) {
+                // The writer keeps the failure and closes, and the next refresh reports it.
+                afterMerge.run();
+            }
+        };
+        scheduler.disableAutoIOThrottle();
+        IndexWriterConfig config = new IndexWriterConfig(null)
+                .setCodec(codec(schema))
+                .setMergePolicy(merges)
+                .setMergeScheduler(scheduler)
+                .setMaxFullFlushMergeWaitMillis(0)
+                .setRAMBufferSizeMB(Math.min(IndexWriterConfig.DEFAULT_RAM_BUFFER_SIZE_MB, HEAP_MEGABYTES / 64))
+                .setUseCompoundFile(false)
+                .setCommitOnClose(false);
+        return new IndexWriter(new ByteBuffersDirectory(), config);
+    }
+
+    private static Codec codec(Schema schema) {
+        Map<String, KnnVectorsFormat> formats = new HashMap<>();
+        for (Attribute attribute : schema.attributes().values()) {
+            if (attribute.type() == Attribute.Type.VECTOR) {
+                VectorSpec spec = attribute.vector();
+                formats.put(
+                        FieldNames.indexed(attribute),
+                        new WideGraph(new Lucene99HnswVectorsFormat(spec.links(), spec.efConstruction())));
+            }
+        }
+        return new Lucene912Codec() {
+            @Override
+            public KnnVectorsFormat getKnnVectorsFormatForField(String field) {
+                return requireNonNull(formats.get(field));
+            }
+        };
+    }
+
+    /** Lucene's graph without its limit of 1,024 dimensions. It has the same name, so Lucene's own class reads it. */
+    private static final class WideGraph extends KnnVectorsFormat {
+        private final KnnVectorsFormat graph;
+
+        WideGraph(KnnVectorsFormat graph) {
+            super(graph.getName());
+            this.graph = graph;
+        }
+
+        @Override
+        public KnnVectorsWriter fieldsWriter(SegmentWriteState state) throws IOException {
+            return graph.fieldsWriter(state);
+        }
+
+        @Override
+        public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
+            return graph.fieldsReader(state);
+        }
+
+        @Override
+        public int getMaxDimensions(String field) {
+            return VectorSpec.MAX_DIMENSIONS;
+        }
+    }
+}

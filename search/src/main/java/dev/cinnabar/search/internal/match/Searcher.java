@@ -1,0 +1,92 @@
+package dev.cinnabar.search.internal.match;
+
+import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
+
+import dev.cinnabar.search.internal.base.Deadline;
+import java.io.IOException;
+import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.ReaderUtil;
+import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.Query;
+import org.apache.lucene.search.ScoreMode;
+import org.apache.lucene.search.Scorer;
+import org.apache.lucene.search.TwoPhaseIterator;
+import org.apache.lucene.search.Weight;
+import org.apache.lucene.util.Bits;
+
+/** Lucene's searcher for one query, with its time limit. */
+final class Searcher extends IndexSearcher {
+    /** Takes matches in the order of the index, and returns whether it wants more. */
+    @FunctionalInterface
+    interface Visitor {
+        boolean visit(int document, Scorer scorer) throws IOException;
+    }
+
+    final Deadline deadline;
+
+    Searcher(IndexReader reader, Ranking ranking, Deadline deadline) {
+        super(reader);
+        this.deadline = deadline;
+        setSimilarity(ranking.similarity());
+        // Lucene's cache is shared by the JVM, and its memory would not be counted.
+        setQueryCache(null);
+        setTimeout(() -> {
+            deadline.check();
+            return false;
+        });
+    }
+
+    /** Leaves out Lucene's limit on clauses, which only a static setting changes. The parser has its own. */
+    @Override
+    public Query rewrite(Query original) throws IOException {
+        Query query = original;
+        for (Query next = query.rewrite(this); !isSame(next, query); next = query.rewrite(this)) {
+            deadline.check();
+            query = next;
+        }
+        return query;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // That is how a query says that it has nothing to rewrite.
+    private static boolean isSame(Query a, Query b) {
+        return a == b;
+    }
+
+    Weight weigh(Query query, boolean scored) throws IOException {
+        return createWeight(rewrite(query), scored ? ScoreMode.COMPLETE : ScoreMode.COMPLETE_NO_SCORES, 1);
+    }
+
+    void forEach(Query query, boolean scored, Visitor visitor) throws IOException {
+        Weight weight = weigh(query, scored);
+        for (LeafReaderContext leaf : leafContexts) {
+            if (!forEach(weight, leaf, visitor)) {
+                return;
+            }
+        }
+    }
+
+    boolean forEach(Weight weight, LeafReaderContext leaf, Visitor visitor) throws IOException {
+        deadline.check();
+        Scorer scorer = weight.scorer(leaf);
+        if (scorer == null) {
+            return true;
+        }
+        Bits live = leaf.reader().getLiveDocs();
+        TwoPhaseIterator phases = scorer.twoPhaseIterator();
+        DocIdSetIterator candidates = phases == null ? scorer.iterator() : phases.approximation();
+        for (int document = candidates.nextDoc(); document != NO_MORE_DOCS; document = candidates.nextDoc()) {
+            deadline.step();
+            boolean matches = (live == null || live.get(document)) && (phases == null || phases.matches());
+            if (matches && !visitor.visit(leaf.docBase + document, scorer)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    LeafReaderContext leafOf(int document) {
+        return leafContexts.get(ReaderUtil.subIndex(document, leafContexts));
+    }
+}
