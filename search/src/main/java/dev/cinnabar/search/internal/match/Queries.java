@@ -10,17 +10,25 @@ import org.apache.lucene.search.MatchAllDocsQuery;
 import org.apache.lucene.search.MatchNoDocsQuery;
 import org.apache.lucene.search.Query;
 
-/** Combines Lucene's queries, however many there are. */
+/** Combines Lucene's queries, however many there are. A Boolean query takes 1,024, and only a JVM-wide setting changes that. */
 final class Queries {
-    private static final int CLAUSES_PER_QUERY = 512;
+    private static final int MAX_CLAUSES = 512;
 
     private Queries() {}
 
+    /** Lucene flattens nested unions. So a large one becomes another kind of query, whose score is all but the same sum. */
     static Query any(List<Query> queries) {
+        if (queries.size() > 1 && queries.stream().mapToInt(Queries::clauses).sum() > MAX_CLAUSES) {
+            return new DisjunctionMaxQuery(queries, Math.nextDown(1f));
+        }
         return queries.isEmpty() ? new MatchNoDocsQuery() : combine(queries, Occur.SHOULD);
     }
 
     static Query all(List<Query> queries) {
+        if (queries.size() > MAX_CLAUSES) {
+            int half = queries.size() / 2;
+            return with(all(queries.subList(0, half)), all(queries.subList(half, queries.size())), Occur.MUST);
+        }
         return queries.isEmpty() ? unscored(new MatchAllDocsQuery()) : combine(queries, Occur.MUST);
     }
 
@@ -45,17 +53,20 @@ final class Queries {
     }
 
     private static Query combine(List<Query> queries, Occur occur) {
-        if (queries.size() == 1) {
-            return queries.get(0);
-        }
         BooleanQuery.Builder builder = new BooleanQuery.Builder();
-        if (queries.size() <= CLAUSES_PER_QUERY) {
-            queries.forEach(query -> builder.add(query, occur));
-        } else {
-            for (int i = 0; i < queries.size(); i += CLAUSES_PER_QUERY) {
-                builder.add(combine(queries.subList(i, Math.min(queries.size(), i + CLAUSES_PER_QUERY)), occur), occur);
-            }
+        queries.forEach(query -> builder.add(query, occur));
+        return queries.size() == 1 ? queries.get(0) : builder.build();
+    }
+
+    private static int clauses(Query query) {
+        if (query instanceof BooleanQuery nested) {
+            return nested.clauses().stream()
+                    .mapToInt(clause -> clauses(clause.getQuery()))
+                    .sum();
         }
-        return builder.build();
+        if (query instanceof BoostQuery boosted) {
+            return clauses(boosted.getQuery());
+        }
+        return query instanceof ConstantScoreQuery constant ? clauses(constant.getQuery()) : 1;
     }
 }

@@ -6,7 +6,6 @@ import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Numbers;
 import dev.cinnabar.search.internal.schema.Attribute;
 import dev.cinnabar.search.internal.schema.Attribute.Option;
-import dev.cinnabar.search.internal.schema.Attribute.Type;
 import dev.cinnabar.search.internal.text.TermPattern;
 import dev.cinnabar.search.internal.text.Words;
 import java.util.ArrayList;
@@ -23,20 +22,20 @@ final class FieldClauses {
     }
 
     /** Returns whether a field has a type. Only dialect 1 lets a clause on another type pass, and match nothing. */
-    boolean is(Attribute field, Type type) {
+    boolean is(Attribute field, Attribute.Type type) {
         if (field.type() != type && in.dialect > 1) {
             throw in.error("Expected a " + type + " field, which " + Errors.quote(field.name()) + " is not");
         }
         return field.type() == type;
     }
 
-    private Node ifIs(Attribute field, Type type, Node node) {
+    private Node ifIs(Attribute field, Attribute.Type type, Node node) {
         return is(field, type) ? node : new Node.None();
     }
 
     Node bracketed(Attribute field) {
         if (in.accept("{")) {
-            return ifIs(field, Type.TAG, tags(field));
+            return ifIs(field, Attribute.Type.TAG, tags(field));
         }
         in.expect("[");
         Node node = inBrackets(field);
@@ -46,13 +45,16 @@ final class FieldClauses {
 
     private Node inBrackets(Attribute field) {
         if (in.dialect > 1 && in.accept("VECTOR_RANGE")) {
-            is(field, Type.VECTOR);
+            is(field, Attribute.Type.VECTOR);
             double radius = Numbers.number("VECTOR_RANGE", in.value(), 0, Double.POSITIVE_INFINITY);
             return new Node.VectorRange(new VectorClause(field, in.parameter(), null), radius);
         }
         for (String relation : RELATIONS) {
             if (in.accept(relation)) {
-                return ifIs(field, Type.GEOSHAPE, new Node.Shape(field, relation, new String(in.parameter(), UTF_8)));
+                return ifIs(
+                        field,
+                        Attribute.Type.GEOSHAPE,
+                        new Node.Shape(field, relation, new String(in.parameter(), UTF_8)));
             }
         }
         List<String> values = new ArrayList<>();
@@ -61,13 +63,13 @@ final class FieldClauses {
             in.accept(",");
         } while (values.size() < 4 && in.peek() != ']');
         if (values.size() == 4) {
-            return ifIs(field, Type.GEO, Filters.circle(field, values));
+            return ifIs(field, Attribute.Type.GEO, Filters.circle(field, values));
         }
         if (values.size() == 3
                 || (values.size() == 1 && (in.dialect == 1 || values.get(0).startsWith("(")))) {
             throw in.error("expected two bounds, or a longitude, latitude, radius and unit");
         }
-        return ifIs(field, Type.NUMERIC, Filters.range(field, values.get(0), values.get(values.size() - 1)));
+        return ifIs(field, Attribute.Type.NUMERIC, Filters.range(field, values.get(0), values.get(values.size() - 1)));
     }
 
     /** Returns a value, with a parenthesis before it if it is excluded. */
@@ -85,7 +87,7 @@ final class FieldClauses {
     Node comparison(Attribute field) {
         for (String operator : List.of("==", "!=", ">=", "<=", ">", "<")) {
             if (in.accept(operator)) {
-                is(field, Type.NUMERIC);
+                is(field, Attribute.Type.NUMERIC);
                 String value = bound();
                 return switch (operator) {
                     case "==" -> Filters.range(field, value, value);
@@ -161,7 +163,7 @@ final class FieldClauses {
 
     /** Takes the rest of a KNN clause, after its field. */
     Node nearest(Node filter, int k, Attribute field) {
-        is(field, Type.VECTOR);
+        is(field, Attribute.Type.VECTOR);
         VectorClause vector = new VectorClause(field, in.parameter(), "__" + field.name() + "_score");
         while (!in.accept("]")) {
             vector.set(in.word(), in.value());

@@ -4,7 +4,6 @@ import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Numbers;
 import dev.cinnabar.search.internal.base.Strings;
 import dev.cinnabar.search.internal.schema.Attribute;
-import dev.cinnabar.search.internal.schema.Attribute.Type;
 import dev.cinnabar.search.internal.schema.Schema;
 import dev.cinnabar.search.internal.text.TermPattern;
 import dev.cinnabar.search.internal.text.Words;
@@ -161,8 +160,8 @@ public final class QueryParser {
         } while (in.acceptHere('|'));
         if (in.accept(":")) {
             if (outer.named()) {
-                fields.removeIf(
-                        field -> field.type() == Type.TEXT && !outer.fields().contains(field));
+                fields.removeIf(field ->
+                        field.type() == Attribute.Type.TEXT && !outer.fields().contains(field));
             }
             Scope scope = new Scope(fields, true);
             return in.dialect == 1 && in.peekToken() >= 0 && in.atWord() ? union(() -> unary(scope)) : unary(scope);
@@ -185,14 +184,14 @@ public final class QueryParser {
             throw Errors.of("Unknown field at offset " + start + " near " + name);
         }
         // In dialect 1 an unknown field matches nothing.
-        return new Attribute(-1, name, name, Type.TEXT, Set.of(Attribute.Option.NOINDEX), 1, '\0', null);
+        return new Attribute(-1, name, name, Attribute.Type.TEXT, Set.of(Attribute.Option.NOINDEX), 1, '\0', null);
     }
 
     private Node text(Scope scope) {
         countClause();
         List<Attribute> fields = scope.named()
                 ? scope.fields().stream()
-                        .filter(field -> clauses.is(field, Type.TEXT))
+                        .filter(field -> clauses.is(field, Attribute.Type.TEXT))
                         .toList()
                 : scope.fields();
         if (in.current() == '"' || in.current() == '\'') {

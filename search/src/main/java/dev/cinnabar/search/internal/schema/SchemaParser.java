@@ -5,7 +5,6 @@ import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Strings;
 import dev.cinnabar.search.internal.expression.Expression;
 import dev.cinnabar.search.internal.schema.Attribute.Option;
-import dev.cinnabar.search.internal.schema.Attribute.Type;
 import dev.cinnabar.search.internal.text.Language;
 import dev.cinnabar.search.internal.text.Words;
 import java.util.ArrayList;
@@ -102,15 +101,15 @@ final class SchemaParser {
     private Attribute attribute(int position) {
         String identifier = arguments.text("SCHEMA");
         String name = arguments.accept("AS") ? arguments.text("AS") : identifier;
-        Type type = type(name);
-        VectorSpec vector = type == Type.VECTOR ? VectorSpec.parse(arguments) : null;
+        Attribute.Type type = type(name);
+        VectorSpec vector = type == Attribute.Type.VECTOR ? VectorSpec.parse(arguments) : null;
         Set<Option> options = EnumSet.noneOf(Option.class);
         double weight = 1;
         char separator = onJson ? '\0' : ',';
         while (true) {
-            if (type == Type.TEXT && arguments.accept("WEIGHT")) {
+            if (type == Attribute.Type.TEXT && arguments.accept("WEIGHT")) {
                 weight = arguments.number("WEIGHT", 0, 1e9);
-            } else if (type == Type.TAG && arguments.accept("SEPARATOR")) {
+            } else if (type == Attribute.Type.TAG && arguments.accept("SEPARATOR")) {
                 String given = arguments.text("SEPARATOR");
                 if (given.length() != 1) {
                     throw Errors.of("Tag separator must be a single character. Got " + Errors.quote(given));
@@ -126,8 +125,8 @@ final class SchemaParser {
         return new Attribute(position, identifier, name, type, options, weight, separator, vector);
     }
 
-    private Type type(String name) {
-        for (Type type : Type.values()) {
+    private Attribute.Type type(String name) {
+        for (Attribute.Type type : Attribute.Type.values()) {
             if (arguments.accept(type.name())) {
                 return type;
             }
@@ -135,7 +134,7 @@ final class SchemaParser {
         throw Errors.of("Invalid field type for field " + Errors.quote(name));
     }
 
-    private boolean takeOption(Type type, Set<Option> options) {
+    private boolean takeOption(Attribute.Type type, Set<Option> options) {
         for (Option option : Option.values()) {
             if (suits(option, type) && arguments.accept(option.name())) {
                 if (option == Option.PHONETIC
@@ -149,14 +148,14 @@ final class SchemaParser {
         return false;
     }
 
-    private static boolean suits(Option option, Type type) {
+    private static boolean suits(Option option, Attribute.Type type) {
         return switch (option) {
             case NOINDEX, INDEXMISSING -> true;
-            case SORTABLE, UNF -> type != Type.VECTOR && type != Type.GEOSHAPE;
-            case WITHSUFFIXTRIE, INDEXEMPTY -> type == Type.TEXT || type == Type.TAG;
-            case NOSTEM, PHONETIC -> type == Type.TEXT;
-            case CASESENSITIVE -> type == Type.TAG;
-            case FLAT, SPHERICAL -> type == Type.GEOSHAPE;
+            case SORTABLE, UNF -> type != Attribute.Type.VECTOR && type != Attribute.Type.GEOSHAPE;
+            case WITHSUFFIXTRIE, INDEXEMPTY -> type == Attribute.Type.TEXT || type == Attribute.Type.TAG;
+            case NOSTEM, PHONETIC -> type == Attribute.Type.TEXT;
+            case CASESENSITIVE -> type == Attribute.Type.TAG;
+            case FLAT, SPHERICAL -> type == Attribute.Type.GEOSHAPE;
         };
     }
 }

@@ -1,0 +1,169 @@
+package dev.cinnabar.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.RespClient.Reply;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Indexing and queries beside other clients, and the memory and threads that they take. */
+class BackgroundWorkTest extends WithServer {
+    private void fill(int size) {
+        String script =
+                "for n = 1, ARGV[1] do redis.call('hset', 'd' .. n, 'n', n, 'text', 'word' .. n .. ' common') end";
+        client.ok("EVAL", script, 0, size);
+    }
+
+    @Test
+    void aQueryWaitsForTheBuildAndItsMemoryIsCountedAndGivenBack() {
+        fill(20_000);
+        long before = client.usedMemory();
+        client.send(Client.words("FT.CREATE i SCHEMA n NUMERIC text TEXT"));
+        client.send("FT.INFO", "i");
+        client.raw.read();
+        assertThat(client.raw.read().isError()).isFalse();
+        assertThat(client.count("common")).isEqualTo(20_000);
+        assertThat(client.run("FT.INFO i")).contains("\"indexing\", :0", "\"percent_indexed\", \"1\"");
+        assertThat(client.usedMemory()).isGreaterThan(before + 20_000 * 100);
+        client.ok("FT.DROPINDEX i");
+        assertThat(client.usedMemory()).isLessThan(before + 20_000 * 10);
+    }
+
+    @Test
+    void aSlowQueryHoldsUpNobodyAndTimesOut() {
+        fill(5000);
+        client.ok("FT.CREATE i SCHEMA text TEXT");
+        assertThat(client.count("*")).isEqualTo(5000);
+        String slow =
+                IntStream.range(0, 9000).mapToObj(n -> "%%%ward" + n + "x%%%").collect(Collectors.joining("|"));
+        assertThat(client.find(slow, "TIMEOUT 5")).isEqualTo("-Timeout limit was reached");
+        try (Client other = new Client(server)) {
+            client.send("FT.SEARCH", "i", slow, "TIMEOUT", 1500);
+            await().pollInterval(Duration.ofMillis(1))
+                    .until(() -> other.run("INFO clients").contains("blocked_clients:1"));
+            other.ok("HSET new text fresh");
+            assertThat(other.count("fresh")).isOne();
+            assertThat(client.raw.read().text()).isEqualTo("Timeout limit was reached");
+        }
+    }
+
+    /** The writer keeps the sum of all numbers at 0 and one of each pair positive, so any mix of two moments shows. */
+    @Test
+    void resultsAreOfOneMomentWhileKeysKeepChanging() throws Exception {
+        int pairs = 200;
+        client.ok("FT.CREATE i SCHEMA n NUMERIC");
+        String move =
+                "redis.call('hset', 'a' .. ARGV[1], 'n', ARGV[2], 'copy', ARGV[2]) redis.call('hset', 'b' .. ARGV[1], 'n', -ARGV[2], 'copy', -ARGV[2])";
+        IntStream.range(0, pairs).forEach(pair -> client.ok("EVAL", move, 0, pair, 1));
+        AtomicBoolean done = new AtomicBoolean();
+        CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
+            Random random = new Random(1);
+            try (Client other = new Client(server)) {
+                while (!done.get()) {
+                    other.ok("EVAL", move, 0, random.nextInt(pairs), 2 * random.nextInt(100) - 99);
+                }
+            }
+        });
+        try {
+            for (int round = 0; round < 40; round++) {
+                List<Reply> found = client.ok("FT.SEARCH i", "@n:[0 inf]", "SORTBY", "n", "LIMIT", 0, 999)
+                        .items();
+                assertThat(IntStream.range(1, found.size())
+                                .filter(i -> i % 2 == 0)
+                                .mapToObj(i -> Integer.valueOf(
+                                        Client.pairs(found.get(i)).get("copy")))
+                                .toList())
+                        .hasSize(pairs)
+                        .isSorted()
+                        .allMatch(n -> n > 0);
+                assertThat(client.run("FT.AGGREGATE i * LOAD 1 copy GROUPBY 0 REDUCE SUM 1 @copy AS sum"))
+                        .isEqualTo("[:1, [\"sum\", \"0\"]]");
+            }
+        } finally {
+            done.set(true);
+            writer.get();
+        }
+    }
+
+    @Test
+    void aWriterThatOutrunsTheIndexWaitsForIt() {
+        client.ok("FT.CREATE i PREFIX 1 d SCHEMA n NUMERIC text TEXT");
+        // No queue has room for this many, so the next request finds most of them indexed.
+        fill(30_000);
+        try (Client other = new Client(server)) {
+            other.ok("SET unrelated 1");
+            assertThat(Client.pairs(client.ok("FT.INFO i"))).containsEntry("num_docs", "30000");
+        }
+    }
+
+    @Test
+    void definitionsSurviveARewrittenLog(@TempDir Path folder) {
+        try (CinnabarServer durable =
+                builder().dir(folder).option("appendonly", "yes").start()) {
+            try (Client first = new Client(durable)) {
+                first.ok("FT.CREATE i SCHEMA text TEXT");
+                first.ok("FT.ALTER i SCHEMA ADD n NUMERIC");
+                first.ok("FT.SYNUPDATE i g car auto");
+                first.ok("FT.DICTADD words one");
+                first.ok("HSET a text car n 1");
+                first.ok("BGREWRITEAOF");
+                await().until(() -> first.run("INFO persistence").contains("aof_rewrite_in_progress:0"));
+                first.ok("FT.CREATE gone PREFIX 1 g SCHEMA n NUMERIC");
+                first.ok("HSET g n 1");
+                first.ok("FT.DROPINDEX gone DD");
+            }
+            durable.restart();
+            try (Client second = new Client(durable)) {
+                assertThat(second.find("auto @n:[1 1]", "")).isEqualTo("a");
+                assertThat(second.ok("FT.DICTDUMP words").texts()).containsExactly("one");
+                assertThat(second.ok("FT._LIST").texts()).containsExactly("i");
+                assertThat(second.ok("KEYS *").texts()).containsExactly("a");
+            }
+        }
+    }
+
+    @Test
+    void withoutAnIndexLuceneIsNotLoaded() throws Exception {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        Process process = new ProcessBuilder(
+                        java,
+                        "-XX:TieredStopAtLevel=1",
+                        "-verbose:class",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Idle.class.getName())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).isZero();
+        assertThat(output.lines().filter(line -> line.contains("dev.cinnabar.search.")))
+                .anyMatch(line -> line.contains("Catalog"));
+        assertThat(output.lines().filter(line -> line.contains("org.apache.lucene.") || line.contains("index.Workers")))
+                .isEmpty();
+    }
+
+    /** Uses a server without creating an index. */
+    static final class Idle {
+        private Idle() {}
+
+        public static void main(String[] arguments) {
+            try (CinnabarServer server = CinnabarServer.start();
+                    Client client = new Client(server)) {
+                client.ok("HSET a b c");
+                client.ok("FT._LIST");
+                client.ok("COMMAND DOCS");
+            }
+        }
+    }
+}
