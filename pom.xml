@@ -23,6 +23,7 @@
     <module>server</module>
     <module>json</module>
     <module>search</module>
+    <module>search-clients</module>
     <module>dist</module>
     <module>junit</module>
     <module>toolkit</module>

@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-search</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.cinnabar</groupId>
       <artifactId>cinnabar-toolkit</artifactId>
       <version>${project.version}</version>
     </dependency>

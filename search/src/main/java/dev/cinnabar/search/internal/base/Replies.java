@@ -3,7 +3,6 @@ package dev.cinnabar.search.internal.base;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.extension.ReplyWriter;
-import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,8 +48,8 @@ public final class Replies {
             reply.bulk(bytes);
         } else if (value instanceof String text) {
             reply.bulk(text);
-        } else if (value instanceof ByteBuffer bytes) {
-            reply.bulk(bytes.array());
+        } else if (value instanceof Strings.Binary binary) {
+            reply.bulk(Strings.bytes(binary.name()));
         } else if (value instanceof Double number) {
             reply.real(number);
         } else if (value instanceof Number number) {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Named values: a document's fields, or a step's results. {@link Values} lists their classes. */
 public final class Row {
-    /** A name is a String, or a ByteBuffer for a hash field whose name is not UTF-8. */
+    /** A name is a String, or a Binary for a hash field whose name is not UTF-8. */
     private final Map<Object, @Nullable Object> values = new LinkedHashMap<>(4);
 
     public @Nullable Object get(String name) {

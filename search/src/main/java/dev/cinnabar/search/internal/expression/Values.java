@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Numbers;
-import java.nio.ByteBuffer;
+import dev.cinnabar.search.internal.base.Strings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Converts and compares the values of rows: null, Double, String, a ByteBuffer for what is not UTF-8, and List. */
+/** Converts and compares the values of rows: null, Double, String, a Binary for what is not UTF-8, and List. */
 public final class Values {
     /** What dialect 3 loads from a JSON path: expressions see the first match, and the client gets all as a JSON array. */
     public record Matches(@Nullable Object first, String json) {}
@@ -35,8 +35,8 @@ public final class Values {
         if (value instanceof Double number) {
             return Numbers.format(number);
         }
-        if (value instanceof ByteBuffer bytes) {
-            return new String(bytes.array(), UTF_8);
+        if (value instanceof Strings.Binary binary) {
+            return new String(Strings.bytes(binary.name()), UTF_8);
         }
         return value instanceof byte[] bytes ? new String(bytes, UTF_8) : value == null ? "" : value.toString();
     }
@@ -102,6 +102,6 @@ public final class Values {
         }
         return value instanceof byte[] bytes
                 ? 16L + bytes.length
-                : value instanceof ByteBuffer bytes ? 72L + bytes.capacity() : 24;
+                : value instanceof Strings.Binary binary ? bytes(binary.name()) : 24;
     }
 }
