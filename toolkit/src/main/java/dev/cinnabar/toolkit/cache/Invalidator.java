@@ -106,7 +106,10 @@ final class Invalidator {
         List<Target> batch = targets.subList(0, size);
         return tellFilter(batch)
                 .recover(CinnabarException.class, e -> {
-                    failWhole(batch, e, unconfirmed); // The old values must go all the same.
+                    failWhole(
+                            batch,
+                            e,
+                            unconfirmed); // The old values are invalidated even though the filter could not be told.
                     return Lazy.of(false);
                 })
                 .then(told -> Steps.each(() -> remote.invalidate(caller, batch)))
@@ -220,7 +223,7 @@ final class Invalidator {
             long due = System.nanoTime() + settings.invalidateAgainAfter().toNanos();
             targets.forEach(target -> repeats.add(new Repeat(target, due)));
             if (repeats.size() > MAX_WAITING) {
-                // The first clear keeps its place, so that a flood cannot put it off for ever.
+                // The first clear keeps the earliest due time, so that a flood of writes cannot put it off for ever.
                 Repeat first = new Repeat(Target.EVERYTHING, repeats.getFirst().dueNanos);
                 repeats.clear();
                 Collections.addAll(repeats, first, new Repeat(Target.EVERYTHING, due));

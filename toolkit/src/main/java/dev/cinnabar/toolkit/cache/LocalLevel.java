@@ -235,7 +235,7 @@ final class LocalLevel implements Subscription.Listener {
         return ticket.nanos + Math.min(lifetimeNanos, freshMicros * 1000) - CoarseClock.TICK_NANOS;
     }
 
-    /** Removes a key that this instance has written, and returns the ticket with that one removal forgiven. */
+    /** Removes a key that this instance has written, and returns a ticket that this removal does not void. */
     Ticket overwrite(String id, Ticket ticket) {
         removeKey(id);
         return new Ticket(ticket.epoch, ticket.keyVersion + 1, ticket.tagTime, ticket.nanos);
@@ -295,7 +295,7 @@ final class LocalLevel implements Subscription.Listener {
                     stored,
                     stored.size() + put.id().length());
         }
-        // A read got here first, or this is another shard's copy of the notice.
+        // The new value is here already if a read fetched it first, or if another shard sent the same notice.
         return old.version == stored.version() ? old : null;
     }
 

@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes reads through Redis, the filter and other callers' flights, until each is answered or is the caller's to load. A method
+ * Takes reads through Redis, the filter and other callers' loads, until each is answered or is the caller's to load. A method
  * that returns an operation has begun it, so the caller must run that at once.
  */
 final class Reader {

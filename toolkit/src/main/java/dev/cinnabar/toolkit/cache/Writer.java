@@ -129,7 +129,8 @@ final class Writer {
         if (grant == null) {
             release(read, outcome);
         } else if (encoded.life == null) {
-            // Nothing has checked the tags, and a value that has already expired is for its own caller alone.
+            // Waiting readers get only untagged absence: no script has checked the tags, and a value has expired
+            // already.
             release(read, value == null && encoded.tags.isEmpty() ? outcome : Flights.Outcome.GAVE_UP);
         } else {
             fills.add(new Fill(read, grant, core.local.ticket(read.id), encoded, outcome));
@@ -155,7 +156,7 @@ final class Writer {
         } catch (CinnabarException e) {
             core.reportFailedFill(e);
         }
-        // Those who joined saw that the key was not invalidated, but could not know of its tags.
+        // The waiting readers checked that the key was not invalidated, but only the fill can check its tags.
         release(fill.read, cached || fill.encoded.tags.isEmpty() ? fill.outcome : Flights.Outcome.LOOK_AGAIN);
         return cached;
     }
@@ -214,9 +215,9 @@ final class Writer {
         if (outcome == RedisLevel.PutOutcome.PRESENT) {
             return false;
         }
-        LocalLevel.Ticket forgiven = core.local.overwrite(id, ticket);
+        LocalLevel.Ticket afterWrite = core.local.overwrite(id, ticket);
         if (outcome == RedisLevel.PutOutcome.STORED) {
-            keep(key, id, forgiven, encoded);
+            keep(key, id, afterWrite, encoded);
         } else {
             core.local.expectMiss(id);
             core.counters.droppedFills.increment();

@@ -218,7 +218,7 @@ final class Claim<T> implements Attempt<T> {
         return new Outcome(verb, result).storeEventually();
     }
 
-    /** It is sent again for as long as it would matter. */
+    /** The outcome is sent again until Redis has it or the key would have expired. */
     private final class Outcome implements PendingOutcomes.Retry {
         private final PendingOutcomes pendingOutcomes = PendingOutcomes.of(redis);
         private final long sinceNanos = System.nanoTime();

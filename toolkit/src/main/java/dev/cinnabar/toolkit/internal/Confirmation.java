@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** How many replicas must have a write before it counts, and how long to wait for them. */
 public record Confirmation(int replicas, Duration patience) {
-    /** The primary's word is enough. */
+    /** No replica needs to confirm. */
     public static final Confirmation NONE = new Confirmation(0, Duration.ZERO);
 
     /** Checks what a user passed to {@code confirmedBy}. */

@@ -143,7 +143,7 @@ public final class Redis {
     public Redis refusingEviction(String recipe, boolean keysExpire) {
 
         EvictionGuard strict = new EvictionGuard(recipe, keysExpire);
-        for (Node primary : router.layout().primaries) {
+        for (Node primary : router.slotMap().primaries) {
             Link link = primary.main.link();
             CinnabarException unsafe = link == null ? null : strict.check(link, router.settings);
             if (unsafe != null) {
@@ -458,7 +458,7 @@ public final class Redis {
 
     /** Whether keys of different slots must go in different calls. It is true until a server has said otherwise. */
     public boolean isSharded() {
-        Health.Mode mode = router.layout().mode;
+        Health.Mode mode = router.slotMap().mode;
         return mode == Health.Mode.CLUSTER || mode == Health.Mode.UNKNOWN || router.shardedBehindProxy;
     }
 

@@ -76,7 +76,7 @@ final class LockCandidate implements Candidate, WorkSource {
                     }
                     failing = true;
                 }
-                // It gives the others their turn, and keeps a failing callback from spinning.
+                // The pause lets another instance win, and keeps a failing callback from running in a tight loop.
                 Threads.awaitUpTo(withdrawn, PAUSE_NANOS);
             }
         } finally {
@@ -147,7 +147,7 @@ final class LockCandidate implements Candidate, WorkSource {
         }
     }
 
-    /** Work that is deaf to interrupts, as in a socket's read, would go on beside the next leader unless it is told. */
+    /** Work that ignores interrupts, as in a socket's read, would go on beside the next leader unless it is told. */
     private synchronized void interrupt() {
         thread.interrupt();
         CompletableFuture<Boolean> returned = onElectedReturned;

@@ -66,7 +66,7 @@ final class Lease {
         return grant * TOKENS_PER_GRANT + tokensUsed++;
     }
 
-    /** Only a young grant passes to another thread: other processes get their turn, and a fixed lease is nearly whole. */
+    /** Only a recent grant passes to another thread, so that other processes get their turn and a fixed lease is nearly whole. */
     synchronized boolean canPass() {
         return !ended
                 && claim.canPassLocally()

@@ -28,7 +28,7 @@ final class MultiLock extends AbstractLock {
             return takeRest(holds, owner, wait)
                     .then(
                             all -> {
-                                // An early lease can end during the wait for a later one.
+                                // The lease of a lock taken earlier can end during the wait for a later lock.
                                 if (all && holds.stream().allMatch(Hold::isHeld)) {
                                     return Lazy.of(Optional.of(new Holds(table.redis, holds)));
                                 }

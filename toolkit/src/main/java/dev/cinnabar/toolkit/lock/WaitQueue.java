@@ -150,7 +150,7 @@ final class WaitQueue implements Subscription.Listener {
         notice.complete(null);
     }
 
-    /** For the last one out. It may be an I/O thread, so this does not wait. */
+    /** Called by the last caller to leave. That may be an I/O thread, so this does not wait. */
     void close() {
         if (subscription != null) {
             subscription.close();

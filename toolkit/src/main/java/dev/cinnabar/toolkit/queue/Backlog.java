@@ -36,7 +36,7 @@ final class Backlog {
         this.keys = keys;
     }
 
-    /** Puts the time in a generated id, if anybody may ask for it. */
+    /** Puts the time in a generated id, if a gauge or the console may ask for the message's age. */
     static String stamp(Redis redis, String id) {
         return redis.metrics().isWatched()
                 ? '@' + Long.toString(redis.clock().millis(), Character.MAX_RADIX) + '.' + id

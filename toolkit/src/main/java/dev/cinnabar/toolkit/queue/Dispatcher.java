@@ -20,15 +20,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a worker's threads share. Handler threads turn messages into dispositions. One exchange at a time carries those to the
- * server and brings messages back; whatever gathers meanwhile leaves with the next, so load makes batches. The thread that
- * gives a reason for an exchange starts it without waiting, and a timer thread starts those that fall due by the clock.
+ * Coordinates a worker's threads. A handler thread takes deliveries from here and gives back their dispositions. An
+ * <i>exchange</i> is one call of exchange.lua, which sends the dispositions and fetches more messages. Only one is in flight
+ * at a time, so batches grow with the load. The thread that makes an exchange necessary starts it without waiting for the
+ * reply, and a timer thread starts those that are due by the clock.
  *
- * <p>Messages are taken ahead only as far as the handlers' measured pace clears them in a few milliseconds. Slow jobs
- * thus go to whichever process is free, and quick ones share round trips.
+ * <p>The worker prefetches only as many messages as its handlers, at their measured speed, finish in a few milliseconds. So
+ * slow jobs go to whichever process is free, and quick ones share round trips.
  *
- * <p>A worker that is quicker than its senders would make an exchange, and cause a wake-up, for every message. So after it has
- * emptied the queue it lets a few gather, for as long as that proves to bring a batch.
+ * <p>A worker that is quicker than its senders would fetch each message alone. So after emptying the queue it pauses briefly
+ * to let a few gather, and stops doing that if the pauses bring too few.
  */
 final class Dispatcher {
     private static final long POLL_NANOS = SECONDS.toNanos(1);
@@ -203,7 +204,7 @@ final class Dispatcher {
         boolean gathering = quick && taken > 0 && taken < wanted && now - mayGatherAt >= 0;
         long nanos = gathering ? GATHER_ROUND_TRIPS * (now - sentAt) : 0;
         gatherUntil = now + Math.min(MAX_GATHER_NANOS, nanos);
-        // Exchanges this slow show a busy server. A pause is then short beside them, and worth halving their number.
+        // When exchanges are this slow, the server is busy, and even a batch of two is worth the pause.
         leastGathered = !gathering ? 0 : nanos > MAX_GATHER_NANOS ? 2 : LEAST_GATHERED;
     }
 

@@ -35,7 +35,7 @@ final class RedisMessageQueue<T> implements MessageQueue<T> {
     private final long windowMillis;
     private final Confirmation confirmation;
 
-    /** It stays empty in a view that ignores transactions. */
+    /** The slot stays empty in a view that ignores transactions. */
     private final TransactionSupport.Slot transactions;
 
     RedisMessageQueue(Redis client, String name, Codec<T> codec) {

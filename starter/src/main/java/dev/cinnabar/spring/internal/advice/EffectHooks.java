@@ -40,7 +40,7 @@ public final class EffectHooks implements BeanPostProcessor, Ordered {
         } else if (bean instanceof Advised proxy
                 && !proxy.isFrozen()
                 && Arrays.stream(proxy.getAdvisors()).anyMatch(GuardAdvisor.class::isInstance)) {
-            // No order puts an advisor inside the transaction's, which has the last order already.
+            // The transaction's advisor has the lowest precedence, so no order would put this one inside it.
             proxy.addAdvisor(bodies);
         }
         return bean;

@@ -90,7 +90,7 @@ public final class ResponseReplay implements Filter {
         private final ServletRequest request;
         private final HttpServletResponse client;
 
-        /** What the application writes to. It leads to the client, or to the buffer once there is one. */
+        /** The stream that the application writes to: the client's, or the buffer once recording has begun. */
         private final HttpServletResponseWrapper outlet;
 
         private @Nullable ContentCachingResponseWrapper buffer;

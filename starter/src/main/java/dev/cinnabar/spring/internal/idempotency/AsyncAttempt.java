@@ -5,7 +5,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import dev.cinnabar.spring.internal.guard.AsyncCall;
 import dev.cinnabar.spring.internal.guard.AsyncTransaction;
-import dev.cinnabar.spring.internal.idempotency.Effects.Fate;
+import dev.cinnabar.spring.internal.idempotency.Effects.Outcome;
 import dev.cinnabar.toolkit.idempotent.Attempt;
 import dev.cinnabar.toolkit.lock.LockLostException;
 import java.util.ArrayList;
@@ -99,7 +99,7 @@ public final class AsyncAttempt {
         } finally {
             mayHaveCommitted = effects.mayHaveCommitted();
             if (!effects.isPending()) {
-                effects.whenDecided(fate -> rolledBack = fate != Fate.DONE);
+                effects.whenDecided(outcome -> rolledBack = outcome != Outcome.DONE);
             }
         }
     }

@@ -28,15 +28,15 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * and every other transaction that began during the call. Read-only ones do not count. It belongs to the calling thread.
  *
  * <ul>
- *   <li>{@link Fate#DONE}: the body returned, and its transaction, if it had one, committed.
- *   <li>{@link Fate#UNDONE}: otherwise, if no transaction committed or may have.
- *   <li>{@link Fate#IN_DOUBT}: all else.
+ *   <li>{@link Outcome#DONE}: the body returned, and its transaction, if it had one, committed.
+ *   <li>{@link Outcome#UNDONE}: otherwise, if no transaction committed or may have.
+ *   <li>{@link Outcome#IN_DOUBT}: all else.
  * </ul>
  */
 public final class Effects {
     private static final ThreadLocal<Effects> CURRENT = new ThreadLocal<>();
 
-    enum Fate {
+    enum Outcome {
         DONE,
         UNDONE,
         IN_DOUBT
@@ -57,7 +57,7 @@ public final class Effects {
     private boolean mayHaveCommitted;
     private boolean commitFailed;
     private boolean lastRolledBack;
-    private @Nullable Consumer<Fate> waiter;
+    private @Nullable Consumer<Outcome> waiter;
 
     Effects(Attempt<?> attempt) {
         this.attempt = attempt;
@@ -182,14 +182,14 @@ public final class Effects {
         return main != null && main.isOpen();
     }
 
-    /** Tells the fate once: now, or when the caller's transaction decides it. Call it after {@link #watch}. */
-    void whenDecided(Consumer<Fate> listener) {
+    /** Reports the outcome once: now, or when the caller's transaction decides it. Call it after {@link #watch}. */
+    void whenDecided(Consumer<Outcome> listener) {
         if (isPending()) {
             waiter = listener;
         } else if (returned && (main == null || main.committed)) {
-            listener.accept(Fate.DONE);
+            listener.accept(Outcome.DONE);
         } else {
-            listener.accept(mayHaveCommitted ? Fate.IN_DOUBT : Fate.UNDONE);
+            listener.accept(mayHaveCommitted ? Outcome.IN_DOUBT : Outcome.UNDONE);
         }
     }
 
@@ -236,12 +236,12 @@ public final class Effects {
             }
             ended = true;
             committed = status == STATUS_COMMITTED;
-            // A rollback that failed is reported as unknown, but a database commits nothing unasked.
+            // Spring reports a failed rollback as unknown, but without a commit the database has kept nothing.
             lastRolledBack = !committed && !failureIsUnknown && !(committing && status == STATUS_UNKNOWN);
             mayHaveCommitted |= !lastRolledBack;
             commitFailed |= committing && !committed;
             if (waiter != null && !isPending()) {
-                Consumer<Fate> listener = waiter;
+                Consumer<Outcome> listener = waiter;
                 waiter = null;
                 whenDecided(listener);
             }

@@ -11,7 +11,7 @@ import dev.cinnabar.spring.internal.MissingKeyException;
 import dev.cinnabar.spring.internal.guard.AsyncCall;
 import dev.cinnabar.spring.internal.guard.AsyncMethod;
 import dev.cinnabar.spring.internal.guard.Guard;
-import dev.cinnabar.spring.internal.idempotency.Effects.Fate;
+import dev.cinnabar.spring.internal.idempotency.Effects.Outcome;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.CodecException;
@@ -162,10 +162,10 @@ public final class IdempotencyGuard implements Guard {
         if (pending && effects.hasReturned()) {
             TransactionSynchronizationManager.registerSynchronization(new Uncommitted(name, id, effects, stored));
         }
-        effects.whenDecided(fate -> {
-            if (fate == Fate.UNDONE) {
+        effects.whenDecided(outcome -> {
+            if (outcome == Outcome.UNDONE) {
                 attempt.release();
-            } else if (fate == Fate.IN_DOUBT) {
+            } else if (outcome == Outcome.IN_DOUBT) {
                 attempt.abandon();
             } else if (exchange == null || pending) {
                 complete(attempt, stored);

@@ -59,7 +59,7 @@ public final class PersistenceContexts {
         @SuppressWarnings("unchecked") // It is the setter's type.
         static void watch(Object bean) {
             if (bean instanceof AbstractEntityManagerFactoryBean factory) {
-                // The application's own initializer has no getter.
+                // The application's own initializer must be kept, and Spring has no getter for it.
                 var own = (Consumer<EntityManager>)
                         new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
                 Consumer<EntityManager> note = context -> OPENED.put(context, Moment.now());
@@ -82,7 +82,7 @@ public final class PersistenceContexts {
         static @Nullable Moment earliest(@Nullable Moment moment) {
             Moment earliest = moment;
             for (EntityManager context : open()) {
-                // One from a factory that Spring did not make counts from when it is first seen.
+                // A context from a factory that Spring did not make is taken to have opened when it is first seen.
                 Moment opened = OPENED.get(context, unused -> Moment.now());
                 earliest = earliest == null || opened.isBefore(earliest) ? opened : earliest;
             }

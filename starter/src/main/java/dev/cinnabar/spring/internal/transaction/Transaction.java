@@ -232,7 +232,7 @@ public final class Transaction implements SavepointAware {
         }
     }
 
-    /** It cannot be told which values came from the changes that were undone. */
+    /** After a rollback to a savepoint, there is no telling which values came from the undone changes. */
     private void distrustValues() {
         writes.values().forEach(Writes::turnPutsIntoEvictions);
         loads.clear();

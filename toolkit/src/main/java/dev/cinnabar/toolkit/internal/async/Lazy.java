@@ -130,7 +130,7 @@ public abstract sealed class Lazy<T> {
         throw (E) failure;
     }
 
-    /** Carries an interrupt through the parts of an operation. The thread's flag is clear meanwhile. */
+    /** Passes an interrupt through the parts of an operation. The thread's flag is clear meanwhile. */
     static final class Interrupted extends CancellationException {
         private static final long serialVersionUID = 1;
 

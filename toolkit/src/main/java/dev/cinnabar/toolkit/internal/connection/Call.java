@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * fails the call swaps in DONE and learns from the old state which exception is true. Only proof that the server did not
  * execute the request, such as MOVED, leads from SENT back to UNSENT.
  *
- * <p>Any thread may <i>settle</i> a call, even a stranger that happened to read its reply. The future is completed only
- * by the call's own waiter or else on the event loop, so that what depends on it never runs on a stranger's thread.
+ * <p>Any thread may <i>settle</i> a call, even another caller that happened to read its reply. The future is completed only
+ * by the call's own waiter or else on the event loop, so that what depends on it never runs on another caller's thread.
  */
 public final class Call extends CompletableFuture<Reply> {
     private static final int UNSENT = 0;

@@ -54,7 +54,7 @@ final class Discovery {
     void start() {
         try {
             refresh();
-            List<Call> greetings = router.layout().primaries.stream()
+            List<Call> greetings = router.slotMap().primaries.stream()
                     .map(node -> node.main.ask(Request.of("PING")))
                     .toList();
             // A Cluster with a shard down is still of use.
@@ -108,17 +108,17 @@ final class Discovery {
     }
 
     private void refresh() {
-        SlotMap known = router.layout();
+        SlotMap known = router.slotMap();
         if (!sentinels.isEmpty()) {
             Node primary = askSentinels();
             if (known.mode == Health.Mode.UNKNOWN) {
                 examine(primary);
             }
-            router.setLayout(single(Health.Mode.SENTINEL, primary));
+            router.setSlotMap(single(Health.Mode.SENTINEL, primary));
         } else if (known.mode == Health.Mode.STANDALONE) {
-            router.setLayout(single(known.mode, known.primaries.get(0)));
+            router.setSlotMap(single(known.mode, known.primaries.get(0)));
         } else {
-            router.setLayout(askNodes(known));
+            router.setSlotMap(askNodes(known));
         }
     }
 

@@ -70,20 +70,20 @@ public final class HealthCheck {
     /** Probes each connected primary that is not being probed already. The result never fails. */
     CompletableFuture<?> probe() {
         failedProbes.keySet().removeIf(Link::isClosed);
-        SlotMap layout = router.layout();
+        SlotMap slotMap = router.slotMap();
         List<CompletableFuture<?>> probes = new ArrayList<>();
-        for (Node primary : layout.primaries) {
+        for (Node primary : slotMap.primaries) {
             Link link = primary.main.link();
             if (link == null || !probing.add(link)) {
                 continue;
             }
-            Key key = probeKey(layout.firstSlotOf(primary));
+            Key key = probeKey(slotMap.firstSlotOf(primary));
             probes.add(CompletableFuture.allOf(link.ask(TIME), link.ask(Request.of("SETRANGE", key, 0, "")))
                     .handle((ignored, failure) -> {
                         probed(link, failure);
                         return probing.remove(link);
                     }));
-            SlotMap.Shard owner = layout.shard(router.deadlines.marker);
+            SlotMap.Shard owner = slotMap.shard(router.deadlines.marker);
             if (!markerRead && owner != null && owner.primary().equals(primary)) {
                 probes.add(readMarker(link));
             }
@@ -131,13 +131,13 @@ public final class HealthCheck {
     }
 
     Health health() {
-        SlotMap layout = router.layout();
-        if (router.isClosed() || layout.primaries.isEmpty()) {
-            return new Health(Health.Status.DOWN, layout.mode, List.of(router.whyNoServer()));
+        SlotMap slotMap = router.slotMap();
+        if (router.isClosed() || slotMap.primaries.isEmpty()) {
+            return new Health(Health.Status.DOWN, slotMap.mode, List.of(router.whyNoServer()));
         }
         List<String> problems = new ArrayList<>();
         int usable = 0;
-        for (Node primary : layout.primaries) {
+        for (Node primary : slotMap.primaries) {
             String problem = problemOf(primary);
             if (problem != null) {
                 problems.add(primary + ": " + problem);
@@ -152,7 +152,7 @@ public final class HealthCheck {
                 problems.add(String.valueOf(unsafe.getMessage()));
             }
         }
-        if (!layout.coversEverySlot) {
+        if (!slotMap.coversEverySlot) {
             problems.add("Some of the Cluster's slots have no primary");
         }
         long since = System.nanoTime() - router.settings.heartbeat().toNanos() * HEARTBEATS_PER_DENIAL;
@@ -160,7 +160,7 @@ public final class HealthCheck {
         denials.forEach((request, denial) -> problems.add(request + " is refused: " + denial.error()));
         Health.Status status =
                 problems.isEmpty() ? Health.Status.UP : usable > 0 ? Health.Status.DEGRADED : Health.Status.DOWN;
-        return new Health(status, layout.mode, problems);
+        return new Health(status, slotMap.mode, problems);
     }
 
     private @Nullable String problemOf(Node primary) {

@@ -158,7 +158,7 @@ public final class Link implements Multiplexer.Handler {
 
     /** See {@code Redis.PRIMARY_TERM}. */
     public byte[] term() {
-        return replication.termBytes(router.layout().mode);
+        return replication.termBytes(router.slotMap().mode);
     }
 
     /** The server's policy if it may evict any key, or else null. */

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *       is free, and the others park. When it leaves, it wakes one of them to go on.
  * </ul>
  *
- * <p>Callers that have been woken but have not yet run are about to come through here, so new calls stay queued until
+ * <p>Callers that have been woken but have not yet run will pass through this class in a moment, so new calls stay queued until
  * the last of them has. That makes writes larger as the load grows, and never makes a call wait for another's reply.
  *
  * <p>The event loop does what no caller will. It reads for asynchronous calls and virtual threads, finishes writes that

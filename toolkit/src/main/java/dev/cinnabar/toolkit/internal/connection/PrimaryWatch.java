@@ -22,13 +22,13 @@ public final class PrimaryWatch {
         changes = metrics.counter("primary.changes");
     }
 
-    void check(SlotMap layout) {
-        if (histories.length != layout.slots()) {
-            histories = new Object[layout.slots()];
+    void check(SlotMap slotMap) {
+        if (histories.length != slotMap.slots()) {
+            histories = new Object[slotMap.slots()];
         }
         BitSet changed = new BitSet();
         for (int slot = 0; slot < histories.length; slot++) {
-            SlotMap.Shard shard = layout.shard(slot);
+            SlotMap.Shard shard = slotMap.shard(slot);
             Link link = shard == null ? null : shard.primary().main.link();
             if (link == null || link.replication().isReplica) {
                 continue;
@@ -40,7 +40,7 @@ public final class PrimaryWatch {
         }
         if (!changed.isEmpty()) {
             changes.increment();
-            PrimaryChange change = new PrimaryChange(changed, layout.mode == Health.Mode.CLUSTER);
+            PrimaryChange change = new PrimaryChange(changed, slotMap.mode == Health.Mode.CLUSTER);
             listeners.forEach(
                     listener -> threads.listeners.execute(() -> Threads.logFailure(() -> listener.accept(change))));
         }

@@ -78,12 +78,12 @@ public final class PubSub {
     }
 
     private List<Node> homesOf(Subscription subscription) {
-        SlotMap layout = router.layout();
-        SlotMap.Shard shard = layout.shard(subscription.channel);
+        SlotMap slotMap = router.slotMap();
+        SlotMap.Shard shard = slotMap.shard(subscription.channel);
         if (!open.contains(subscription) || shard == null) {
             return List.of();
         }
-        return subscription.onEveryShard ? layout.primaries : List.of(shard.primary());
+        return subscription.onEveryShard ? slotMap.primaries : List.of(shard.primary());
     }
 
     private void report(Subscription subscription) {
@@ -100,7 +100,7 @@ public final class PubSub {
         for (Feed feed : List.copyOf(feeds.values())) {
             if (feed.channels.isEmpty()
                     && !feed.connecting
-                    && !router.layout().primaries.contains(feed.node)) {
+                    && !router.slotMap().primaries.contains(feed.node)) {
                 feed.drop(feed.socket);
                 feeds.remove(feed.node);
             } else {

@@ -52,7 +52,7 @@ public final class Router {
     private final AtomicInteger retrying = new AtomicInteger();
     private final AtomicBoolean changePending = new AtomicBoolean();
     private final AtomicBoolean warnedOfInfo = new AtomicBoolean();
-    private volatile SlotMap layout = SlotMap.UNKNOWN;
+    private volatile SlotMap slotMap = SlotMap.UNKNOWN;
     private volatile boolean closed;
 
     public Router(Settings settings, Metrics metrics) {
@@ -96,7 +96,7 @@ public final class Router {
 
     public void send(Call call) {
         call.asking = false;
-        SlotMap.Shard shard = layout.shard(requireNonNull(call.key));
+        SlotMap.Shard shard = slotMap.shard(requireNonNull(call.key));
         if (closed) {
             call.abandon(Threads.CLOSED, null);
         } else if (shard == null) {
@@ -135,7 +135,7 @@ public final class Router {
                 error.startsWith("ERR Error running script") && error.contains("-READONLY ") ? "READONLY" : words[0];
         boolean notExecuted = switch (code) {
             case "NOSCRIPT" -> call.request.script != null && !call.needsSource;
-            case "MOVED", "ASK" -> layout.mode == Health.Mode.CLUSTER && words.length == 3;
+            case "MOVED", "ASK" -> slotMap.mode == Health.Mode.CLUSTER && words.length == 3;
             case "READONLY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LOADING", "BUSY" -> true;
             default -> false;
         };
@@ -191,9 +191,9 @@ public final class Router {
     }
 
     private synchronized void moved(int slot, Node target) {
-        SlotMap.Shard known = layout.shard(slot);
+        SlotMap.Shard known = slotMap.shard(slot);
         if (known == null || !known.primary().equals(target)) {
-            layout = layout.withOwner(slot, target);
+            slotMap = slotMap.withOwner(slot, target);
             serversChanged();
             discovery.refreshSoon();
         }
@@ -215,13 +215,13 @@ public final class Router {
         });
     }
 
-    public SlotMap layout() {
-        return layout;
+    public SlotMap slotMap() {
+        return slotMap;
     }
 
-    synchronized void setLayout(SlotMap found) {
-        if (!found.sameAs(layout)) {
-            layout = found;
+    synchronized void setSlotMap(SlotMap found) {
+        if (!found.sameAs(slotMap)) {
+            slotMap = found;
             Set<Node> members = new HashSet<>(found.primaries);
             found.shards.forEach(shard -> members.addAll(shard.replicas()));
             nodes.values().removeIf(node -> !members.contains(node) && !node.isActive());
@@ -236,7 +236,7 @@ public final class Router {
                 changePending.set(false);
                 keepOpen();
                 pubSub.placeAll();
-                primaryWatch.check(layout);
+                primaryWatch.check(slotMap);
             });
         }
     }
@@ -262,7 +262,7 @@ public final class Router {
     }
 
     private void keepOpen() {
-        for (SlotMap.Shard shard : layout.shards) {
+        for (SlotMap.Shard shard : slotMap.shards) {
             shard.primary().main.keepOpen();
             if (settings.readFromReplicas()) {
                 shard.replicas().forEach(replica -> replica.replicaReads.keepOpen());

@@ -195,7 +195,7 @@ public final class ReplyReader {
             throw notResp("a number has no digits");
         }
         try {
-            long negated = 0; // The least long has no positive twin.
+            long negated = 0; // It is summed as a negative, since Long.MIN_VALUE cannot be negated.
             for (int at = first; at < to; at++) {
                 int digit = bytes[at] - '0';
                 if (digit < 0 || digit > 9) {
