@@ -17,8 +17,8 @@ public interface Registry {
      */
     CommandSpec command(String name, int arity, String summary);
 
-    /** Runs code that declares commands only once a client needs them, which keeps the server's start quick. */
-    void lazily(Runnable commands);
+    /** Runs code that declares commands or types only once a client or a file needs them, which keeps the server's start quick. */
+    void lazily(Runnable declarations);
 
     /** Declares a type of value. */
     void type(DataType<?> type);

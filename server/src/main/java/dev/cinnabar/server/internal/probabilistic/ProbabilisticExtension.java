@@ -18,13 +18,14 @@ public final class ProbabilisticExtension implements Extension {
     @Override
     public void install(Registry registry) {
         Settings settings = new Settings(registry);
-        registry.type(RedisBloomType.TYPE);
-        registry.type(SeededBloomType.TYPE);
-        registry.type(CuckooFilter.TYPE);
-        registry.type(CountMinSketch.TYPE);
-        registry.type(TopK.TYPE);
-        registry.type(TDigest.TYPE);
         registry.lazily(() -> {
+            registry.type(RedisBloomType.TYPE);
+            registry.type(SeededBloomType.TYPE);
+            registry.type(CuckooFilter.TYPE);
+            registry.type(CountMinSketch.TYPE);
+            registry.type(TopK.TYPE);
+            registry.type(TDigest.TYPE);
+
             new BloomCommands(registry.host(), settings).declare(registry);
             new CuckooCommands(settings).declare(registry);
             CountMinCommands.declare(registry);

@@ -58,6 +58,7 @@ public final class Rdb {
     private final List<Consumer<BiConsumer<String, Object>>> auxSources = new ArrayList<>();
     private final BasicWriter basicWriter = new BasicWriter();
 
+    private Runnable moduleDeclarer = () -> {};
     private @Nullable Libraries libraries;
     private @Nullable BasicReader basicReader;
     private @Nullable Lzf lzf;
@@ -81,6 +82,11 @@ public final class Rdb {
         if (moduleReaders.putIfAbsent(typeName, reader) != null) {
             throw new IllegalArgumentException("the type '" + typeName + "' exists already");
         }
+    }
+
+    /** Gives {@code declarer} a last chance to add the reader of a module's type. */
+    public void beforeUnknownModuleType(Runnable declarer) {
+        moduleDeclarer = declarer;
     }
 
     public void addModuleState(ModuleState state) {
@@ -214,6 +220,9 @@ public final class Rdb {
 
     private @Nullable Entry readModule(RdbInput in, Database database, Bytes key) {
         long id = in.readLength();
+        if (!moduleReaders.containsKey(RdbCode.moduleName(id))) {
+            moduleDeclarer.run();
+        }
         ValueReader reader = moduleReaders.get(RdbCode.moduleName(id));
         if (reader == null) {
             throw RdbException.unknownModuleType(RdbCode.moduleName(id));

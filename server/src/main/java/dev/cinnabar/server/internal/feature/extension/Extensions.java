@@ -18,7 +18,7 @@ public final class Extensions {
      * @throws ConfigException if one cannot be installed
      */
     public static void install(Engine engine, Rdb rdb, List<Extension> builtIn, List<Extension> given) {
-        Types types = new Types(engine.keyspace(), rdb);
+        Types types = new Types(engine, rdb);
         EngineHost host = new EngineHost(engine, types);
         List<Extension> found = new ArrayList<>(builtIn);
         for (Extension extension : ServiceLoader.load(Extension.class)) {

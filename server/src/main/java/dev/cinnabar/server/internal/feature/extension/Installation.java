@@ -121,9 +121,9 @@ final class Installation implements Registry {
     }
 
     @Override
-    public void lazily(Runnable commands) {
+    public void lazily(Runnable declarations) {
         requireOpen();
-        lazyDeclarations.add(commands);
+        lazyDeclarations.add(declarations);
     }
 
     @Override

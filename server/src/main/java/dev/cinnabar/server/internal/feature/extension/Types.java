@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.engine.CommandTable;
+import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.storage.store.Entry;
@@ -18,11 +20,19 @@ final class Types implements Keyspace.ExtensionTypes {
     private static final int MAX_TYPES = 256;
 
     private final Rdb rdb;
+    private final CommandTable commands;
     private StoredType<?>[] byNumber = {};
 
-    Types(Keyspace keyspace, Rdb rdb) {
+    Types(Engine engine, Rdb rdb) {
         this.rdb = rdb;
-        keyspace.setExtensionTypes(this);
+        commands = engine.commands();
+        engine.keyspace().setExtensionTypes(this);
+        rdb.beforeUnknownModuleType(this::declareAll);
+    }
+
+    /** A type may be declared lazily, with its commands. */
+    private void declareAll() {
+        commands.all();
     }
 
     void add(DataType<?> definition) {
@@ -63,6 +73,7 @@ final class Types implements Keyspace.ExtensionTypes {
 
     @Override
     public List<String> labels() {
+        declareAll();
         return Arrays.stream(byNumber).map(type -> type.definition.label()).toList();
     }
 
