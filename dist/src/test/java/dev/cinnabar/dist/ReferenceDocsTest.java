@@ -17,7 +17,6 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -67,21 +66,6 @@ class ReferenceDocsTest {
             }
         });
         check("commands.md", page);
-    }
-
-    /** Code can reach an inert setting only by its name. A feature that declares the name itself makes it a real one. */
-    @Test
-    void noCodeReadsASettingThatIsListedAsHavingNoEffect() throws IOException {
-        var lookUp = Pattern.compile("\\.find\\(\\s*\"([\\w-]+)\"");
-        try (Stream<Path> files = Files.walk(Path.of("../server/src/main/java"))) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                String source = Files.readString(file);
-                assertThat(lookUp.matcher(source).results().map(found -> found.group(1)))
-                        .as(file.toString())
-                        .noneMatch(name -> engine.config().find(name).has(Setting.Trait.INERT)
-                                && !source.contains("(\"" + name + "\", "));
-            }
-        }
     }
 
     @Test

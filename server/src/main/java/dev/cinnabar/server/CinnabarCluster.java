@@ -3,8 +3,8 @@ package dev.cinnabar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.topology.cluster.Cluster;
 import dev.cinnabar.server.internal.engine.HashSlots;
+import dev.cinnabar.server.internal.topology.cluster.Cluster;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.BitSet;
@@ -35,7 +35,7 @@ public final class CinnabarCluster implements AutoCloseable {
     private final CinnabarServer.Builder settings;
 
     private CinnabarCluster(CinnabarServer.Builder settings) {
-        this.settings = settings.and(Cluster::configure);
+        this.settings = settings.copy();
     }
 
     /** Starts three primaries with a replica each. */

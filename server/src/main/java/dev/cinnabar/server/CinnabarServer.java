@@ -8,7 +8,6 @@ import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigSource;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.feature.fault.Faults;
-import dev.cinnabar.server.internal.feature.persistence.Folder;
 import dev.cinnabar.server.internal.net.ChannelSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -31,7 +30,8 @@ import java.util.function.Consumer;
  * }
  * }</pre>
  *
- * <p>Servers share nothing, so any number can run side by side. Instances are safe for use by several threads.
+ * <p>Any number can run side by side, each with its own data, settings and threads. They share the JVM's heap, so one
+ * that holds much data leaves less room for the others. Instances are safe for use by several threads.
  */
 public final class CinnabarServer implements AutoCloseable {
     private final InstantSource clock;
@@ -194,7 +194,10 @@ public final class CinnabarServer implements AutoCloseable {
          */
         public Builder dir(Path folder) {
             requireNonNull(folder);
-            settings.add(source -> Folder.choose(source.config(), folder));
+            settings.add(source -> {
+                Config config = source.config();
+                config.give(config.shared().dir, folder.toAbsolutePath().normalize());
+            });
             return this;
         }
 
@@ -239,11 +242,16 @@ public final class CinnabarServer implements AutoCloseable {
             return new CinnabarServer(this, role);
         }
 
-        /** A copy that has one more step. */
-        Builder and(Consumer<Config> step) {
+        Builder copy() {
             Builder copy = new Builder().clock(clock);
             copy.settings.addAll(settings);
             copy.extensions.addAll(extensions);
+            return copy;
+        }
+
+        /** Returns a copy that runs {@code step} after the user's settings are loaded. */
+        Builder and(Consumer<Config> step) {
+            Builder copy = copy();
             copy.settings.add(source -> step.accept(source.config()));
             return copy;
         }

@@ -4,12 +4,23 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaFieldAccess.AccessType;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.engine.CommandId;
+import dev.cinnabar.server.internal.engine.Info;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,8 +110,66 @@ class ArchitectureTest {
                 .check(SERVER);
     }
 
+    /** These classes look up names that a client or an extension gives. So nothing can read an inert setting either. */
     @Test
-    void serversShareNoStateAndOnlyTheCommandLineExits() {
+    void settingsAreReachedThroughTypedFields() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(Config.class.getPackageName())
+                .and()
+                .haveNameNotMatching(".*\\.(ConfigCommands|ShownWords|EngineHost)")
+                .should()
+                .callMethod(Config.class, "find", String.class)
+                .orShould()
+                .callMethod(Config.class, "all")
+                .check(SERVER);
+    }
+
+    @Test
+    void everySettingThatAFeatureKeepsIsUsed() {
+        assertThat(SERVER.stream()
+                        .flatMap(type -> type.getFields().stream())
+                        .filter(field -> field.getRawType().isEquivalentTo(Setting.class)))
+                .isNotEmpty()
+                .allSatisfy(field -> assertThat(field.getAccessesToSelf())
+                        .as(field.getFullName())
+                        .anyMatch(access -> access.getAccessType() == AccessType.GET));
+    }
+
+    @Test
+    void onlyTheHandlersOfInfoSeeItsText() {
+        assertThat(SERVER.get(Info.class).getMethodCallsToSelf())
+                .filteredOn(call -> call.getName().equals("print"))
+                .extracting(call -> call.getOriginOwner().getSimpleName())
+                .containsOnly("InfoCommand", "SentinelCommands");
+    }
+
+    @Test
+    void noCodeComparesACommandsNameWithALiteral() throws IOException {
+        var comparison = Pattern.compile(
+                "ommand(\\(\\))?\\.name\\(\\)\\s*\\.(equals|startsWith|endsWith)\\(\"|switch \\(.*ommand(\\(\\))?\\.name\\(\\)");
+        try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                assertThat(comparison.matcher(Files.readString(file)).find())
+                        .as("%s should use CommandId", file)
+                        .isFalse();
+            }
+        }
+    }
+
+    @Test
+    void everyCommandIdNamesACommand() {
+        try (var server = CinnabarServer.start()) {
+            server.runOnEngine(engine -> {
+                for (CommandId id : EnumSet.complementOf(EnumSet.of(CommandId.OTHER))) {
+                    assertThat(engine.commands().byName(id.commandName()).id()).isEqualTo(id);
+                }
+            });
+        }
+    }
+
+    @Test
+    void staticFieldsAreFinalAndOnlyTheCommandLineExits() {
         fields().that().areStatic().should().beFinal().check(SERVER);
         noClasses()
                 .that()

@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.extension.Extension;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.engine.CallerThread;
@@ -155,8 +153,7 @@ public final class Server {
     private void run() {
         try {
             engine.lifecycle().start();
-            thread.setName(
-                    "cinnabar-" + requireNonNull(engine.config().find("port")).text());
+            thread.setName("cinnabar-" + engine.config().shared().port.get());
             engine.log().notice("Cinnabar " + version() + " is ready to accept connections on " + listeners.describe());
             started.complete(null);
             loop.run();

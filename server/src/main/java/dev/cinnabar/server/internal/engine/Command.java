@@ -28,6 +28,7 @@ public final class Command {
     private static final int QUICK_BITS = Flag.FAST.bit() | Flag.QUICK.bit();
 
     private final String name;
+    private final CommandId id;
     private final String group;
     private final String summary;
     private final int arity;
@@ -38,6 +39,7 @@ public final class Command {
     private String usage = "";
     private List<Tip> tips = List.of();
     private int flags;
+    private boolean standIn;
     private int dialectFlags;
     private Predicate<Dialect> hasDialectFlags = any -> false;
     private Dialect dialect = Dialect.REDIS;
@@ -66,6 +68,7 @@ public final class Command {
 
     Command(String name, int arity, String group, String summary) {
         this.name = name;
+        this.id = CommandId.of(name);
         this.arity = arity;
         this.group = group;
         this.summary = summary;
@@ -75,7 +78,16 @@ public final class Command {
     public static Command standIn(String name, int flagBits) {
         Command command = new Command(name, -1, "", "");
         command.flags = flagBits;
+        command.standIn = true;
         return command;
+    }
+
+    public boolean isStandIn() {
+        return standIn;
+    }
+
+    public CommandId id() {
+        return id;
     }
 
     /** Lets a request decide the {@link Flag#bit}s, as a script's own flags do. */

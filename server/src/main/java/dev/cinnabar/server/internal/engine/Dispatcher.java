@@ -147,7 +147,7 @@ public final class Dispatcher {
             if (Transaction.isExec(command)) {
                 engine.watches().discardTransaction(session);
                 if (!reply.matches("(MOVED|ASK|TRYAGAIN|CROSSSLOT|CLUSTERDOWN|REDIRECT) .*")) {
-                    reply = "EXECABORT Transaction discarded because of: " + reply.replaceFirst("^ERR ", "");
+                    reply = Errors.execRefused(reply);
                 }
             }
         }
@@ -316,7 +316,7 @@ public final class Dispatcher {
 
     /** Writes an error reply, and counts it. */
     public void error(Reply reply, String text) {
-        memoryFailures += text.startsWith("OOM") ? 1 : 0;
+        memoryFailures += Errors.isOutOfMemory(text) ? 1 : 0;
         stats.countError(text, false);
         reply.error(text);
     }

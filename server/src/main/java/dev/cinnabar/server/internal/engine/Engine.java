@@ -61,7 +61,7 @@ public final class Engine {
 
         KeyspaceNotifications notifications = new KeyspaceNotifications(config, keyspace, pubSub);
         lifecycle.onStart(() -> {
-            config.settleDefaults();
+            config.finishLoading();
             followDialect();
             log.open();
             keyspace.open();

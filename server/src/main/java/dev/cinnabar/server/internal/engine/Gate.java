@@ -7,7 +7,6 @@ import dev.cinnabar.server.internal.base.resp.Args;
 public interface Gate {
     /** The order in which gates are asked, which decides the error when several would refuse. */
     enum Stage {
-        PROTECTED_COMMANDS,
         ACL,
         CLUSTER,
         MEMORY,

@@ -14,6 +14,10 @@ public interface Link {
         return "";
     }
 
+    default boolean isUnixSocket() {
+        return false;
+    }
+
     /** Whether the client is on this machine. */
     default boolean isLocal() {
         return true;

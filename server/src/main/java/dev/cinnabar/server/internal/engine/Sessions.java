@@ -35,7 +35,7 @@ public final class Sessions {
     Sessions(Engine engine, Config config) {
         this.engine = engine;
         maxClientBytes = engine.memory().budget().size(Share.CLIENTS) / 32 * 31;
-        maxClients = config.integer("maxclients", 10_000, 1, Integer.MAX_VALUE);
+        maxClients = config.shared().maxClients;
         idleSeconds = config.integer("timeout", 0, 0, Integer.MAX_VALUE);
         maxQueryBytes = config.memory("client-query-buffer-limit", 1L << 30, 1 << 20, Long.MAX_VALUE);
         maxBulkBytes = config.memory("proto-max-bulk-len", 512L << 20, 1 << 20, Long.MAX_VALUE);

@@ -73,7 +73,7 @@ public final class Transaction {
     }
 
     public static boolean isExec(Command command) {
-        return command.name().equals("exec");
+        return command.id() == CommandId.EXEC;
     }
 
     /** The flags by which a request is judged, given its command's own. They differ for an EXEC. */
@@ -87,7 +87,7 @@ public final class Transaction {
     }
 
     void add(Command command, Args args) {
-        if (command.name().equals("select")) {
+        if (command.id() == CommandId.SELECT) {
             Bytes index = args.at(1);
             long number = Numbers.parseOrSmallest(index.array(), index.offset(), index.length());
             selectedDatabase = number >= 0 && number <= Integer.MAX_VALUE ? (int) number : selectedDatabase;

@@ -23,6 +23,10 @@ record Addresses(Origin origin, SocketAddress remote, SocketAddress local) {
                 server);
     }
 
+    boolean isUnixSocket() {
+        return !(local instanceof InetSocketAddress);
+    }
+
     /** Whether the client is on this machine. */
     boolean isLocal() {
         return origin == Origin.IN_PROCESS

@@ -462,6 +462,11 @@ final class Connection implements Link {
     }
 
     @Override
+    public boolean isUnixSocket() {
+        return addresses.isUnixSocket();
+    }
+
+    @Override
     public int pendingInputBytes() {
         return pendingEnd - pendingStart;
     }

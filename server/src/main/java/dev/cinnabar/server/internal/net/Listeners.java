@@ -59,9 +59,12 @@ public final class Listeners {
         this.loop = loop;
         Config config = engine.config();
         Runnable listenAgain = this::listenAgain;
-        port = config.integer("port", engine.isEmbedded() ? 0 : 6379, 0, 65_535).onChange(listenAgain);
+        port = config.shared().port.onChange(listenAgain);
+        if (engine.isEmbedded()) {
+            port.setDefault(0);
+        }
         tls = new Tls(config);
-        tlsPort = config.integer("tls-port", 0, 0, 65_535).onChange(listenAgain);
+        tlsPort = config.shared().tlsPort.onChange(listenAgain);
         unixSocket = new UnixSocket(config);
         bind = config.text("bind", "127.0.0.1 -::1").with(Setting.Trait.WORDS).onChange(listenAgain);
         backlog = config.integer("tcp-backlog", 511, 0, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);

@@ -1,13 +1,10 @@
 package dev.cinnabar.server.internal.net;
 
-import static java.util.Objects.requireNonNull;
-
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.engine.Engine;
 import java.lang.management.ManagementFactory;
-import java.util.List;
 
 /** Keeps {@code maxclients} below the process's limit on open files, so that clients cannot leave none for a save. */
 final class OpenFileLimit {
@@ -17,7 +14,7 @@ final class OpenFileLimit {
     private static final int FEW_CLIENTS = 16;
 
     private final Engine engine;
-    private final Setting<?> maxClients;
+    private final Setting<Integer> maxClients;
     /** How many clients there are files for; 0 until it is known. */
     private int room;
 
@@ -25,7 +22,7 @@ final class OpenFileLimit {
 
     OpenFileLimit(Engine engine) {
         this.engine = engine;
-        maxClients = requireNonNull(engine.config().find("maxclients")).onChange(this::checkChange);
+        maxClients = engine.config().shared().maxClients.onChange(this::checkChange);
         engine.lifecycle().onStart(() -> {
             atStart = engine.sessions().maxClients();
             if (!engine.isEmbedded()) {
@@ -46,9 +43,9 @@ final class OpenFileLimit {
         int wanted = engine.sessions().maxClients();
         if (wanted > room()) {
             if (maxClients.isDefault()) {
-                engine.config().changeDefault("maxclients", "" + room); // so that CONFIG REWRITE does not keep it
+                maxClients.setDefault(room); // so that CONFIG REWRITE does not keep it
             } else {
-                engine.config().load("maxclients", List.of("" + room));
+                maxClients.set(room);
             }
             engine.log()
                     .warning("maxclients has been reduced from " + wanted + " to " + room

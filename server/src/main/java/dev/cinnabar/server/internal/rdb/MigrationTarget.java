@@ -1,6 +1,7 @@
 package dev.cinnabar.server.internal.rdb;
 
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -19,6 +20,7 @@ final class MigrationTarget implements Closeable {
 
     private final long timeoutMillis;
     private final RespWriter unsent = new RespWriter();
+    private final ReplyReader replies = new ReplyReader(BUFFER_BYTES, "its reply is too long");
     private final ByteBuffer received = ByteBuffer.allocate(BUFFER_BYTES).flip();
     private final Selector selector = Selector.open();
     private final SocketChannel channel = SocketChannel.open();
@@ -51,8 +53,8 @@ final class MigrationTarget implements Closeable {
     /** Sends what is waiting, and reads a reply of one line. */
     String readLine() throws IOException {
         flush();
-        StringBuilder line = new StringBuilder();
-        while (line.length() < BUFFER_BYTES) {
+        String line = null;
+        while (line == null) {
             while (!received.hasRemaining()) {
                 await(SelectionKey.OP_READ);
                 if (channel.read(received.clear()) < 0) {
@@ -60,13 +62,9 @@ final class MigrationTarget implements Closeable {
                 }
                 received.flip();
             }
-            char next = (char) (received.get() & 0xFF);
-            if (next == '\n') {
-                return line.toString().strip();
-            }
-            line.append(next);
+            line = replies.next(received.get());
         }
-        throw new IOException("its reply is too long");
+        return line;
     }
 
     private void flush() throws IOException {

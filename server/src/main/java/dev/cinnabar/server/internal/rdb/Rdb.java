@@ -277,11 +277,6 @@ public final class Rdb {
         return keyspace;
     }
 
-    boolean evictsByAge() {
-        Setting<?> policy = config.find("maxmemory-policy");
-        return policy != null && policy.text().endsWith("lru");
-    }
-
     boolean writesChecksums() {
         return checksums.get();
     }

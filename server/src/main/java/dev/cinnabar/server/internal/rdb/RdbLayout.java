@@ -30,7 +30,7 @@ final class RdbLayout extends Layout {
         spelling = version == RdbCode.VALKEY_VERSION ? Dialect.VALKEY : Dialect.REDIS;
         checksummed = rdb.writesChecksums();
         accessClock = rdb.keyspace().accessClock();
-        evictsByAge = rdb.evictsByAge();
+        evictsByAge = accessClock.evictsByAge();
     }
 
     @Override

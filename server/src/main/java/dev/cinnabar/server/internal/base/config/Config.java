@@ -53,7 +53,13 @@ public final class Config {
     private final Map<String, Supplier<List<List<String>>>> rewriters = new LinkedHashMap<>();
     private final Setting<Boolean> presentsRedis = flag("extended-redis-compatibility", true);
     private final Map<Setting<Boolean>, Predicate<Dialect>> dialectDefaults = new HashMap<>();
+    private final List<Runnable> loadListeners = new ArrayList<>();
+    private final SharedSettings shared = new SharedSettings(this);
     private @Nullable Path file;
+
+    public SharedSettings shared() {
+        return shared;
+    }
 
     public Dialect dialect() {
         return presentsRedis.get() ? Dialect.REDIS : Dialect.VALKEY;
@@ -71,15 +77,21 @@ public final class Config {
         return setting;
     }
 
-    /** Settles the defaults that depend on the dialect. It is called once the settings are loaded. */
-    public void settleDefaults() {
+    /** Runs {@code listener} once the user's settings are loaded, before the server uses any of them. */
+    public void onLoaded(Runnable listener) {
+        loadListeners.add(listener);
+    }
+
+    /** Applies the defaults that depend on the dialect, and runs the {@link #onLoaded} listeners. */
+    public void finishLoading() {
         dialectDefaults.forEach((setting, initial) -> {
             boolean chosen = setting.get();
-            setting.parseDefault(initial.test(dialect()) ? "yes" : "no");
+            setting.setDefault(initial.test(dialect()));
             if (wasGiven(setting)) {
                 setting.set(chosen);
             }
         });
+        loadListeners.forEach(Runnable::run);
     }
 
     /** Declares a setting whose parser throws {@link ConfigException} with the reason for a bad value. */
@@ -148,6 +160,7 @@ public final class Config {
         return included.contains(firstName);
     }
 
+    /** Finds a setting by a name that a user typed. The server's own code holds the typed {@link Setting} instead. */
     public @Nullable Setting<?> find(String name) {
         return settings.get(name.toLowerCase(Locale.ROOT));
     }
@@ -188,7 +201,7 @@ public final class Config {
     }
 
     private Path folder() {
-        return path(requireNonNull(find("dir")).text());
+        return path(shared.dir.text());
     }
 
     static Path path(String name) {
@@ -199,9 +212,17 @@ public final class Config {
         }
     }
 
-    /** Replaces a default, and the value with it. */
-    public void changeDefault(String name, String value) {
-        requireNonNull(find(name), name).parseDefault(value);
+    /** Sets a value before the start, as if the user had given it. */
+    public <T> void give(Setting<T> setting, T value) {
+        given.add(setting);
+        setting.set(value);
+    }
+
+    /** Replaces the default and the value of a setting, unless the user has given it. */
+    public <T> void defaultUnlessGiven(Setting<T> setting, T value) {
+        if (!wasGiven(setting)) {
+            setting.setDefault(value);
+        }
     }
 
     /** Takes a line of a file, or an option of the command line or the builder, before the start. */

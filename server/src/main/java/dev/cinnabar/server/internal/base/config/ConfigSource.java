@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.base.config;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Glob;
 import dev.cinnabar.server.internal.base.bytes.Words;
@@ -65,7 +63,8 @@ public final class ConfigSource {
             line(words, "option " + option);
         }
         if (isGarbled(System.getProperty("user.dir"))
-                && requireNonNull(config.find("dir"))
+                && config.shared()
+                        .dir
                         .text()
                         .startsWith(Path.of("").toAbsolutePath().toString())) {
             throw new ConfigException("can't use the name of the working directory: " + ConfigException.localeAdvice());

@@ -10,6 +10,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.util.HexFormat;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The server's log: standard output or {@code logfile} when it runs alone, the JDK's logger when embedded. */
@@ -66,6 +67,7 @@ public final class Log {
     private final Setting<Level> threshold;
     private final Setting<String> file;
     private final boolean embedded;
+    private BooleanSupplier hasPrimary = () -> false;
     private @Nullable Path path;
 
     public Log(Config config, boolean embedded) {
@@ -75,6 +77,11 @@ public final class Log {
         this.format = config.choice("log-format", Format.LEGACY);
         this.timeFormat = config.choice("log-timestamp-format", TimeFormat.LEGACY);
         this.embedded = embedded;
+    }
+
+    /** Sets the test by which each line names the server as a replica or a primary. */
+    public void showAsReplicaWhile(BooleanSupplier test) {
+        hasPrimary = test;
     }
 
     /** Fails now if the log file cannot be written later. */
@@ -134,8 +141,7 @@ public final class Log {
     private String format(Level level, String message) {
         long pid = ProcessHandle.current().pid();
         String time = timeFormat.get().print(OffsetDateTime.now(ZoneId.systemDefault()));
-        Setting<?> primary = config.find("replicaof");
-        boolean isReplica = primary != null && !primary.text().isEmpty();
+        boolean isReplica = hasPrimary.getAsBoolean();
         String role = isReplica ? "replica" : "primary";
         return switch (format.get()) {
             case LEGACY -> pid + (isReplica ? ":S " : ":M ") + time + " " + level.mark + " " + message;

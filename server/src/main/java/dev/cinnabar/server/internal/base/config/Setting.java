@@ -123,8 +123,9 @@ public final class Setting<T> {
         }
     }
 
-    void parseDefault(String text) {
-        initial = parser.apply(text);
+    /** Replaces the default, and the value with it. CONFIG REWRITE does not write a default. */
+    public void setDefault(T newDefault) {
+        initial = newDefault;
         value = initial;
     }
 }

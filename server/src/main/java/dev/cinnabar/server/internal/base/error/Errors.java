@@ -22,7 +22,25 @@ public final class Errors {
     public static final CommandException OUT_OF_MEMORY =
             new CommandException("OOM command not allowed when used memory > 'maxmemory'.");
 
+    private static final String MEMORY_CODE = "OOM";
+    private static final String EXEC_REFUSED = "EXECABORT Transaction discarded because of: ";
+
     private Errors() {}
+
+    /** The reply to an EXEC that was refused with the error {@code reply}. */
+    public static String execRefused(String reply) {
+        return EXEC_REFUSED + reply.replaceFirst("^ERR ", "");
+    }
+
+    /** Whether an error reply has the code for a lack of memory. */
+    public static boolean isOutOfMemory(String reply) {
+        return reply.startsWith(MEMORY_CODE);
+    }
+
+    /** Whether an error reply is {@link #execRefused} for a lack of memory. */
+    public static boolean isExecOutOfMemory(String reply) {
+        return reply.startsWith(EXEC_REFUSED + MEMORY_CODE);
+    }
 
     /** An error with the general code, ERR. */
     public static CommandException of(String message) {

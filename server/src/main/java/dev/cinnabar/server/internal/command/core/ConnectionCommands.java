@@ -6,7 +6,6 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 import static dev.cinnabar.server.internal.engine.Flag.UNQUEUED;
 import static dev.cinnabar.server.internal.engine.Flag.WHILE_SUBSCRIBED;
-import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
@@ -150,8 +149,7 @@ public final class ConnectionCommands implements CommandFamily {
     }
 
     private static void describe(Session client, long protocol, Reply reply) {
-        String zone = requireNonNull(client.engine().config().find("availability-zone"))
-                .text();
+        String zone = client.engine().config().shared().availabilityZone.get();
         boolean hasRole = client.engine().mode() != Mode.SENTINEL;
         reply.map(6L + (hasRole ? 1 : 0) + (zone.isEmpty() ? 0 : 1));
         Dialect dialect = client.engine().dialect();

@@ -11,6 +11,7 @@ import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Authentication;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
@@ -40,7 +41,7 @@ public final class Acl implements Authentication.Policy, Gate {
     public Acl(Engine engine) {
         this.engine = engine;
         Config config = engine.config();
-        password = config.text("requirepass", "").with(Setting.Trait.SECRET).onChange(this::applyPassword);
+        password = config.shared().password.onChange(this::applyPassword);
         channelDefault = config.choice("acl-pubsub-default", ChannelDefault.RESETCHANNELS);
         log = new DenialLog(engine);
         files = new UserFiles(config, this);
@@ -104,7 +105,7 @@ public final class Acl implements Authentication.Policy, Gate {
             return true;
         }
         Command command = session.lastCommand();
-        boolean isHello = command != null && command.name().equals("hello");
+        boolean isHello = command != null && command.id() == CommandId.HELLO;
         log.add(session, Denial.Reason.AUTH, Bytes.of(isHello ? "HELLO" : "AUTH"), name.toString());
         return false;
     }

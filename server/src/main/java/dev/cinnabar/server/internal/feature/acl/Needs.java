@@ -1,11 +1,12 @@
 package dev.cinnabar.server.internal.feature.acl;
 
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -31,18 +32,18 @@ record Needs(
                 .anyMatch(spec -> !(spec instanceof KeySpec.Range range && range.access() == KeyAccess.CHANNEL));
         boolean touchesData = !Collections.disjoint(
                 command.allCategories(), EnumSet.of(Category.KEYSPACE, Category.READ, Category.WRITE));
-        int lastChannel = switch (command.name()) {
-            case "publish", "spublish" -> 1;
-            case "subscribe", "ssubscribe", "psubscribe" -> Integer.MAX_VALUE;
+        int lastChannel = switch (command.id()) {
+            case PUBLISH, SPUBLISH -> 1;
+            case SUBSCRIBE, SSUBSCRIBE, PSUBSCRIBE -> Integer.MAX_VALUE;
             default -> 0;
         };
         return new Needs(
                 command.has(Flag.NO_AUTH) || rules.permits(command),
                 rules.firstArguments(command),
                 hasKeys,
-                hasKeys || (touchesData && !command.name().equals("swapdb")),
+                hasKeys || (touchesData && command.id() != CommandId.SWAPDB),
                 lastChannel,
-                command.name().equals("psubscribe"));
+                command.id() == CommandId.PSUBSCRIBE);
     }
 
     boolean permitsCommand(Args args) {
@@ -54,11 +55,11 @@ record Needs(
 
     /** The places of the arguments that name a database. */
     static List<Integer> databaseArguments(Command command, Args args) {
-        return switch (command.name()) {
-            case "select" -> List.of(1);
-            case "swapdb" -> List.of(1, 2);
-            case "move" -> List.of(2);
-            case "copy" ->
+        return switch (command.id()) {
+            case SELECT -> List.of(1);
+            case SWAPDB -> List.of(1, 2);
+            case MOVE -> List.of(2);
+            case COPY ->
                 IntStream.range(4, args.count())
                         .filter(i -> args.is(i - 1, "db"))
                         .boxed()

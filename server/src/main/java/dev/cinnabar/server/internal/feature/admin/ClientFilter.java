@@ -68,7 +68,7 @@ final class ClientFilter {
             case "addr" -> session -> session.link().remoteAddress().equals(text);
             case "laddr" -> session -> session.link().localAddress().equals(text);
             case "ip" ->
-                session -> !ClientLine.isOnUnixSocket(session) && ip(session).equals(text);
+                session -> !session.link().isUnixSocket() && ip(session).equals(text);
             case "name" -> session -> session.details().name.equals(text) && !text.isEmpty();
             case "lib-name" -> session -> session.details().libraryName.equals(text) && !text.isEmpty();
             case "lib-ver" -> session -> session.details().libraryVersion.equals(text) && !text.isEmpty();

@@ -91,13 +91,8 @@ public final class ClientLine {
         session.details().marks.forEach(mark -> flags.append(mark.letter()));
         flags.append(session.transaction().isWatchBroken() ? "d" : "")
                 .append(session.isClosing() ? "c" : "")
-                .append(isOnUnixSocket(session) ? "U" : "")
+                .append(session.link().isUnixSocket() ? "U" : "")
                 .append(session.touchesKeys() ? "" : "T");
         return flags.isEmpty() ? "N" : flags.toString();
-    }
-
-    /** Such a socket's address is its path, with port 0. */
-    static boolean isOnUnixSocket(Session session) {
-        return session.link().localAddress().endsWith(":0");
     }
 }

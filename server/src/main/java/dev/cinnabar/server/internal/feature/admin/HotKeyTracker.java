@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.LatencyListener;
@@ -62,9 +63,10 @@ final class HotKeyTracker implements LatencyListener {
     /** A transaction counts as its commands, and a script as one command on the keys that it declares. */
     @Override
     public void measured(Session session, Command command, Args args, long nanos, int replyBytes) {
+        Command parent = command.parent();
         if (session.client() != session
                 || Transaction.isExec(command)
-                || command.name().startsWith("hotkeys")) {
+                || (parent == null ? command : parent).id() == CommandId.HOTKEYS) {
             return;
         }
         long bytes = args.requestBytes() + replyBytes;

@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.feature.admin;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Dialect;
@@ -32,7 +30,7 @@ final class ServerInfo {
     ServerInfo(Engine engine, String version) {
         this.engine = engine;
         this.version = version;
-        this.zone = engine.config().text("availability-zone", "");
+        this.zone = engine.config().shared().availabilityZone;
         this.startedAt = engine.clock().millis();
     }
 
@@ -59,7 +57,7 @@ final class ServerInfo {
         fields.add("process_id", ProcessHandle.current().pid());
         fields.add("process_supervised", "no");
         fields.add("run_id", engine.runId());
-        fields.add("tcp_port", requireNonNull(engine.config().find("port")).text());
+        fields.add("tcp_port", engine.config().shared().port.get());
         fields.add(
                 "server_time_usec",
                 ChronoUnit.MICROS.between(Instant.EPOCH, engine.clock().instant()));

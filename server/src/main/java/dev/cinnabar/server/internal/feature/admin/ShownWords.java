@@ -54,14 +54,14 @@ final class ShownWords {
     }
 
     private static boolean isSecret(Config config, Command command, Args args, int index) {
-        return switch (command.name()) {
-            case "auth" -> index >= 1;
-            case "acl|setuser", "acl|getuser", "acl|deluser" -> index >= 2;
-            case "hello" -> follows(args, index, "auth", 2, 1);
-            case "migrate" ->
+        return switch (command.id()) {
+            case AUTH -> index >= 1;
+            case ACL_SETUSER, ACL_GETUSER, ACL_DELUSER -> index >= 2;
+            case HELLO -> follows(args, index, "auth", 2, 1);
+            case MIGRATE ->
                 follows(args, index, "auth", 1, FIRST_MIGRATE_OPTION)
                         || follows(args, index, "auth2", 2, FIRST_MIGRATE_OPTION);
-            case "config|set" -> {
+            case CONFIG_SET -> {
                 Setting<?> setting = index >= 3 ? config.find(args.text(index - 1)) : null;
                 yield setting != null && setting.has(Setting.Trait.SECRET);
             }

@@ -1,7 +1,5 @@
 package dev.cinnabar.server.internal.feature.memory;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
@@ -67,10 +65,7 @@ public final class ClientEviction {
     private long limit() {
         long bytes = setting.get() >= 0
                 ? setting.get()
-                : Long.parseLong(requireNonNull(engine.config().find("maxmemory"))
-                                .text())
-                        / 100
-                        * -setting.get();
+                : engine.config().shared().maxMemory.get() / 100 * -setting.get();
         long share = engine.memory().limit(Share.CLIENTS);
         return bytes == 0 ? share : Math.min(share, Math.max(MIN_BYTES, bytes));
     }

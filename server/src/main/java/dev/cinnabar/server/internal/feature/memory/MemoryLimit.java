@@ -59,7 +59,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         heap = new DataLimit(engine.memory());
         Config config = engine.config();
         Runnable apply = this::apply;
-        maxMemory = config.memory("maxmemory", 0, 0, Long.MAX_VALUE).onChange(apply);
+        maxMemory = config.shared().maxMemory.onChange(apply);
         policy = config.choice("maxmemory-policy", Policy.NOEVICTION).onChange(apply);
         samples = config.integer("maxmemory-samples", 5, 1, 64);
         tenacity = config.integer("maxmemory-eviction-tenacity", 10, 0, UNLIMITED_TENACITY);
@@ -129,7 +129,11 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
     private void apply() {
         evictor.forget();
         keyspace.accessClock()
-                .configure(policy.get().order == Policy.Order.LEAST_FREQUENT, logFactor.get(), decayMinutes.get());
+                .configure(
+                        policy.get().order == Policy.Order.LEAST_RECENT,
+                        policy.get().order == Policy.Order.LEAST_FREQUENT,
+                        logFactor.get(),
+                        decayMinutes.get());
         review();
         warnIfHeapIsTooSmall();
         engine.scheduler().start(this);

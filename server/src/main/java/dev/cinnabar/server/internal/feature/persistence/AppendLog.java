@@ -112,7 +112,12 @@ final class AppendLog implements LogWriter.Owner {
         return fault != null ? fault : writer.obstacle();
     }
 
-    /** Whether the settings turn the log on in so many words. */
+    /** Turns the log on, unless the user has set {@code appendonly}. */
+    void enableByDefault() {
+        engine.config().defaultUnlessGiven(enabled, true);
+    }
+
+    /** Whether the user has set {@code appendonly yes}, as opposed to leaving the default. */
     boolean wasAskedFor() {
         return enabled.get() && engine.config().wasGiven(enabled);
     }

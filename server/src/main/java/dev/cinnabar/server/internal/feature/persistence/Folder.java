@@ -13,7 +13,6 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -44,25 +43,7 @@ public final class Folder {
 
     Folder(Engine engine) {
         this.engine = engine;
-        setting = engine.config()
-                .declare("dir", Path.of("").toAbsolutePath(), Folder::parse, Path::toString)
-                .with(Setting.Trait.PROTECTED);
-    }
-
-    /** Sets {@code dir} before the start, to a path that may be in any file system. */
-    @SuppressWarnings("unchecked") // The constructor declares it so.
-    public static void choose(Config config, Path path) {
-        config.load("dir", List.of(path.toString()));
-        ((Setting<Path>) requireNonNull(config.find("dir")))
-                .set(path.toAbsolutePath().normalize());
-    }
-
-    private static Path parse(String text) {
-        try {
-            return Path.of(text).toAbsolutePath().normalize();
-        } catch (InvalidPathException e) {
-            throw new ConfigException(e.getReason(), e);
-        }
+        setting = engine.config().shared().dir;
     }
 
     /** Declares a setting that names a file in the folder. */

@@ -1,8 +1,5 @@
 package dev.cinnabar.server.internal.feature.persistence;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
@@ -140,10 +137,9 @@ public final class Persistence implements Gate {
     }
 
     private void start(Rdb rdb) {
-        Config config = engine.config();
         if (engine.isEmbedded() && folder.isAvailable()) {
-            defaultUnlessGiven(config, "appendonly", "yes");
-            defaultUnlessGiven(config, "save", Saves.DEFAULT_RULES);
+            log.enableByDefault();
+            saves.enableByDefault();
         }
         try {
             if (log.isEnabled() || saves.hasRules()) {
@@ -165,12 +161,6 @@ public final class Persistence implements Gate {
             }
         }
         saves.markClean();
-    }
-
-    private static void defaultUnlessGiven(Config config, String name, String value) {
-        if (!config.wasGiven(requireNonNull(config.find(name)))) {
-            config.changeDefault(name, value);
-        }
     }
 
     /** So that a crash soon after FLUSHALL does not bring the data back from the RDB file. */

@@ -1,16 +1,23 @@
 package dev.cinnabar.server.internal.feature.persistence;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Words;
+import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Prefetcher;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.feature.persistence.LogReader.Damage;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
 import java.io.IOException;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -23,9 +30,12 @@ final class Replay {
      * writer met it too: the first release logged a command that failed halfway.
      */
     private static final Pattern UNABLE = Pattern.compile(
-            "^-ERR .*(syntax|wrong number|unknown|unsupported|not supported|unrecognized|DB index|payload|data format"
+            "^ERR .*(syntax|wrong number|unknown|unsupported|not supported|unrecognized|DB index|payload|data format"
                     + "|internal error|compiling|registering)",
             Pattern.CASE_INSENSITIVE);
+
+    private static final Set<CommandId> SCRIPT_COMMANDS =
+            EnumSet.of(CommandId.EVAL, CommandId.EVAL_RO, CommandId.EVALSHA, CommandId.EVALSHA_RO);
 
     private static final int MAX_REPLY_BYTES = 64 * 1024;
 
@@ -141,25 +151,25 @@ final class Replay {
         }
         commands++;
         if (reply.size() > 0 && reply.array()[reply.offset()] == '-') {
-            failed(command, reply.contents().toString().strip());
+            failed(command, requireNonNull(ReplyReader.firstError(reply.contents())));
         }
         reply.consume(reply.size());
         limit.afterCommand();
     }
 
     private void failed(Command command, String error) throws Damage {
-        if (error.startsWith("-OOM")) {
+        if (Errors.isOutOfMemory(error)) {
             throw new OutOfMemoryError(command.name() + " has no room");
         }
         // Old servers logged scripts as they came, also those that failed after a write.
-        boolean expected = reader.hasGaps() || command.name().startsWith("eval");
+        boolean expected = reader.hasGaps() || SCRIPT_COMMANDS.contains(command.id());
         if (verifies && !expected && UNABLE.matcher(error).find()) {
             throw new Damage(
-                    command.name() + " fails with " + error
+                    command.name() + " fails with -" + error
                             + ". To go on without such commands, start once with --aof-load-unverified yes",
                     reader.commandOffset());
         } else if (failures++ == 0) {
-            firstFailure = command.name() + " at offset " + reader.commandOffset() + ": " + error;
+            firstFailure = command.name() + " at offset " + reader.commandOffset() + ": -" + error;
         }
     }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the RDB file: on request, by the {@code save} rules, and at shutdown. */
 final class Saves {
-    static final String DEFAULT_RULES = "3600 1 300 100 60 10000";
+    private static final String DEFAULT_RULES = "3600 1 300 100 60 10000";
 
     private static final int MAX_RETRY_SECONDS = 5;
 
@@ -116,7 +116,12 @@ final class Saves {
         return savedAtMillis / 1000;
     }
 
-    /** Takes the data as it is for what the folder holds. */
+    /** Uses the usual rules, unless the user has set {@code save}. */
+    void enableByDefault() {
+        engine.config().defaultUnlessGiven(rules, parse(DEFAULT_RULES));
+    }
+
+    /** Records that the files match the data, so that no changes are waiting to be saved. */
     void markClean() {
         savedChanges = engine.keyspace().changes();
         savedAtMillis = engine.keyspace().now();

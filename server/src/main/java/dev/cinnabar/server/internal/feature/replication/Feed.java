@@ -1,14 +1,15 @@
 package dev.cinnabar.server.internal.feature.replication;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Lifecycle;
 import dev.cinnabar.server.internal.engine.Relay;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.ArrayDeque;
 import java.util.Set;
@@ -167,7 +168,7 @@ final class Feed implements Relay {
             return false;
         }
         replication.counts.failedCommands++;
-        if (error.startsWith("OOM") || error.contains("because of: OOM")) {
+        if (Errors.isOutOfMemory(error) || Errors.isExecOutOfMemory(error)) {
             failed(new OutOfMemoryError());
         } else {
             stop("a command from the primary has failed here, " + (command == null ? "" : command.name() + ": ")
@@ -190,14 +191,7 @@ final class Feed implements Relay {
             return Errors.OUT_OF_MEMORY.reply();
         }
         Bytes output = session.output().contents();
-        // In the reply to EXEC, an error follows the replies to the commands before it.
-        return output.slice(replyMark, output.length())
-                .toString()
-                .lines()
-                .filter(line -> line.startsWith("-"))
-                .map(line -> line.substring(1))
-                .findFirst()
-                .orElse(null);
+        return ReplyReader.firstError(output.slice(replyMark, output.length()));
     }
 
     private void stop(String reason) {

@@ -6,7 +6,9 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.SettingText;
+import dev.cinnabar.server.internal.base.config.SharedSettings;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.net.Outgoing;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
@@ -25,7 +27,7 @@ final class Handshake implements Outgoing.Listener {
     private final History history;
     private final Upstream upstream;
     private final ArrayDeque<String> unanswered = new ArrayDeque<>();
-    private final StringBuilder line = new StringBuilder();
+    private final ReplyReader replies = new ReplyReader(MAX_LINE_LENGTH, "it does not answer as a Redis server does");
     private @Nullable Outgoing socket;
     private @Nullable Download download;
     private long progress;
@@ -82,9 +84,10 @@ final class Handshake implements Outgoing.Listener {
         } else if (!password.isEmpty()) {
             ask("AUTH", settings.user.get(), password);
         }
-        String ownPort = requireNonNull(replication.engine.config().find(settings.usesTls.get() ? "tls-port" : "port"))
-                .text();
-        ask("REPLCONF", "listening-port", settings.announcedPort.get() == 0 ? ownPort : settings.announcedPort.text());
+        SharedSettings shared = replication.engine.config().shared();
+        int ownPort = (settings.usesTls.get() ? shared.tlsPort : shared.port).get();
+        int port = settings.announcedPort.get() == 0 ? ownPort : settings.announcedPort.get();
+        ask("REPLCONF", "listening-port", Integer.toString(port));
         if (!settings.announcedHost.get().isEmpty()) {
             ask("REPLCONF", "ip-address", settings.announcedHost.get());
         }
@@ -100,16 +103,10 @@ final class Handshake implements Outgoing.Listener {
             if (at == bytes.length()) {
                 return;
             }
-            char next = (char) (bytes.at(at++) & 0xFF);
-            if (next == '\n') {
-                String text = line.toString().strip();
-                line.setLength(0);
-                if (!text.isEmpty() && resumes(text)) {
-                    join(bytes.slice(at, bytes.length()));
-                    return;
-                }
-            } else if (line.append(next).length() > MAX_LINE_LENGTH) {
-                throw new IOException("it does not answer as a Redis server does");
+            String line = replies.next(bytes.at(at++));
+            if (line != null && !line.isEmpty() && resumes(line)) {
+                join(bytes.slice(at, bytes.length()));
+                return;
             }
         }
         replication.counts.bytesIn += bytes.length() - at;

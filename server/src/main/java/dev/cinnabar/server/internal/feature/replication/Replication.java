@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.feature.replication;
 
-import dev.cinnabar.server.internal.feature.admin.Pause;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
@@ -9,11 +8,12 @@ import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.ReplicationStatus;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.storage.journal.Track;
-import dev.cinnabar.server.internal.net.Dialer;
+import dev.cinnabar.server.internal.feature.admin.Pause;
 import dev.cinnabar.server.internal.feature.persistence.Persistence;
+import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbLoader;
+import dev.cinnabar.server.internal.storage.journal.Track;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -56,6 +56,7 @@ public final class Replication {
         this.persistence = persistence;
         this.pause = pause;
         settings = new Settings(engine.config());
+        engine.log().showAsReplicaWhile(() -> !settings.primary.get().isEmpty());
         replicas = new Replicas(this);
         confirmations = new Confirmations(this);
         Runnable apply = this::applyRole;

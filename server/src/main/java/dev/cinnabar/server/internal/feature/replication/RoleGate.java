@@ -62,7 +62,7 @@ final class RoleGate implements Gate {
                             "MASTERDOWN Link with MASTER is down and this replica is not a whole copy, as "
                                     + replication.incompleteReason())
                     : STALE;
-        } else if (!command.name().equals("script")) { // the script as a whole was judged with its request
+        } else if (!command.isStandIn()) { // the script as a whole was judged with its request
             throw Errors.of("Can not execute the command on a stale replica");
         }
     }

@@ -53,7 +53,7 @@ final class Settings {
         primary = config.declare("replicaof slaveof", "", Settings::checkPrimary, Function.identity())
                 .with(Setting.Trait.IMMUTABLE, Setting.Trait.WORDS);
         config.onRewrite("replicaof", () -> primary.get().isEmpty() ? List.of() : List.of(Config.words(primary.get())));
-        password = config.text("primaryauth masterauth", "").with(Setting.Trait.SECRET);
+        password = config.shared().primaryPassword;
         user = config.text("primaryuser masteruser", "").with(Setting.Trait.SECRET);
         sourceAddress = config.text("bind-source-addr", "");
         usesTls = config.flag("tls-replication", false);

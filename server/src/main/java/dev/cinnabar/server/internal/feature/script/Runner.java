@@ -8,6 +8,7 @@ import dev.cinnabar.server.internal.base.config.Setting;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
@@ -163,7 +164,7 @@ final class Runner {
         run.busy = true;
         CommandException busy = run.routine.kind().busy(engine.dialect());
         engine.admission().setGate(Gate.Stage.BUSY, (client, command, args, flags) -> {
-            if (!command.has(Flag.ALLOW_BUSY) || (command.name().equals("shutdown") && !saysNoSave(args))) {
+            if (!command.has(Flag.ALLOW_BUSY) || (command.id() == CommandId.SHUTDOWN && !saysNoSave(args))) {
                 throw busy;
             }
         });

@@ -16,6 +16,7 @@ public final class AccessClock {
 
     private int second;
     private int minute;
+    private boolean evictsByAge;
     private boolean countsUses;
     private int logFactor;
     private int decayMinutes;
@@ -25,10 +26,16 @@ public final class AccessClock {
         minute = (int) (nowMillis / 60_000) & MINUTE_MASK;
     }
 
-    public void configure(boolean frequency, int newLogFactor, int newDecayMinutes) {
-        countsUses = frequency;
+    public void configure(boolean lru, boolean lfu, int newLogFactor, int newDecayMinutes) {
+        evictsByAge = lru;
+        countsUses = lfu;
         logFactor = newLogFactor;
         decayMinutes = newDecayMinutes;
+    }
+
+    /** Whether the eviction policy is an LRU one, so that a snapshot should keep each key's idle time. */
+    public boolean evictsByAge() {
+        return evictsByAge;
     }
 
     public boolean countsUses() {

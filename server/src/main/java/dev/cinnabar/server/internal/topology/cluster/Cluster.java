@@ -1,15 +1,13 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
-import dev.cinnabar.server.internal.engine.HashSlots;
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.Mode;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Operator;
 import dev.cinnabar.server.internal.topology.node.Shard;
@@ -32,18 +30,13 @@ public final class Cluster {
     public void install(Engine engine, Node node) {
         Config config = engine.config();
         config.flag("cluster-enabled", true).with(Setting.Trait.IMMUTABLE);
-        config.integer("cluster-databases", 1, 1, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
+        Setting<Integer> databases =
+                config.integer("cluster-databases", 1, 1, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
+        config.onLoaded(() -> config.load("databases", List.of(databases.get().toString())));
         engine.setMode(Mode.CLUSTER);
         ClusterNode mode = new ClusterNode(engine, this, node);
         engine.admission().setGate(Gate.Stage.CLUSTER, mode);
         engine.dispatcher().observe(mode, true);
-    }
-
-    /** Called after the user's settings are loaded. */
-    public static void configure(Config config) {
-        config.load(
-                "databases",
-                List.of(requireNonNull(config.find("cluster-databases")).text()));
     }
 
     /** Divides the slots evenly among the first shards. */

@@ -10,6 +10,7 @@ import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.ChannelKind;
 import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Command;
+import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.CommandObserver;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
@@ -80,9 +81,9 @@ final class ClusterNode implements Gate, CommandObserver {
         if (session.isTrusted()) {
             return;
         }
-        List<Transaction.Queued> requests = switch (command.name()) {
-            case "replicaof", "slaveof" -> throw Errors.of("REPLICAOF not allowed in cluster mode.");
-            case "failover" -> throw Errors.of("FAILOVER not allowed in cluster mode.");
+        List<Transaction.Queued> requests = switch (command.id()) {
+            case REPLICAOF, SLAVEOF -> throw Errors.of("REPLICAOF not allowed in cluster mode.");
+            case FAILOVER -> throw Errors.of("FAILOVER not allowed in cluster mode.");
             default ->
                 Transaction.isExec(command)
                         ? session.transaction().queue()
@@ -112,7 +113,7 @@ final class ClusterNode implements Gate, CommandObserver {
         boolean replicaWillDo = !Flag.WRITE.isIn(flags) && (toChannel || readsFromReplicas(session.client()));
         if (serves(owner, replicaWillDo)) {
             boolean queues = session.transaction().isOpen() && !command.has(Flag.UNQUEUED);
-            if (destination == null || toChannel || queues || command.name().equals("migrate")) {
+            if (destination == null || toChannel || queues || command.id() == CommandId.MIGRATE) {
                 return null;
             }
             Presence keys = new Presence(session, requests);
@@ -147,12 +148,12 @@ final class ClusterNode implements Gate, CommandObserver {
 
     @Override
     public void ran(Session session, Command command, Args args, long nanos) {
-        switch (command.name()) {
-            case "asking" -> {
+        switch (command.id()) {
+            case ASKING -> {
                 return;
             }
-            case "publish" -> forward(map().nodes(), args, false);
-            case "spublish" -> forward(map().owner(HashSlots.of(args.at(1))).nodes(), args, true);
+            case PUBLISH -> forward(map().nodes(), args, false);
+            case SPUBLISH -> forward(map().owner(HashSlots.of(args.at(1))).nodes(), args, true);
             default -> {}
         }
         refused(session);

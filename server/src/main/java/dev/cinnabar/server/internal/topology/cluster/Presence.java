@@ -2,9 +2,9 @@ package dev.cinnabar.server.internal.topology.cluster;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Transaction;
-import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
@@ -24,10 +24,10 @@ final class Presence {
         Database database = session.db();
         for (Transaction.Queued request : requests) {
             Args args = request.args();
-            switch (request.command().name()) {
-                case "select" -> database = selected(database, args.at(1));
-                case "move" -> changesDatabase = true;
-                case "copy" -> {
+            switch (request.command().id()) {
+                case SELECT -> database = selected(database, args.at(1));
+                case MOVE -> changesDatabase = true;
+                case COPY -> {
                     for (int i = 3; i + 1 < args.count(); i++) {
                         changesDatabase |= args.is(i, "db") && !args.at(i + 1).equals(Bytes.of(database.index()));
                     }

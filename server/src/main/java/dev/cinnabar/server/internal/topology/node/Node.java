@@ -1,12 +1,11 @@
 package dev.cinnabar.server.internal.topology.node;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.SharedSettings;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.ReplicationStatus;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -44,9 +43,9 @@ public final class Node {
 
     /** Called for each start, after the user's settings: the server comes back in the role that it has by then. */
     public void configure(Config config) {
-        String password = requireNonNull(config.find("requirepass")).text();
-        if (requireNonNull(config.find("primaryauth")).isDefault()) {
-            config.load("primaryauth", List.of(password));
+        SharedSettings shared = config.shared();
+        if (shared.primaryPassword.isDefault()) {
+            config.give(shared.primaryPassword, shared.password.get());
         }
         config.load("repl-diskless-load", List.of("swapdb"));
         Node followed = primary;

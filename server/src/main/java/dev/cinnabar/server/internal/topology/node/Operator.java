@@ -3,9 +3,10 @@ package dev.cinnabar.server.internal.topology.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.resp.Args;
 
 /** Runs commands for the test that drives a topology, on the engine thread. No password, pause or fault stops them. */
 public final class Operator {
@@ -36,14 +37,10 @@ public final class Operator {
         engine.dispatcher().execute(session, requireNonNull(engine.commands().byName(name), name), args);
         Bytes reply = session.output().contents().copy();
         session.output().consume(reply.length());
-        if (reply.at(0) == '-') {
-            throw new IllegalStateException(
-                    name + " failed: " + reply.toString().strip());
+        String error = ReplyReader.firstError(reply);
+        if (error != null) {
+            throw new IllegalStateException(name + " failed: -" + error);
         }
-        int headerEnd = 0;
-        while (reply.at(headerEnd) != '\n') {
-            headerEnd++;
-        }
-        return reply.at(0) == '$' && reply.at(1) != '-' ? reply.slice(headerEnd + 1, reply.length() - 2) : new Bytes();
+        return ReplyReader.string(reply);
     }
 }

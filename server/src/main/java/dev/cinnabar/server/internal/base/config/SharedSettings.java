@@ -1,0 +1,39 @@
+package dev.cinnabar.server.internal.base.config;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+
+/** The settings that several packages use. Any other setting is a field of the class that declares it. */
+public final class SharedSettings {
+    public final Setting<Path> dir;
+    public final Setting<Integer> port;
+    public final Setting<Integer> tlsPort;
+    public final Setting<Integer> maxClients;
+    public final Setting<Long> maxMemory;
+    /** The default user's password. */
+    public final Setting<String> password;
+    /** The password that a replica gives to its primary. */
+    public final Setting<String> primaryPassword;
+
+    public final Setting<String> availabilityZone;
+
+    SharedSettings(Config config) {
+        dir = config.declare("dir", Path.of("").toAbsolutePath(), SharedSettings::parseFolder, Path::toString)
+                .with(Setting.Trait.PROTECTED);
+        port = config.integer("port", 6379, 0, 65_535);
+        tlsPort = config.integer("tls-port", 0, 0, 65_535);
+        maxClients = config.integer("maxclients", 10_000, 1, Integer.MAX_VALUE);
+        maxMemory = config.memory("maxmemory", 0, 0, Long.MAX_VALUE);
+        password = config.text("requirepass", "").with(Setting.Trait.SECRET);
+        primaryPassword = config.text("primaryauth masterauth", "").with(Setting.Trait.SECRET);
+        availabilityZone = config.text("availability-zone", "");
+    }
+
+    private static Path parseFolder(String text) {
+        try {
+            return Path.of(text).toAbsolutePath().normalize();
+        } catch (InvalidPathException e) {
+            throw new ConfigException(e.getReason(), e);
+        }
+    }
+}
