@@ -22,6 +22,7 @@ import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Transaction;
 import dev.cinnabar.server.internal.engine.Watches;
+import dev.cinnabar.server.internal.storage.journal.Journal;
 
 /** MULTI and WATCH. The dispatcher does the queueing. */
 public final class TransactionCommands implements CommandFamily {
@@ -95,7 +96,13 @@ public final class TransactionCommands implements CommandFamily {
     /** A transaction that the heap cannot take fails as a whole, not in the middle. */
     private static void requireRoom(Session client) {
         Transaction transaction = client.transaction();
-        client.engine().journal().reserve(transaction.queuedBytes());
+        if (client.isJournalled()) {
+            long effects = 0;
+            for (Transaction.Queued queued : transaction.queue()) {
+                effects += Journal.bytesInUnit(queued.args());
+            }
+            client.engine().journal().reserve(effects);
+        }
         PartialWrites.prevent(client, transaction.queuedBytes());
     }
 

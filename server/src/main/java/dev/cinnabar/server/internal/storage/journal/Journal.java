@@ -21,6 +21,7 @@ public final class Journal {
     /** Enough for SELECT, MULTI and EXEC, and for a time made absolute. */
     private static final int REWRITING_BYTES = 256;
 
+    private static final int ABSOLUTE_TIME_BYTES = 32;
     private static final int MAX_REMOVAL_BYTES = 1 << 20;
 
     /** The database of an effect that belongs to none. */
@@ -151,10 +152,21 @@ public final class Journal {
      * @throws OutOfMemoryError if there is none
      */
     public void reserve(Args command) {
-        reserve(
-                command.wire().length() > 0
-                        ? command.wire().length()
-                        : command.payloadBytes() + (long) FRAMING_BYTES * command.count());
+        reserve(encodedBytes(command));
+    }
+
+    /**
+     * What a command of a transaction adds to the room that must be {@linkplain #reserve(long) reserved} for the whole. With less, its
+     * own reservation would grow the buffer again, into memory that was found for the data.
+     */
+    public static long bytesInUnit(Args command) {
+        return ABSOLUTE_TIME_BYTES + encodedBytes(command);
+    }
+
+    private static long encodedBytes(Args command) {
+        return command.wire().length() > 0
+                ? command.wire().length()
+                : command.payloadBytes() + (long) FRAMING_BYTES * command.count();
     }
 
     /** As {@link #reserve(Args)}, for effects of this size. */
