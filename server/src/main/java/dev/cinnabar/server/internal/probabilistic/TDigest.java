@@ -183,6 +183,13 @@ final class TDigest {
     void absorb(TDigest other) {
         sort();
         other.sort();
+        min = Math.min(min, other.min);
+        max = Math.max(max, other.max);
+        if (other.weight() == other.size) {
+            // It still has each observation, so they can wait like any new ones.
+            Arrays.stream(other.means, 0, other.size).forEach(this::add);
+            return;
+        }
         double[] allMeans = new double[size + other.size];
         long[] allEnds = new long[allMeans.length];
         for (int ours = 0, theirs = 0; ours + theirs < allMeans.length; ) {
@@ -195,8 +202,6 @@ final class TDigest {
         ends = allEnds;
         size = means.length;
         sorted = size;
-        min = Math.min(min, other.min);
-        max = Math.max(max, other.max);
         compressIfFull();
     }
 
