@@ -29,6 +29,7 @@ import redis.clients.jedis.search.SearchProtocol.SearchCommand;
  */
 public final class SearchBench {
     private static final int WARM_UP_DOCUMENTS = 2000;
+    private static final long WARM_UP_NANOS = 10_000_000_000L;
     private static final int RECALL_QUERIES = 200;
 
     @FunctionalInterface
@@ -89,7 +90,10 @@ public final class SearchBench {
                     recall(kinds.get(0).direct()), recall(probe -> search(kinds.get(0), probe)));
             Map<Kind, String> rows = new LinkedHashMap<>();
             for (Kind kind : kinds) {
-                compare(kind);
+                long warm = System.nanoTime() + WARM_UP_NANOS;
+                while (System.nanoTime() - warm < 0) {
+                    compare(kind);
+                }
                 rows.put(kind, compare(kind));
             }
             System.out.println(

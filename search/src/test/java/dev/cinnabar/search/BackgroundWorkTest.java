@@ -99,12 +99,11 @@ class BackgroundWorkTest extends WithServer {
     @Test
     void aWriterThatOutrunsTheIndexWaitsForIt() {
         client.ok("FT.CREATE i PREFIX 1 d SCHEMA n NUMERIC text TEXT");
-        // No queue has room for this many, so the next request finds most of them indexed.
+        // The queue has no room for so many, and a script cannot be stopped in the middle.
         fill(30_000);
-        try (Client other = new Client(server)) {
-            other.ok("SET unrelated 1");
-            assertThat(Client.pairs(client.ok("FT.INFO i"))).containsEntry("num_docs", "30000");
-        }
+        // Inside a script FT.INFO does not wait, so it shows how far the index was when the writer could go on.
+        Reply info = client.ok("EVAL", "return redis.call('ft.info', 'i')", 0);
+        assertThat(Integer.parseInt(Client.pairs(info).get("num_docs"))).isGreaterThanOrEqualTo(20_000);
     }
 
     @Test

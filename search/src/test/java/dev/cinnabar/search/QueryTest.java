@@ -223,6 +223,15 @@ class QueryTest extends WithServer {
     }
 
     @Test
+    void aKeyComesBackWhenTheFieldThatKeptItOutExpires() {
+        client.ok("HSET a n many");
+        client.ok("HPEXPIRE a 10 FIELDS 1 n");
+        assertThat(sorted("*", "")).isEqualTo("b c d");
+        now.addAndGet(11);
+        assertThat(sorted("*", "")).isEqualTo("a b c d");
+    }
+
+    @Test
     void aUserNeedsAllKeysOfTheIndex() {
         client.ok("FT.CREATE mine PREFIX 1 my: SCHEMA t TEXT");
         client.ok("ACL SETUSER u on >pw +@search ~my:*");

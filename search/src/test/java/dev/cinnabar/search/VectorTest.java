@@ -106,6 +106,15 @@ class VectorTest extends WithServer {
     }
 
     @Test
+    void equalVectorsAreAllFound() {
+        client.ok("FT.CREATE i SCHEMA v VECTOR HNSW 6 TYPE FLOAT32 DIM 2 DISTANCE_METRIC COSINE");
+        IntStream.range(0, 400).forEach(n -> client.ok("HSET", n, "v", new float[] {1, 2}));
+        assertThat(client.find("*=>[KNN 150 @v $q]", "DIALECT 2 PARAMS 2 q", new float[] {1, 2})
+                        .split(" "))
+                .hasSize(150);
+    }
+
+    @Test
     void awkwardVectors() {
         client.ok("FT.CREATE i SCHEMA v VECTOR HNSW 6 TYPE FLOAT32 DIM 2 DISTANCE_METRIC L2");
         client.ok("HSET huge v", new float[] {3e30f, 3e30f});

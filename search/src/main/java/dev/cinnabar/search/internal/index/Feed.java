@@ -188,6 +188,7 @@ public final class Feed {
     private void take(String key, @Nullable StoredKey found) {
         Content content = found == null ? null : extract(key, found);
         boolean indexed = table.contains(key);
+        table.removeExcluded(key);
         if (found != null && content != null) {
             if (table.put(key, Extractor.fingerprint(content), deadline(found))) {
                 log.add(key, indexed, content);

@@ -19,6 +19,9 @@ final class KeyTable {
     private final Map<String, Entry> entries = new HashMap<>();
     private final NavigableSet<Entry> byDeadline =
             new TreeSet<>(Comparator.comparingLong(Entry::deadline).thenComparing(Entry::key));
+    /** Keys that the index leaves out, but might take once one of their fields has expired. */
+    private final Map<String, Entry> excluded = new HashMap<>();
+
     private long keyBytes;
 
     boolean contains(String key) {
@@ -51,7 +54,16 @@ final class KeyTable {
 
     /** Notes a deadline for a key that the index does not have. */
     void putExcluded(String key, long deadline) {
-        byDeadline.add(new Entry(key, 0, deadline));
+        Entry entry = new Entry(key, 0, deadline);
+        excluded.put(key, entry);
+        byDeadline.add(entry);
+    }
+
+    void removeExcluded(String key) {
+        Entry old = excluded.remove(key);
+        if (old != null) {
+            byDeadline.remove(old);
+        }
     }
 
     boolean hasDue(long now) {
@@ -68,6 +80,6 @@ final class KeyTable {
     }
 
     long bytes() {
-        return keyBytes + entries.size() * BYTES_PER_KEY + byDeadline.size() * BYTES_PER_DEADLINE;
+        return keyBytes + (entries.size() + excluded.size()) * BYTES_PER_KEY + byDeadline.size() * BYTES_PER_DEADLINE;
     }
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
  * one that is known to be quick runs on the engine.
  */
 public final class QueryCosts {
-    private static final long QUICK_NANOS = TimeUnit.MICROSECONDS.toNanos(400);
+    private static final long QUICK_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
     private static final int MAX_FORMS = 256;
 
     private final Map<Integer, Long> nanosByForm = new HashMap<>();

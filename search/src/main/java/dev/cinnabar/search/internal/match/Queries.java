@@ -54,7 +54,16 @@ final class Queries {
 
     private static Query combine(List<Query> queries, Occur occur) {
         BooleanQuery.Builder builder = new BooleanQuery.Builder();
-        queries.forEach(query -> builder.add(query, occur));
+        for (Query query : queries) {
+            if (occur == Occur.MUST
+                    && query instanceof BoostQuery boosted
+                    && boosted.getBoost() == 0
+                    && boosted.getQuery() instanceof ConstantScoreQuery constant) {
+                builder.add(constant.getQuery(), Occur.FILTER);
+            } else {
+                builder.add(query, occur);
+            }
+        }
         return queries.size() == 1 ? queries.get(0) : builder.build();
     }
 

@@ -145,6 +145,10 @@ final class VectorSearch {
             return false;
         }
         ScoreDoc[] nearest = collector.topDocs().scoreDocs;
+        // Many equal vectors can cut a graph into parts.
+        if (nearest.length < Math.min(count, size)) {
+            return false;
+        }
         for (int i = 0; i < Math.min(count, nearest.length); i++) {
             found.add(new ScoreDoc(leaf.docBase + nearest[i].doc, nearest[i].score));
         }

@@ -3,6 +3,7 @@ package dev.cinnabar.search.internal.query;
 import dev.cinnabar.search.internal.base.Place;
 import dev.cinnabar.search.internal.schema.Attribute;
 import dev.cinnabar.search.internal.text.TermPattern;
+import dev.cinnabar.search.internal.text.Words;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -98,6 +99,8 @@ public sealed interface Node {
             form += tags.field().position() + 31 * tags.patterns().size();
         } else if (this instanceof Range range) {
             form += range.field().position();
+        } else if (this instanceof Word word) {
+            form += Words.hasHan(word.text()) ? 1 : 0;
         } else if (this instanceof Pattern pattern) {
             form += pattern.pattern().kind().hashCode();
         }

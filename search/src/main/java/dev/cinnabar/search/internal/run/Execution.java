@@ -68,11 +68,14 @@ public final class Execution {
     private void runBlocking() throws IOException {
         Deadline limit = deadline();
         feed.catchUpNow(limit);
-        CompletableFuture<View> pending = feed.view().orTimeout(limit.remainingNanos(), TimeUnit.NANOSECONDS);
+        CompletableFuture<View> pending = feed.view();
         View view;
         try {
-            view = pending.join();
+            view = pending.copy()
+                    .orTimeout(limit.remainingNanos(), TimeUnit.NANOSECONDS)
+                    .join();
         } catch (CompletionException e) {
+            pending.thenAccept(View::close).exceptionally(failure -> null);
             throw e.getCause() instanceof TimeoutException ? new Deadline.Passed() : e;
         }
         List<String> keys;
