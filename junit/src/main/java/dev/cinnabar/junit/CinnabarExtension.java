@@ -74,7 +74,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
         return type == ManualClock.class ? running.clock() : running.server();
     }
 
-    /** A store also finds what the enclosing classes have put in theirs. */
+    /** Finds this test's resources or those of an enclosing class, since JUnit's store searches both. */
     private synchronized Running findOrCreate(ExtensionContext.Store store) {
         Running running = store.get(this, Running.class);
         if (running == null) {

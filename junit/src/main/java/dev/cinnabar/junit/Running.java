@@ -6,7 +6,7 @@ import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ManualClock;
 import org.jspecify.annotations.Nullable;
 
-/** What a test or a test class has asked for. Each part starts when it is first asked for. */
+/** The server, cluster and Sentinels of one test or test class. Each starts when it is first asked for. */
 final class Running {
     private final CinnabarServer.Builder settings;
     private final ManualClock clock;

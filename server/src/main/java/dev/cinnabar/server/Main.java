@@ -41,7 +41,8 @@ final class Main {
         ignoreHangUp();
         CompletableFuture<Server> server = new CompletableFuture<>();
         try {
-            // The loop's first turn adds the hook: a signal then cuts loading short, but loses no answered write.
+            // The shutdown hook is added in the loop's first turn. From then on a signal stops the server in order,
+            // even while it loads, and no write has been answered before then.
             server.complete(new Server(
                     InstantSource.system(),
                     false,
@@ -77,7 +78,7 @@ final class Main {
     }
 
     private static void stopOnSignal(CompletableFuture<Server> started) {
-        // Halting replaces the status 143 that the JVM would give a clean stop by SIGTERM.
+        // After SIGTERM the JVM would exit with status 143. The hook halts it instead, so that a clean stop gives 0.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             Server server = started.join();
             server.stop();

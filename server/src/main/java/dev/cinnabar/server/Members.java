@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The servers of a topology, and the node that each of them is. */
+/** The servers of a test topology, each with its {@link Node}. */
 final class Members {
     private final Map<Node, CinnabarServer> servers = new ConcurrentHashMap<>();
     private volatile boolean closed;

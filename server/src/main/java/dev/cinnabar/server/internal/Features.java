@@ -70,16 +70,17 @@ import dev.cinnabar.server.internal.topology.cluster.ClusterCommands;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The list of everything that a server offers beyond its engine. */
+/** Installs every command family and feature of a server on its engine. */
 final class Features {
     private Features() {}
 
-    /** Families are defined on demand in this order, so the commonest come first. */
+    /** A lookup defines the command families in this order until it finds its command, so the commonest come first. */
     static void install(Engine engine, Dialer dialer, List<Extension> extensions) {
         CommandTable table = engine.commands();
         Acl acl = new Acl(engine); // first, so that the users exist before anything that starts can serve a client
         Rdb rdb = new Rdb(engine.config(), engine.keyspace());
-        // First, as BGSAVE comes to a busy server, which must not stop to define the others. It is made further down.
+        // BGSAVE often arrives when the server is busy, and looking it up must not stall the server by defining every
+        // other family first. So the persistence commands get the first place here, and are added to the list below.
         List<CommandFamily> saving = new ArrayList<>();
         table.include(defined -> saving.forEach(family -> family.define(defined)));
         table.include(new ConnectionCommands());
@@ -142,9 +143,9 @@ final class Features {
         PidFile.install(engine);
         List<CommandFamily> replicating = new ArrayList<>();
         table.include(defined -> replicating.forEach(family -> family.define(defined)));
-        // Their commands come last, so that none can take the name of one of ours.
+        // Extensions define their commands last, so that none can take the name of a built-in command.
         Extensions.install(engine, rdb, List.of(new ProbabilisticExtension()), extensions);
-        Persistence persistence = new Persistence(engine, rdb); // late, as it answers clients while it loads
+        Persistence persistence = new Persistence(engine, rdb); // after ACL, as it serves clients while loading
         saving.add(new PersistenceCommands(persistence, debug));
         replicating.add(new ReplicationCommands(new Replication(engine, dialer, rdb, persistence, pause)));
         StandaloneSettings.declare(engine.config());

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The one place that asks the {@link Gate}s. It works out a request's flags once, for all of them. */
 public final class Admission {
-    /** The moments at which a command is judged, each with the gates that have a say then. */
+    /** The points at which a command is checked, each with the gates that are asked there. */
     public enum Checkpoint {
         /** A request has arrived. */
         REQUEST(Stage.values()),

@@ -10,8 +10,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows whether the engine is running on a thread of the host application. Such a thread has little stack, and can be interrupted
- * at any moment, which closes a file or socket channel that it is using. Work that cannot bear either moves to a server thread.
+ * Tracks whether the engine is running on a thread of the host application. Such a thread may have little stack, and an
+ * interrupt closes any file or socket channel that it is using. Work that needs a deep stack or a channel moves to a
+ * server thread.
  */
 public final class CallerThread {
     /** The stack of a thread that runs scripts. It is address space: only what is used takes memory. */

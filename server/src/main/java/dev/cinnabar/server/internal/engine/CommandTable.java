@@ -43,7 +43,10 @@ public final class CommandTable {
     private String group = "";
     private Category[] groupCategories = {};
 
-    /** The code holds the first eight letters, so for most names it is proof enough. */
+    /**
+     * A place in the lookup table. {@code code} packs the first eight letters, which identifies a short name on its
+     * own.
+     */
     private record Slot(long code, int length, String name, Command command) {}
 
     public CommandTable(Config config) {

@@ -231,7 +231,10 @@ public final class Dispatcher {
                 stats.errorReplies != errorsBefore && reply.isErrorAt(mark));
     }
 
-    /** Finds room for a write's journal entry and for a short reply. A transaction or script is not stopped for the latter. */
+    /**
+     * Reserves memory for a write's journal entry and a short reply. Inside a transaction or script, a lack of room for
+     * the reply does not stop the command.
+     */
     private void findRoom(Session session, Args args, Reply reply) {
         if (journal.isActive()) {
             journal.reserve(args);
@@ -242,8 +245,8 @@ public final class Dispatcher {
     }
 
     /**
-     * A command that has failed is never journalled as it came, as it would fail again when replayed. One that stopped halfway
-     * has to name what it did do. If it has not, only a snapshot can bring the log and the replicas up to date.
+     * Handles a failed command. It is never journalled as it came, since its replay would fail too. A command that
+     * stopped halfway must have journalled what it did; otherwise the log and the replicas restart from a snapshot.
      */
     private void fail(Reply reply, int mark, String error, long changesBefore) {
         reply.rollBack(mark);
@@ -262,7 +265,10 @@ public final class Dispatcher {
         }
     }
 
-    /** A reply that does not fit becomes an error if its command has had no effect. Otherwise it costs the connection. */
+    /**
+     * Handles a reply that did not fit: an error replaces it if the command changed nothing, and otherwise the client
+     * is disconnected.
+     */
     private void settleOverflow(Session session, Command command, Reply reply, int mark, boolean changed) {
         if (session.kind() == Session.Kind.PRIMARY) {
             reply.rollBack(mark);

@@ -3,7 +3,7 @@ package dev.cinnabar.server.internal.engine;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.resp.Args;
 
-/** A check that a request must pass before it is queued or run. Gates are turned on only while they have a say. */
+/** A check that a request must pass before it is queued or run. A gate is on only while it might refuse something. */
 public interface Gate {
     /** The order in which gates are asked, which decides the error when several would refuse. */
     enum Stage {

@@ -21,7 +21,7 @@ public enum KeyAccess {
     OVERWRITES("OW", "update"),
     CREATES("OW", "insert"),
     REMOVES("RM", "delete"),
-    /** A shard channel: routed like a key, but none. */
+    /** A shard channel, which is routed like a key but is not one. */
     CHANNEL("not_key");
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.

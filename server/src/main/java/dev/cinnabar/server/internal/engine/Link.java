@@ -39,7 +39,7 @@ public interface Link {
     /** There is output to send, or the session wants to close. Acted on at the end of this turn of the loop. */
     default void needsFlush() {}
 
-    /** Stops sending output, or takes back one such stop. */
+    /** Holds output back, or releases one hold. Output is sent while no hold is left. */
     default void holdOutput(boolean hold) {}
 
     /** Has {@code refill} add to the session's output whenever all of it has been sent. */

@@ -1,6 +1,6 @@
 package dev.cinnabar.server.internal.engine;
 
-/** Where a session's requests come from. Only the last is exempt from any rule: see {@link Session#isTrusted}. */
+/** Where a session's requests come from. Only {@link #SERVER} is exempt from checks: see {@link Session#isTrusted}. */
 public enum Origin {
     /** A TCP or Unix socket. */
     NETWORK,

@@ -108,7 +108,7 @@ public final class PubSub {
         }
         SharedMessage payload = shared;
         encoded.consume(encoded.size());
-        // Were this shared buffer abandoned, it would spoil every later message.
+        // Reserves first: if a write to this shared buffer failed, the buffer would drop all later messages too.
         encoded.reserve(
                 FRAMING_BYTES + (pattern == null ? 0L : pattern.length()) + channel.length() + MIN_SHARED_BYTES);
         encoded.bulk(type);

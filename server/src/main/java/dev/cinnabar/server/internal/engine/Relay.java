@@ -2,12 +2,12 @@ package dev.cinnabar.server.internal.engine;
 
 import dev.cinnabar.server.internal.base.resp.Args;
 
-/** Follows the requests of a session that carries another server's stream, and so needs their very bytes. */
+/** Watches the session that carries a primary's replication stream, and gets the exact bytes of each request. */
 public interface Relay {
     /** Called before a run of requests. If it returns false they stay unread, and {@link #end} is not called. */
     boolean begin();
 
-    /** Whether the relay keeps this request to run it later, so that it is neither run nor queued now. */
+    /** Whether the listener keeps this request to run it later, so that it is neither run nor queued now. */
     boolean holds(Args request);
 
     /** The session is about to be closed, because its next request cannot be read or run. */

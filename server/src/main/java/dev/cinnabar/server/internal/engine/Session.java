@@ -36,7 +36,10 @@ public final class Session {
     /** A shorter string is copied faster than it is borrowed. */
     private static final int MIN_BORROWED_BYTES = 8192;
 
-    /** Past this part of what a client may hold, its replies are copied, so that one that does not fit gets an error. */
+    /**
+     * Once a client holds one part in this many of its limit, its replies are copied instead of borrowed, so that one
+     * that does not fit can still become an error.
+     */
     private static final int BORROWED_PARTS = 16;
 
     /** A session's objects and socket, without its buffers. */
@@ -273,7 +276,10 @@ public final class Session {
         return found;
     }
 
-    /** A transaction whose replies have cost the connection runs to its end, as nobody could learn what was left out. */
+    /**
+     * Whether a transaction's replies have been dropped for their size. It then runs to its end, because its client
+     * could not learn which commands were skipped.
+     */
     private boolean finishesUnheard(Reply reply) {
         return reply == output
                 && output.isAbandoned()
@@ -292,7 +298,7 @@ public final class Session {
         return role == Kind.PRIMARY || reply != output || reply.mark() <= allowed;
     }
 
-    /** For an {@code assert} after a command that answers for its own reply, however long. */
+    /** For an {@code assert}: exempts the running command's reply from the check of {@link #foundRoomFor}. */
     public boolean excuseReply() {
         return noteRoom(Long.MAX_VALUE);
     }

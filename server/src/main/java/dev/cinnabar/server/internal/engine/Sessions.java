@@ -100,7 +100,7 @@ public final class Sessions {
         closeListeners.add(listener);
     }
 
-    /** Sets who hears of {@link #grew}. It may {@link #evict} any session. */
+    /** Sets the listener that {@link #grew} calls. It may {@link #evict} any session. */
     public void onGrowth(LongConsumer listener) {
         growthListener = listener;
     }

@@ -20,7 +20,10 @@ final class Callers {
 
     private final Set<InProcessWire> wires = ConcurrentHashMap.newKeySet();
     private final Queue<InProcessWire> handedOver = new ConcurrentLinkedQueue<>();
-    /** The loop loads the probe, since a class whose loading overflows a caller's stack is unusable for good. */
+    /**
+     * The loop loads {@link StackProbe}, because a class that fails to load on a caller's nearly full stack stays
+     * unusable.
+     */
     private volatile boolean probeLoaded;
 
     private volatile boolean closed;

@@ -69,7 +69,7 @@ final class Connection implements Link {
         return wire.isEstablished();
     }
 
-    /** Requests that are already here come first, lest the end of the stream overtake them. */
+    /** Whether to read more. Pending requests run first, so that the end of the stream is not seen before them. */
     boolean takesInput() {
         return !running && !resumeQueued && wantsInput();
     }
@@ -97,7 +97,7 @@ final class Connection implements Link {
         } catch (IOException e) {
             failed(e);
         } catch (OutOfMemoryError e) {
-            // Bytes may have been read and dropped, so what follows could not be told from a request.
+            // Some bytes may have been read and lost, so the start of the next request can no longer be found.
             engine.sessions().close(session);
             throw e;
         }
@@ -112,7 +112,7 @@ final class Connection implements Link {
         }
     }
 
-    /** A session that is refused at once still needs the handshake, to be told why. */
+    /** A session that is refused still needs input for the TLS handshake, or it could not be sent the error. */
     private boolean wantsInput() {
         return !session.isClosing() || !wire.isEstablished();
     }
@@ -231,7 +231,10 @@ final class Connection implements Link {
         return length;
     }
 
-    /** A client that has only stopped sending still gets its replies. One that is blocked must take nothing more. */
+    /**
+     * Handles the end of input. A client that has only stopped sending still gets its replies, but a blocked one must
+     * not pop anything more.
+     */
     private void endOfStream() {
         if (session.takesRequests()
                 && session.kind() == Session.Kind.NORMAL

@@ -21,7 +21,10 @@ public final class EventLoop implements Scheduler.Loop, WorkQueue.Owner {
         void onReady(SelectionKey key, Turn turn);
     }
 
-    /** The server's own work waits for another thread's long request, so the loop looks often whether that has ended. */
+    /**
+     * The poll time-out while another thread runs a long request. It is short, because the server's own work waits for
+     * that request to end.
+     */
     private static final long NESTED_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Engine engine;

@@ -215,7 +215,7 @@ public final class Listeners {
                 }
                 welcome(channel, wrapper);
                 if (openFileLimit.isExceeded()) {
-                    return; // a refused connection holds its file until this turn ends
+                    return; // a refused connection keeps its file descriptor until this turn ends
                 }
             }
         } catch (IOException e) {

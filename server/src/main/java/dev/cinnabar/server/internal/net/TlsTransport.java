@@ -63,7 +63,7 @@ final class TlsTransport extends Transport {
                 case NEED_TASK -> {
                     if (established && !tls.getSession().getProtocol().equals("TLSv1.3")) {
                         throw new SSLException(
-                                "renegotiation is not allowed"); // it would cost the peer far less than us
+                                "renegotiation is not allowed"); // a peer could use it to exhaust the CPU
                     }
                     tls.getDelegatedTask().run();
                 }
@@ -142,7 +142,7 @@ final class TlsTransport extends Transport {
             handshake();
             channel.write(unsent);
         } catch (IOException alreadyGone) {
-            // The closing alert, which tells a refused client why, is only a courtesy.
+            // The closing alert is optional, so a failure to send it is ignored.
         } finally {
             channel.close();
         }

@@ -5,7 +5,10 @@ import dev.cinnabar.server.internal.engine.Prefetcher;
 import dev.cinnabar.server.internal.engine.RequestRunner;
 import java.nio.ByteBuffer;
 
-/** What a turn at the engine works with. All connections share these buffers, so an idle one holds next to nothing. */
+/**
+ * The buffers that a thread uses during its turn at the engine. All connections share them, so an idle one takes almost
+ * no memory.
+ */
 public final class Turn {
     static final int TRANSFER_BYTES = 128 * 1024;
     /** The start of a request that is no longer than this is moved in front of the next read. */

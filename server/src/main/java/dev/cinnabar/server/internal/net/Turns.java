@@ -111,7 +111,7 @@ final class Turns {
                 || engine.hasWorkBefore(loopWakesAtMillis);
     }
 
-    /** Says that a queue has got work. */
+    /** Records that a queue has work, so that its thread is woken when this turn ends. */
     void notice(WorkQueue queue) {
         if (queue != holder && queue != loopQueue && queue != callerQueue && !queue.listed) {
             queue.listed = true;
@@ -198,7 +198,9 @@ final class Turns {
         return ended;
     }
 
-    /** Deals with what another thread's turn has thrown, as the loop would: only a lack of memory is survived. */
+    /**
+     * Handles what another thread's turn has thrown, as the loop would: anything but a lack of memory stops the server.
+     */
     void failed(Throwable cause) {
         if (cause instanceof OutOfMemoryError) {
             engine.log().failure("Error between requests", cause);

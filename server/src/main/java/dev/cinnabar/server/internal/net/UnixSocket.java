@@ -45,7 +45,7 @@ final class UnixSocket {
 
     ServerSocketChannel open(int backlog) throws IOException {
         Path absolute = config.fileToCreate(path.get());
-        // The system allows a socket's name only about a hundred bytes.
+        // A socket's path may have only about a hundred bytes, so a relative path is used where possible.
         Path here = Path.of("").toAbsolutePath();
         Path file = absolute.startsWith(here) ? here.relativize(absolute) : absolute;
         removeIfStale(file);

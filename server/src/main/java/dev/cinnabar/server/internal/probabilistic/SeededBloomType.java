@@ -92,7 +92,7 @@ final class SeededBloomType extends BloomType {
         for (int i = 0; i < layers; i++, plan = plan.next()) {
             long items = i == layers - 1 ? lastItems : plan.capacity();
             in.check(items <= plan.capacity() && plan.obstacle(i, Long.MAX_VALUE) == null, "a layer is impossible");
-            // The size is believed only once the bytes have come.
+            // The stated size is not trusted: memory is allocated as the bytes arrive.
             List<byte[]> strings = new ArrayList<>();
             for (long left = plan.bitmapBytes(); left > 0; left -= STRING_BYTES) {
                 Slice string = in.readString();

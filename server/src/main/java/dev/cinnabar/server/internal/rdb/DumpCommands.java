@@ -130,7 +130,10 @@ public final class DumpCommands implements CommandFamily {
         throw Errors.of("Bad data format");
     }
 
-    /** Replicas and readers of the log may be Redis or Valkey, so a payload that only one of them takes is spelt anew. */
+    /**
+     * Journals a RESTORE. A replica or a reader of the log may be Redis or Valkey, so a payload that only one of them
+     * accepts is re-encoded.
+     */
     private void journal(Session client, Args args, Entry decoded, int version, boolean relative) {
         boolean common = version <= RdbCode.COMMON_VERSION;
         if (decoded.fieldsDueAt() != Table.NEVER && journalFields(client, decoded)) {

@@ -4,7 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.value.Frozen;
 
-/** How a snapshot spells the data set. An instance serves one snapshot. */
+/** The output format of a snapshot: an RDB file, or commands. An instance serves one snapshot. */
 abstract class Layout {
     final Rdb rdb;
     final Bytes key = new Bytes();

@@ -86,7 +86,7 @@ public final class MigrateCommand implements CommandFamily {
                 target.send(Args.of(options.authentication));
                 require(target.readLine());
             }
-            // The keys go only once this has succeeded, lest they land in another database.
+            // The keys are sent only after SELECT has succeeded, so that they cannot land in another database.
             target.send(select);
             require(target.readLine());
             List<Bytes> unreadable = new ArrayList<>();

@@ -62,7 +62,8 @@ final class Pipe implements RdbOutput.Drain {
         thread = new Thread(
                 () -> {
                     List<Receiver> complete = run(layout, compresses);
-                    // In one task, so that whoever hears of the success can have the next snapshot at once.
+                    // Both happen in one task, so that a receiver that is told of success can request the next snapshot
+                    // at once.
                     scheduler.post(() -> {
                         complete.forEach(receiver -> tell(receiver, null));
                         onEnd.run();

@@ -22,8 +22,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One server's knowledge of the format. The five basic types are built in; features add the readers and writers of
- * theirs, and the function libraries. Only the engine thread uses it.
+ * One server's readers and writers of the RDB format. The five basic types are built in; features add those for their
+ * own types, and the function libraries. Only the engine thread uses it.
  */
 public final class Rdb {
     private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;

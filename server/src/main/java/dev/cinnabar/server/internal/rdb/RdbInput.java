@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the format's numbers and strings from an array or a stream. Memory is taken only as bytes arrive, whatever a
- * length writerRules. It throws {@link RdbException} for bad data, and {@link UncheckedIOException} if the stream fails.
+ * length claims. It throws {@link RdbException} for bad data, and {@link UncheckedIOException} if the stream fails.
  */
 public final class RdbInput {
     private static final int BUFFER_BYTES = 128 * 1024;

@@ -116,7 +116,7 @@ public final class RdbLoader {
     public long abandon() {
         long loaded = loadedBytes();
         if (placedBytes == 0 && limit.allows(loaded)) {
-            // The heap is full all the same, so a collection that is half built has the rest of it.
+            // The heap ran out although the loaded keys fit, so a half-built collection must hold the rest.
             loaded = Math.max(loaded, MemoryBudget.JVM.heapBytes() - keyspace.usedBytes());
         }
         databases.clear();
@@ -128,7 +128,7 @@ public final class RdbLoader {
         if (statedBytes() > 0) {
             return statedBytes();
         }
-        // A string that found no place has not been read, so it says nothing of how much the file's bytes grow.
+        // A string that could not be allocated was never read, so it is added apart from the extrapolation.
         return placedBytes + LoadLimit.extrapolate(loaded, Math.max(BYTES_PER_STEP, in.offset()), sourceBytes);
     }
 

@@ -20,12 +20,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * The data set of one instant, written while writes go on and without a fork.
+ * Writes the data set as it was at one instant, while writes go on and without a fork.
  *
- * <p>Each database is cut (see {@link Database#beginSnapshot}), so a key comes here when the walk reaches it or just
- * before it changes, and goes straight to the pipe. A large value would take too long, and its elements must stand
- * together in the output, so it is only frozen, and written in steps once all keys have been walked. Until its turn it
- * holds the old versions of the elements that change. When those pile up, the snapshot takes more of each turn.
+ * <p>Each database starts a snapshot of its own (see {@link Database#beginSnapshot}), so a key comes here when the walk
+ * reaches it or just before it changes, and goes straight to the pipe. A large value would take too long, and its
+ * elements must be together in the output, so it is frozen first and written in steps once all keys have been walked.
+ * Until then it keeps the old versions of the elements that change. When those pile up, the snapshot takes more of each
+ * turn.
  */
 final class Snapshot implements Scheduler.IncrementalTask {
     private static final int KEYS_PER_STEP = 16;
@@ -34,7 +35,10 @@ final class Snapshot implements Scheduler.IncrementalTask {
     private static final int BYTES_PER_STEP = 32 * 1024;
     /** The walk writes values up to this size at once, which is cheaper than keeping them frozen. */
     private static final int MAX_WALKED_BYTES = 64 * 1024;
-    /** One turn of the loop can change thousands of keys, so less is done on a write's behalf. */
+    /**
+     * The same limit for a key that is saved because it is about to change. It is lower, as one turn can change
+     * thousands of keys.
+     */
     private static final int MAX_PREEMPTED_BYTES = 4096;
 
     private static final long MIN_BACKLOG_BYTES = 16 << 20;
@@ -86,7 +90,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
         guarded(() -> layout.head(out));
         for (int i = 0; i < engine.keyspace().databaseCount(); i++) {
             Database database = engine.keyspace().database(i);
-            int index = i; // SWAPDB may give the database another
+            int index = i; // SWAPDB may change the database's index later
             if (database.size() > 0) {
                 keysInAll += database.size();
                 unwalked.add(new Walk(database, perStep(KEYS_PER_STEP, database.size(), database.usedBytes())));
@@ -146,7 +150,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
         return false;
     }
 
-    /** A cut has to be walked to its end even if nobody wants the result. */
+    /** Whether all receivers have gone. The databases must still be walked to the end. */
     private boolean isUnwanted() {
         return pipe.isUnwanted();
     }
@@ -237,7 +241,7 @@ final class Snapshot implements Scheduler.IncrementalTask {
         }
     }
 
-    /** A snapshot that fails must not fail the command that it happens to be serving. */
+    /** Runs a step and catches its failure, which must not fail the command that triggered the step. */
     private void guarded(Runnable step) {
         try {
             step.run();

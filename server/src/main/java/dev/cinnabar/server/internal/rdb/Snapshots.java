@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a server's snapshots, one at a time. Receivers that wait for their turn share the next. */
 public final class Snapshots {
-    /** How the data set is spelt. */
+    /** The output format. */
     public enum Format {
         /** For the server that this one presents itself as. The three RDB formats differ only if a field expires. */
         RDB,
@@ -96,8 +96,8 @@ public final class Snapshots {
     }
 
     /**
-     * Writes the data set on the calling thread, which is the engine's, with only {@link Receiver#write} and {@link
-     * Receiver#finish}. Nothing changes meanwhile, so it needs no cut and can run beside another snapshot.
+     * Writes the data set on the calling thread, which is the engine's, with only {@link Receiver#write} and
+     * {@link Receiver#finish}. Nothing changes meanwhile, so it can run beside a background snapshot.
      */
     public void writeNow(Format format, Receiver receiver) throws IOException {
         assert !engine.callerThread().isActive() : "an interrupt would close the file; see Flag.DOES_IO";

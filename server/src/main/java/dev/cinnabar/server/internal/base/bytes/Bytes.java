@@ -139,7 +139,7 @@ public final class Bytes implements Slice, Comparable<Bytes> {
         if (length < Long.BYTES) {
             return prefix(array, offset, length) == prefix(other, at, length);
         }
-        // The end comes first: keys that differ tend to share a prefix.
+        // The last bytes are compared first, because different keys often share a prefix.
         int last = length - Long.BYTES;
         if (LittleEndian.getLong(array, offset + last) != LittleEndian.getLong(other, at + last)) {
             return false;

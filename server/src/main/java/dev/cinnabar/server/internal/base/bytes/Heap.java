@@ -27,7 +27,7 @@ public final class Heap {
     private static final int CHECKED_BYTES = 256 * 1024;
     private static final AtomicReference<Gauge> GAUGE = new AtomicReference<>(new SharedHeap());
 
-    /** Tells what is alive from what is garbage. */
+    /** Measures how much of the used heap is live data and how much is garbage. */
     interface Gauge {
         /** Whether at most that many bytes of the heap are alive. Asked only while more than that are in use. */
         boolean holdsAtMost(long bytes);
@@ -125,7 +125,7 @@ public final class Heap {
                         && gauge().confirmsRoomFor(bytes));
     }
 
-    /** Whether the heap is too full for data to grow. The cheap questions come first. */
+    /** Whether the heap is too full for data to grow. The cheap checks are made first. */
     public static boolean isCrowded() {
         // The margin keeps a heap that is just below the mark from being collected at every step of growth.
         return usedBytes() > CROWDED_BYTES + MAX_BYTES / 32

@@ -103,7 +103,9 @@ public final class MemoryBudget {
             return MemoryBudget.this;
         }
 
-        /** What this server may hold: what the others leave of the share, but always a little. */
+        /**
+         * What this server may hold of a share: what the other servers have not claimed, but at least a small minimum.
+         */
         public long limit(Share share) {
             return claimOf(share).limit();
         }
@@ -136,7 +138,7 @@ public final class MemoryBudget {
     }
 
     private static final class Claim {
-        /** Smaller changes are not published, so that servers seldom write to the counter that they share. */
+        /** A server publishes its claim only when that changes by this fraction of the share, to avoid contention. */
         private static final int STEP_PARTS = 256;
 
         private static final int MIN_PARTS = 32;

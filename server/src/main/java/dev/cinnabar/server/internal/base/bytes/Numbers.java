@@ -76,7 +76,7 @@ public final class Numbers {
         }
         if (value < 0) {
             target[at] = '-';
-            // The smallest long has no positive twin.
+            // Long.MIN_VALUE cannot be negated.
             return value == Long.MIN_VALUE ? Bytes.of(SMALLEST).copyTo(target, at) : write(-value, target, at + 1);
         }
         int end = at + length(value);

@@ -1,11 +1,11 @@
 package dev.cinnabar.server.internal.base.bytes;
 
-/** The heap of a server that runs alone, which learns what is alive by collecting the rest. */
+/** Measures the heap of a server that has the JVM to itself, by forcing a garbage collection. */
 final class OwnHeap implements Heap.Gauge {
-    /** After so many collections in a row that found too little room, the next ones are rationed. */
+    /** After this many collections in a row have found too little room, further ones are rate-limited. */
     private static final int FREE_ATTEMPTS = 4;
 
-    /** Rationed collections take at most one part in this many of the time. */
+    /** Rate-limited collections take at most one part in this many of the time. */
     private static final int TIME_PARTS = 5;
 
     private int failures;

@@ -18,7 +18,10 @@ import java.util.concurrent.TimeUnit;
  * real allocation would have raised an {@link OutOfMemoryError}, on which many applications are set to exit.
  */
 final class SharedHeap implements Heap.Gauge {
-    /** The application may have let go of its memory since, and with writes refused nothing brings on a collection. */
+    /**
+     * How long a measurement is trusted. The application may free memory later, and while writes are refused no
+     * collection comes to show it.
+     */
     private static final long TRUSTED_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     private static final long CUSHION_BYTES = Math.min(Heap.HEADROOM_BYTES / 3 * 2, 16 << 20);
@@ -33,7 +36,7 @@ final class SharedHeap implements Heap.Gauge {
     /** The parts of the last trial that fitted. Until the JVM collects them, they are garbage that it can make room of. */
     private WeakReference<byte[][]> tried = new WeakReference<>(null);
 
-    /** What {@link Heap#usedBytes} may reach on the strength of that trial. */
+    /** The last trial shows that there is room until {@link Heap#usedBytes} reaches this. */
     private long triedUpTo;
 
     private long refusedBytes;
@@ -48,7 +51,7 @@ final class SharedHeap implements Heap.Gauge {
         long claimed = MemoryBudget.JVM.claimedBytes();
         measure(claimed);
         if (claimed + otherBytes > bytes) {
-            // Much of the rest may belong to the request that is now refused, and so be garbage in a moment.
+            // Much of the other memory may belong to the request that is being refused, and will then be garbage.
             otherBytes = bytes > Heap.MAX_BYTES / 8 * 7 ? 0 : otherBytes;
             return false;
         }

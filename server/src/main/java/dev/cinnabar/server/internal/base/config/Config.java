@@ -145,7 +145,7 @@ public final class Config {
         return rewriters;
     }
 
-    /** The name that an alias stands for, in lower case. */
+    /** A setting's main name, in lower case, given that name or an alias. */
     String firstName(String name) {
         Setting<?> setting = find(name);
         return setting == null ? name.toLowerCase(Locale.ROOT) : setting.name();

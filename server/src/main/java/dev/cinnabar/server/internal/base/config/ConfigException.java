@@ -14,7 +14,7 @@ public final class ConfigException extends IllegalArgumentException {
         super(message, cause);
     }
 
-    /** Says why a name is no path. Mostly it is that the JVM encodes names as its locale says, and that is ASCII. */
+    /** Explains why a name is not a valid path. Usually the JVM's locale is ASCII, and cannot encode the name. */
     public static ConfigException of(InvalidPathException e) {
         boolean ascii = e.getInput().chars().allMatch(c -> c < 0x80);
         return new ConfigException(

@@ -144,7 +144,10 @@ public final class ConfigSource {
         }
     }
 
-    /** Debian's file says {@code daemonize yes}, which is refused, and its service then passes {@code --daemonize no}. */
+    /**
+     * Whether the command line overrides this inert setting, so that the file's value need not be valid. Debian's file
+     * says {@code daemonize yes}, which is refused, and its service passes {@code --daemonize no}.
+     */
     private boolean isOverruled(String name) {
         Setting<?> setting = config.find(name);
         return setting != null && setting.has(Setting.Trait.INERT) && options.contains(setting.name());

@@ -44,7 +44,7 @@ final class InertDeclarations {
         oneOf(names, choices, "argument(s) must be one of the following: " + choices.replace(" ", ", "), traits);
     }
 
-    /** As {@link #choice}, for a setting whose other values would be a false promise. */
+    /** As {@link #choice}, and refuses other values, which would promise something that this server does not do. */
     void only(String names, String choices, String reason, Setting.Trait... traits) {
         oneOf(names, choices, "must be '" + choices.replace(" ", "' or '") + "': " + reason, traits);
     }

@@ -111,7 +111,7 @@ public final class Log {
             cause.printStackTrace(new PrintWriter(trace));
             warning(message + ": " + trace.toString().stripTrailing());
         } catch (OutOfMemoryError e) {
-            // The caller is recovering from a failure, often this very one, and that matters more than the report.
+            // There is no memory even for the report. It is dropped, so that the caller can finish its recovery.
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.function.Function;
 
 /** One setting: its names, its syntax and its value. Once the server runs, only the engine thread uses it. */
 public final class Setting<T> {
-    /** What sets a setting apart from the usual one, which is one word that CONFIG SET can change. */
+    /** The ways in which a setting can differ from the usual kind: a single word that CONFIG SET can change. */
     public enum Trait {
         /** Can be set only at the start. */
         IMMUTABLE,

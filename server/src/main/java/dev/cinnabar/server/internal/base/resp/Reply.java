@@ -84,7 +84,7 @@ public abstract class Reply {
     /** Whether all that was written has fitted, and that many more bytes will. */
     public abstract boolean hasRoomFor(long bytes);
 
-    /** Whether the running command's reply did not fit, which {@link #rollBack} or {@link #abandon} must settle. */
+    /** Whether the running command's reply did not fit. The caller must then {@link #rollBack} or {@link #abandon}. */
     public boolean hasOverflowed() {
         return false;
     }

@@ -105,7 +105,7 @@ public final class RequestParser {
         return at;
     }
 
-    /** Takes a whole, well-formed argument of under 100 bytes, as nearly all are, with one load for its header. */
+    /** The fast path for a complete, well-formed argument of under 100 bytes. It reads the header with one load. */
     private static int shortBulk(byte[] input, int at, int limit, Args args) {
         if (limit - at < Long.BYTES) {
             return INCOMPLETE;

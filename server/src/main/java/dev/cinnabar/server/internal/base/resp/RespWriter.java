@@ -155,7 +155,7 @@ public final class RespWriter extends Reply {
             end = endLine(Doubles.write(value, buffer, end + 1));
             return;
         }
-        // The length comes first but is known last: guess that it has one digit.
+        // The length is written before the digits but known only after them, so assume that it has one digit.
         int digits = end + 4;
         int whole = (int) value;
         boolean small = whole > 0 && whole < EIGHT_DIGITS && whole == value;
@@ -288,7 +288,7 @@ public final class RespWriter extends Reply {
     @Override
     public boolean hasRoomFor(long bytes) {
         if (size() > MAX_IDLE_BYTES && size() + bytes > announcedBytes + MAX_IDLE_BYTES) {
-            // If so much output gets this client evicted, that must come before its command changes anything.
+            // This much output may get the client evicted. The listener is told now, before the command changes data.
             announcedBytes = size() + bytes;
             growthListener.accept(announcedBytes);
         }

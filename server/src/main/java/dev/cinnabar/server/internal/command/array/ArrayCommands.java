@@ -23,7 +23,7 @@ import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import org.jspecify.annotations.Nullable;
 
-/** The commands that change an array. It brings those that read one with it. */
+/** The commands that change an array. It also defines those that read one. */
 public final class ArrayCommands implements CommandFamily {
     private static final KeyEvent SET = KeyEvent.Kind.ARRAY.event("arset");
     private static final KeyEvent SET_MANY = KeyEvent.Kind.ARRAY.event("armset");

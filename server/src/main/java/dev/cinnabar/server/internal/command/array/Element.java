@@ -4,7 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
 import org.jspecify.annotations.Nullable;
 
-/** A view of one element, which is re-pointed from one to the next. It ends with any change to the array. */
+/** A view of one element, which is re-pointed from one to the next. Any change to the array invalidates it. */
 final class Element {
     /** What {@link #number} is for text that is not an integer in its shortest form. */
     static final long NOT_A_NUMBER = Long.MIN_VALUE;

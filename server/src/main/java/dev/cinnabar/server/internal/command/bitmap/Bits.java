@@ -9,7 +9,7 @@ import java.util.Arrays;
 
 /** Counts, finds, reads and writes bits in a byte string. Bit 0 is the highest bit of the first byte. */
 final class Bits {
-    /** So few that their ones fit an int. */
+    /** Small enough that the count of ones in a step fits an int. */
     private static final int WORDS_PER_STEP = 1 << 20;
 
     /**

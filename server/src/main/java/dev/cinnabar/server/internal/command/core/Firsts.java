@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Sorting of which only the beginning is wanted. Equal items stay in the order in which they were added. */
+/** A partial sort that keeps only the first N items. Equal items stay in the order in which they were added. */
 public final class Firsts<T> {
     private static final int MIN_PRESORTED = 32;
     private static final int MIN_RADIX_SORTED = 2048;
@@ -19,7 +19,10 @@ public final class Firsts<T> {
     private final List<T> best = new ArrayList<>();
     private @Nullable T worst;
 
-    /** An item must come before those of a higher {@code rank}. Items of one rank are left to {@code order}. */
+    /**
+     * Items are ordered by {@code rank} first, which must agree with {@code order}. Ties in rank are broken by
+     * {@code order}.
+     */
     public Firsts(long wanted, ToLongFunction<T> rank, Comparator<T> order, boolean reversed) {
         this.rank = reversed ? item -> ~rank.applyAsLong(item) : rank;
         this.wanted = wanted;
@@ -48,7 +51,7 @@ public final class Firsts<T> {
         return best;
     }
 
-    /** Sorts numbers that hold the top of a rank and a position, which spares most visits to the items themselves. */
+    /** Sorts longs that pack each item's rank and position, so that most comparisons need not touch the items. */
     private void sortByRank() {
         List<T> items = List.copyOf(best);
         long positionBits = -1L >>> Long.numberOfLeadingZeros(items.size());

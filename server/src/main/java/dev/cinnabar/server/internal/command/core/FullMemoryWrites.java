@@ -14,7 +14,7 @@ import dev.cinnabar.server.internal.base.error.Errors;
 public final class FullMemoryWrites {
     private FullMemoryWrites() {}
 
-    /** How much the data may still grow. What a primary or the log has accepted is not held back. */
+    /** How much the data may still grow. Commands from a primary or the log have no such limit. */
     public static long bytesLeft(Session client) {
         return client.keyspace().isReplaying()
                 ? Long.MAX_VALUE
@@ -23,7 +23,8 @@ public final class FullMemoryWrites {
 
     /** Refuses a write that would add about that much. */
     public static void require(Session client, long bytes) {
-        // The gate is off while the data is far below its share, but one script can cover that distance.
+        // The memory gate is off while the data is far below its limit. A script is checked anyway, as it can reach the
+        // limit within one request.
         if (client.caller() == null && client.engine().admission().gate(Gate.Stage.MEMORY) == null) {
             return;
         }
@@ -34,7 +35,7 @@ public final class FullMemoryWrites {
         MemoryBudget.Account memory = client.engine().memory();
         if (client.keyspace().usedBytes() > memory.limit(Share.DATA)
                 && !client.keyspace().isReplaying()) {
-            // What these writes free counts as gone, but stays in the heap until it is compacted.
+            // Memory that these writes free is no longer counted, but stays in the heap until compaction.
             Heap.require(memory.requestBytes() / 4);
         }
     }

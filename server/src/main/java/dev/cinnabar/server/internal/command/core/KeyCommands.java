@@ -190,7 +190,7 @@ public final class KeyCommands implements CommandFamily {
     private static @Nullable Bytes randomKey(Database db) {
         for (int tries = 1; ; tries++) {
             Entry entry = db.randomKey();
-            // Where expired keys may not be deleted, all keys might be such.
+            // A server that only hides expired keys may have no live key at all, so it stops after some tries.
             boolean givesUp = tries >= RANDOM_KEY_TRIES && db.keyspace().expiry() == Keyspace.Expiry.HIDE;
             if (entry == null || givesUp || db.survives(entry, false)) {
                 return entry == null ? null : entry.key();

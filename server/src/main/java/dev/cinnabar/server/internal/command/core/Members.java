@@ -75,7 +75,7 @@ final class Members {
         };
     }
 
-    /** Writes each member that the cursor has left. */
+    /** Writes the cursor's remaining members. */
     static void list(Cursor cursor, Reply reply) {
         while (cursor.next()) {
             reply.bulk(cursor.member());

@@ -9,19 +9,21 @@ import java.util.stream.IntStream;
 
 /** For a command that adds or removes several elements, and must not run out of memory between two of them. */
 public final class PartialWrites {
-    /** A request of this size cannot matter to a heap that the data's budget keeps from filling. */
+    /** A request up to this size is not checked: the memory budget always leaves the heap that much room. */
     private static final int SMALL_BYTES = 16 * 1024;
 
     private PartialWrites() {}
 
-    /** Refuses a request that reaches its {@code second} element, unless the heap has room for all of them. */
+    /** Refuses a request with several elements, before it changes anything, unless the heap has room for all. */
     public static void prevent(Session client, Args args, int second) {
         if (args.count() > second && (args.wire().length() == 0 || args.wire().length() > SMALL_BYTES)) {
             prevent(client, args.payloadBytes() + (long) Args.VIEW_BYTES * args.count());
         }
     }
 
-    /** The collector may give a large array twice its size. What a primary or the log has accepted is tried regardless. */
+    /**
+     * Allows for a large array taking twice its size in the heap. Commands from a primary or the log are not refused.
+     */
     static void prevent(Session client, long bytes) {
         if (!client.keyspace().isReplaying()) {
             Heap.require(2 * bytes);

@@ -90,7 +90,7 @@ public final class SetAlgebraCommands implements CommandFamily {
                 });
     }
 
-    /** One source answers for its own members, and only those of the others need remembering. */
+    /** Visits the union. One source is visited as it is, and only the others' members are kept to find duplicates. */
     private static void unite(List<@Nullable KeyedValue> sources, Consumer<Bytes> result) {
         List<KeyedValue> others = new ArrayList<>();
         for (KeyedValue source : sources) {

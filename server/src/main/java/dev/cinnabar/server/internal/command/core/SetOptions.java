@@ -30,7 +30,7 @@ final class SetOptions {
     private Deadlines.@Nullable Form form;
     private int amountIndex;
 
-    /** Goes back to no options. One instance serves all commands, so that SET allocates nothing. */
+    /** Resets the options. One instance serves all commands, so that SET allocates nothing. */
     SetOptions none() {
         ifAbsent = false;
         ifPresent = false;
@@ -66,7 +66,7 @@ final class SetOptions {
             } else if (command == Of.SET && comparison == null && Comparison.of(args.at(i)) != null) {
                 comparison = Comparison.of(args.at(i));
                 operandIndex = ++i;
-                args.at(operandIndex); // it must be there
+                args.at(operandIndex); // throws if the operand is missing
             } else if (command == Of.GETEX && args.is(i, "persist")) {
                 persist = true;
             } else {

@@ -169,7 +169,7 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 return;
             }
             List<Input> inputs = inputs();
-            // Only the second is asked beforehand, as reading the others' scores tells the same.
+            // The cursor filters by the second input only. Looking up the other inputs' scores filters by them anyway.
             List<KeyedValue> second = inputs.size() == 1 ? List.of() : List.of(inputs.get(1).members);
             for (Cursor cursor = inputs.get(0).members.select(second, true); cursor.next(); ) {
                 double total = defined(weighted(cursor.score(), inputs.get(0)));

@@ -107,7 +107,7 @@ public final class SortedSetCommands implements CommandFamily {
     private static void add(Session client, Args args, Reply reply, AddOptions options) {
         double firstScore = args.doubleAt(options.firstScore);
         for (int i = options.firstScore + 2; i < args.count(); i += 2) {
-            args.doubleAt(i); // all or nothing
+            args.doubleAt(i); // checks every score before any is stored
         }
         PartialWrites.prevent(client, args, options.firstScore + 2);
         SortedSetValue set = SortedSetValue.of(client.db().write(args.at(1), ValueType.ZSET));

@@ -93,7 +93,7 @@ public final class TransactionCommands implements CommandFamily {
         }
     }
 
-    /** A transaction that the heap cannot take fails as a whole, not in the middle. */
+    /** Refuses a transaction before it starts if the heap has no room for it, so that it cannot fail halfway. */
     private static void requireRoom(Session client) {
         Transaction transaction = client.transaction();
         if (client.isJournalled()) {

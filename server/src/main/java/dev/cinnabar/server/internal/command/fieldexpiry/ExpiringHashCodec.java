@@ -87,7 +87,7 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
         return (LargeCollection) requireNonNull(entry.large());
     }
 
-    /** Redis counts deadlines from an earliest one. With 1 for that, each stands for itself. */
+    /** Redis stores deadlines relative to a base. With a base of 1, the stored numbers equal the deadlines. */
     private void writeHead(Entry entry, RdbOutput out) {
         if (writesForRedis) {
             out.writeLong(1);

@@ -284,7 +284,8 @@ public final class FieldExpiryCommands implements CommandFamily {
                 hash.put(args.at(end), args.at(end + 1), options.untimed ? HashValue.KEEP : deadline);
             }
         } finally {
-            // If another thread took the room that was found, the journal gets only the fields that were set.
+            // If memory ran out after all, because another thread took it, only the fields that were set are
+            // journalled.
             if (end > options.first) {
                 reportSet(client, args, end, hash, deadline, options);
             }
@@ -313,7 +314,10 @@ public final class FieldExpiryCommands implements CommandFamily {
         }
     }
 
-    /** Subscribers hear of the fields as set and then removed, though all that happens is that old ones go. */
+    /**
+     * Sets fields with a deadline in the past, which only deletes their old values. Subscribers are told that the
+     * fields were set and then removed.
+     */
     private static void setExpired(
             Session client, Args args, @Nullable HashValue hash, long deadline, FieldOptions options) {
         Database db = client.db();

@@ -19,7 +19,7 @@ interface FieldSyntax {
     /** Checks a request that has only a key and fields, such as HTTL's. */
     void checkFields(Session client, Args args, String command);
 
-    /** Reads HEXPIRE or one of its kin. */
+    /** Reads HEXPIRE, HPEXPIRE, HEXPIREAT or HPEXPIREAT. */
     FieldOptions expiry(Session client, Args args, Deadlines.Form form, String command);
 
     /** Reads HSETEX, or if not {@code setting} HGETEX. */

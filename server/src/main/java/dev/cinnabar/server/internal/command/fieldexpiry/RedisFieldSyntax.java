@@ -123,7 +123,7 @@ final class RedisFieldSyntax implements FieldSyntax {
         }
         options.form = form;
         options.amountAt = at;
-        // The log, or a primary, may have taken a later one under Valkey's rules.
+        // A replayed command may have a later deadline, if it was first accepted under Valkey's rules.
         if (options.deadline(client, args, command) > LATEST_DEADLINE
                 && !client.keyspace().isReplaying()) {
             throw Errors.invalidExpireTime(command);

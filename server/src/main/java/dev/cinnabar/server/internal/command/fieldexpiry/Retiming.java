@@ -12,7 +12,9 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One command's giving of one deadline, or of none, to fields of a hash. The journal gets just what changed. */
+/**
+ * Sets or removes the deadline of some fields of a hash, for one command. Only the fields that changed are journalled.
+ */
 final class Retiming {
     static final KeyEvent EXPIRE = KeyEvent.Kind.HASH.event("hexpire");
 
@@ -53,7 +55,7 @@ final class Retiming {
         changed.add(field);
     }
 
-    /** What subscribers are told. */
+    /** The keyspace notification for this change. */
     KeyEvent event() {
         if (deletes) {
             return client.engine().dialect().pastDeadlineIsDeletion()

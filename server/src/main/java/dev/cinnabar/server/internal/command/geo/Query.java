@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The arguments of a search, in any of its six spellings. */
+/** The arguments of GEOSEARCH, GEOSEARCHSTORE and the four GEORADIUS commands. */
 final class Query {
     enum Form {
         RADIUS,

@@ -65,7 +65,7 @@ final class Search {
         }
         long wrap = (CELLS >> shift) - 1;
         for (int[] step : NEIGHBOURS) {
-            // In a grid of two by two, both ways lead to the same cell.
+            // A grid of two by two wraps around, so a step left and a step right would visit the same cell twice.
             if (wrap > 1 || (step[0] >= 0 && step[1] >= 0)) {
                 visit(((column >> shift) + step[0]) & wrap, ((row >> shift) + step[1]) & wrap, shift);
             }

@@ -76,7 +76,7 @@ final class Counter {
     }
 
     private boolean raiseDense(int index, int rank) {
-        // The two bytes that end with the register's last bit: the next two might lie past the string.
+        // Reads the two bytes that end with the register's last bit. Reading forwards could pass the string's end.
         int lastBit = index * 6 + 5;
         int at = entry.offset() + HEADER_BYTES + (lastBit >> 3) - 1;
         int shift = (lastBit & 7) + 3;

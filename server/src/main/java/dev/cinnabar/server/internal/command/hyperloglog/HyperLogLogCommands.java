@@ -71,7 +71,8 @@ public final class HyperLogLogCommands implements CommandFamily {
         Entry entry = existing == null ? Counter.create(client.db(), args.at(1)) : existing;
         Counter counter = new Counter(entry);
         int changes = existing == null ? 1 : 0;
-        // Corruption in the sparse form may show only after some elements are in, and growing it may fail.
+        // Keeps a copy to restore, because adding to the sparse form can fail after some elements are in: it may be
+        // corrupt, or have no room to grow.
         Bytes before = existing != null && args.count() > 3 && !counter.isDense()
                 ? entry.value().copy()
                 : null;

@@ -86,7 +86,7 @@ final class Registers {
     }
 
     long estimate() {
-        // Four tallies, because neighbours are often equal and one counter would make each wait for the last.
+        // Neighbouring registers are often equal. With four histograms, their increments need not wait for each other.
         int[] tallies = new int[4 * RANKS];
         int emptyWords = 0;
         for (int group = 0; group < COUNT / 8; group++) {

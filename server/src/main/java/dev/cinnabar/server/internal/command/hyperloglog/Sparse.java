@@ -46,7 +46,8 @@ final class Sparse {
     static long longRuns(long word, long earlierLongRuns) {
         long candidates = (word >>> 6) & (~word >>> 7) & LOW_BITS & ~(earlierLongRuns >>> 56);
         long starts = candidates & ~(candidates << 8);
-        // In a row of candidates every other one is a second byte. Rows of over two are rare.
+        // In a run of bytes that look like the start of a two-byte code, every other one is really a second byte. Runs
+        // of more than two are rare.
         while ((candidates & ~starts & (starts << 16)) != 0) {
             starts |= candidates & (starts << 16);
         }

@@ -140,7 +140,7 @@ public final class SortCommands implements CommandFamily {
 
     private void store(Session client, Bytes target, List<Bytes> elements, SortOptions options, Reply reply) {
         Database db = client.db();
-        // A pattern may name the target, so all is read before that changes.
+        // A GET pattern may refer to the destination, so all values are read before it is replaced.
         List<Bytes> values = new ArrayList<>();
         Heap.Tally copies = new Heap.Tally();
         for (Bytes element : elements) {
@@ -163,7 +163,7 @@ public final class SortCommands implements CommandFamily {
         reply.integer(values.size());
     }
 
-    /** Each make of server orders elements with equal texts in its own way, so the journal gets the result. */
+    /** Redis, Valkey and this server order ties differently, so the result is journalled instead of the command. */
     private void replicateTies(Session client, Bytes target, List<Bytes> values, long bytes) {
         if (client.kind() == Session.Kind.PRIMARY && !hasWarnedOfTies) {
             hasWarnedOfTies = true;
@@ -190,7 +190,8 @@ public final class SortCommands implements CommandFamily {
         long from = Math.min(options.offset, size);
         long count = options.count < 0 ? size - from : Math.min(options.count, size - from);
         if (options.unsorted && isSet && (options.target != null || !client.mayBlock())) {
-            // A set's own order differs between servers, and what is stored, or a script sees, must not.
+            // A set's order differs between servers. A result that is stored or that a script sees must not, so it is
+            // sorted.
             options.unsorted = false;
             options.alphabetical = true;
             options.by = null;

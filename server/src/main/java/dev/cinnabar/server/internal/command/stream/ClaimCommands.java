@@ -183,7 +183,7 @@ final class ClaimCommands {
 
     private static void claimFrom(
             Session client, StreamId start, long limit, Claim claim, Delivery delivery, Reply reply) {
-        // The reply begins with where the search ended, so the search comes first.
+        // The reply starts with the next cursor, so the entries are found first and written afterwards.
         EntryCursor cursor = delivery.stream.cursor();
         List<StreamId> idle = new ArrayList<>();
         List<StreamId> deleted = new ArrayList<>();

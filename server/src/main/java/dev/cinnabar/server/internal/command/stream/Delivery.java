@@ -9,8 +9,8 @@ import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import java.util.List;
 
 /**
- * One command's handing of entries to one consumer. Its outcome depends on the time, so the journal gets an XCLAIM that
- * states the outcome for each entry.
+ * Delivers entries to one consumer, for one command. The outcome depends on the time, so each entry is journalled as an
+ * XCLAIM that states it.
  */
 final class Delivery {
     static final KeyEvent NEW_CONSUMER = KeyEvent.Kind.STREAM.event("xgroup-createconsumer");

@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.command.stream;
 
 import dev.cinnabar.server.internal.base.resp.Reply;
 
-/** Steps through a stream's entries in either direction. It ends with any change to them. */
+/** Steps through a stream's entries in either direction. Any change to the entries invalidates it. */
 final class EntryCursor {
     private final Entries entries;
     private final byte[] idText = new byte[StreamId.MAX_TEXT_LENGTH];

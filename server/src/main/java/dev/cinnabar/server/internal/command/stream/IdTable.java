@@ -96,7 +96,7 @@ final class IdTable {
         return low;
     }
 
-    /** A position in the table. It ends when a row is added or removed through another. */
+    /** A position in the table. Adding or removing a row through another position invalidates it. */
     final class Row {
         private int index;
         /** In cells from the page's start. */

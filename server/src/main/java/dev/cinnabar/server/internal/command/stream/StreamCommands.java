@@ -28,7 +28,7 @@ import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Adding, listing and trimming a stream's entries. It brings the other stream commands with it. */
+/** Adding, listing and trimming a stream's entries. It also defines the other families of stream commands. */
 public final class StreamCommands implements CommandFamily {
     private static final String TRIM_USAGE = "(MAXLEN|MINID) [=|~] <threshold> [LIMIT <count:int>]";
 

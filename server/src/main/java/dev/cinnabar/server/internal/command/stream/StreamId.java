@@ -157,7 +157,7 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
         return new Bytes(text, 0, writeUnsigned(sequence, text, dash + 1));
     }
 
-    // A record's own equals is linked through a bootstrap method, which costs tens of milliseconds in a cold JVM.
+    // Written by hand, because a record's generated equals takes tens of milliseconds to link in a cold JVM.
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof StreamId that && millis == that.millis && sequence == that.sequence;

@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The users of a server, and the gate that holds clients to their rights. It is off while nobody is restricted. */
+/** The users of a server, and the gate that enforces their permissions. The gate is off while no user is restricted. */
 public final class Acl implements Authentication.Policy, Gate {
     static final String DEFAULT_USER = "default";
 
@@ -110,7 +110,7 @@ public final class Acl implements Authentication.Policy, Gate {
         return false;
     }
 
-    /** Judges a request in the database that it would run in, which a queued SELECT may have changed. */
+    /** Checks a request against the database that it would run in, which a queued SELECT may have changed. */
     private static @Nullable Denial judge(User user, Session session, Command command, Args args) {
         int selected = session.isExecuting() ? -1 : session.transaction().selectedDatabase();
         return user.judge(command, args, selected < 0 ? session.databaseIndex() : selected);
@@ -137,7 +137,7 @@ public final class Acl implements Authentication.Policy, Gate {
         return new User(name, engine, () -> channelDefault.get() == ChannelDefault.ALLCHANNELS);
     }
 
-    /** The default user when no rule describes it: all-powerful, behind {@code requirepass}. */
+    /** The default user when no rule describes it: it may do everything, and its password is {@code requirepass}. */
     User plainDefaultUser() {
         User user = newUser(DEFAULT_USER);
         user.enableAll();

@@ -23,7 +23,9 @@ record Denial(Reason reason, int index) implements Comparable<Denial> {
         CHANNEL
     }
 
-    /** Of the denials of several selectors, the one that came latest tells the most. */
+    /**
+     * When several selectors refuse a request, picks the denial from the latest check, which is the most informative.
+     */
     @Override
     public int compareTo(Denial other) {
         return reason == other.reason ? Integer.compare(index, other.index) : reason.compareTo(other.reason);

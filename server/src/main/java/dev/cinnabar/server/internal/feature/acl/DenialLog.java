@@ -63,7 +63,7 @@ final class DenialLog {
         }
     }
 
-    /** The client chooses these texts, and the log outlasts it. */
+    /** Shortens a text that the client chose, since the log keeps it after the client has gone. */
     private static String clip(String text) {
         return text.substring(0, Math.min(text.length(), MAX_TEXT_LENGTH));
     }

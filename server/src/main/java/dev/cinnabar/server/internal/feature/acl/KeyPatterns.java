@@ -23,7 +23,7 @@ final class KeyPatterns implements KeySpec.Visitor {
     private final List<Grant> grants = new ArrayList<>();
     private boolean all;
 
-    // The request that is being checked. A visitor made for each would be garbage on every command.
+    // The request that is being checked. It is kept in fields, so that no visitor is allocated for each command.
     private @Nullable Args request;
     private int denied;
 

@@ -157,7 +157,7 @@ final class Selector {
         for (int at : Needs.databaseArguments(command, args)) {
             Bytes text = args.at(at);
             long index = Numbers.parseOrSmallest(text.array(), text.offset(), text.length());
-            // One that does not exist is left to the command's own error.
+            // A database that does not exist is not denied here; the command reports it.
             if (index >= 0 && index < count && !permitsDatabase((int) index)) {
                 return new Denial(Denial.Reason.DATABASE, at);
             }

@@ -32,7 +32,7 @@ final class User {
 
     private boolean enabled;
     private boolean anyPassword;
-    /** It is only shown: payloads are always checked. */
+    /** Shown in ACL LIST, and has no other effect: payloads are always checked. */
     private String payloadFlag = "sanitize-payload";
 
     User(String name, Engine engine, BooleanSupplier startsWithAllChannels) {
@@ -42,7 +42,7 @@ final class User {
         selectors.add(newSelector());
     }
 
-    /** For changing, so that a faulty rule leaves this user as it was. */
+    /** A copy to apply new rules to, so that a faulty rule leaves this user unchanged. */
     User copy() {
         User copy = new User(name, engine, startsWithAllChannels);
         copy.enabled = enabled;

@@ -124,7 +124,7 @@ final class UserFiles {
             try {
                 user.apply(rule);
             } catch (Rules.Fault fault) {
-                // Any other rule may be a password, or a mistyped one.
+                // The error quotes only rules about commands. Any other rule may be a password, perhaps a mistyped one.
                 boolean shown = rule.startsWith("+") || rule.startsWith("-");
                 throw new Rules.Fault(
                         (shown ? "Error in applying operation '" + Rules.readable(rule) + "'" : "Error in a rule")

@@ -23,7 +23,7 @@ public final class MemoryCommands implements CommandFamily {
 
     public MemoryCommands(Engine engine, MemoryLimit limit) {
         this.limit = limit;
-        // redis-cli --stat takes the first text that matches used_memory, even if that begins a longer name.
+        // These fields go first, because redis-cli --stat reads the first field whose name starts with used_memory.
         engine.info().addFirst(Info.Section.MEMORY, new MemoryInfo(limit)::describe);
     }
 

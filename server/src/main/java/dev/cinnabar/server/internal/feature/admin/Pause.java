@@ -26,7 +26,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** Holds requests back, for CLIENT PAUSE and for whatever else needs the data to stand still. Keys do not expire meanwhile. */
+/**
+ * Holds requests back, for CLIENT PAUSE and for other work that needs the data unchanged. Keys do not expire meanwhile.
+ */
 public final class Pause implements CommandFamily, Gate {
     /** Each reason has its own pause, which ends by itself. */
     public enum Reason {

@@ -52,7 +52,7 @@ public final class ServerCommands implements CommandFamily {
 
     private void draw(Session client, Args args, Reply reply) {
         if (args.count() >= 3 && args.is(1, "version")) {
-            args.longAt(2); // every version draws the same
+            args.longAt(2); // only checked: VERSION does not change the output
         }
         StringBuilder picture = new StringBuilder();
         for (int row = -CRYSTAL_RADIUS; row <= CRYSTAL_RADIUS; row++) {

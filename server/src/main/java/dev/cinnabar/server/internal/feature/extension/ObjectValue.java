@@ -26,7 +26,7 @@ final class ObjectValue<V> extends LargeValue {
         }
     }
 
-    /** A flush and a failed load drop whole databases unseen, which a snapshot may still read. Only the collector knows the end. */
+    /** A flush or a failed load drops values without visiting them, and a snapshot may still read them. So they are closed once collected. */
     private static void closeAfter(Object holder, AutoCloseable resource) {
         Closer.CLEANER.register(holder, () -> {
             try {

@@ -19,7 +19,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The failures in force. Its gate is on only while there are some. Delays take real time, as clients' time-outs do. */
+/** The injected faults. The gate is on only while there are some. Delays take real time, as clients' time-outs do. */
 public final class Faults implements Gate {
     private static final class Active {
         final FaultRule rule;
@@ -91,7 +91,10 @@ public final class Faults implements Gate {
         }
     }
 
-    /** Uses up one hit of the first rule that applies. A command that is only queued has no "after". */
+    /**
+     * Uses up one hit of the first rule that applies. A rule that strikes after the effect skips a command that is only
+     * queued.
+     */
     private @Nullable FaultRule take(Command command, boolean queued) {
         for (int i = 0; i < rules.size(); i++) {
             Active active = rules.get(i);

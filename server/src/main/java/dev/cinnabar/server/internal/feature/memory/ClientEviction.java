@@ -12,8 +12,8 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Closes the clients that take the most memory when all together hold more than {@code maxmemory-clients}, or whatever
- * that says, more than their share of the heap. They are counted about once a tick, and sooner if they grow fast.
+ * Disconnects the clients that take the most memory, when all together hold more than {@code maxmemory-clients} or more
+ * than their share of the heap. Their memory is added up about once a tick, and sooner if it grows fast.
  */
 public final class ClientEviction {
 

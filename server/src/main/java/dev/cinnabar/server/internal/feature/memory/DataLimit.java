@@ -38,7 +38,7 @@ final class DataLimit {
         }
         if (crowdedAt != Long.MAX_VALUE && System.nanoTime() - crowdedSince > RETRY_NANOS) {
             crowdedSince = System.nanoTime();
-            // Only a server that is at the limit is worth another look at the heap.
+            // Measuring the heap is costly, so it is measured again only while the data is still near the limit.
             crowdedAt = used > crowdedAt - stepBytes && Heap.isCrowded() ? crowdedAt : Long.MAX_VALUE;
         }
         return Math.min(crowdedAt, share);

@@ -18,7 +18,7 @@ final class Evictor {
     /** The keys for several choices are sampled together, so that their cache misses overlap. */
     private static final int CHOICES_PER_SAMPLE = 4;
 
-    /** So many good candidates stay in the pool, to stand in for a sample that happens to have none. */
+    /** This many good candidates stay in the pool, in case a later sample has none. */
     private static final int RESERVE = 8;
 
     private record Candidate(int database, Bytes key, long urgency) {}
@@ -35,14 +35,15 @@ final class Evictor {
         this.keyspace = keyspace;
     }
 
-    /** Urgencies of different policies cannot be compared. */
+    /** Empties the pool, because urgencies under different policies cannot be compared. */
     void forget() {
         pool.clear();
     }
 
     /** Returns false if the policy allows no key to go. */
     boolean evictOne(Policy policy, int samples) {
-        // Urgencies are coarse. While enough are as high as the best was, more samples would add little.
+        // Urgencies are coarse. While the pool has enough candidates as urgent as the last sample's best, sampling
+        // again would gain little.
         if ((choicesUntilSample-- > 0 || urgencyAfter(RESERVE) >= sampledUrgency) && evictFromPool(policy)) {
             return true;
         }
@@ -91,7 +92,7 @@ final class Evictor {
         while (!pool.isEmpty()) {
             Candidate candidate = pool.remove(pool.size() - 1);
             Entry entry = keyspace.database(candidate.database).inspect(candidate.key);
-            // A key that was used since it was sampled has earned its place again.
+            // A key that has been used since it was sampled is less urgent now, and is kept.
             if (entry != null
                     && (entry.expires() || !policy.onlyExpiring)
                     && policy.urgency(entry) >= candidate.urgency) {

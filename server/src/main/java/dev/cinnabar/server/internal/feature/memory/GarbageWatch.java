@@ -4,9 +4,10 @@ import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.engine.Engine;
 
 /**
- * Has the heap of a server that runs alone collected, and so shrunk, when much of it is dead. G1 goes by the size of the
- * heap instead of the data's, so a short queue or a flushed database would keep hundreds of megabytes resident. It has a
- * thread of its own, because the first use of the JVM's management beans takes tens of milliseconds.
+ * Triggers a collection, which also shrinks the heap, when much of a standalone server's heap is garbage. G1 schedules
+ * collections by the heap's size and not the data's, so a short queue or a flushed database would otherwise keep
+ * hundreds of megabytes resident. It runs on its own thread, because the first use of the JVM's management beans takes
+ * tens of milliseconds.
  */
 public final class GarbageWatch {
     private static final long MIN_GARBAGE_BYTES = 96 << 20;
@@ -29,7 +30,7 @@ public final class GarbageWatch {
         thread.setDaemon(true);
         engine.scheduler()
                 .everyTick(() -> watch.publishedDataBytes = engine.keyspace().reservedBytes());
-        // The data is not known while it loads.
+        // The thread starts after loading, when the data's size is known.
         engine.scheduler().post(() -> {
             watch.publishedDataBytes = engine.keyspace().reservedBytes();
             thread.start();
@@ -52,7 +53,7 @@ public final class GarbageWatch {
         long tolerated = dataBytes + Math.max(MIN_GARBAGE_BYTES, (dataBytes + otherBytes) / 2);
         long held = Heap.usedBytes();
         if (held - otherBytes > tolerated) {
-            held = Heap.longLivedBytes(); // dearer to ask, but young garbage goes by itself
+            held = Heap.longLivedBytes(); // slower to read, but leaves out young garbage
         }
         peakDataBytes = Math.max(peakDataBytes, dataBytes);
         if (Math.max(held - otherBytes, peakDataBytes) > tolerated) {

@@ -95,7 +95,8 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         }
         boolean full;
         if (keyspace.expiry() != Keyspace.Expiry.DELETE) {
-            // A replica, a paused server and one that imports may not evict. Only the last is held to maxmemory.
+            // A replica, a paused server and an importing server may not evict. Of these, only the importing one
+            // refuses writes past maxmemory.
             full = used > heapLimit || engine.admission().gate(Gate.Stage.IMPORT) != null;
         } else if (engine.dispatcher().currentSession() != null) {
             full = !canEvict(); // a script must not see keys vanish
@@ -119,7 +120,10 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         return keyspace.expiry() == Keyspace.Expiry.DELETE && evictUntil(stopAt) && keyspace.usedBytes() > limit();
     }
 
-    /** A burst of writes that move their values can make waste faster than the time between requests removes it. */
+    /**
+     * Compacts during a command, because a burst of writes can waste space faster than the background compaction frees
+     * it.
+     */
     private void compactIfPressed() {
         if (keyspace.reservedBytes() > heapLimit) {
             keyspace.compactSome();
@@ -150,7 +154,10 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         warnedOf = wanted;
     }
 
-    /** The OOM error keeps the text that clients know, which blames {@code maxmemory} even where the heap is the cause. */
+    /**
+     * Logs why writes are refused. The OOM error keeps Redis's text, which blames {@code maxmemory} even if the heap is
+     * the cause.
+     */
     private void explainRefusals() {
         long failures = engine.dispatcher().memoryFailures();
         boolean refused = failures != seenFailures;
@@ -233,7 +240,8 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
     /** Adds the limits to the Memory section of INFO. */
     public void describe(Info.Fields fields) {
         fields.add("used_memory_peak_time", peakAt / 1000);
-        // Monitors divide used_memory by this, so it is the limit that applies. Zero still means that none was set.
+        // Monitoring tools divide used_memory by this, so it shows the limit that applies. Zero still means that none
+        // is set.
         fields.addBytes("maxmemory", Math.min(maxMemory.get(), heapLimit));
         fields.add("maxmemory_policy", policy.text());
         fields.addBytes("maxmemory_heap", heapLimit);

@@ -63,9 +63,9 @@ final class AppendLog implements LogWriter.Owner {
     private long baseBytes;
     private long closedBytes;
     private long bytesAfterRewrite;
-    /** Counts events whose order decides whether the log or the RDB file is newer. */
+    /** A logical clock, which tells whether the log or the RDB file has the newer data. */
     private long moments;
-    /** The last moment whose data the log on disk is known to have. */
+    /** The latest value of {@link #moments} whose data the log on disk is known to have. */
     private long loggedMoment;
 
     AppendLog(
@@ -156,7 +156,9 @@ final class AppendLog implements LogWriter.Owner {
         }
     }
 
-    /** Keeps the files as they are until {@link #dataReplaced}: they hold better data than the server does. */
+    /**
+     * Leaves the files untouched until {@link #dataReplaced}, because they hold complete data and the server does not.
+     */
     void freezeFiles() {
         filesAreFrozen = true;
         if (isStarting()) {
@@ -248,12 +250,12 @@ final class AppendLog implements LogWriter.Owner {
         }
     }
 
-    /** Names the present instant, for {@link #savedAt}. */
+    /** Returns a mark for the present instant, to pass to {@link #savedAt}. */
     long moment() {
         return ++moments;
     }
 
-    /** Notes that the RDB file now shows a moment, so that a start will load the newer of the two. */
+    /** Records the moment that the RDB file shows, so that a restart loads the newer of the file and the log. */
     void savedAt(long moment) {
         try {
             if (state == State.ON || loggedMoment >= moment) {

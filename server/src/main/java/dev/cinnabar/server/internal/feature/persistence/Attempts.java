@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.feature.persistence;
 
 import java.util.concurrent.TimeUnit;
 
-/** The record of one kind of background job, for INFO and for waiting longer after each failure. */
+/** The runs and failures of one kind of background job, for INFO and for backing off after a failure. */
 final class Attempts {
     private long startedAt;
     private long endedAt;

@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.feature.persistence;
 
 import java.io.IOException;
 
-/** Something done to files. */
+/** An action that may throw {@link IOException}. */
 interface FileWork {
     void run() throws IOException;
 }

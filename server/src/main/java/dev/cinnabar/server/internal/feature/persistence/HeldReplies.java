@@ -27,7 +27,10 @@ final class HeldReplies {
         clients.merge(client, mayHaveWritten, Boolean::logicalOr);
     }
 
-    /** Unless the log {@code hasStarted}, a write can be neither confirmed nor denied, so its client is disconnected. */
+    /**
+     * Sends the held replies. If the log has not started, a client that may have written is disconnected instead, as
+     * its write may or may not last.
+     */
     void release(boolean hasStarted) {
         if (clients.isEmpty()) {
             return;

@@ -30,7 +30,7 @@ final class KnownFiles {
     /** A file that this server has written or loaded. */
     private static final String OWN = "own ";
 
-    /** A file that a start has passed over, and that a save must set aside. */
+    /** A file that was not loaded at the start. A save renames it instead of overwriting it. */
     private static final String KEPT = "kept ";
 
     private final Folder folder;
@@ -62,7 +62,7 @@ final class KnownFiles {
         note(OWN, file);
     }
 
-    /** Notes that the log goes before the file, which may hold other data. */
+    /** Records that the log was loaded instead of this file, which may hold other data and must not be overwritten. */
     synchronized void keep(Path file) throws IOException {
         note(KEPT, file);
     }

@@ -27,7 +27,7 @@ final class LogChecksum {
         line[LINE_BYTES - 1] = '\n';
     }
 
-    /** Whether these bytes are meant for a checksum's line, even if one of them is damaged. */
+    /** Whether these bytes look like a checksum line, even with one damaged byte. */
     static boolean resemblesLine(byte[] array, int start, int end) {
         int same = 0;
         for (int i = 0; i < PREFIX.length && start + i < end; i++) {

@@ -27,7 +27,10 @@ final class LogFile implements Closeable {
     private static final int JOINED_BYTES = 16 * 1024;
 
     private final FileChannel channel;
-    /** In-process callers append too. An interrupt would close the channel under them, but this kind of stream ignores it. */
+    /**
+     * Appends go through this stream, because an interrupt of an in-process caller would close a channel but not a
+     * stream.
+     */
     private final OutputStream appender;
 
     private final FileStore disk;
@@ -54,7 +57,10 @@ final class LogFile implements Closeable {
         }
     }
 
-    /** Makes a file that starts with a checksum and is on disk, so that one which has been emptied can be told from it. */
+    /**
+     * Creates and syncs a file that starts with a checksum line, so that it can be told from a file that was truncated
+     * to nothing.
+     */
     static LogFile create(Path path) throws IOException {
         Files.deleteIfExists(path);
         LogFile file = new LogFile(path);
@@ -129,7 +135,7 @@ final class LogFile implements Closeable {
         return true;
     }
 
-    /** Tries to get rid of the {@link #obstacle}, and looks out for a new one. Returns whether all is written. */
+    /** Retries what failed, and updates the {@link #obstacle}. Returns whether everything is written. */
     boolean review() {
         writeFailure = unwritten.isEmpty() ? null : cutTornTail();
         while (writeFailure == null && !unwritten.isEmpty() && write(unwritten.element())) {
@@ -171,7 +177,10 @@ final class LogFile implements Closeable {
         }
     }
 
-    /** A write can be refused cleanly only before it runs, so refusing starts while there is still a little room. */
+    /**
+     * Checks the free disk space. A write can be refused cleanly only before it runs, so refusals start while a little
+     * is left.
+     */
     private void checkRoom() {
         try {
             long total = disk.getTotalSpace(); // zero where the file system does not tell

@@ -56,7 +56,8 @@ final class LogFolder {
             requireComplete(manifest);
             return manifest;
         }
-        // With the next manifest there, a crash came while the first log was being put in place.
+        // Log files without a manifest are an error, unless a pending manifest shows that a crash interrupted the first
+        // log's creation.
         if (!Folder.holds(nextManifestFile()) && Folder.list(path()).stream().anyMatch(file -> sequenceOf(file) >= 0)) {
             throw new IOException(manifestFile() + " is missing, but the log's other files are there");
         }
@@ -81,7 +82,7 @@ final class LogFolder {
         }
     }
 
-    /** A number that no file has, and that none had which may still be waiting to be deleted. */
+    /** A sequence number that is new: no file has it, not even one that is waiting to be deleted. */
     long nextSequence(Manifest current) throws IOException {
         for (Path file : Folder.list(path())) {
             sequence = Math.max(sequence, sequenceOf(file));

@@ -20,7 +20,7 @@ final class LogReader {
     private static final int MAX_BUFFER_BYTES = Integer.MAX_VALUE - 1024;
     private static final int MAX_TAIL_PROBES = 8;
 
-    /** Something that no crash can have caused. */
+    /** Damage of a kind that a crash cannot cause. */
     static final class Damage extends Exception {
         private static final long serialVersionUID = 1;
         final long offset;
@@ -201,7 +201,10 @@ final class LogReader {
         return received >= 0;
     }
 
-    /** A length that damage has made too large swallows the rest of the file, and would pass for a torn tail. */
+    /**
+     * Checks that an incomplete last command is really a torn write. A damaged length that swallows the rest of the
+     * file looks the same.
+     */
     private void checkTail() throws Damage {
         int line = end - LogChecksum.LINE_BYTES;
         boolean endsWithChecksum = line > 0

@@ -129,7 +129,7 @@ final class LogWriter implements Journal.Sink {
         }
     }
 
-    /** Called once a second. Runs {@code then} when as little as can be is left to sync. */
+    /** Called once a second. Runs {@code then} once a sync has left as little unsynced as possible. */
     void syncIfDue(Runnable then) {
         if (syncing) {
             delayedSyncs++;
@@ -259,8 +259,8 @@ final class LogWriter implements Journal.Sink {
     }
 
     /**
-     * A change that has run but is not in the log can be neither confirmed nor denied. Its client is disconnected, which
-     * clients know to mean that the outcome is unknown.
+     * Disconnects the clients whose changes ran but could not be logged. Neither success nor an error would be true,
+     * and clients take a lost connection to mean that the outcome is unknown.
      */
     private void withholdReplies(long safeOffset) {
         for (Session session : engine.sessions().all()) {

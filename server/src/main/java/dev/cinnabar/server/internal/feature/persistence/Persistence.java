@@ -38,7 +38,10 @@ public final class Persistence implements Gate {
     private boolean heldWrites;
     private boolean shuttingDown;
 
-    /** Its start hook answers clients while it loads, so it must come after those that guard them. */
+    /**
+     * Its start hook serves clients while it loads, so it must be created after the features that restrict clients,
+     * such as ACL.
+     */
     public Persistence(Engine engine, Rdb rdb) {
         this.engine = engine;
         loading = new Loading(engine);
@@ -150,7 +153,7 @@ public final class Persistence implements Gate {
                 if (log.isEnabled()) {
                     log.open(loaded, recovery);
                 }
-                // What was replayed is nothing that clients did.
+                // Replayed commands must not count in the statistics.
                 engine.stats().reset();
                 engine.keyspace().stats().reset();
                 engine.commands().defined().forEach(command -> command.stats().reset());
@@ -163,7 +166,7 @@ public final class Persistence implements Gate {
         saves.markClean();
     }
 
-    /** So that a crash soon after FLUSHALL does not bring the data back from the RDB file. */
+    /** Saves after FLUSHALL, so that a crash does not bring the data back from the RDB file. */
     private void saveEmptied() {
         if (saves.hasRules() && !loading.isActive()) {
             try {
@@ -240,7 +243,7 @@ public final class Persistence implements Gate {
                     + " is configured to save RDB snapshots, but it's currently unable to persist to disk."
                     + " Writes are refused until a save succeeds (see stop-writes-on-bgsave-error and the log).");
         } else if (engine.lifecycle().isStopping()) {
-            throw Errors.of("the server is shutting down"); // the last save is behind it
+            throw Errors.of("the server is shutting down"); // the final save is already done
         }
         Session running = engine.dispatcher().currentSession();
         if (running == null && (snapshots.holdsWrites() || log.delays(session))) {

@@ -145,7 +145,8 @@ final class Recovery {
         baseAuxFields = Map.of();
         loading.begin(logBytes, serves);
         engine.journal().suspend(true);
-        // The first marks the commands as replayed. The second holds even if the role changes during the load.
+        // setExpiry marks the commands as replayed. restrainExpiry keeps keys from expiring even if the role changes
+        // meanwhile.
         engine.keyspace().setExpiry(Keyspace.Expiry.IGNORE);
         engine.keyspace().restrainExpiry(this, Keyspace.Expiry.IGNORE);
         try {
@@ -210,7 +211,7 @@ final class Recovery {
         } catch (OutOfMemoryError e) {
             long loaded = engine.keyspace().usedBytes();
             for (int i = 0; i < engine.keyspace().databaseCount(); i++) {
-                engine.keyspace().flush(i); // makes room for the message
+                engine.keyspace().flush(i); // frees memory for the error message
             }
             long read = logBytes - laterBytes - Files.size(file) + reader.offset();
             throw new IOException(file + " " + LoadLimit.shortage(LoadLimit.extrapolate(loaded, read, logBytes)), e);

@@ -9,9 +9,10 @@ import java.nio.file.Path;
 import java.util.stream.IntStream;
 
 /**
- * Decides whether a start loads the log or the RDB file, by what the files say and never by their times. The log is never
- * older than an RDB file that the folder {@linkplain KnownFiles knows}. Any other RDB file is loaded, or shown to hold
- * nothing else, or kept; and if the files leave open which was meant, the start is refused.
+ * Decides whether a start loads the log or the RDB file, by the files' contents and never by their times. The log is
+ * never older than an RDB file that is among the {@link KnownFiles}. Any other RDB file is loaded, or is found to hold
+ * nothing that the log lacks, or is kept unchanged. If it is unclear which of the two the user meant, the server
+ * refuses to start.
  */
 final class StartChoice {
     private final Engine engine;
@@ -75,7 +76,8 @@ final class StartChoice {
     /** If it returns true, the log has been loaded. */
     private boolean prefersLog(Manifest manifest) throws IOException {
         boolean isKnown = known.knows(rdbFile);
-        // The first release kept no list, but never left a log beside a newer RDB file of its own.
+        // A folder from the first release has no list of known files. That release never left a log beside a newer RDB
+        // file of its own, so its log wins.
         boolean mayBeOwn = !known.wasListed() && RdbLoader.isByCinnabar(recovery.readHead(rdbFile));
         if (!isKnown && !mayBeOwn && !log.isEnabled()) {
             return false;

@@ -114,7 +114,10 @@ final class Confirmations implements Scheduler.IncrementalTask {
         replication.replicas.tell("REPLCONF", "GETACK", "*");
     }
 
-    /** A client may have last written in another stream, before this server followed a primary for a while. */
+    /**
+     * The stream offset that a client waits for. Its last write may belong to an earlier stream, if this server has
+     * been a replica since.
+     */
     private long offsetOf(Session client) {
         Session writer = client.caller() == null ? client : client.caller();
         return Math.min(writer.streamOffset(), engine.journal().replicas().offset());

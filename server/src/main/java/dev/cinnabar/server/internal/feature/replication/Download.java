@@ -104,7 +104,8 @@ final class Download implements Scheduler.IncrementalTask {
         onShortage = whenTooLarge;
         Spool whole = requireNonNull(spool);
         loader = new RdbLoader(replication.rdb, engine.log(), new RdbInput(whole), whole.size(), limit, false);
-        // Not here, where a long script may be using the data.
+        // Loading starts from a posted task, because this call may come in the middle of a long script that uses the
+        // data.
         engine.scheduler().post(() -> engine.scheduler().start(this));
     }
 

@@ -16,9 +16,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stream from the primary, run as the requests of a session. Bytes join the history once they have taken effect, so
- * a link that breaks in the middle of a transaction resumes at its start. The first request that cannot be applied
- * ends the link before anything more is confirmed, and only a full sync makes the replica whole again.
+ * Applies the primary's replication stream, by running it as the requests of a session. Bytes join the backlog once
+ * they have taken effect, so a link that breaks inside a transaction resumes at its start. The first request that
+ * cannot be applied ends the link before anything more is acknowledged, and the replica then needs a full sync.
  */
 final class Feed implements Relay {
     private static final int MAX_UNSYNCED_POINTS = 64;
@@ -67,7 +67,8 @@ final class Feed implements Relay {
     @Override
     public boolean begin() {
         if (engine.dispatcher().currentSession() != null) {
-            // A long script is letting others be refused, which the stream must never be.
+            // A long script is running, and other clients get BUSY. The primary's stream must not be refused, so it
+            // waits.
             engine.waits().postpone(session);
             engine.scheduler().post(engine.waits()::resumePostponed);
             return false;
@@ -124,7 +125,7 @@ final class Feed implements Relay {
     public void failed(Throwable cause) {
         long held = openTransaction.size() + session.link().pendingInputBytes();
         if (cause instanceof OutOfMemoryError) {
-            openTransaction.clear(); // makes room for the message
+            openTransaction.clear(); // frees memory for the error message
             stop("the primary's data " + LoadLimit.shortage(engine.keyspace().usedBytes() + held));
         } else {
             stop("the primary's stream cannot be applied: " + cause.getMessage());
@@ -216,7 +217,9 @@ final class Feed implements Relay {
         return openTransaction.size() + session.link().pendingInputBytes();
     }
 
-    /** Tells the primary how far this server is. Asked by the stream itself, it does so after the requests at hand. */
+    /**
+     * Sends REPLCONF ACK. If the stream itself asked for it, it is sent after the requests that have already arrived.
+     */
     void acknowledge() {
         owesAcknowledgement = session.isExecuting();
         if (owesAcknowledgement) {
@@ -246,7 +249,7 @@ final class Feed implements Relay {
         return syncedTo > before;
     }
 
-    /** Confirms only what a restart would find, and otherwise repeats itself to show that it is alive. */
+    /** Acknowledges only what would survive a restart. Otherwise it repeats the last offset, as a heartbeat. */
     private void send() {
         awaitsLog = false; // asking flushes the journal, which may lead back here
         awaitsLog = !replication.persistence.isUpToDate();

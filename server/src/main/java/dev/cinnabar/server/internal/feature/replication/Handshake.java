@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt to join a primary: the introductions, PSYNC and, if the primary insists, a {@link Download}. */
+/** One attempt to connect to a primary: AUTH and REPLCONF, then PSYNC and, for a full sync, a {@link Download}. */
 final class Handshake implements Outgoing.Listener {
     private static final int MAX_LINE_LENGTH = 1024;
 
@@ -62,7 +62,7 @@ final class Handshake implements Outgoing.Listener {
         return download;
     }
 
-    /** A number that changes for as long as the attempt gets on. */
+    /** A number that keeps changing while the attempt makes progress. */
     long progress() {
         return progress;
     }

@@ -61,7 +61,7 @@ final class History {
         recording = true;
     }
 
-    /** Gives up the stream, so that nobody can go on from it. */
+    /** Discards the history, so that no replica can resume from it. */
     void forget() {
         restart(Digests.randomId(), offset);
         recording = false;

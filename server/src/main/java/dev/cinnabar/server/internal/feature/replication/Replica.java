@@ -9,13 +9,18 @@ import dev.cinnabar.server.internal.rdb.Snapshots;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A client that is, or is about to become, a replica of this server. Its socket draws bytes as fast as it takes them. */
+/**
+ * A client that is, or is about to become, a replica of this server. It is sent data as fast as its socket takes it.
+ */
 final class Replica {
     private enum State {
         INTRODUCING,
         AWAITING_SNAPSHOT,
         RECEIVING_SNAPSHOT,
-        /** The replica finds a snapshot's closing mark only if nothing follows, so the stream waits for its word. */
+        /**
+         * The stream waits for the replica's first ACK, because the replica finds a snapshot's end mark only if nothing
+         * follows it.
+         */
         AWAITING_FIRST_ACK,
         STREAMING
     }
@@ -88,7 +93,10 @@ final class Replica {
         return diskless;
     }
 
-    /** Every Valkey that knows fields with a deadline names its version, and no Redis does. */
+    /**
+     * The snapshot format for this replica. Every Valkey that supports field expiry reports its version, and no Redis
+     * does.
+     */
     Snapshots.Format format() {
         if (hasNamedVersion) {
             return Snapshots.Format.RDB_FOR_VALKEY;

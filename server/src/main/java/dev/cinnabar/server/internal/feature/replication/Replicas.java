@@ -114,7 +114,7 @@ final class Replicas implements Journal.Sink {
         disconnectAll();
     }
 
-    /** They come back at once, and then learn what has changed. */
+    /** Disconnects all replicas. They reconnect at once, and so learn of a new replication id. */
     void disconnectAll() {
         attached.forEach(replica -> engine.sessions().close(replica.session));
     }
@@ -134,7 +134,10 @@ final class Replicas implements Journal.Sink {
         }
     }
 
-    /** Adds a command that is no effect to a primary's stream, unless a failover needs the offset to stand still. */
+    /**
+     * Adds a command that changes no data, such as PING, to a primary's stream, unless a failover needs the offset to
+     * stay fixed.
+     */
     void tell(String... words) {
         if (!replication.failover.isRunning()) {
             engine.journal().replicas().append(Journal.NO_DATABASE, Args.of(words));
@@ -166,7 +169,7 @@ final class Replicas implements Journal.Sink {
             return;
         }
         announcedOffset = history.offset();
-        // The backlog may not crowd out the data, whatever the setting says.
+        // The backlog is limited to its share of the heap, whatever the setting says.
         long kept = Math.min(settings.backlogBytes.get(), engine.memory().limit(Share.BACKLOG));
         engine.memory().claim(Share.BACKLOG, Math.min(kept, history.offset()));
         long needed = history.offset() - kept;

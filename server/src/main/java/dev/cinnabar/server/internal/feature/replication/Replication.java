@@ -21,8 +21,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's role, and what joins the parts. A primary's {@link History} grows by its journal, a replica's by the very
- * bytes that its primary sent; either way {@link Replicas} are served from it.
+ * Holds a server's role and connects the parts of replication. A primary's {@link History} grows by its journal, and a
+ * replica's by the exact bytes that its primary sent. Either way, {@link Replicas} are served from it.
  */
 public final class Replication {
     final Engine engine;
@@ -84,18 +84,24 @@ public final class Replication {
         return upstream;
     }
 
-    /** Why this replica's data is no state that its primary has had; null if it is one. Only a full sync ends that. */
+    /**
+     * Why this replica's data matches no state of its primary, or null if it is consistent. Only a full sync repairs
+     * that.
+     */
     @Nullable
     String incompleteReason() {
         return incompleteReason;
     }
 
-    /** Whether the data must be neither served nor made a primary's. */
+    /** Whether the data is too incomplete to be served, or for this server to be promoted. */
     boolean withholdsData() {
         return incompleteReason != null && !settings.allowsIncomplete.get();
     }
 
-    /** Gives up the history too, so that neither this server nor its replicas go on from it. */
+    /**
+     * Marks the data as incomplete and discards the history, so that neither this server nor its replicas resume from
+     * it.
+     */
     void markIncomplete(String reason) {
         history.forget();
         incompleteReason = reason;
@@ -218,7 +224,10 @@ public final class Replication {
         }
     }
 
-    /** They would pop from a replica's data, or wait for confirmations that no longer come. */
+    /**
+     * Ends blocked commands when this server becomes a replica: they would pop from its data, or wait for
+     * acknowledgements that no longer come.
+     */
     private void unblockClients() {
         for (Session session : engine.sessions().all()) {
             if (session.currentWait() != null) {
@@ -230,7 +239,7 @@ public final class Replication {
         }
     }
 
-    /** Says in a snapshot where in the stream it stands. */
+    /** Adds the replication id and offset to a snapshot. */
     private void describePosition(BiConsumer<String, Object> fields) {
         if (history.isRecording()) {
             Track own = engine.journal().replicas();

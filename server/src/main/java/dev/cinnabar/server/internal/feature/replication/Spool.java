@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 
-/** Holds a snapshot between its writing and its reading, which come one after the other. */
+/** Holds a snapshot, in memory or in a file. It is written completely and then read. */
 abstract class Spool extends InputStream {
     private long size;
 

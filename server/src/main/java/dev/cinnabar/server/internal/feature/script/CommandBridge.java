@@ -102,7 +102,10 @@ final class CommandBridge {
         return engine.authentication().policy().permits(session, command, args);
     }
 
-    /** A name is nearly always a constant of the script, so it can be known again by identity. */
+    /**
+     * Finds a command. Its name is nearly always a constant of the script, so the lookup is cached by the string's
+     * identity.
+     */
     private @Nullable Command find(@Nullable Object name) {
         int slot = requireNonNull(name).hashCode() & (REMEMBERED_NAMES - 1);
         if (names[slot] == name) {

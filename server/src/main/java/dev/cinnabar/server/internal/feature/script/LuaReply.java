@@ -218,7 +218,10 @@ final class LuaReply extends Reply {
         bytes = count == 0 ? 0 : bytes;
     }
 
-    /** Charges the script now, so that it cannot turn out to lack the memory for what a write has already taken. */
+    /**
+     * Counts the memory against the script's limit before the command writes, so that the script cannot fail afterwards
+     * and lose what was removed.
+     */
     @Override
     public boolean hasRoomFor(long more) {
         long needed = bytes + more;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Runner {
     /** How long a script may go on once the server has been told to close. */
     private static final long CLOSING_GRACE_MILLIS = 1000;
-    /** The same for one that has written, whose end is worth waiting for. */
+    /** The same limit for a script that has written. It is longer, because stopping such a script loses its writes. */
     private static final long CLOSING_GRACE_AFTER_WRITE_MILLIS = 5000;
 
     private static final long LARGE_REQUEST_BYTES = 64 << 10;
@@ -149,7 +149,10 @@ final class Runner {
         }
     }
 
-    /** A script that has not written just ends. Half of one that has must reach neither a snapshot nor the log. */
+    /**
+     * Stops a script because the server is closing. If it has written, its partial writes must reach neither a snapshot
+     * nor the log.
+     */
     private void stopServer(Run run) {
         if (run.hasWritten) {
             engine.log().warning("Closing without a snapshot, since a script that has written does not end");

@@ -120,7 +120,7 @@ final class Sandbox {
                         : "Script attempted to access nonexistent global variable '" + name + "'");
     }
 
-    /** Scripts ask for room as commands do. */
+    /** Makes scripts check the heap before large allocations, as commands do. */
     private static final class ServerHeap implements HostHeap {
         @Override
         public long freeBytes() {

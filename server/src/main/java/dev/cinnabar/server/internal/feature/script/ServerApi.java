@@ -59,7 +59,7 @@ final class ServerApi {
         api.putField("sha1hex", LuaFunction.of(ServerApi::sha1Hex));
         api.putField("status_reply", LuaFunction.of((frame, args) -> specialReply(frame, args, false)));
         api.putField("error_reply", LuaFunction.of((frame, args) -> specialReply(frame, args, true)));
-        // Effects are always what is replicated, and no debugger is ever attached.
+        // These do nothing: scripts are always replicated as their effects, and there is no debugger.
         api.putField("replicate_commands", LuaFunction.of((frame, args) -> true));
         api.putField("breakpoint", LuaFunction.of((frame, args) -> false));
         api.putField("debug", LuaFunction.of((frame, args) -> LuaValues.noValues()));

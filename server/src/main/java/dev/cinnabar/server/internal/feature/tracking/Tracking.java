@@ -120,7 +120,7 @@ final class Tracking implements CommandObserver, KeyListener {
     @Override
     public void modified(int database, Bytes key) {
         Session writer = engine.dispatcher().currentSession();
-        // A key that expires as a command looks at it is not that client's own write.
+        // A key that expires during a command was not written by that client, so NOLOOP does not hide it.
         if (writer != null && skipsOwnWrites(writer) && hasExpired(database, key)) {
             writer = null;
         }

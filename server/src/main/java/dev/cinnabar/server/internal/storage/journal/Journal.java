@@ -38,7 +38,7 @@ public final class Journal {
     private final Track log;
     private final Track replicas;
     private boolean active;
-    /** Until then the tracks are empty, and need not hear of units. */
+    /** Whether a sink was ever connected. Until then the buffers are empty, and need not be told of units. */
     private boolean hasHadSink;
 
     private boolean suspended;
@@ -49,7 +49,10 @@ public final class Journal {
     private boolean removedSinceRewrite;
     private boolean unitMustFinish;
 
-    /** Each audience's effects may take {@code maxBytes} while they wait, as whoever replays a unit has to hold it too. */
+    /**
+     * The waiting effects of the log and of the replicas may each take {@code maxBytes}, since whoever replays a unit
+     * must hold it in memory too.
+     */
     public Journal(long maxBytes) {
         log = new Track(maxBytes, this::noteActivity);
         replicas = new Track(maxBytes, this::noteActivity);
@@ -60,13 +63,13 @@ public final class Journal {
         return active;
     }
 
-    /** Adds or removes a sink of the log's track. It gets exactly the units that end after this call. */
+    /** Adds or removes a sink of the log's buffer. It gets exactly the units that end after this call. */
     public void connect(Sink sink, boolean on) {
         flush();
         log.connect(sink, on);
     }
 
-    /** The track for replicas, which also carries what no log keeps, such as PUBLISH. */
+    /** The buffer for replicas, which also carries what the log does not keep, such as PUBLISH. */
     public Track replicas() {
         return replicas;
     }
@@ -236,7 +239,7 @@ public final class Journal {
     /** Takes back what the running command has recorded, as it has failed without changing anything. */
     public void undoRewrites() {
         if (canUndo && removedSinceRewrite) {
-            loseUnit(); // the removal did happen, and lies among what must go
+            loseUnit(); // a removal that did happen is among the effects to undo
         } else if (canUndo) {
             log.undoCommand();
             replicas.undoCommand();
@@ -257,7 +260,8 @@ public final class Journal {
             removedSinceRewrite = true;
             log.append(database, words);
             replicas.append(database, words);
-            // One turn of the loop can evict much of the data.
+            // Flushes early, because one turn of the loop can evict so many keys that their deletions would fill the
+            // buffer.
             if (depth == 0
                     && log.offset() - log.flushedOffset() + replicas.offset() - replicas.flushedOffset()
                             > MAX_REMOVAL_BYTES) {

@@ -6,7 +6,9 @@ import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
 import java.util.List;
 
-/** The effects as one audience gets them: the log, or the replicas. Each has its own offset and selected database. */
+/**
+ * The journalled effects for one destination: the log, or the replicas. Each has its own offset and selected database.
+ */
 public final class Track {
     private static final Bytes MULTI = Bytes.of("*1\r\n$5\r\nMULTI\r\n");
     private static final Bytes EXEC = Bytes.of("*1\r\n$4\r\nEXEC\r\n");
@@ -67,7 +69,7 @@ public final class Track {
         return flushedBytes + (buffer.isAbandoned() ? 1 : buffer.size());
     }
 
-    /** Records an effect for this audience alone. */
+    /** Records an effect for this destination alone. */
     public void append(int database, Args command) {
         if (active) {
             beginEffect(database);
@@ -80,7 +82,7 @@ public final class Track {
         return effectsInUnit > 0;
     }
 
-    /** Records an effect even while the track is muted. */
+    /** Records an effect even while the buffer is muted. */
     void append(int database, List<Bytes> words) {
         if (isConnected()) {
             beginEffect(database);

@@ -375,7 +375,10 @@ public final class Entry extends EntryView {
         }
     }
 
-    /** Deletes the key and tells no one: outside this package, only for one that nobody has heard of. */
+    /**
+     * Deletes the key without reporting it. Outside this package, use it only for a key whose creation was never
+     * reported.
+     */
     public void remove() {
         beforeChange();
         countExpiry(expiresAt(), -1);

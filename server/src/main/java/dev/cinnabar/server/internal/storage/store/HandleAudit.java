@@ -27,7 +27,7 @@ final class HandleAudit {
         return true;
     }
 
-    /** The bytes of a new entry are whatever was there, and its tag may not yet be true of them. */
+    /** Notes a new entry. Its bytes are not initialized yet, and may not match its tag. */
     boolean created() {
         command = keyspace.commandNumber;
         edited = true;

@@ -336,7 +336,7 @@ final class HashIndex {
             targets[i].due = due;
             Arrays.fill(directory, firstCell, endCell, targets[i]);
         }
-        // Only an index so large that it resizes all the time keeps its scratch space.
+        // The scratch array is kept only by an index so large that it resizes all the time.
         scratch = segments.size() > 16 * GROUP_SIZE ? sorted : NO_SLOTS;
     }
 

@@ -91,7 +91,7 @@ public final class Housekeeper {
                 entry.expire();
             }
         } catch (OutOfMemoryError e) {
-            // The sweep has forgotten the deadlines of the keys that are left.
+            // The sweep has already cleared the deadlines of the keys that were not deleted, so it must be repeated.
             database.table.repeatSweep();
             throw e;
         }

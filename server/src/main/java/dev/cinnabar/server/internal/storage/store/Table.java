@@ -387,7 +387,7 @@ public final class Table {
         return index.sweep(now, deadlineOf, dueEntries);
     }
 
-    /** Makes every part due for a {@link #sweep}, after one whose entries were not all dealt with. */
+    /** Makes the whole table due for another {@link #sweep}, after one whose due entries were not all handled. */
     void repeatSweep() {
         index.repeatSweep();
     }

@@ -110,7 +110,8 @@ final class Chunk extends ListBlock {
         int head = from - start;
         int needed = head + inserted + end - to;
         byte[] target = Heap.allocate(capacity);
-        // Most of the room goes where the chunk is growing; some goes to the other end, lest the two take turns.
+        // Most of the room goes to the end that is growing. The other end gets some too, so that pushes at alternate
+        // ends do not copy each time.
         int spare = capacity - needed;
         int newStart = head == 0 ? spare - spare / 4 : spare / 4;
         System.arraycopy(array, start, target, newStart, head);

@@ -3,7 +3,10 @@ package dev.cinnabar.server.internal.storage.value;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.storage.store.Table;
 
-/** Steps through a collection's elements. Its views change with each step, and it ends with any change. */
+/**
+ * Steps through a collection's elements. Its views change with each step, and any change to the collection invalidates
+ * it.
+ */
 public abstract class Cursor {
     Bytes member = new Bytes();
 

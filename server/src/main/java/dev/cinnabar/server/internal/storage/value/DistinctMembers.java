@@ -10,7 +10,9 @@ import dev.cinnabar.server.internal.storage.store.LongList;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.Arrays;
 
-/** A set in the making, whose members are known to differ. None is searched for, and all are stored in one step. */
+/**
+ * Builds a set from members that are known to be distinct, so that none is looked up and all are stored in one step.
+ */
 public final class DistinctMembers {
     private final EncodingLimits limits;
     private final LargeTable members = new LargeTable();

@@ -92,7 +92,7 @@ final class ExpiringTable extends LargeTable implements ExpiringFields {
         table.remove(entry);
     }
 
-    /** While expired fields may be left, it has to look at all. */
+    /** Counts the live fields. It examines all fields if expired ones may be left. */
     @Override
     public int sizeAt(long now) {
         if (dueAt >= now) {

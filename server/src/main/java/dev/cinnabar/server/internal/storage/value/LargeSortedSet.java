@@ -268,7 +268,7 @@ public final class LargeSortedSet extends LargeTable {
         @Override
         public double score() {
             long key = leaf.keys[index];
-            // Only the sign of a zero is missing from its key.
+            // The sort key gives the score, except that it cannot tell 0 from -0.
             return key == 0 ? Scores.of(table, ScoreTree.entry(leaf, index)) : Doubles.ofSortKey(key);
         }
     }

@@ -80,8 +80,8 @@ public final class ListValue {
     }
 
     /**
-     * The indexes of up to {@code wanted} elements equal to {@code value}, among the {@code reach} nearest to one end,
-     * but for the first {@code skipped}.
+     * Finds the indexes of up to {@code wanted} elements equal to {@code value}, after skipping {@code skipped}
+     * matches. It searches at most {@code reach} elements from one end.
      */
     public LongList find(Bytes value, boolean fromLeft, long reach, long skipped, long wanted) {
         ListElement element = new ListElement(value);

@@ -314,7 +314,8 @@ final class ScoreTree {
         }
         Leaf sibling = new Leaf();
         bytes += LEAF_BYTES;
-        // Scores that only rise or only fall, such as times, leave full leaves behind.
+        // A leaf at either end splits at the new member, so that scores that only rise or fall, such as times, leave
+        // full leaves.
         boolean atEdge =
                 insertedAt == ScoreNode.CAPACITY ? leaf.next == null : insertedAt == 0 && leaf.previous == null;
         leaf.moveTail(atEdge ? insertedAt : ScoreNode.CAPACITY / 2, sibling);

@@ -117,7 +117,7 @@ public final class Cluster {
             leaving.and(slots);
             if (!leaving.isEmpty() && !source.equals(target)) {
                 source.primary().run(engine -> {
-                    map = map.moving(leaving, target); // should the target close, the map still says where each key is
+                    map = map.moving(leaving, target); // if the target closes, the map still says where each key is
                     new KeyMover(engine, target.primary()).move(key -> leaving.get(HashSlots.of(key)));
                     map = map.assigning(leaving, target);
                 });

@@ -63,7 +63,7 @@ final class ClusterNode implements Gate, CommandObserver {
         return self;
     }
 
-    /** The map stands still while a request runs, lest a script lose its keys halfway. */
+    /** The slot map. It stays the same during a request, so that a script cannot lose its keys halfway. */
     SlotMap map() {
         if (engine.dispatcher().currentSession() == null) {
             seen = cluster.map();

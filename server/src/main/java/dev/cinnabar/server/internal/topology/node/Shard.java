@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 public record Shard(String id, Node primary, List<Node> replicas) {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
-    /** The failover ends its pause itself, however far a test moves its clock meanwhile. */
+    /** Practically endless, so that the pause lasts until the failover ends it, however far a test moves its clock. */
     private static final String PAUSE_MILLIS = Long.toString(Long.MAX_VALUE / 2);
 
     public Shard(Node primary) {

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The primary and replicas that some Sentinels report on, and the changes to them. */
+/** The primary and replicas that a group of Sentinels monitors, and the changes to them. */
 public final class Watch {
     public static final String PRIMARY_NAME = "mymaster";
     private static final String SWITCH_EVENT = "+switch-master";
