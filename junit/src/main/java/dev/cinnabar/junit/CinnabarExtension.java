@@ -61,7 +61,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        Running running = findOrCreate(context.getStore(NAMESPACE));
+        TestServers running = findOrCreate(context.getStore(NAMESPACE));
         Class<?> type = parameter.getParameter().getType();
         if (type == InetSocketAddress.class) {
             return new InetSocketAddress(
@@ -75,13 +75,13 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
     }
 
     /** Finds this test's resources or those of an enclosing class, since JUnit's store searches both. */
-    private synchronized Running findOrCreate(ExtensionContext.Store store) {
-        Running running = store.get(this, Running.class);
+    private synchronized TestServers findOrCreate(ExtensionContext.Store store) {
+        TestServers running = store.get(this, TestServers.class);
         if (running == null) {
             ManualClock clock = new ManualClock();
             CinnabarServer.Builder builder = CinnabarServer.builder().clock(clock);
             settings.accept(builder);
-            running = new Running(builder, clock);
+            running = new TestServers(builder, clock);
             store.put(this, running);
         }
         return running;
@@ -90,7 +90,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
     @Override
     public void afterEach(ExtensionContext context) {
         closeOwn(context);
-        Running shared = context.getStore(NAMESPACE).get(this, Running.class);
+        TestServers shared = context.getStore(NAMESPACE).get(this, TestServers.class);
         if (shared != null) {
             shared.clearFaults();
         }
@@ -103,7 +103,7 @@ public final class CinnabarExtension implements ParameterResolver, AfterEachCall
 
     /** JUnit could close it for us, but through an interface that differs between its versions. */
     private void closeOwn(ExtensionContext context) {
-        Running own = context.getStore(NAMESPACE).remove(this, Running.class);
+        TestServers own = context.getStore(NAMESPACE).remove(this, TestServers.class);
         if (own != null) {
             own.close();
         }

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
  */
 public final class CinnabarCluster implements AutoCloseable {
     private final Cluster cluster = new Cluster();
-    private final Members members = new Members();
+    private final TopologyServers members = new TopologyServers();
     private final CinnabarServer.Builder settings;
 
     private CinnabarCluster(CinnabarServer.Builder settings) {

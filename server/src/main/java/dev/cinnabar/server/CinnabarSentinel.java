@@ -1,7 +1,7 @@
 package dev.cinnabar.server;
 
-import dev.cinnabar.server.internal.topology.sentinel.Watch;
 import dev.cinnabar.server.internal.topology.node.Node;
+import dev.cinnabar.server.internal.topology.sentinel.MonitoredShard;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -24,18 +24,18 @@ public final class CinnabarSentinel implements AutoCloseable {
     /** Redisson refuses to start with fewer than two. */
     private static final int SENTINELS = 3;
 
-    private final Members members = new Members();
+    private final TopologyServers members = new TopologyServers();
     private final CinnabarServer.Builder settings;
-    private final Watch watch;
+    private final MonitoredShard monitored;
 
     private CinnabarSentinel(int replicas, CinnabarServer.Builder settings) {
         this.settings = settings.and(config -> {});
         try {
-            watch = new Watch(members.startShard(settings, replicas, (engine, node) -> {}));
+            monitored = new MonitoredShard(members.startShard(settings, replicas, (engine, node) -> {}));
             for (int i = 0; i < SENTINELS; i++) {
-                watch.addSentinel(members.start(CinnabarServer.builder(), null, watch::install));
+                monitored.addSentinel(members.start(CinnabarServer.builder(), null, monitored::install));
             }
-            watch.shard().awaitReplication();
+            monitored.shard().awaitReplication();
         } catch (RuntimeException e) {
             members.close();
             throw e;
@@ -62,41 +62,41 @@ public final class CinnabarSentinel implements AutoCloseable {
 
     /** Returns the name by which clients ask for the primary: {@code mymaster}. */
     public String primaryName() {
-        return Watch.PRIMARY_NAME;
+        return MonitoredShard.PRIMARY_NAME;
     }
 
     /** Returns each Sentinel's {@code host:port}. */
     public Set<String> addresses() {
-        return watch.sentinels().stream().map(Node::address).collect(Collectors.toUnmodifiableSet());
+        return monitored.sentinels().stream().map(Node::address).collect(Collectors.toUnmodifiableSet());
     }
 
     /** Returns the address as Lettuce and the toolkit take it: {@code redis-sentinel://host:port,...#mymaster}. */
     public String uri() {
-        return watch.sentinels().stream()
+        return monitored.sentinels().stream()
                 .map(Node::address)
                 .collect(Collectors.joining(",", "redis-sentinel://", "#" + primaryName()));
     }
 
     /** Returns the present primary. */
     public CinnabarServer primary() {
-        return members.server(watch.shard().primary());
+        return members.server(monitored.shard().primary());
     }
 
     /** Returns the present replicas. */
     public List<CinnabarServer> replicas() {
-        return members.servers(watch.shard().replicas());
+        return members.servers(monitored.shard().replicas());
     }
 
     /** Returns the Sentinels. */
     public List<CinnabarServer> sentinels() {
-        return members.servers(watch.sentinels());
+        return members.servers(monitored.sentinels());
     }
 
     /** Adds a replica, and returns it once it is in sync. */
     public CinnabarServer addReplica() {
-        synchronized (watch) {
-            Node node = members.start(settings, watch.shard().primary(), (engine, unused) -> {});
-            watch.addReplica(node);
+        synchronized (monitored) {
+            Node node = members.start(settings, monitored.shard().primary(), (engine, unused) -> {});
+            monitored.addReplica(node);
             return members.server(node);
         }
     }
@@ -109,20 +109,20 @@ public final class CinnabarSentinel implements AutoCloseable {
      * @throws IllegalStateException if no replica is up
      */
     public CinnabarServer failover() {
-        return members.server(watch.failOver().primary());
+        return members.server(monitored.failOver().primary());
     }
 
     /** Waits until the replicas have every write made so far. Closed servers are left out. */
     public void awaitReplication() {
-        synchronized (watch) {
-            watch.shard().awaitReplication();
+        synchronized (monitored) {
+            monitored.shard().awaitReplication();
         }
     }
 
     /** Closes every server. Closing again does nothing. */
     @Override
     public void close() {
-        synchronized (watch) {
+        synchronized (monitored) {
             members.close();
         }
     }

@@ -117,7 +117,7 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackage(Config.class.getPackageName())
                 .and()
-                .haveNameNotMatching(".*\\.(ConfigCommands|ShownWords|EngineHost)")
+                .haveNameNotMatching(".*\\.(ConfigCommands|RedactedArgs|EngineHost)")
                 .should()
                 .callMethod(Config.class, "find", String.class)
                 .orShould()

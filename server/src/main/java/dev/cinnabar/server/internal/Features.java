@@ -53,7 +53,7 @@ import dev.cinnabar.server.internal.feature.admin.ServerCommands;
 import dev.cinnabar.server.internal.feature.admin.ShutdownCommand;
 import dev.cinnabar.server.internal.feature.extension.Extensions;
 import dev.cinnabar.server.internal.feature.memory.ClientEviction;
-import dev.cinnabar.server.internal.feature.memory.GarbageWatch;
+import dev.cinnabar.server.internal.feature.memory.HeapShrinker;
 import dev.cinnabar.server.internal.feature.memory.MemoryLimit;
 import dev.cinnabar.server.internal.feature.persistence.Persistence;
 import dev.cinnabar.server.internal.feature.persistence.PersistenceCommands;
@@ -139,7 +139,7 @@ final class Features {
         table.include(debug);
 
         ClientEviction.install(engine);
-        GarbageWatch.install(engine);
+        HeapShrinker.install(engine);
         PidFile.install(engine);
         List<CommandFamily> replicating = new ArrayList<>();
         table.include(defined -> replicating.forEach(family -> family.define(defined)));

@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.engine;
 
-import dev.cinnabar.server.internal.engine.Gate.Stage;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Gate.Stage;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;

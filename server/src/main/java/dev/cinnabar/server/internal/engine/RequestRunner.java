@@ -31,20 +31,21 @@ public final class RequestRunner {
 
     /** Runs the whole requests that the session can take now, and returns the position of the first byte not used. */
     public int run(Session session, byte[] input, int start, int limit) {
-        Relay relay = session.relay;
-        if (relay != null && !(session.takesRequests() && relay.begin())) {
+        ReplicationListener replicationListener = session.replicationListener;
+        if (replicationListener != null && !(session.takesRequests() && replicationListener.begin())) {
             return start;
         }
         try {
-            return run(session, relay, input, start, limit);
+            return run(session, replicationListener, input, start, limit);
         } finally {
-            if (relay != null) {
-                relay.end();
+            if (replicationListener != null) {
+                replicationListener.end();
             }
         }
     }
 
-    private int run(Session session, @Nullable Relay relay, byte[] input, int start, int limit) {
+    private int run(
+            Session session, @Nullable ReplicationListener replicationListener, byte[] input, int start, int limit) {
         Stopwatch stopwatch = engine.stopwatch();
         Dispatcher dispatcher = engine.dispatcher();
         long outputLimit = produced(session) + OUTPUT_PER_TURN;
@@ -65,12 +66,12 @@ public final class RequestRunner {
                     return at;
                 }
                 int replyMark = session.output().mark();
-                if (batch[i].count() > 0 && (relay == null || !relay.holds(batch[i]))) {
+                if (batch[i].count() > 0 && (replicationListener == null || !replicationListener.holds(batch[i]))) {
                     dispatcher.process(session, command, batch[i]);
                     stopwatch.betweenRequests();
                 }
-                if (relay != null && !session.postponed) {
-                    relay.ran(input, at, ends[i], replyMark);
+                if (replicationListener != null && !session.postponed) {
+                    replicationListener.ran(input, at, ends[i], replyMark);
                 }
                 at = session.postponed ? at : ends[i];
                 boolean yields = produced(session) > outputLimit && at < limit;
@@ -105,7 +106,8 @@ public final class RequestRunner {
     private int parseBatch(Session session, byte[] input, int start, int limit) {
         boolean authenticated = !engine.authentication().blocks(session);
         session.parser.limit(
-                session.relay == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES, authenticated);
+                session.replicationListener == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES,
+                authenticated);
         Database database = session.db();
         int count = 0;
         // Before AUTH the limits are tighter, so each request must run before the next is parsed.
@@ -115,7 +117,7 @@ public final class RequestRunner {
             } catch (CommandException | OutOfMemoryError e) {
                 session.parser.rewind();
                 if (count == 0) {
-                    session.relayFailed(e);
+                    session.replicationFailed(e);
                     CommandException refusal =
                             e instanceof CommandException malformed ? malformed : Errors.OUT_OF_MEMORY;
                     engine.dispatcher().error(session.output(), refusal.reply());

@@ -79,7 +79,7 @@ public final class Session {
     long streamOffset;
 
     @Nullable
-    Relay relay;
+    ReplicationListener replicationListener;
 
     @Nullable
     Wait wait;
@@ -174,14 +174,14 @@ public final class Session {
         return streamOffset;
     }
 
-    public void setRelay(Relay follower) {
-        relay = follower;
+    public void setReplicationListener(ReplicationListener listener) {
+        replicationListener = listener;
     }
 
-    /** Tells the session's {@link Relay}, if it has one, why the session is about to be closed. */
-    public void relayFailed(Throwable cause) {
-        if (relay != null) {
-            relay.failed(cause);
+    /** Tells the session's {@link ReplicationListener}, if it has one, why the session is about to be closed. */
+    public void replicationFailed(Throwable cause) {
+        if (replicationListener != null) {
+            replicationListener.failed(cause);
         }
     }
 
@@ -271,7 +271,7 @@ public final class Session {
 
     /** As {@link #requireRoom}, for a command that may do less than it was asked. */
     public boolean hasRoom(Reply reply, long moreBytes) {
-        boolean found = role == Kind.PRIMARY || reply.hasRoomFor(moreBytes) || finishesUnheard(reply);
+        boolean found = role == Kind.PRIMARY || reply.hasRoomFor(moreBytes) || repliesAreDropped(reply);
         assert !found || noteRoom(reply.mark() + moreBytes);
         return found;
     }
@@ -280,7 +280,7 @@ public final class Session {
      * Whether a transaction's replies have been dropped for their size. It then runs to its end, because its client
      * could not learn which commands were skipped.
      */
-    private boolean finishesUnheard(Reply reply) {
+    private boolean repliesAreDropped(Reply reply) {
         return reply == output
                 && output.isAbandoned()
                 && !output.hasOverflowed()
@@ -299,7 +299,7 @@ public final class Session {
     }
 
     /** For an {@code assert}: exempts the running command's reply from the check of {@link #foundRoomFor}. */
-    public boolean excuseReply() {
+    public boolean skipReplyCheck() {
         return noteRoom(Long.MAX_VALUE);
     }
 

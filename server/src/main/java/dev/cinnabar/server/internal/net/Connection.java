@@ -273,7 +273,7 @@ final class Connection implements Link {
             engine.sessions().closeEvicted();
             return turn.runner.run(session, input, start, limit);
         } catch (RuntimeException | OutOfMemoryError e) {
-            session.relayFailed(e);
+            session.replicationFailed(e);
             if (e instanceof OutOfMemoryError && session.kind() == Session.Kind.PRIMARY) {
                 engine.log().warning("Closing the link to the primary " + remoteAddress() + ": " + e.getMessage());
             } else {
@@ -333,7 +333,7 @@ final class Connection implements Link {
             pendingEnd = size;
             return true;
         } catch (OutOfMemoryError | ArithmeticException e) {
-            session.relayFailed(e);
+            session.replicationFailed(e);
             return false;
         }
     }

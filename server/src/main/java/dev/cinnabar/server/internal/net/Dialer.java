@@ -15,8 +15,9 @@ public final class Dialer {
     }
 
     /** {@code source} is the local address to use, or empty for any. The listener is not called before this returns. */
-    public Outgoing dial(String host, int port, String source, boolean secure, Outgoing.Listener listener) {
-        Outgoing outgoing = new Outgoing(this, listener);
+    public OutboundConnection dial(
+            String host, int port, String source, boolean secure, OutboundConnection.Listener listener) {
+        OutboundConnection outgoing = new OutboundConnection(this, listener);
         Thread thread = new Thread(() -> outgoing.connect(host, port, source, secure), "cinnabar-dial");
         thread.setDaemon(true);
         thread.start();

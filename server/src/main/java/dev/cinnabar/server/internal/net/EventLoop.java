@@ -30,7 +30,7 @@ public final class EventLoop implements Scheduler.Loop, WorkQueue.Owner {
     private final Engine engine;
     private final Selector selector;
     private final Turns turns;
-    private final Callers callers;
+    private final InProcessClients callers;
     private final IoThreads ioThreads;
 
     public EventLoop(Engine engine) {
@@ -41,7 +41,7 @@ public final class EventLoop implements Scheduler.Loop, WorkQueue.Owner {
             throw new UncheckedIOException(e);
         }
         turns = new Turns(engine, this);
-        callers = new Callers(turns);
+        callers = new InProcessClients(turns);
         ioThreads = new IoThreads(turns);
         engine.scheduler().attach(this);
         engine.scheduler().everySecond(this::trimBuffers);
@@ -60,7 +60,7 @@ public final class EventLoop implements Scheduler.Loop, WorkQueue.Owner {
         return turns.loopQueue;
     }
 
-    Callers callers() {
+    InProcessClients callers() {
         return callers;
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class InProcessWire implements Wire {
     final AtomicBoolean isHandedOver = new AtomicBoolean();
 
-    private final Callers callers;
+    private final InProcessClients callers;
     private final Addresses addresses;
     private final Consumer<Connection> admission;
     private final Runnable onReady;
@@ -31,7 +31,7 @@ final class InProcessWire implements Wire {
 
     private boolean hasNews;
 
-    InProcessWire(Callers callers, Addresses addresses, Consumer<Connection> admission, Runnable onReady) {
+    InProcessWire(InProcessClients callers, Addresses addresses, Consumer<Connection> admission, Runnable onReady) {
         this.callers = callers;
         this.addresses = addresses;
         this.admission = admission;

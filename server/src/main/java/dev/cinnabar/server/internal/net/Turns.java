@@ -1,7 +1,7 @@
 package dev.cinnabar.server.internal.net;
 
-import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.base.resp.BufferPool;
+import dev.cinnabar.server.internal.engine.Engine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

@@ -109,7 +109,7 @@ final class BasicReader implements ValueReader {
         };
     }
 
-    private void addAll(ValueType type, Elements elements) {
+    private void addAll(ValueType type, CompactIterator elements) {
         while (elements.hasNext()) {
             Bytes first = elements.next();
             if (type == ValueType.HASH) {

@@ -9,7 +9,7 @@ final class CompactEncodings {
     private CompactEncodings() {}
 
     /** A width, a count, and the integers in rising order. */
-    static final class Intset extends Elements {
+    static final class Intset extends CompactIterator {
         private final int width;
         private long previous;
 
@@ -36,7 +36,7 @@ final class CompactEncodings {
     }
 
     /** Its size, the last element's position, a count, each element after its forerunner's size, a terminator. */
-    static final class Ziplist extends Elements {
+    static final class Ziplist extends CompactIterator {
         private final long declaredLast;
         private final int declaredCount;
         private int last;
@@ -90,7 +90,7 @@ final class CompactEncodings {
     }
 
     /** A count, then fields and values after their lengths, each value with some padding, and a terminator. */
-    static final class Zipmap extends Elements {
+    static final class Zipmap extends CompactIterator {
         private final int declaredPairs;
         private int count;
 

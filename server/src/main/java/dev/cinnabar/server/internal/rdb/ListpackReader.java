@@ -5,7 +5,7 @@ import dev.cinnabar.server.internal.base.bytes.Numbers;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a listpack: its size, its count, each element followed by its own size for reading backwards, a terminator. */
-public final class ListpackReader extends Elements {
+public final class ListpackReader extends CompactIterator {
     static final int UNKNOWN_COUNT = 0xFFFF;
     static final int STRING_6 = 0x80;
     static final int INT_13 = 0xC0;

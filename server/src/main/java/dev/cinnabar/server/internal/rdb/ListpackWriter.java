@@ -55,7 +55,7 @@ public final class ListpackWriter {
 
     /** Returns a view of the listpack, good until the next is begun by adding to it. */
     public Bytes finish() {
-        array[size] = (byte) Elements.TERMINATOR;
+        array[size] = (byte) CompactIterator.TERMINATOR;
         LittleEndian.putInt(array, 0, bytes());
         LittleEndian.putShort(array, Integer.BYTES, Math.min(count, ListpackReader.UNKNOWN_COUNT));
         Bytes whole = new Bytes(array, 0, bytes());

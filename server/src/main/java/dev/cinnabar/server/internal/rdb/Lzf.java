@@ -38,7 +38,8 @@ final class Lzf {
             int match = (int) Math.max(-1, seen[hash] - base);
             seen[hash] = base + at;
             if (match < start || at - match > MAX_DISTANCE || LittleEndian.getInt(source, match) != word) {
-                at += Math.min(end - at, 1 + ((at - literalsFrom) >>> 5)); // skips faster through data that does not compress
+                at += Math.min(
+                        end - at, 1 + ((at - literalsFrom) >>> 5)); // skips faster through data that does not compress
                 continue;
             }
             int length = commonLength(source, match, at, Math.min(MAX_MATCH, end - at));

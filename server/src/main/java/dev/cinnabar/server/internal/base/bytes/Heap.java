@@ -60,7 +60,7 @@ public final class Heap {
 
     /** Says that no application shares this JVM, so that a collection may be forced. */
     public static void takeOver() {
-        GAUGE.set(new OwnHeap());
+        GAUGE.set(new DedicatedHeap());
     }
 
     /** Allocates an array whose size a client decides, if {@link #require} allows. */
@@ -135,7 +135,7 @@ public final class Heap {
 
     /** Collects garbage now, unless the JVM is an application's. */
     public static void collect() {
-        if (gauge() instanceof OwnHeap own) {
+        if (gauge() instanceof DedicatedHeap own) {
             own.collect();
         }
     }

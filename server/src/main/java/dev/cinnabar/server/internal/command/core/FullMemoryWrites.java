@@ -3,9 +3,9 @@ package dev.cinnabar.server.internal.command.core;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
+import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
 
 /**
  * As in Valkey, some writes go on while memory is full although they can add data, such as XREADGROUP and RENAME. They may

@@ -98,18 +98,18 @@ public final class HashCommands implements CommandFamily {
                 .flags(WRITE, FAST)
                 .key(DELETES)
                 .member(2)
-                .run(Members.remove(ValueType.HASH, DELETE));
+                .run(MemberHandlers.remove(ValueType.HASH, DELETE));
         table.add("hlen", 2, "Counts the fields")
                 .usage("<key>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
-                .run(Members.size(ValueType.HASH));
+                .run(MemberHandlers.size(ValueType.HASH));
         table.add("hexists", 3, "Says whether a field exists")
                 .usage("<key> <field>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
                 .member(2)
-                .run(Members.contains(ValueType.HASH));
+                .run(MemberHandlers.contains(ValueType.HASH));
         table.add("hstrlen", 3, "Returns the length of a field's value")
                 .usage("<key> <field>")
                 .flags(READONLY, FAST)

@@ -11,6 +11,9 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
@@ -18,9 +21,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.LongList;
 import dev.cinnabar.server.internal.storage.store.ValueType;
@@ -56,7 +56,7 @@ public final class ListCommands implements CommandFamily {
                 .usage("<key>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
-                .run(Members.size(ValueType.LIST));
+                .run(MemberHandlers.size(ValueType.LIST));
         table.add("lrange", 4, "Returns a range of elements")
                 .usage("<key> <start:int> <stop:int>")
                 .flags(READONLY)

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.command.core;
 
 import dev.cinnabar.server.internal.base.bytes.Heap;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import java.util.stream.IntStream;

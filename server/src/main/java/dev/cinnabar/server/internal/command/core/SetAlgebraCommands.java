@@ -8,14 +8,14 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import static java.util.Comparator.comparingInt;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.DistinctMembers;
@@ -41,12 +41,12 @@ public final class SetAlgebraCommands implements CommandFamily {
                 table,
                 "sinter",
                 "the members that all sets have",
-                (sources, result) -> Members.intersect(sources, Long.MAX_VALUE, result));
+                (sources, result) -> SetOperations.intersect(sources, Long.MAX_VALUE, result));
         operation(
                 table,
                 "sdiff",
                 "the members that only the first set has",
-                (sources, result) -> Members.subtract(sources, cursor -> result.accept(cursor.member())));
+                (sources, result) -> SetOperations.subtract(sources, cursor -> result.accept(cursor.member())));
         operation(table, "sunion", "the members that any set has", SetAlgebraCommands::unite);
         table.add("sintercard", -3, "Counts the members that all sets have")
                 .usage("<numkeys:int> <key> ... [LIMIT <limit:int>]")
@@ -62,7 +62,8 @@ public final class SetAlgebraCommands implements CommandFamily {
                 .flags(READONLY)
                 .keys(1, -1, 1, READS)
                 .run((client, args, reply) -> {
-                    List<@Nullable KeyedValue> sources = Members.sources(client, args, 1, args.count() - 1, false);
+                    List<@Nullable KeyedValue> sources =
+                            SetOperations.sources(client, args, 1, args.count() - 1, false);
                     long[] count = {0};
                     int deferred = reply.defer();
                     operation.apply(sources, member -> {
@@ -80,7 +81,7 @@ public final class SetAlgebraCommands implements CommandFamily {
                 .run((client, args, reply) -> {
                     DistinctMembers result =
                             new DistinctMembers(client.keyspace().limits());
-                    operation.apply(Members.sources(client, args, 2, args.count() - 2, false), result::add);
+                    operation.apply(SetOperations.sources(client, args, 2, args.count() - 2, false), result::add);
                     reply.integer(result.size());
                     if (result.size() == 0) {
                         client.db().delete(args.at(1));
@@ -123,7 +124,8 @@ public final class SetAlgebraCommands implements CommandFamily {
         if (keys > args.count() - 2) {
             throw Errors.TOO_MANY_KEYS;
         }
-        long limit = Members.cardinalityLimit(args, 2 + (int) keys);
-        reply.integer(Members.intersect(Members.sources(client, args, 2, (int) keys, false), limit, member -> {}));
+        long limit = SetOperations.cardinalityLimit(args, 2 + (int) keys);
+        reply.integer(SetOperations.intersect(
+                SetOperations.sources(client, args, 2, (int) keys, false), limit, member -> {}));
     }
 }

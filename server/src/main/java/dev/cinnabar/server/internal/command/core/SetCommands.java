@@ -13,15 +13,15 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.storage.journal.Journal;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
@@ -52,18 +52,18 @@ public final class SetCommands implements CommandFamily {
                 .flags(WRITE, FAST)
                 .key(DELETES)
                 .member(2)
-                .run(Members.remove(ValueType.SET, REMOVE));
+                .run(MemberHandlers.remove(ValueType.SET, REMOVE));
         table.add("scard", 2, "Counts the members")
                 .usage("<key>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
-                .run(Members.size(ValueType.SET));
+                .run(MemberHandlers.size(ValueType.SET));
         table.add("sismember", 3, "Says whether a value is a member")
                 .usage("<key> <member>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
                 .member(2)
-                .run(Members.contains(ValueType.SET));
+                .run(MemberHandlers.contains(ValueType.SET));
         table.add("smismember", -3, "Says which values are members")
                 .usage("<key> <member> ...")
                 .flags(READONLY, FAST)
@@ -127,7 +127,7 @@ public final class SetCommands implements CommandFamily {
         SetValue set = SetValue.of(client.db().read(args.at(1), ValueType.SET));
         reply.set(set == null ? 0 : set.size());
         if (set != null) {
-            Members.list(set.cursor(), reply);
+            MemberHandlers.list(set.cursor(), reply);
         }
     }
 
@@ -171,7 +171,7 @@ public final class SetCommands implements CommandFamily {
             return;
         }
         if (counted && count == set.size()) {
-            Members.list(set.cursor(), reply);
+            MemberHandlers.list(set.cursor(), reply);
             client.requireRoom(reply, 0);
             client.db().announce(args.at(1), POP);
             set.entry().delete(KeyEvent.DEL);

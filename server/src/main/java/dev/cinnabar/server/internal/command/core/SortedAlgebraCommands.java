@@ -47,8 +47,8 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 .countedKeys(1, READS)
                 .run((client, args, reply) -> {
                     List<@Nullable KeyedValue> sources = sources(client, args, 1);
-                    reply.integer(Members.intersect(
-                            sources, Members.cardinalityLimit(args, 2 + sources.size()), member -> {}));
+                    reply.integer(SetOperations.intersect(
+                            sources, SetOperations.cardinalityLimit(args, 2 + sources.size()), member -> {}));
                 });
     }
 
@@ -83,7 +83,7 @@ public final class SortedAlgebraCommands implements CommandFamily {
         if (keys > args.count() - countIndex - 1) {
             throw Errors.SYNTAX;
         }
-        return Members.sources(client, args, countIndex + 1, (int) keys, true);
+        return SetOperations.sources(client, args, countIndex + 1, (int) keys, true);
     }
 
     /** Infinities of opposite sign, and an infinity with a weight of zero, give zero. */
@@ -135,7 +135,8 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 case UNION -> inputs().forEach(this::unite);
                 case INTER -> intersect();
                 case DIFF ->
-                    Members.subtract(sources, cursor -> result.accumulate(cursor.member(), cursor.score(), aggregate));
+                    SetOperations.subtract(
+                            sources, cursor -> result.accumulate(cursor.member(), cursor.score(), aggregate));
             }
             result.sort();
             return result;

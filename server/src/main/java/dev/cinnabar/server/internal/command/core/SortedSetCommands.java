@@ -11,14 +11,14 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS_AND_UPDATES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.UPDATES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.LargeSortedSet;
@@ -52,12 +52,12 @@ public final class SortedSetCommands implements CommandFamily {
                 .flags(WRITE, FAST)
                 .key(DELETES)
                 .rankedMember(2)
-                .run(Members.remove(ValueType.ZSET, REMOVE));
+                .run(MemberHandlers.remove(ValueType.ZSET, REMOVE));
         table.add("zcard", 2, "Counts the members")
                 .usage("<key>")
                 .flags(READONLY, FAST)
                 .key(INSPECTS)
-                .run(Members.size(ValueType.ZSET));
+                .run(MemberHandlers.size(ValueType.ZSET));
         table.add("zscore", 3, "Returns a member's score")
                 .usage("<key> <member>")
                 .flags(READONLY, FAST)

@@ -79,7 +79,15 @@ final class ExpiringHashCodec implements ValueReader, ValueWriter {
             out.add("HSET", key, field.member(), field.value());
         } else {
             Bytes at = Bytes.of(field.deadline());
-            out.add("HSETEX", key, Bytes.of("PXAT"), at, Retiming.FIELDS, Bytes.of(1), field.member(), field.value());
+            out.add(
+                    "HSETEX",
+                    key,
+                    Bytes.of("PXAT"),
+                    at,
+                    FieldExpiryUpdate.FIELDS,
+                    Bytes.of(1),
+                    field.member(),
+                    field.value());
         }
     }
 

@@ -142,20 +142,20 @@ public final class FieldExpiryCommands implements CommandFamily {
         long deadline = options.deadline(client, args, name);
         client.requireRoom(reply, (long) Reply.FRAMING_BYTES * args.count());
         HashValue hash = write(client, args);
-        Retiming retiming = new Retiming(client, args.at(1), deadline);
+        FieldExpiryUpdate update = new FieldExpiryUpdate(client, args.at(1), deadline);
         reply.array((long) options.end - options.first);
         for (int i = options.first; i < options.end; i++) {
             long current = deadlineOf(hash, args.at(i));
             if (hash == null || current == HashValue.ABSENT) {
                 reply.integer(NO_FIELD);
             } else if (options.condition.allows(current, deadline)) {
-                retiming.apply(hash, args.at(i));
-                reply.integer(retiming.deletes ? DELETED : CHANGED);
+                update.apply(hash, args.at(i));
+                reply.integer(update.deletes ? DELETED : CHANGED);
             } else {
                 reply.integer(REFUSED);
             }
         }
-        retiming.finish(hash);
+        update.finish(hash);
     }
 
     private static void timeLeft(Session client, Args args, Reply reply, Deadlines.Form form, String name) {
@@ -178,7 +178,7 @@ public final class FieldExpiryCommands implements CommandFamily {
         int first = FieldSyntax.FIRST_FIELD;
         client.requireRoom(reply, (long) Reply.FRAMING_BYTES * args.count());
         HashValue hash = write(client, args);
-        Retiming retiming = new Retiming(client, args.at(1), Table.NEVER);
+        FieldExpiryUpdate update = new FieldExpiryUpdate(client, args.at(1), Table.NEVER);
         reply.array((long) args.count() - first);
         for (int i = first; i < args.count(); i++) {
             long current = deadlineOf(hash, args.at(i));
@@ -187,11 +187,11 @@ public final class FieldExpiryCommands implements CommandFamily {
             } else if (current == Table.NEVER) {
                 reply.integer(NO_DEADLINE);
             } else {
-                retiming.apply(hash, args.at(i));
+                update.apply(hash, args.at(i));
                 reply.integer(CHANGED);
             }
         }
-        retiming.finish(hash);
+        update.finish(hash);
     }
 
     private static void getAndExpire(Session client, Args args, Reply reply) {
@@ -199,7 +199,7 @@ public final class FieldExpiryCommands implements CommandFamily {
         HashValue hash = HashValue.of(client.db().read(args.at(1), ValueType.HASH));
         long deadline = options.deadline(client, args, "hgetex");
         requireRoomForValues(client, hash, args, options.first, options.end, reply);
-        Retiming retiming = new Retiming(client, args.at(1), deadline);
+        FieldExpiryUpdate update = new FieldExpiryUpdate(client, args.at(1), deadline);
         reply.array((long) options.end - options.first);
         for (int i = options.first; i < options.end; i++) {
             Bytes value = hash == null ? null : hash.get(args.at(i));
@@ -207,10 +207,10 @@ public final class FieldExpiryCommands implements CommandFamily {
             if (hash != null
                     && value != null
                     && (deadline != Table.NEVER || (options.untimed && hash.deadline(args.at(i)) != Table.NEVER))) {
-                retiming.apply(hash, args.at(i));
+                update.apply(hash, args.at(i));
             }
         }
-        retiming.finish(hash);
+        update.finish(hash);
     }
 
     /** For a write that answers with the values of the fields from {@code first} up to {@code end}. */
@@ -297,7 +297,7 @@ public final class FieldExpiryCommands implements CommandFamily {
         int first = options.first;
         hash.entry().changed(FieldEvents.about(client, SET, args, first, end), (end - first) / 2);
         if (deadline != Table.NEVER) {
-            client.db().announce(args.at(1), FieldEvents.about(client, Retiming.EXPIRE, args, first, end));
+            client.db().announce(args.at(1), FieldEvents.about(client, FieldExpiryUpdate.EXPIRE, args, first, end));
         }
         if (client.isJournalled()) {
             List<Bytes> words = new ArrayList<>(List.of(args.at(1)));
@@ -328,18 +328,18 @@ public final class FieldExpiryCommands implements CommandFamily {
         }
         db.announce(key, FieldEvents.about(client, SET, args, options.first, options.end));
         if (!asDeletion) {
-            db.announce(key, FieldEvents.about(client, Retiming.EXPIRE, args, options.first, options.end));
+            db.announce(key, FieldEvents.about(client, FieldExpiryUpdate.EXPIRE, args, options.first, options.end));
         }
-        Retiming retiming = new Retiming(client, key, deadline);
+        FieldExpiryUpdate update = new FieldExpiryUpdate(client, key, deadline);
         for (int i = options.first; i < options.end; i += 2) {
             if (hash != null && hash.contains(args.at(i))) {
-                retiming.apply(hash, args.at(i));
+                update.apply(hash, args.at(i));
             } else {
                 client.keyspace().stats().countExpiredFields(1);
             }
         }
-        KeyEvent removal = FieldEvents.about(client, retiming.event(), args, options.first, options.end);
-        if (!retiming.finish(hash, removal)) {
+        KeyEvent removal = FieldEvents.about(client, update.event(), args, options.first, options.end);
+        if (!update.finish(hash, removal)) {
             db.announce(key, removal);
         }
         if (hash == null) {

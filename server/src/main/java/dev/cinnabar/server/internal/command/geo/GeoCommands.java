@@ -13,7 +13,7 @@ import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
-import dev.cinnabar.server.internal.command.core.Firsts;
+import dev.cinnabar.server.internal.command.core.PartialSort;
 import dev.cinnabar.server.internal.command.core.PartialWrites;
 import dev.cinnabar.server.internal.command.core.SortedSetCommands;
 import dev.cinnabar.server.internal.engine.Category;
@@ -159,7 +159,7 @@ public final class GeoCommands implements CommandFamily {
             if (point == null) {
                 reply.nilArray();
             } else {
-                Figures.coordinates(point, reply);
+                GeoFormat.coordinates(point, reply);
             }
         }
     }
@@ -184,7 +184,7 @@ public final class GeoCommands implements CommandFamily {
         if (from == null || to == null) {
             reply.nil();
         } else {
-            Figures.distance(from.metersTo(to) / metersPerUnit, reply);
+            GeoFormat.distance(from.metersTo(to) / metersPerUnit, reply);
         }
     }
 
@@ -212,17 +212,17 @@ public final class GeoCommands implements CommandFamily {
         if (!query.sorted) {
             return matches;
         }
-        Firsts<Search.Match> firsts = new Firsts<>(
+        PartialSort<Search.Match> best = new PartialSort<>(
                 query.count,
                 match -> Doubles.sortKey(match.meters()),
                 (a, b) -> Double.compare(a.meters(), b.meters()),
                 query.farthestFirst);
         for (Search.Match match : matches) {
-            if (firsts.admits(match)) {
-                firsts.add(match);
+            if (best.admits(match)) {
+                best.add(match);
             }
         }
-        return firsts.sorted();
+        return best.sorted();
     }
 
     private static void describe(Search.Match match, Query query, Reply reply) {
@@ -232,13 +232,13 @@ public final class GeoCommands implements CommandFamily {
         }
         reply.bulk(match.member());
         if (query.withDistance) {
-            Figures.distance(match.meters() / query.metersPerUnit, reply);
+            GeoFormat.distance(match.meters() / query.metersPerUnit, reply);
         }
         if (query.withHash) {
             reply.integer((long) match.score());
         }
         if (query.withCoordinates) {
-            Figures.coordinates(Point.ofScore(match.score()), reply);
+            GeoFormat.coordinates(Point.ofScore(match.score()), reply);
         }
     }
 }

@@ -13,7 +13,7 @@ import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
-import dev.cinnabar.server.internal.command.core.Firsts;
+import dev.cinnabar.server.internal.command.core.PartialSort;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -207,19 +207,19 @@ public final class SortCommands implements CommandFamily {
             return sortIntegers(integers, (int) from, (int) count, options.descending);
         }
         Comparator<Item> order = order(options, source.is(ValueType.LIST));
-        Firsts<Item> firsts = new Firsts<>(from + count, Item::rank, order, options.descending);
+        PartialSort<Item> best = new PartialSort<>(from + count, Item::rank, order, options.descending);
         Heap.Tally weights = new Heap.Tally();
         Item item = new Item();
         for (Cursor cursor = cursorAt(source, 0, false); cursor.next(); ) {
             item.weigh(client.db(), cursor.member(), options);
-            if (firsts.admits(item)) {
+            if (best.admits(item)) {
                 weights.add(options.by == null || item.text == null ? 0 : item.text.length());
-                firsts.add(item.detach());
+                best.add(item.detach());
                 item = new Item();
             }
         }
         List<Bytes> elements = new ArrayList<>((int) count);
-        for (Item kept : firsts.sorted().subList((int) from, (int) (from + count))) {
+        for (Item kept : best.sorted().subList((int) from, (int) (from + count))) {
             elements.add(kept.element);
         }
         return elements;

@@ -39,7 +39,7 @@ final class DeleteCommands {
     private final Args args;
     private final List<Bytes> deleted = new ArrayList<>();
     private final Map<Group, List<Bytes>> released = new LinkedHashMap<>();
-    private References references = References.KEEPREF;
+    private DeletionPolicy references = DeletionPolicy.KEEPREF;
     private int firstId;
     private int idCount;
 
@@ -49,7 +49,7 @@ final class DeleteCommands {
     }
 
     static void define(CommandTable table) {
-        String options = References.USAGE + " " + StreamId.LIST_USAGE;
+        String options = DeletionPolicy.USAGE + " " + StreamId.LIST_USAGE;
         table.add("xdel", -3, "Deletes entries")
                 .usage("<key> <id> ...")
                 .flags(WRITE, FAST)
@@ -116,7 +116,7 @@ final class DeleteCommands {
     private void parseOptions(int first) {
         boolean chosen = false;
         for (int at = first; at < args.count(); ) {
-            References named = References.at(args, at);
+            DeletionPolicy named = DeletionPolicy.at(args, at);
             if (named != null && !chosen) {
                 references = named;
                 chosen = true;
@@ -144,7 +144,7 @@ final class DeleteCommands {
         }
         long commandBytes = (long) COMMAND_BYTES + args.at(1).length();
         long bytes = 2 * (commandBytes + args.payloadBytes() + (long) Journal.FRAMING_BYTES * ids.length);
-        for (Group group : references == References.DELREF ? stream.groups.values() : List.<Group>of()) {
+        for (Group group : references == DeletionPolicy.DELREF ? stream.groups.values() : List.<Group>of()) {
             long idBytes = 0;
             for (int i = 0; i < ids.length; i++) {
                 idBytes += group.isPending(ids[i])
@@ -160,10 +160,10 @@ final class DeleteCommands {
         if (acknowledging != null && !release(acknowledging, id, text)) {
             return NOT_FOUND;
         }
-        if (references == References.ACKED && stream.isReferenced(id)) {
+        if (references == DeletionPolicy.ACKED && stream.isReferenced(id)) {
             return STILL_REFERENCED;
         }
-        if (references == References.DELREF) {
+        if (references == DeletionPolicy.DELREF) {
             stream.groups.values().forEach(group -> release(group, id, text));
         }
         if (stream.delete(cursor, id)) {

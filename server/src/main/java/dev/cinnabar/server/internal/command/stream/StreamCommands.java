@@ -55,7 +55,7 @@ public final class StreamCommands implements CommandFamily {
     public void define(CommandTable table) {
         table.group("stream", Category.STREAM);
         table.add("xadd", -5, "Appends an entry")
-                .usage("<key> [NOMKSTREAM] " + References.USAGE
+                .usage("<key> [NOMKSTREAM] " + DeletionPolicy.USAGE
                         + " [IDMPAUTO <producer-id> | IDMP (<producer-id> <idempotent-id>)] [" + TRIM_USAGE
                         + "] (* | <id>) (<field> <value>) ...")
                 .tips(Tip.NONDETERMINISTIC_OUTPUT)
@@ -81,7 +81,7 @@ public final class StreamCommands implements CommandFamily {
                 .key(READS)
                 .run((client, args, reply) -> range(client, args, reply, true));
         table.add("xtrim", -4, "Deletes the oldest entries")
-                .usage("<key> " + TRIM_USAGE + " " + References.USAGE)
+                .usage("<key> " + TRIM_USAGE + " " + DeletionPolicy.USAGE)
                 .tips(Tip.NONDETERMINISTIC_OUTPUT)
                 .flags(WRITE)
                 .key(DELETES)

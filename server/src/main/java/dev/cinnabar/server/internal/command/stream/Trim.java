@@ -23,15 +23,15 @@ final class Trim {
     private long maxLength;
     private @Nullable StreamId minId;
     private long limit = DEFAULT_LIMIT;
-    private @Nullable References references;
+    private @Nullable DeletionPolicy references;
 
-    /** Whether the trim did something that it would not have done with {@link References#KEEPREF}. */
+    /** Whether the trim did something that it would not have done with {@link DeletionPolicy#KEEPREF}. */
     private boolean mindedGroups;
 
     /** Takes the option at {@code index}, and returns the index after it; {@code index} itself if it is none of ours. */
     int parseOption(Args args, int index) {
-        if (references == null && References.at(args, index) != null) {
-            references = References.at(args, index);
+        if (references == null && DeletionPolicy.at(args, index) != null) {
+            references = DeletionPolicy.at(args, index);
             return index + 1;
         }
         if (index + 1 == args.count()) {
@@ -83,7 +83,7 @@ final class Trim {
     /** Returns the number of entries removed. */
     long apply(StreamValue stream, Entries.NodeLimits nodeLimits) {
         Entries entries = stream.entries;
-        if (given && references != null && references != References.KEEPREF) {
+        if (given && references != null && references != DeletionPolicy.KEEPREF) {
             return applyToEachEntry(stream, budget(nodeLimits));
         }
         long before = entries.size();
@@ -107,7 +107,7 @@ final class Trim {
         long removed = 0;
         boolean hasSkipped = false;
         StreamId readByAll = StreamId.MAX;
-        for (Group group : references == References.ACKED ? stream.groups.values() : List.<Group>of()) {
+        for (Group group : references == DeletionPolicy.ACKED ? stream.groups.values() : List.<Group>of()) {
             readByAll = readByAll.isAfter(group.lastDelivered) ? group.lastDelivered : readByAll;
         }
         EntryCursor cursor = stream.cursor();
@@ -121,12 +121,12 @@ final class Trim {
                 break;
             }
             node = cursor.node();
-            if (references == References.ACKED && stream.isReferenced(id)) {
+            if (references == DeletionPolicy.ACKED && stream.isReferenced(id)) {
                 hasSkipped = true;
                 more = cursor.next();
                 continue;
             }
-            for (Group group : references == References.DELREF ? stream.groups.values() : List.<Group>of()) {
+            for (Group group : references == DeletionPolicy.DELREF ? stream.groups.values() : List.<Group>of()) {
                 mindedGroups |= group.release(id);
             }
             mindedGroups |= hasSkipped;

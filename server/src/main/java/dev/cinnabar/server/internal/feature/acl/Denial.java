@@ -2,8 +2,8 @@ package dev.cinnabar.server.internal.feature.acl;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Command;
 
 /**
  * Why a request is refused.

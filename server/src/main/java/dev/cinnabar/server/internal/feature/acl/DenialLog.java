@@ -1,13 +1,13 @@
 package dev.cinnabar.server.internal.feature.acl;
 
-import dev.cinnabar.server.internal.feature.admin.ClientLine;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.feature.admin.ClientLine;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;

@@ -24,7 +24,7 @@ final class Selector {
     private final CommandRules commands;
     private final KeyPatterns keys;
     private final List<Bytes> channels = new ArrayList<>();
-    private final IdentityHashMap<Command, Needs> needsByCommand = new IdentityHashMap<>();
+    private final IdentityHashMap<Command, CommandChecks> needsByCommand = new IdentityHashMap<>();
     private boolean allChannels;
     /** Sorted; null for all. */
     private int @Nullable [] databases;
@@ -128,33 +128,33 @@ final class Selector {
     /** Null if the request is permitted. */
     @Nullable
     Denial judge(Command command, Args args, int database) {
-        Needs needs = needsByCommand.get(command);
-        if (needs == null) {
-            needs = Needs.of(command, commands);
-            needsByCommand.put(command, needs);
+        CommandChecks checks = needsByCommand.get(command);
+        if (checks == null) {
+            checks = CommandChecks.of(command, commands);
+            needsByCommand.put(command, checks);
         }
-        Denial denial = databases == null ? null : judgeDatabases(command, needs, args, database);
+        Denial denial = databases == null ? null : judgeDatabases(command, checks, args, database);
         if (denial != null) {
             return denial;
         }
-        if (!needs.permitsCommand(args)) {
+        if (!checks.permitsCommand(args)) {
             return Denial.COMMAND;
         }
-        int key = needs.hasKeys() ? keys.firstDenied(command, args) : 0;
+        int key = checks.hasKeys() ? keys.firstDenied(command, args) : 0;
         if (key > 0) {
             return new Denial(Denial.Reason.KEY, key);
         }
-        for (int i = 1; !allChannels && i <= needs.lastChannel() && i < args.count(); i++) {
-            if (!permitsChannel(args.at(i), needs.channelsArePatterns())) {
+        for (int i = 1; !allChannels && i <= checks.lastChannel() && i < args.count(); i++) {
+            if (!permitsChannel(args.at(i), checks.channelsArePatterns())) {
                 return new Denial(Denial.Reason.CHANNEL, i);
             }
         }
         return null;
     }
 
-    private @Nullable Denial judgeDatabases(Command command, Needs needs, Args args, int current) {
+    private @Nullable Denial judgeDatabases(Command command, CommandChecks checks, Args args, int current) {
         int count = engine.keyspace().databaseCount();
-        for (int at : Needs.databaseArguments(command, args)) {
+        for (int at : CommandChecks.databaseArguments(command, args)) {
             Bytes text = args.at(at);
             long index = Numbers.parseOrSmallest(text.array(), text.offset(), text.length());
             // A database that does not exist is not denied here; the command reports it.
@@ -164,7 +164,7 @@ final class Selector {
         }
         boolean permitted = command.has(Flag.ALL_DBS)
                 ? IntStream.range(0, count).allMatch(this::permitsDatabase)
-                : !needs.usesDatabase() || permitsDatabase(current);
+                : !checks.usesDatabase() || permitsDatabase(current);
         return permitted ? null : Denial.DATABASE;
     }
 

@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.feature.admin;
 
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Argument;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.ModuleInfo;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -22,7 +22,7 @@ final class CommandDocs {
     }
 
     private static void write(Command command, Reply reply) {
-        OpenMap map = new OpenMap(reply);
+        DeferredMap map = new DeferredMap(reply);
         map.field("summary").bulk(command.summary() + ".");
         map.field("group").bulk(command.group());
         ModuleInfo module = command.module();
@@ -36,7 +36,7 @@ final class CommandDocs {
         map.finish();
     }
 
-    private static void arguments(List<Argument> arguments, OpenMap map) {
+    private static void arguments(List<Argument> arguments, DeferredMap map) {
         if (!arguments.isEmpty()) {
             Reply reply = map.field("arguments");
             reply.array(arguments.size());
@@ -45,7 +45,7 @@ final class CommandDocs {
     }
 
     private static void write(Argument argument, Reply reply) {
-        OpenMap map = new OpenMap(reply);
+        DeferredMap map = new DeferredMap(reply);
         map.field("name").bulk(argument.name());
         map.field("type").bulk(Config.spell(argument.type()));
         if (argument.parts().isEmpty()) {

@@ -38,7 +38,7 @@ final class CommandLog {
                 amount,
                 words,
                 client.link().remoteAddress(),
-                ShownWords.clip(Bytes.of(client.details().name), ShownWords.MAX_WORD_BYTES)));
+                RedactedArgs.clip(Bytes.of(client.details().name), RedactedArgs.MAX_WORD_BYTES)));
         trim();
     }
 

@@ -42,8 +42,8 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
         this.engine = engine;
         Config config = engine.config();
         Runnable apply = this::apply;
-        maxWords = config.integer("slowlog-entry-max-argc", ShownWords.MAX_WORDS, 2, Integer.MAX_VALUE);
-        maxWordBytes = config.memory("slowlog-entry-max-string-len", ShownWords.MAX_WORD_BYTES, 1, Long.MAX_VALUE);
+        maxWords = config.integer("slowlog-entry-max-argc", RedactedArgs.MAX_WORDS, 2, Integer.MAX_VALUE);
+        maxWordBytes = config.memory("slowlog-entry-max-string-len", RedactedArgs.MAX_WORD_BYTES, 1, Long.MAX_VALUE);
         slow = new CommandLog(
                 config,
                 "commandlog-execution-slower-than slowlog-log-slower-than",
@@ -86,7 +86,7 @@ public final class CommandLogs implements CommandFamily, LatencyListener {
         if (taken) {
             log.add(
                     session,
-                    ShownWords.inBrief(engine.config(), command, args, maxWords.get(), maxWordBytes.get()),
+                    RedactedArgs.inBrief(engine.config(), command, args, maxWords.get(), maxWordBytes.get()),
                     amount);
         }
         return taken;

@@ -102,7 +102,7 @@ final class HotKeyTracker implements LatencyListener {
     }
 
     void describe(long now, Reply reply) {
-        OpenMap map = new OpenMap(reply);
+        DeferredMap map = new DeferredMap(reply);
         map.field("tracking-active").integer(isActive());
         map.field("sample-ratio").integer(options.sampleRatio);
         slots(map.field("selected-slots"));

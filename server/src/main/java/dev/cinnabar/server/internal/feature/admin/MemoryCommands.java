@@ -1,6 +1,8 @@
 package dev.cinnabar.server.internal.feature.admin;
 
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -10,8 +12,6 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
 import dev.cinnabar.server.internal.feature.memory.MemoryLimit;
 import dev.cinnabar.server.internal.feature.memory.MemoryUsage;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.stream.IntStream;
 
@@ -60,7 +60,7 @@ public final class MemoryCommands implements CommandFamily {
         long keys = IntStream.range(0, keyspace.databaseCount())
                 .mapToLong(i -> keyspace.database(i).size())
                 .sum();
-        OpenMap stats = new OpenMap(reply);
+        DeferredMap stats = new DeferredMap(reply);
         stats.field("peak.allocated").integer(usage.peak());
         stats.field("total.allocated").integer(usage.used());
         stats.field("startup.allocated").integer(usage.startup());

@@ -94,8 +94,9 @@ public final class Monitor implements CommandFamily, CommandObserver {
                 .append(client != session ? "lua" : client.link().remoteAddress())
                 .append(']');
         List<Bytes> words = args.copyBytes() <= MAX_FULL_BYTES
-                ? ShownWords.inFull(engine.config(), command, args)
-                : ShownWords.inBrief(engine.config(), command, args, ShownWords.MAX_WORDS, ShownWords.MAX_WORD_BYTES);
+                ? RedactedArgs.inFull(engine.config(), command, args)
+                : RedactedArgs.inBrief(
+                        engine.config(), command, args, RedactedArgs.MAX_WORDS, RedactedArgs.MAX_WORD_BYTES);
         for (Bytes word : words) {
             line.append(' ').append(Words.quote(word));
         }

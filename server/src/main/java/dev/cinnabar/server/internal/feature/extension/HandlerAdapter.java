@@ -68,6 +68,6 @@ final class HandlerAdapter implements Handler {
         }
         // The dispatcher's check that a long reply was reserved would end the server, and users run their tests with
         // -ea.
-        assert client.excuseReply();
+        assert client.skipReplyCheck();
     }
 }

@@ -1,12 +1,12 @@
 package dev.cinnabar.server.internal.feature.fault;
 
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

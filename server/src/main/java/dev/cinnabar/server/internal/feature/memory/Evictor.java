@@ -41,7 +41,7 @@ final class Evictor {
     }
 
     /** Returns false if the policy allows no key to go. */
-    boolean evictOne(Policy policy, int samples) {
+    boolean evictOne(EvictionPolicy policy, int samples) {
         // Urgencies are coarse. While the pool has enough candidates as urgent as the last sample's best, sampling
         // again would gain little.
         if ((choicesUntilSample-- > 0 || urgencyAfter(RESERVE) >= sampledUrgency) && evictFromPool(policy)) {
@@ -55,9 +55,12 @@ final class Evictor {
                 Database database = keyspace.database(nextDatabase);
                 if (policy.candidates(database) > 0) {
                     anyCandidates = true;
-                    sample(database, policy, policy.order == Policy.Order.RANDOM ? 1 : samples * CHOICES_PER_SAMPLE);
+                    sample(
+                            database,
+                            policy,
+                            policy.order == EvictionPolicy.Order.RANDOM ? 1 : samples * CHOICES_PER_SAMPLE);
                 }
-                if (policy.order == Policy.Order.RANDOM && !pool.isEmpty()) {
+                if (policy.order == EvictionPolicy.Order.RANDOM && !pool.isEmpty()) {
                     break;
                 }
             }
@@ -72,7 +75,7 @@ final class Evictor {
         return pool.size() <= choices ? Long.MIN_VALUE : pool.get(pool.size() - 1 - choices).urgency;
     }
 
-    private void sample(Database database, Policy policy, int count) {
+    private void sample(Database database, EvictionPolicy policy, int count) {
         database.sample(policy.onlyExpiring, count, entry -> {
             long urgency = policy.urgency(entry);
             int place = 0;
@@ -88,7 +91,7 @@ final class Evictor {
         });
     }
 
-    private boolean evictFromPool(Policy policy) {
+    private boolean evictFromPool(EvictionPolicy policy) {
         while (!pool.isEmpty()) {
             Candidate candidate = pool.remove(pool.size() - 1);
             Entry entry = keyspace.database(candidate.database).inspect(candidate.key);

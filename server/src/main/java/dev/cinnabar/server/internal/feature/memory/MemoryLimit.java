@@ -33,7 +33,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
     private final Evictor evictor;
     private final DataLimit heap;
     private final Setting<Long> maxMemory;
-    private final Setting<Policy> policy;
+    private final Setting<EvictionPolicy> policy;
     private final Setting<Integer> samples;
     private final Setting<Integer> tenacity;
     private final Setting<Integer> logFactor;
@@ -60,7 +60,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         Config config = engine.config();
         Runnable apply = this::apply;
         maxMemory = config.shared().maxMemory.onChange(apply);
-        policy = config.choice("maxmemory-policy", Policy.NOEVICTION).onChange(apply);
+        policy = config.choice("maxmemory-policy", EvictionPolicy.NOEVICTION).onChange(apply);
         samples = config.integer("maxmemory-samples", 5, 1, 64);
         tenacity = config.integer("maxmemory-eviction-tenacity", 10, 0, UNLIMITED_TENACITY);
         logFactor = config.integer("lfu-log-factor", 10, 0, Integer.MAX_VALUE).onChange(apply);
@@ -134,8 +134,8 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         evictor.forget();
         keyspace.accessClock()
                 .configure(
-                        policy.get().order == Policy.Order.LEAST_RECENT,
-                        policy.get().order == Policy.Order.LEAST_FREQUENT,
+                        policy.get().order == EvictionPolicy.Order.LEAST_RECENT,
+                        policy.get().order == EvictionPolicy.Order.LEAST_FREQUENT,
                         logFactor.get(),
                         decayMinutes.get());
         review();

@@ -40,7 +40,7 @@ final class AppendLog implements LogWriter.Owner {
     private static final int MAX_REWRITE_DELAY_SECONDS = 60;
 
     private final Engine engine;
-    private final Folder folder;
+    private final DataFolder folder;
     private final LogFolder files;
     private final KnownFiles known;
     private final HeldReplies held;
@@ -52,7 +52,7 @@ final class AppendLog implements LogWriter.Owner {
     private final Setting<Boolean> rdbBase;
     private final Setting<Integer> growthPercent;
     private final Setting<Long> minRewriteBytes;
-    private final Attempts attempts = new Attempts();
+    private final JobStatus job = new JobStatus();
     private State state = State.OFF;
     private Manifest manifest = Manifest.EMPTY;
     private @Nullable Rewrite rewrite;
@@ -70,7 +70,7 @@ final class AppendLog implements LogWriter.Owner {
 
     AppendLog(
             Engine engine,
-            Folder folder,
+            DataFolder folder,
             LogFolder files,
             KnownFiles known,
             Snapshots snapshots,
@@ -91,7 +91,7 @@ final class AppendLog implements LogWriter.Owner {
         minRewriteBytes = config.memory("auto-aof-rewrite-min-size", 64 << 20, 0, Long.MAX_VALUE);
         writer = new LogWriter(engine, this);
         engine.scheduler().everySecond(() -> writer.syncIfDue(this::rewriteIfDue));
-        engine.stats().onReset(attempts::resetCount);
+        engine.stats().onReset(job::resetCount);
     }
 
     boolean isEnabled() {
@@ -103,7 +103,7 @@ final class AppendLog implements LogWriter.Owner {
     }
 
     boolean hasBegunRewrite() {
-        return attempts.isRunning();
+        return job.isRunning();
     }
 
     /** Why writes must be refused, or null. */
@@ -235,7 +235,7 @@ final class AppendLog implements LogWriter.Owner {
                     rewriteInBackground();
                 }
             } catch (IOException e) {
-                fault = Folder.describe(e);
+                fault = DataFolder.describe(e);
             }
         }
         holdReplies();
@@ -268,7 +268,7 @@ final class AppendLog implements LogWriter.Owner {
             }
             files.supersede();
         } catch (IOException e) {
-            engine.log().warning("Can't set the older append-only log aside:  " + Folder.describe(e));
+            engine.log().warning("Can't set the older append-only log aside:  " + DataFolder.describe(e));
         }
     }
 
@@ -286,10 +286,10 @@ final class AppendLog implements LogWriter.Owner {
     public void syncFailed(IOException failure) {
         engine.log()
                 .warning("Refusing writes until the append-only log is rewritten, as it cannot be synced: "
-                        + Folder.describe(failure));
+                        + DataFolder.describe(failure));
         turningOn = false;
         stop(State.STARTING);
-        fault = Folder.describe(failure);
+        fault = DataFolder.describe(failure);
         onChange.run();
     }
 
@@ -326,7 +326,7 @@ final class AppendLog implements LogWriter.Owner {
         try {
             folder.lock();
         } catch (IOException e) {
-            throw new ConfigException(Folder.describe(e), e);
+            throw new ConfigException(DataFolder.describe(e), e);
         }
         if (state == State.ON) {
             engine.journal().flush();
@@ -349,7 +349,7 @@ final class AppendLog implements LogWriter.Owner {
             snapshots.cancel(rewrite);
             rewrite.discard(engine.log());
             rewrite = null;
-            attempts.cancel();
+            job.cancel();
         }
     }
 
@@ -375,8 +375,8 @@ final class AppendLog implements LogWriter.Owner {
                 && bytes > minRewriteBytes.get()
                 && bytes >= bytesAfterRewrite * (1 + growthPercent.get() / 100.0);
         if (state == State.STARTING
-                ? attempts.mayRetry(MAX_RESTART_DELAY_SECONDS)
-                : state == State.ON && hasGrown && obstacle() == null && attempts.mayRetry(MAX_REWRITE_DELAY_SECONDS)) {
+                ? job.mayRetry(MAX_RESTART_DELAY_SECONDS)
+                : state == State.ON && hasGrown && obstacle() == null && job.mayRetry(MAX_REWRITE_DELAY_SECONDS)) {
             if (!snapshots.isBusy() && !filesAreFrozen) {
                 rewriteQuietly();
             }
@@ -394,11 +394,11 @@ final class AppendLog implements LogWriter.Owner {
     }
 
     private void failed(IOException failure) {
-        attempts.end(false);
-        engine.log().warning("Can't rewrite the append-only log: " + Folder.describe(failure));
+        job.end(false);
+        engine.log().warning("Can't rewrite the append-only log: " + DataFolder.describe(failure));
         if (state == State.STARTING) {
             writer.switchTo(null);
-            fault = Folder.describe(failure);
+            fault = DataFolder.describe(failure);
             onChange.run();
         }
     }
@@ -421,14 +421,13 @@ final class AppendLog implements LogWriter.Owner {
 
     void describe(Info.Fields fields) {
         fields.add("aof_enabled", state == State.OFF ? 0 : 1);
-        fields.add("aof_rewrite_in_progress", attempts.isRunning() ? 1 : 0);
-        fields.add(
-                "aof_rewrite_scheduled", !attempts.isRunning() && (rewrite != null || state == State.STARTING) ? 1 : 0);
-        fields.add("aof_last_rewrite_time_sec", attempts.lastSeconds());
-        fields.add("aof_current_rewrite_time_sec", attempts.currentSeconds());
-        fields.add("aof_last_bgrewrite_status", attempts.status());
-        fields.add("aof_rewrites", attempts.count());
-        fields.add("aof_rewrites_consecutive_failures", attempts.failuresInARow());
+        fields.add("aof_rewrite_in_progress", job.isRunning() ? 1 : 0);
+        fields.add("aof_rewrite_scheduled", !job.isRunning() && (rewrite != null || state == State.STARTING) ? 1 : 0);
+        fields.add("aof_last_rewrite_time_sec", job.lastSeconds());
+        fields.add("aof_current_rewrite_time_sec", job.currentSeconds());
+        fields.add("aof_last_bgrewrite_status", job.status());
+        fields.add("aof_rewrites", job.count());
+        fields.add("aof_rewrites_consecutive_failures", job.failuresInARow());
         fields.add("aof_last_write_status", obstacle() == null ? "ok" : "err");
         if (state != State.OFF) {
             fields.add("aof_current_size", closedBytes + writer.fileSize());
@@ -468,7 +467,7 @@ final class AppendLog implements LogWriter.Owner {
 
         @Override
         public void begin() throws IOException {
-            attempts.start();
+            job.start();
             moment = moment();
             sequence = files.nextSequence(manifest);
             super.begin();
@@ -493,7 +492,7 @@ final class AppendLog implements LogWriter.Owner {
                     throw failure;
                 }
                 commit();
-                attempts.end(true);
+                job.end(true);
                 engine.log()
                         .notice("The append-only log has a new base, "
                                 + files.base(sequence, format).name());
@@ -517,7 +516,7 @@ final class AppendLog implements LogWriter.Owner {
             files.commit(fresh, () -> {
                 moveTo(files.resolve(base));
                 if (starting) {
-                    Folder.move(stagedIncrement, files.resolve(increment));
+                    DataFolder.move(stagedIncrement, files.resolve(increment));
                 }
             });
             for (Path file : files.obsolete(manifest, fresh)) {

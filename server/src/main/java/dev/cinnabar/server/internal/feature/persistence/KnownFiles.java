@@ -33,14 +33,14 @@ final class KnownFiles {
     /** A file that was not loaded at the start. A save renames it instead of overwriting it. */
     private static final String KEPT = "kept ";
 
-    private final Folder folder;
+    private final DataFolder folder;
     private final Log log;
     private final Set<String> lines = new LinkedHashSet<>();
     private @Nullable Path readFrom;
     private boolean wasListed;
     private boolean changed;
 
-    KnownFiles(Folder folder, Log log) {
+    KnownFiles(DataFolder folder, Log log) {
         this.folder = folder;
         this.log = log;
     }
@@ -114,7 +114,7 @@ final class KnownFiles {
     private void read() throws IOException {
         Path list = folder.resolve(LIST_FILE);
         if (!list.equals(readFrom)) {
-            wasListed = Folder.holds(list);
+            wasListed = DataFolder.holds(list);
             changed = !wasListed;
             lines.clear();
             if (wasListed) {
@@ -139,6 +139,6 @@ final class KnownFiles {
     }
 
     private static String quotedName(Path file) {
-        return Words.quote(Bytes.of(Folder.name(file)));
+        return Words.quote(Bytes.of(DataFolder.name(file)));
     }
 }

@@ -106,7 +106,7 @@ final class LogFile implements Closeable {
     /** Why no more should be written for now, or null. */
     @Nullable
     String obstacle() {
-        return writeFailure != null ? Folder.describe(writeFailure) : nearlyFull ? "No space left on device" : null;
+        return writeFailure != null ? DataFolder.describe(writeFailure) : nearlyFull ? "No space left on device" : null;
     }
 
     /** Adds whole commands and their checksum. Returns whether they are in the file. */

@@ -13,18 +13,18 @@ import java.util.List;
 /** The files of the append-only log. The manifest is replaced in one step, and it alone says which of them count. */
 final class LogFolder {
 
-    private final Folder folder;
+    private final DataFolder folder;
     private final Log log;
     private final Setting<String> fileName;
     private final Setting<String> folderName;
     private long sequence;
 
-    LogFolder(Engine engine, Folder folder) {
+    LogFolder(Engine engine, DataFolder folder) {
         this.folder = folder;
         this.log = engine.log();
-        fileName = Folder.fileName(engine.config(), "appendfilename", "appendonly.aof")
+        fileName = DataFolder.fileName(engine.config(), "appendfilename", "appendonly.aof")
                 .with(Setting.Trait.IMMUTABLE);
-        folderName = Folder.fileName(engine.config(), "appenddirname", "appendonlydir")
+        folderName = DataFolder.fileName(engine.config(), "appenddirname", "appendonlydir")
                 .with(Setting.Trait.IMMUTABLE);
     }
 
@@ -51,14 +51,15 @@ final class LogFolder {
 
     /** The manifest, which is empty if there is no log. */
     Manifest read() throws IOException {
-        if (Folder.holds(manifestFile())) {
+        if (DataFolder.holds(manifestFile())) {
             Manifest manifest = Manifest.read(manifestFile());
             requireComplete(manifest);
             return manifest;
         }
         // Log files without a manifest are an error, unless a pending manifest shows that a crash interrupted the first
         // log's creation.
-        if (!Folder.holds(nextManifestFile()) && Folder.list(path()).stream().anyMatch(file -> sequenceOf(file) >= 0)) {
+        if (!DataFolder.holds(nextManifestFile())
+                && DataFolder.list(path()).stream().anyMatch(file -> sequenceOf(file) >= 0)) {
             throw new IOException(manifestFile() + " is missing, but the log's other files are there");
         }
         return Manifest.EMPTY;
@@ -66,16 +67,16 @@ final class LogFolder {
 
     /** Notices a lost line in a manifest that has no checksum. */
     private void requireComplete(Manifest manifest) throws IOException {
-        if (Folder.holds(nextManifestFile())) {
+        if (DataFolder.holds(nextManifestFile())) {
             return; // a crash came while new files were being put in place
         }
-        for (Path file : Folder.list(path())) {
-            if (Folder.name(file).endsWith(".incr.aof")
+        for (Path file : DataFolder.list(path())) {
+            if (DataFolder.name(file).endsWith(".incr.aof")
                     && sequenceOf(file) >= manifest.last().sequence()
-                    && !manifest.names(Folder.name(file))
+                    && !manifest.names(DataFolder.name(file))
                     && Files.size(file) > LogChecksum.LINE_BYTES) {
                 throw new IOException(manifestFile() + " does not list " + file + ", which holds later writes. Add the"
-                        + " line \"file " + Folder.name(file) + " seq " + sequenceOf(file)
+                        + " line \"file " + DataFolder.name(file) + " seq " + sequenceOf(file)
                         + " type i\" to it, or move that"
                         + " file away");
             }
@@ -84,7 +85,7 @@ final class LogFolder {
 
     /** A sequence number that is new: no file has it, not even one that is waiting to be deleted. */
     long nextSequence(Manifest current) throws IOException {
-        for (Path file : Folder.list(path())) {
+        for (Path file : DataFolder.list(path())) {
             sequence = Math.max(sequence, sequenceOf(file));
         }
         current.parts().forEach(part -> sequence = Math.max(sequence, part.sequence()));
@@ -101,8 +102,8 @@ final class LogFolder {
     }
 
     /** Makes {@code manifest} the log, after {@code placement} has put its new files into this folder. */
-    void commit(Manifest manifest, FileWork placement) throws IOException {
-        boolean isFirst = !Folder.holds(manifestFile());
+    void commit(Manifest manifest, IoAction placement) throws IOException {
+        boolean isFirst = !DataFolder.holds(manifestFile());
         if (!Files.isDirectory(path())) {
             Files.createDirectory(path());
             Durability.syncFolder(folder.path());
@@ -125,15 +126,15 @@ final class LogFolder {
 
     /** The files that a new manifest has made obsolete, and any that a crash left behind. */
     List<Path> obsolete(Manifest before, Manifest after) throws IOException {
-        return Folder.list(path()).stream()
-                .filter(file -> sequenceOf(file) >= 0 || before.names(Folder.name(file)))
-                .filter(file -> !after.names(Folder.name(file)))
+        return DataFolder.list(path()).stream()
+                .filter(file -> sequenceOf(file) >= 0 || before.names(DataFolder.name(file)))
+                .filter(file -> !after.names(DataFolder.name(file)))
                 .toList();
     }
 
     /** Sets aside a log that is older than the RDB file, so that no start can load it. */
     void supersede() throws IOException {
-        if (Folder.holds(manifestFile())) {
+        if (DataFolder.holds(manifestFile())) {
             log.warning(
                     "The RDB file takes the place of the append-only log, which is now in " + folder.setAside(path()));
         }
@@ -148,7 +149,7 @@ final class LogFolder {
 
     /** The number in the name of one of the log's files, or -1 for another file. */
     private long sequenceOf(Path file) {
-        String name = Folder.name(file);
+        String name = DataFolder.name(file);
         String rest = name.startsWith(fileName.get() + ".")
                 ? name.substring(fileName.get().length() + 1)
                 : "";

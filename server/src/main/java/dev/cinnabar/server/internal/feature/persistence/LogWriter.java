@@ -169,7 +169,7 @@ final class LogWriter implements Journal.Sink {
     }
 
     /** Runs slow work on files, in order, on a thread that exists only while there is some. */
-    void inBackground(FileWork task) {
+    void inBackground(IoAction task) {
         if (background == null) {
             background = new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
                 Thread thread = new Thread(work, "cinnabar-disk");
@@ -181,7 +181,7 @@ final class LogWriter implements Journal.Sink {
             try {
                 task.run();
             } catch (IOException e) {
-                engine.log().warning("Can't tidy the append-only log's files: " + Folder.describe(e));
+                engine.log().warning("Can't tidy the append-only log's files: " + DataFolder.describe(e));
             }
         });
     }

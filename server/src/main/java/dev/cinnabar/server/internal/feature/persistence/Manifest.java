@@ -51,7 +51,7 @@ record Manifest(List<Part> parts) {
             if (fields.containsKey("crc")) {
                 checksums.add(fields.get("crc"));
             }
-            boolean sound = Folder.isPlainName(name)
+            boolean sound = DataFolder.isPlainName(name)
                     && size.matches("\\d{1,18}")
                     && sequence.matches("\\d{1,18}")
                     && type.matches("[bih]");

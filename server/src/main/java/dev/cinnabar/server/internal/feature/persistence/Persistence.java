@@ -24,10 +24,10 @@ import java.util.function.BooleanSupplier;
 /** Ties the RDB file and the log to a server's start and end, and refuses writes that could not be kept. */
 public final class Persistence implements Gate {
     final Engine engine;
-    final Folder folder;
+    final DataFolder folder;
     final LogFolder logFiles;
     final AppendLog log;
-    final Saves saves;
+    final RdbSaver saves;
     final KnownFiles known;
     final Recovery recovery;
 
@@ -46,13 +46,13 @@ public final class Persistence implements Gate {
         this.engine = engine;
         loading = new Loading(engine);
         engine.info().add(Info.Section.PERSISTENCE, loading::describe);
-        folder = new Folder(engine);
+        folder = new DataFolder(engine);
         engine.lifecycle().onClose(folder::unlock);
         snapshots = new Snapshots(engine, rdb);
         logFiles = new LogFolder(engine, folder);
         known = new KnownFiles(folder, engine.log());
         log = new AppendLog(engine, folder, logFiles, known, snapshots, loading, this::update);
-        saves = new Saves(engine, folder, snapshots, log, known, this::update);
+        saves = new RdbSaver(engine, folder, snapshots, log, known, this::update);
         recovery = new Recovery(engine, rdb, logFiles, known, loading);
         folder.allowChangeUnless(
                 () -> log.isEnabled() || log.isRewriting() || saves.isRequested() || loading.isActive());
@@ -149,7 +149,7 @@ public final class Persistence implements Gate {
                 folder.lock();
             }
             if (folder.isAvailable()) {
-                Manifest loaded = new StartChoice(this, rdb).load();
+                Manifest loaded = new StartupLoader(this, rdb).load();
                 if (log.isEnabled()) {
                     log.open(loaded, recovery);
                 }
@@ -160,7 +160,7 @@ public final class Persistence implements Gate {
             }
         } catch (IOException e) {
             if (!engine.lifecycle().isStopping()) {
-                throw new ConfigException(Folder.describe(e), e);
+                throw new ConfigException(DataFolder.describe(e), e);
             }
         }
         saves.markClean();
@@ -177,7 +177,7 @@ public final class Persistence implements Gate {
                     saves.saveNow();
                 }
             } catch (IOException e) {
-                engine.log().warning("FLUSHALL has not reached the RDB file: " + Folder.describe(e));
+                engine.log().warning("FLUSHALL has not reached the RDB file: " + DataFolder.describe(e));
             }
         }
     }
@@ -198,12 +198,12 @@ public final class Persistence implements Gate {
         update();
     }
 
-    private boolean attempt(FileWork work) {
+    private boolean attempt(IoAction work) {
         try {
             work.run();
             return true;
         } catch (IOException e) {
-            engine.log().warning("Can't keep the data for the shutdown: " + Folder.describe(e));
+            engine.log().warning("Can't keep the data for the shutdown: " + DataFolder.describe(e));
             return false;
         }
     }

@@ -1,16 +1,16 @@
 package dev.cinnabar.server.internal.feature.persistence;
 
-import dev.cinnabar.server.internal.feature.admin.DebugCommand;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.feature.admin.DebugCommand;
 import java.io.IOException;
 
 /** SAVE, BGSAVE, LASTSAVE and BGREWRITEAOF, and DEBUG's ways to reload. */
@@ -18,7 +18,7 @@ public final class PersistenceCommands implements CommandFamily {
     private static final CommandException ALREADY_SAVING = Errors.of("Background save already in progress");
 
     private final Persistence persistence;
-    private final Saves saves;
+    private final RdbSaver saves;
     private final AppendLog log;
 
     public PersistenceCommands(Persistence persistence, DebugCommand debug) {
@@ -128,11 +128,11 @@ public final class PersistenceCommands implements CommandFamily {
         }
     }
 
-    private static void attempt(FileWork work) {
+    private static void attempt(IoAction work) {
         try {
             work.run();
         } catch (IOException e) {
-            throw Errors.of(Folder.describe(e));
+            throw Errors.of(DataFolder.describe(e));
         }
     }
 }

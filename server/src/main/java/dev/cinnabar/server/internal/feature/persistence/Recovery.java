@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbException;
@@ -130,7 +130,7 @@ final class Recovery {
      */
     void loadLog(Manifest manifest, boolean repairs, boolean serves) throws IOException {
         long start = System.nanoTime();
-        List<Path> parts = manifest.parts().isEmpty() && Folder.holds(files.singleFile())
+        List<Path> parts = manifest.parts().isEmpty() && DataFolder.holds(files.singleFile())
                 ? List.of(files.singleFile())
                 : manifest.parts().stream().map(files::resolve).toList();
         logBytes = 0;
@@ -159,7 +159,7 @@ final class Recovery {
                     mend(
                             part,
                             wholeTo,
-                            i == parts.size() - 1 && !Folder.name(part).contains(".base."),
+                            i == parts.size() - 1 && !DataFolder.name(part).contains(".base."),
                             repairs);
                 }
             }
@@ -190,7 +190,7 @@ final class Recovery {
             channel.read(signature, 0);
             if (mayBeRdb
                     && (RdbLoader.hasSignature(new Bytes(signature.array()))
-                            || Folder.name(file).endsWith(".rdb"))) {
+                            || DataFolder.name(file).endsWith(".rdb"))) {
                 RdbInput in = new RdbInput(source);
                 baseAuxFields = readRdb(file, in, false);
                 channel.position(in.offset());

@@ -83,7 +83,7 @@ class StagedFile implements Receiver {
         if (settled) {
             throw new IOException("cancelled");
         }
-        Folder.move(path, target);
+        DataFolder.move(path, target);
         settled = true;
     }
 
@@ -94,7 +94,7 @@ class StagedFile implements Receiver {
             try (open) {
                 Files.deleteIfExists(path);
             } catch (IOException e) {
-                log.warning("Can't delete " + path + ": " + Folder.describe(e));
+                log.warning("Can't delete " + path + ": " + DataFolder.describe(e));
             }
         }
         settled = true;

@@ -10,7 +10,7 @@ import dev.cinnabar.server.internal.base.config.SharedSettings;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.ReplyReader;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
-import dev.cinnabar.server.internal.net.Outgoing;
+import dev.cinnabar.server.internal.net.OutboundConnection;
 import dev.cinnabar.server.internal.rdb.LoadLimit;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -18,22 +18,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt to connect to a primary: AUTH and REPLCONF, then PSYNC and, for a full sync, a {@link Download}. */
-final class Handshake implements Outgoing.Listener {
+/** One attempt to connect to a primary: AUTH and REPLCONF, then PSYNC and, for a full sync, a {@link SnapshotDownload}. */
+final class Handshake implements OutboundConnection.Listener {
     private static final int MAX_LINE_LENGTH = 1024;
 
     private final Replication replication;
     private final Settings settings;
     private final History history;
-    private final Upstream upstream;
+    private final PrimaryLink upstream;
     private final ArrayDeque<String> unanswered = new ArrayDeque<>();
     private final ReplyReader replies = new ReplyReader(MAX_LINE_LENGTH, "it does not answer as a Redis server does");
-    private @Nullable Outgoing socket;
-    private @Nullable Download download;
+    private @Nullable OutboundConnection socket;
+    private @Nullable SnapshotDownload download;
     private long progress;
     private boolean connected;
 
-    Handshake(Replication replication, Upstream upstream) {
+    Handshake(Replication replication, PrimaryLink upstream) {
         this.replication = replication;
         this.upstream = upstream;
         settings = replication.settings;
@@ -58,7 +58,7 @@ final class Handshake implements Outgoing.Listener {
     }
 
     @Nullable
-    Download download() {
+    SnapshotDownload download() {
         return download;
     }
 
@@ -160,7 +160,7 @@ final class Handshake implements Outgoing.Listener {
     private boolean isContinued(String answer) throws IOException {
         List<String> words = Config.words(answer);
         if (answer.matches("\\+FULLRESYNC \\w{40} \\d{1,18}")) {
-            download = new Download(replication, words.get(1), Long.parseLong(words.get(2)));
+            download = new SnapshotDownload(replication, words.get(1), Long.parseLong(words.get(2)));
         } else if (!answer.matches("\\+CONTINUE( \\w{40})?") || !history.isRecording()) {
             throw new IOException("it answered PSYNC with " + answer);
         } else if (words.size() == 2 && !words.get(1).equals(history.id())) {

@@ -40,7 +40,7 @@ final class Replica {
     private final Replication replication;
     private final History history;
     private State state = State.INTRODUCING;
-    private @Nullable Transfer transfer;
+    private @Nullable SnapshotTransfer transfer;
     private boolean diskless;
     private long sentTo = Long.MAX_VALUE;
     private long appliedTo = -1;
@@ -117,11 +117,11 @@ final class Replica {
 
     /** Returns what takes its snapshot, or null if it had to be dropped. */
     @Nullable
-    Transfer openTransfer() {
+    SnapshotTransfer openTransfer() {
         try {
             transfer = diskless
-                    ? Transfer.direct(this, replication.engine.scheduler())
-                    : Transfer.through(Spool.onDisk(replication.persistence), this);
+                    ? SnapshotTransfer.direct(this, replication.engine.scheduler())
+                    : SnapshotTransfer.through(Spool.onDisk(replication.persistence), this);
         } catch (IOException e) {
             drop("there is no file for its snapshot: " + e);
         }
@@ -176,7 +176,7 @@ final class Replica {
     }
 
     void endTransfer() {
-        Transfer ended = transfer;
+        SnapshotTransfer ended = transfer;
         transfer = null;
         if (ended != null) {
             replication.persistence.snapshots().cancel(ended);

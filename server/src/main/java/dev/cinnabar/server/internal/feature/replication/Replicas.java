@@ -9,7 +9,7 @@ import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Receiver;
 import dev.cinnabar.server.internal.rdb.Snapshots;
 import dev.cinnabar.server.internal.storage.journal.Journal;
-import dev.cinnabar.server.internal.storage.journal.Track;
+import dev.cinnabar.server.internal.storage.journal.JournalBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -92,12 +92,12 @@ final class Replicas implements Journal.Sink {
     /** Starts or stops adding this server's own effects to the stream. */
     void record(boolean on) {
         engine.journal().flush();
-        Track track = engine.journal().replicas();
-        if (!on && track.isConnected() && track.offset() != history.offset()) {
+        JournalBuffer buffer = engine.journal().replicas();
+        if (!on && buffer.isConnected() && buffer.offset() != history.offset()) {
             history.forget(); // the running transaction has made changes that the stream will never show
         }
-        track.connect(this, on);
-        track.restartAt(history.offset());
+        buffer.connect(this, on);
+        buffer.restartAt(history.offset());
         secondsAlone = 0;
     }
 

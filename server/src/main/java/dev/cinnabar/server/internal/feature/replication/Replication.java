@@ -13,7 +13,7 @@ import dev.cinnabar.server.internal.feature.persistence.Persistence;
 import dev.cinnabar.server.internal.net.Dialer;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import dev.cinnabar.server.internal.rdb.RdbLoader;
-import dev.cinnabar.server.internal.storage.journal.Track;
+import dev.cinnabar.server.internal.storage.journal.JournalBuffer;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -33,16 +33,16 @@ public final class Replication {
     final Settings settings;
     final History history = new History();
     final Replicas replicas;
-    final Confirmations confirmations;
+    final ReplicaWaits confirmations;
     final Failover failover = new Failover(this);
-    Counts counts = new Counts();
+    ReplicationStats counts = new ReplicationStats();
     /** The database that a replica's stream has selected at its end. */
     int streamDatabase;
 
     /** Whether the last snapshot failed to load beside the old data, and may fit without it. */
     boolean lacksRoomForTwo;
 
-    private @Nullable Upstream upstream;
+    private @Nullable PrimaryLink upstream;
 
     /** Whether the files keep an earlier state, because the data has been dropped or has half a transaction. */
     private boolean filesAreFrozen;
@@ -58,12 +58,12 @@ public final class Replication {
         settings = new Settings(engine.config());
         engine.log().showAsReplicaWhile(() -> !settings.primary.get().isEmpty());
         replicas = new Replicas(this);
-        confirmations = new Confirmations(this);
+        confirmations = new ReplicaWaits(this);
         Runnable apply = this::applyRole;
         settings.minReplicas.onChange(apply);
         settings.maxLagSeconds.onChange(apply);
         persistence.keepExpiredKeysIf(() -> !settings.primary.get().isEmpty());
-        persistence.onSynced(() -> withUpstream(Upstream::logHasSynced));
+        persistence.onSynced(() -> withUpstream(PrimaryLink::logHasSynced));
         rdb.addAuxFields(this::describePosition);
         engine.lifecycle().onStart(this::start);
         engine.lifecycle().beforeShutdown(confirmations::beforeShutdown);
@@ -71,7 +71,7 @@ public final class Replication {
         engine.sessions().onClose(session -> withUpstream(link -> link.sessionHasClosed(session)));
         engine.scheduler().everyTick(this::everyTick);
         engine.scheduler().everySecond(this::everySecond);
-        engine.stats().onReset(() -> counts = new Counts());
+        engine.stats().onReset(() -> counts = new ReplicationStats());
         engine.info().add(Info.Section.REPLICATION, this::describe);
         engine.info().add(Info.Section.STATS, fields -> counts.describe(fields));
         engine.info().add(Info.Section.MEMORY, this::describeMemory);
@@ -80,7 +80,7 @@ public final class Replication {
 
     /** The link to this server's primary; null if it is one itself. */
     @Nullable
-    Upstream upstream() {
+    PrimaryLink upstream() {
         return upstream;
     }
 
@@ -120,7 +120,7 @@ public final class Replication {
         if (!history.isRecording()) {
             replicas.disconnectAll();
         }
-        upstream = new Upstream(this, primary);
+        upstream = new PrimaryLink(this, primary);
         settings.primary.set(String.join(" ", primary.words()));
         applyRole();
         engine.log().notice("Now a replica of " + primary);
@@ -203,22 +203,22 @@ public final class Replication {
     }
 
     private void close() {
-        withUpstream(Upstream::close);
+        withUpstream(PrimaryLink::close);
         replicas.all().forEach(Replica::endTransfer);
     }
 
     private void everyTick() {
         failover.everyTick();
-        withUpstream(Upstream::everyTick);
+        withUpstream(PrimaryLink::everyTick);
     }
 
     private void everySecond() {
         replicas.everySecond();
         confirmations.mayHaveChanged();
-        withUpstream(Upstream::everySecond);
+        withUpstream(PrimaryLink::everySecond);
     }
 
-    private void withUpstream(Consumer<Upstream> action) {
+    private void withUpstream(Consumer<PrimaryLink> action) {
         if (upstream != null) {
             action.accept(upstream);
         }
@@ -242,7 +242,7 @@ public final class Replication {
     /** Adds the replication id and offset to a snapshot. */
     private void describePosition(BiConsumer<String, Object> fields) {
         if (history.isRecording()) {
-            Track own = engine.journal().replicas();
+            JournalBuffer own = engine.journal().replicas();
             fields.accept("repl-stream-db", upstream == null ? Math.max(0, own.selected()) : streamDatabase);
             fields.accept("repl-id", history.id());
             fields.accept("repl-offset", upstream == null ? own.offset() : history.offset());

@@ -10,15 +10,15 @@ import static dev.cinnabar.server.internal.engine.Flag.NO_ASYNC_LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.NO_MULTI;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.CommandException;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 
 /** The commands that replicas, Sentinels and operators send, and WAIT. */
@@ -81,7 +81,7 @@ public final class ReplicationCommands implements CommandFamily {
         if (args.is(3, "failover")) {
             takeOver(args.text(1));
         }
-        Upstream upstream = replication.upstream();
+        PrimaryLink upstream = replication.upstream();
         if (replication.failover.isRunning()) {
             throw new CommandException("NOMASTERLINK Can't SYNC while failing over");
         } else if (upstream != null && !upstream.isUp()) {
@@ -110,7 +110,7 @@ public final class ReplicationCommands implements CommandFamily {
         if (args.is(1, "ack")) {
             acknowledge(client, args);
         } else if (args.is(1, "getack")) {
-            Upstream upstream = replication.upstream();
+            PrimaryLink upstream = replication.upstream();
             if (upstream != null) {
                 upstream.acknowledge();
             }
@@ -178,7 +178,7 @@ public final class ReplicationCommands implements CommandFamily {
             throw badPort;
         }
         Address primary = new Address(host(args, 1), (int) port);
-        Upstream upstream = replication.upstream();
+        PrimaryLink upstream = replication.upstream();
         if (upstream != null && upstream.address().isSameAs(primary)) {
             reply.simple("OK Already connected to specified master");
         } else {
@@ -189,7 +189,7 @@ public final class ReplicationCommands implements CommandFamily {
 
     private void role(Session client, Args args, Reply reply) {
         replication.engine.journal().flush();
-        Upstream upstream = replication.upstream();
+        PrimaryLink upstream = replication.upstream();
         if (upstream != null) {
             reply.array(5);
             reply.bulk("slave");

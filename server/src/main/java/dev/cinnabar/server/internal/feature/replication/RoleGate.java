@@ -32,7 +32,7 @@ final class RoleGate implements Gate {
             return;
         }
         boolean writes = Flag.WRITE.isIn(flags);
-        Upstream upstream = replication.upstream();
+        PrimaryLink upstream = replication.upstream();
         if (upstream == null) {
             if (writes && replication.replicas.countGood() < settings.minReplicas.get()) {
                 throw TOO_FEW;

@@ -69,11 +69,11 @@ final class CommandBridge {
     }
 
     @Nullable
-    Object call(Run run, LuaFrame frame, @Nullable Object[] values, boolean raises) {
+    Object call(ScriptRun run, LuaFrame frame, @Nullable Object[] values, boolean raises) {
         frame.work(STEPS_PER_COMMAND);
         String fault = convert(values);
         if (fault != null) {
-            return failed(frame, Tables.error(fault), raises);
+            return failed(frame, ReplyTables.error(fault), raises);
         }
         LuaReply reply = new LuaReply(frame, session.resp3());
         Command command = find(values[0]);
@@ -91,13 +91,13 @@ final class CommandBridge {
     boolean isPermitted(LuaFrame frame, @Nullable Object[] values) {
         String fault = convert(values);
         if (fault != null) {
-            throw frame.raise(Tables.error(fault));
+            throw frame.raise(ReplyTables.error(fault));
         }
         Command command = engine.commands().find(args);
         if (command == null || !command.accepts(args.count())) {
             String invalid = "Invalid command passed to ";
             String problem = command == null ? invalid : engine.dialect().pick("Wrong number of args for ", invalid);
-            throw Tables.failure(frame, problem + engine.dialect().luaTable() + ".acl_check_cmd()");
+            throw ReplyTables.failure(frame, problem + engine.dialect().luaTable() + ".acl_check_cmd()");
         }
         return engine.authentication().policy().permits(session, command, args);
     }
@@ -126,7 +126,7 @@ final class CommandBridge {
         return error;
     }
 
-    private void execute(Run run, Command command, LuaReply reply) {
+    private void execute(ScriptRun run, Command command, LuaReply reply) {
         boolean hidden = !(run.logged && run.replicated) && engine.journal().isActive();
         if (hidden) {
             engine.journal().recordFor(run.logged, run.replicated);
@@ -147,7 +147,7 @@ final class CommandBridge {
         }
     }
 
-    private Command check(Run run, @Nullable Command command) {
+    private Command check(ScriptRun run, @Nullable Command command) {
         if (command == null) {
             throw Errors.of("Unknown " + engine.dialect().pick("Redis ", "") + "command called from script");
         }
@@ -179,7 +179,7 @@ final class CommandBridge {
      * A script that has written may pass {@code maxmemory}, and is stopped only if its data outgrows the heap. Its waste is
      * compacted on the way, and effects that would crowd out the data are given up for a snapshot.
      */
-    private void guardHeap(Run run, Command command) {
+    private void guardHeap(ScriptRun run, Command command) {
         run.uncheckedWrites += holdsLargeArguments ? WRITES_PER_HEAP_CHECK / 2 : 1;
         if (run.uncheckedWrites < WRITES_PER_HEAP_CHECK) {
             return;
@@ -196,7 +196,7 @@ final class CommandBridge {
         run.uncheckedWrites = excess > 0 ? WRITES_PER_HEAP_CHECK : 0;
     }
 
-    private void askGates(Run run, Command command) {
+    private void askGates(ScriptRun run, Command command) {
         try {
             admission.check(Checkpoint.SCRIPT_CALL, session, command, args);
         } catch (CommandException refusal) {
@@ -219,7 +219,7 @@ final class CommandBridge {
     }
 
     /** A script without flags may use any slot of its node. */
-    private void keepToOneSlot(Run run, Command command) {
+    private void keepToOneSlot(ScriptRun run, Command command) {
         int slot = HashSlots.of(command, args);
         if (slot == HashSlots.NONE
                 || run.routine.flags() == null

@@ -209,7 +209,7 @@ final class FunctionCommands implements CommandFamily {
     }
 
     private void stats(Reply reply) {
-        Run run = scripting.runner().running();
+        ScriptRun run = scripting.runner().running();
         if (run != null && run.routine.kind() == Routine.Kind.SCRIPT) {
             throw Routine.Kind.SCRIPT.busy(scripting.runner().engine().dialect());
         }

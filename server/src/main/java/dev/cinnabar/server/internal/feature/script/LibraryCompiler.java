@@ -87,11 +87,11 @@ final class LibraryCompiler {
         try {
             sandbox.load(body, loadingApi, frame -> {
                 if (timed && System.nanoTime() - start > TIME_LIMIT_NANOS) {
-                    throw frame.abort(Tables.error("ERR FUNCTION LOAD timeout"));
+                    throw frame.abort(ReplyTables.error("ERR FUNCTION LOAD timeout"));
                 }
             });
         } catch (LuaError e) {
-            throw Errors.of("Error registering functions: " + Tables.text(Tables.errorText(e)));
+            throw Errors.of("Error registering functions: " + ReplyTables.text(ReplyTables.errorText(e)));
         } finally {
             registered = null;
         }
@@ -100,14 +100,14 @@ final class LibraryCompiler {
 
     private Object register(LuaFrame frame, @Nullable Object[] args) {
         if (registered == null) {
-            throw Tables.failure(frame, registerName() + " can only be called on FUNCTION LOAD command");
+            throw ReplyTables.failure(frame, registerName() + " can only be called on FUNCTION LOAD command");
         }
-        frame.allocate(Tables.TABLE_BYTES);
+        frame.allocate(ReplyTables.TABLE_BYTES);
         registered.add(
                 switch (args.length) {
                     case 1 -> fromTable(frame, args[0]);
                     case 2 -> fromPair(frame, args[0], args[1]);
-                    default -> throw Tables.failure(frame, "wrong number of arguments to " + registerName());
+                    default -> throw ReplyTables.failure(frame, "wrong number of arguments to " + registerName());
                 });
         return LuaValues.noValues();
     }
@@ -115,14 +115,14 @@ final class LibraryCompiler {
     private Library.Member fromPair(LuaFrame frame, @Nullable Object name, @Nullable Object callback) {
         LuaString text = string(frame, name, "first argument to");
         if (!(callback instanceof LuaFunction code)) {
-            throw Tables.failure(frame, "second argument to " + registerName() + " must be a function");
+            throw ReplyTables.failure(frame, "second argument to " + registerName() + " must be a function");
         }
         return member(text, code, EnumSet.noneOf(ScriptFlag.class), null);
     }
 
     private Library.Member fromTable(LuaFrame frame, @Nullable Object argument) {
         if (!(argument instanceof LuaTable table)) {
-            throw Tables.failure(
+            throw ReplyTables.failure(
                     frame,
                     "calling " + registerName() + " with a single argument is only applicable to Lua table"
                             + " (representing named arguments).");
@@ -134,7 +134,7 @@ final class LibraryCompiler {
         for (int at = table.nextPosition(0); at > 0; at = table.nextPosition(at)) {
             LuaString key = LuaValues.toLuaString(table.keyAtPosition(at));
             if (key == null) {
-                throw Tables.failure(frame, "named argument key given to " + registerName() + " is not a string");
+                throw ReplyTables.failure(frame, "named argument key given to " + registerName() + " is not a string");
             }
             Object value = table.valueAtPosition(at);
             switch (key.toString().toLowerCase(Locale.ROOT)) {
@@ -145,16 +145,16 @@ final class LibraryCompiler {
                 case "flags" -> flags = flags(frame, value);
                 case "callback" -> {
                     if (!(value instanceof LuaFunction function)) {
-                        throw Tables.failure(
+                        throw ReplyTables.failure(
                                 frame, "callback argument given to " + registerName() + " must be a function");
                     }
                     code = function;
                 }
-                default -> throw Tables.failure(frame, "unknown argument given to " + registerName());
+                default -> throw ReplyTables.failure(frame, "unknown argument given to " + registerName());
             }
         }
         if (name == null || code == null) {
-            throw Tables.failure(
+            throw ReplyTables.failure(
                     frame,
                     registerName() + " must get a " + (name == null ? "function name" : "callback") + " argument");
         }
@@ -170,14 +170,14 @@ final class LibraryCompiler {
     private LuaString string(LuaFrame frame, @Nullable Object value, String role) {
         LuaString text = LuaValues.toLuaString(value);
         if (text == null) {
-            throw Tables.failure(frame, role + " " + registerName() + " must be a string");
+            throw ReplyTables.failure(frame, role + " " + registerName() + " must be a string");
         }
         return text;
     }
 
     private Set<ScriptFlag> flags(LuaFrame frame, Object value) {
         if (!(value instanceof LuaTable names)) {
-            throw Tables.failure(
+            throw ReplyTables.failure(
                     frame, "flags argument to " + registerName() + " must be a table representing function flags");
         }
         Set<ScriptFlag> flags = EnumSet.noneOf(ScriptFlag.class);
@@ -186,7 +186,7 @@ final class LibraryCompiler {
                     ? ScriptFlag.named(name.toString().toLowerCase(Locale.ROOT))
                     : null;
             if (flag == null) {
-                throw Tables.failure(frame, "unknown flag given");
+                throw ReplyTables.failure(frame, "unknown flag given");
             }
             flags.add(flag);
         }

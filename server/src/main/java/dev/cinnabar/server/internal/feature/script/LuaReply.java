@@ -70,7 +70,7 @@ final class LuaReply extends Reply {
         for (int i = 0; i < header.size; i++) {
             entries.put(requireNonNull(next()), isMap ? next() : true);
         }
-        return LuaTable.of(isMap ? Tables.MAP : Tables.SET, entries);
+        return LuaTable.of(isMap ? ReplyTables.MAP : ReplyTables.SET, entries);
     }
 
     private @Nullable Object next() {
@@ -92,7 +92,7 @@ final class LuaReply extends Reply {
     }
 
     private void addTagged(LuaString field, Object value) {
-        bytes += Tables.TABLE_BYTES;
+        bytes += ReplyTables.TABLE_BYTES;
         add(LuaTable.of(field, value));
     }
 
@@ -103,20 +103,20 @@ final class LuaReply extends Reply {
 
     @Override
     public void ok() {
-        addTagged(Tables.OK, OK);
+        addTagged(ReplyTables.OK, OK);
     }
 
     @Override
     public void simple(String text) {
-        addTagged(Tables.OK, Tables.string(text));
+        addTagged(ReplyTables.OK, ReplyTables.string(text));
     }
 
     @Override
     public void error(String text) {
-        LuaTable table = Tables.error(text);
-        table.put(Tables.COUNTED, true);
+        LuaTable table = ReplyTables.error(text);
+        table.put(ReplyTables.COUNTED, true);
         error |= count == 0;
-        bytes += Tables.TABLE_BYTES + text.length();
+        bytes += ReplyTables.TABLE_BYTES + text.length();
         add(table);
     }
 
@@ -144,7 +144,7 @@ final class LuaReply extends Reply {
     @Override
     public void real(double value) {
         if (resp3) {
-            addTagged(Tables.DOUBLE, value);
+            addTagged(ReplyTables.DOUBLE, value);
         } else {
             bulk(Doubles.toBytes(value));
         }
@@ -162,7 +162,7 @@ final class LuaReply extends Reply {
     @Override
     public void bigNumber(Bytes digits) {
         if (resp3) {
-            addTagged(Tables.BIG_NUMBER, Tables.string(digits));
+            addTagged(ReplyTables.BIG_NUMBER, ReplyTables.string(digits));
         } else {
             bulk(digits);
         }
@@ -171,10 +171,10 @@ final class LuaReply extends Reply {
     @Override
     public void verbatim(String format, Bytes text) {
         if (resp3) {
-            LuaTable parts = LuaTable.of(Tables.STRING, Tables.string(text));
-            parts.put(Tables.FORMAT, LuaString.of(format));
+            LuaTable parts = LuaTable.of(ReplyTables.STRING, ReplyTables.string(text));
+            parts.put(ReplyTables.FORMAT, LuaString.of(format));
             bytes += text.length();
-            addTagged(Tables.VERBATIM, parts);
+            addTagged(ReplyTables.VERBATIM, parts);
         } else {
             bulk(text);
         }

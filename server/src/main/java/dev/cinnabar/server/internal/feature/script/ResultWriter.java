@@ -42,7 +42,7 @@ final class ResultWriter {
     }
 
     /** A script that has written may hold the only copy of its result, which is then sent even if it is more than a client may hold. */
-    static void write(Session caller, Run run, @Nullable Object value, Reply reply) {
+    static void write(Session caller, ScriptRun run, @Nullable Object value, Reply reply) {
         int mark = reply.mark();
         try {
             write(caller.engine(), value, run.session.resp3(), reply);
@@ -78,7 +78,7 @@ final class ResultWriter {
     static void writeError(Stats stats, @Nullable Object error, LuaString text, Reply reply) {
         Bytes line = new Bytes(text.bytes());
         line = line.slice(line.length() > 0 && line.at(0) == '-' ? 1 : 0, line.length());
-        if (!(error instanceof LuaTable table && Boolean.TRUE.equals(table.get(Tables.COUNTED)))) {
+        if (!(error instanceof LuaTable table && Boolean.TRUE.equals(table.get(ReplyTables.COUNTED)))) {
             stats.countError(line.toString().replace('\r', ' ').replace('\n', ' '), true);
         }
         line('-', line, reply);
@@ -140,23 +140,23 @@ final class ResultWriter {
 
     /** Writes a table that stands for something other than an array, if it is one. */
     private boolean tagged(LuaTable table, int depth) {
-        if (table.get(Tables.ERR) instanceof LuaString text) {
+        if (table.get(ReplyTables.ERR) instanceof LuaString text) {
             writeError(stats, table, text, reply);
-        } else if (table.get(Tables.OK) instanceof LuaString text) {
+        } else if (table.get(ReplyTables.OK) instanceof LuaString text) {
             line('+', new Bytes(text.bytes()), reply);
-        } else if (table.get(Tables.DOUBLE) instanceof Double number) {
+        } else if (table.get(ReplyTables.DOUBLE) instanceof Double number) {
             reply.real(number);
-        } else if (table.get(Tables.BIG_NUMBER) instanceof LuaString digits) {
-            reply.bigNumber(Bytes.of(Tables.text(digits).replace('\r', ' ').replace('\n', ' ')));
-        } else if (table.get(Tables.VERBATIM) instanceof LuaTable parts
-                && parts.get(Tables.FORMAT) instanceof LuaString format
-                && parts.get(Tables.STRING) instanceof LuaString text) {
+        } else if (table.get(ReplyTables.BIG_NUMBER) instanceof LuaString digits) {
+            reply.bigNumber(Bytes.of(ReplyTables.text(digits).replace('\r', ' ').replace('\n', ' ')));
+        } else if (table.get(ReplyTables.VERBATIM) instanceof LuaTable parts
+                && parts.get(ReplyTables.FORMAT) instanceof LuaString format
+                && parts.get(ReplyTables.STRING) instanceof LuaString text) {
             // The protocol has room for exactly three bytes.
             String letters = (format + "   ").substring(0, 3).replaceAll("[^ -~]", " ");
             reply.verbatim(letters, new Bytes(text.bytes()));
-        } else if (table.get(Tables.MAP) instanceof LuaTable entries) {
+        } else if (table.get(ReplyTables.MAP) instanceof LuaTable entries) {
             entries(entries, Reply.Aggregate.MAP, depth);
-        } else if (table.get(Tables.SET) instanceof LuaTable members) {
+        } else if (table.get(ReplyTables.SET) instanceof LuaTable members) {
             entries(members, Reply.Aggregate.SET, depth);
         } else {
             return false;

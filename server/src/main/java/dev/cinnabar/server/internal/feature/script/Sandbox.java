@@ -31,7 +31,7 @@ final class Sandbox {
     private Dialect shownDialect;
     private final Consumer<LuaFrame> interruptHook;
 
-    Sandbox(Runner runner, boolean insecureApi) {
+    Sandbox(ScriptRunner runner, boolean insecureApi) {
         api = new ServerApi(runner);
         interruptHook = runner::interrupt;
         lua.setStack(new CallerStack(runner.engine().callerThread()));
@@ -48,7 +48,7 @@ final class Sandbox {
         lua.setMemoryLimit(runner.engine().memory().requestBytes());
         lua.setInterruptHook(interruptHook);
         lua.setPcallErrorFilter(
-                error -> error instanceof LuaTable table && table.get(Tables.ERR) instanceof LuaString message
+                error -> error instanceof LuaTable table && table.get(ReplyTables.ERR) instanceof LuaString message
                         ? message
                         : error);
     }
@@ -57,7 +57,7 @@ final class Sandbox {
         try {
             return lua.compile(source, chunkName);
         } catch (LuaError e) {
-            throw Errors.of(errorPrefix + Tables.message(e));
+            throw Errors.of(errorPrefix + ReplyTables.message(e));
         }
     }
 

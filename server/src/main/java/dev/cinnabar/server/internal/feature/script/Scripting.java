@@ -4,10 +4,10 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
-import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.rdb.Rdb;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ public final class Scripting implements Rdb.Libraries {
     private final Rdb rdb;
     private final Setting<Long> busyMillis;
     private final Setting<Boolean> insecureApi;
-    private @Nullable Runner runner;
+    private @Nullable ScriptRunner runner;
     private @Nullable ScriptCache cache;
     private @Nullable Libraries libraries;
     private long evictedScripts;
@@ -80,9 +80,9 @@ public final class Scripting implements Rdb.Libraries {
         cache = null;
     }
 
-    Runner runner() {
+    ScriptRunner runner() {
         if (runner == null) {
-            runner = new Runner(engine, busyMillis);
+            runner = new ScriptRunner(engine, busyMillis);
         }
         return runner;
     }

@@ -20,9 +20,9 @@ final class ServerApi {
     private static final List<Log.Level> LOG_LEVELS =
             List.of(Log.Level.DEBUG, Log.Level.VERBOSE, Log.Level.NOTICE, Log.Level.WARNING);
 
-    private final Runner runner;
+    private final ScriptRunner runner;
 
-    ServerApi(Runner runner) {
+    ServerApi(ScriptRunner runner) {
         this.runner = runner;
     }
 
@@ -85,31 +85,31 @@ final class ServerApi {
         api.putField(name + "_NUM", LuaValues.integer(number));
     }
 
-    private Run run(LuaFrame frame) {
-        Run run = runner.running();
+    private ScriptRun run(LuaFrame frame) {
+        ScriptRun run = runner.running();
         if (run == null) {
-            throw Tables.failure(frame, "This can only be called inside a script invocation");
+            throw ReplyTables.failure(frame, "This can only be called inside a script invocation");
         }
         return run;
     }
 
     private Object log(LuaFrame frame, @Nullable Object[] args) {
         if (args.length < 2) {
-            throw Tables.failure(frame, dialect().luaTable() + ".log() requires two arguments or more.");
+            throw ReplyTables.failure(frame, dialect().luaTable() + ".log() requires two arguments or more.");
         }
         Double level = LuaValues.toNumber(args[0]);
         if (level == null) {
-            throw Tables.failure(frame, "First argument must be a number (log level).");
+            throw ReplyTables.failure(frame, "First argument must be a number (log level).");
         }
         if (level.intValue() < 0 || level.intValue() >= LOG_LEVELS.size()) {
-            throw Tables.failure(frame, "Invalid log level.");
+            throw ReplyTables.failure(frame, "Invalid log level.");
         }
         StringJoiner message = new StringJoiner(" ");
         for (int i = 1; i < args.length; i++) {
             LuaString part = LuaValues.toLuaString(args[i]);
             if (part != null) {
                 frame.allocate(message.length() + (long) part.length());
-                message.add(Tables.text(part));
+                message.add(ReplyTables.text(part));
             }
         }
         runner.engine().log().log(LOG_LEVELS.get(level.intValue()), message.toString());
@@ -119,7 +119,7 @@ final class ServerApi {
     private Object setProtocol(LuaFrame frame, @Nullable Object[] args) {
         int version = onlyNumber(frame, args, "setresp");
         if (version != 2 && version != 3) {
-            throw Tables.failure(frame, "RESP version must be 2 or 3.");
+            throw ReplyTables.failure(frame, "RESP version must be 2 or 3.");
         }
         run(frame).session.setResp3(version == 3);
         return LuaValues.noValues();
@@ -128,7 +128,7 @@ final class ServerApi {
     private Object setReplication(LuaFrame frame, @Nullable Object[] args) {
         int targets = onlyNumber(frame, args, "set_repl");
         if ((targets & ~REPL_ALL) != 0) {
-            throw Tables.failure(
+            throw ReplyTables.failure(
                     frame, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
         }
         run(frame).logged = (targets & REPL_AOF) != 0;
@@ -138,7 +138,7 @@ final class ServerApi {
 
     private int onlyNumber(LuaFrame frame, @Nullable Object[] args, String function) {
         if (args.length != 1) {
-            throw Tables.failure(frame, dialect().luaTable() + "." + function + "() requires one argument.");
+            throw ReplyTables.failure(frame, dialect().luaTable() + "." + function + "() requires one argument.");
         }
         Double number = LuaValues.toNumber(args[0]);
         return number == null ? 0 : number.intValue();
@@ -146,22 +146,22 @@ final class ServerApi {
 
     private static Object sha1Hex(LuaFrame frame, @Nullable Object[] args) {
         if (args.length != 1) {
-            throw Tables.failure(frame, "wrong number of arguments");
+            throw ReplyTables.failure(frame, "wrong number of arguments");
         }
         LuaString text = LuaValues.toLuaString(args[0]);
         byte[] data = text == null ? new byte[0] : text.bytes();
-        frame.allocate(Tables.TABLE_BYTES);
+        frame.allocate(ReplyTables.TABLE_BYTES);
         frame.work(data.length / 8);
         return LuaString.of(Digests.sha1Hex(data));
     }
 
     private static Object specialReply(LuaFrame frame, @Nullable Object[] args, boolean isError) {
-        frame.allocate(Tables.TABLE_BYTES);
+        frame.allocate(ReplyTables.TABLE_BYTES);
         if (args.length != 1 || !(args[0] instanceof LuaString text)) {
-            return Tables.error("ERR wrong number or type of arguments");
+            return ReplyTables.error("ERR wrong number or type of arguments");
         }
         if (!isError) {
-            return LuaTable.of(Tables.OK, text);
+            return LuaTable.of(ReplyTables.OK, text);
         }
         frame.allocate(text.length());
         String error = text.toString();
@@ -171,6 +171,6 @@ final class ServerApi {
         while (hasCode && (error.charAt(end - 1) == '\n' || error.charAt(end - 1) == '\r')) {
             end--;
         }
-        return LuaTable.of(Tables.ERR, LuaString.of((hasCode ? "" : "ERR ") + error.substring(start, end)));
+        return LuaTable.of(ReplyTables.ERR, LuaString.of((hasCode ? "" : "ERR ") + error.substring(start, end)));
     }
 }

@@ -27,14 +27,14 @@ final class Tracking implements CommandObserver, KeyListener {
     private final Engine engine;
     private final Setting<Long> maxKeys;
     private final Map<Long, Tracker> trackers = new HashMap<>();
-    private final ReadKeys readKeys;
-    private final Broadcasts broadcasts = new Broadcasts();
+    private final TrackingTable readKeys;
+    private final BroadcastPrefixes broadcasts = new BroadcastPrefixes();
     /** FLUSHALL replaces every database, but is announced once. */
     private boolean flushAnnounced;
 
     Tracking(Engine engine) {
         this.engine = engine;
-        readKeys = new ReadKeys(engine.memory());
+        readKeys = new TrackingTable(engine.memory());
         maxKeys = engine.config()
                 .number("tracking-table-max-keys", 1_000_000, 0, Long.MAX_VALUE)
                 .onChange(this::shrink);

@@ -35,8 +35,8 @@ public final class Journal {
         void lost();
     }
 
-    private final Track log;
-    private final Track replicas;
+    private final JournalBuffer log;
+    private final JournalBuffer replicas;
     private boolean active;
     /** Whether a sink was ever connected. Until then the buffers are empty, and need not be told of units. */
     private boolean hasHadSink;
@@ -54,8 +54,8 @@ public final class Journal {
      * must hold it in memory too.
      */
     public Journal(long maxBytes) {
-        log = new Track(maxBytes, this::noteActivity);
-        replicas = new Track(maxBytes, this::noteActivity);
+        log = new JournalBuffer(maxBytes, this::noteActivity);
+        replicas = new JournalBuffer(maxBytes, this::noteActivity);
     }
 
     /** Whether effects are recorded. A handler checks this before it spends time on a {@link #rewrite}. */
@@ -70,7 +70,7 @@ public final class Journal {
     }
 
     /** The buffer for replicas, which also carries what the log does not keep, such as PUBLISH. */
-    public Track replicas() {
+    public JournalBuffer replicas() {
         return replicas;
     }
 
@@ -184,14 +184,14 @@ public final class Journal {
         }
     }
 
-    private void reserveAgain(Track track, long bytes) {
+    private void reserveAgain(JournalBuffer buffer, long bytes) {
         try {
-            track.reserve(bytes);
+            buffer.reserve(bytes);
         } catch (OutOfMemoryError full) {
             if (!unitMustFinish) {
                 throw full;
             }
-            track.loseUnit();
+            buffer.loseUnit();
         }
     }
 

@@ -8,8 +8,8 @@ import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.Mode;
+import dev.cinnabar.server.internal.topology.node.InternalClient;
 import dev.cinnabar.server.internal.topology.node.Node;
-import dev.cinnabar.server.internal.topology.node.Operator;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.BitSet;
 import java.util.List;
@@ -66,9 +66,9 @@ public final class Cluster {
                 .filter(Node::isUp)
                 .findFirst()
                 .ifPresent(model -> model.run(from -> {
-                    Bytes functions = new Operator(from).callSubcommand(Args.of("function", "dump"));
+                    Bytes functions = new InternalClient(from).callSubcommand(Args.of("function", "dump"));
                     Args restore = Args.of(List.of(Bytes.of("function"), Bytes.of("restore"), functions));
-                    node.run(to -> new Operator(to).callSubcommand(restore));
+                    node.run(to -> new InternalClient(to).callSubcommand(restore));
                 }));
         map = map.with(new Shard(node));
     }

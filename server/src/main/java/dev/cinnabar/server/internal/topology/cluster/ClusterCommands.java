@@ -1,6 +1,5 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
-import dev.cinnabar.server.internal.engine.HashSlots;
 import static dev.cinnabar.server.internal.engine.Flag.ADMIN;
 import static dev.cinnabar.server.internal.engine.Flag.FAST;
 import static dev.cinnabar.server.internal.engine.Flag.LOADING;
@@ -9,16 +8,17 @@ import static dev.cinnabar.server.internal.engine.Flag.NO_ASYNC_LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Handler;
+import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 import java.util.function.BiConsumer;
 
@@ -37,30 +37,30 @@ public final class ClusterCommands implements CommandFamily {
         describe(
                 table.add("cluster|slots", 2, "Lists the ranges of slots, with their nodes")
                         .tips(Tip.NONDETERMINISTIC_OUTPUT),
-                Description::slots);
+                ClusterReplies::slots);
         describe(
                 table.add("cluster|shards", 2, "Lists the shards, with their slots and nodes")
                         .tips(Tip.NONDETERMINISTIC_OUTPUT),
-                Description::shards);
+                ClusterReplies::shards);
         describe(
                 table.add("cluster|nodes", 2, "Describes each node in a line").tips(Tip.NONDETERMINISTIC_OUTPUT),
-                Description::nodes);
+                ClusterReplies::nodes);
         describe(
                 table.add("cluster|info", 2, "Gives the cluster's state and size")
                         .tips(Tip.NONDETERMINISTIC_OUTPUT),
-                Description::info);
-        describe(table.add("cluster|myid", 2, "Gives this node's id"), Description::id);
+                ClusterReplies::info);
+        describe(table.add("cluster|myid", 2, "Gives this node's id"), ClusterReplies::id);
         describe(
                 table.add("cluster|myshardid", 2, "Gives the id of this node's shard")
                         .tips(Tip.NONDETERMINISTIC_OUTPUT),
-                Description::shardId);
+                ClusterReplies::shardId);
         for (String name : List.of("replicas", "slaves")) {
             inCluster(
                     table.add("cluster|" + name, 3, "Describes a primary's replicas")
                             .usage("<node-id>")
                             .tips(Tip.NONDETERMINISTIC_OUTPUT)
                             .flags(ADMIN),
-                    (client, args, reply) -> new Description(client).replicas(args.text(2), reply));
+                    (client, args, reply) -> new ClusterReplies(client).replicas(args.text(2), reply));
         }
         inCluster(
                 table.add("cluster|keyslot", 3, "Gives a key's slot").usage("<key:string>"),
@@ -107,8 +107,8 @@ public final class ClusterCommands implements CommandFamily {
         return command;
     }
 
-    private static void describe(Command command, BiConsumer<Description, Reply> answer) {
-        inCluster(command.flags(LOADING), (client, args, reply) -> answer.accept(new Description(client), reply));
+    private static void describe(Command command, BiConsumer<ClusterReplies, Reply> answer) {
+        inCluster(command.flags(LOADING), (client, args, reply) -> answer.accept(new ClusterReplies(client), reply));
     }
 
     private static void inCluster(Command command, Handler handler) {

@@ -116,13 +116,13 @@ final class ClusterNode implements Gate, CommandObserver {
             if (destination == null || toChannel || queues || command.id() == CommandId.MIGRATE) {
                 return null;
             }
-            Presence keys = new Presence(session, requests);
+            MigratingKeys keys = new MigratingKeys(session, requests);
             return keys.changesDatabase || (keys.anyMissing && keys.anyPresent)
                     ? TRY_AGAIN
                     : keys.anyMissing ? redirection("ASK", slot, destination) : null;
         }
         if (destination != null && serves(destination, replicaWillDo)) {
-            Presence keys = new Presence(session, requests);
+            MigratingKeys keys = new MigratingKeys(session, requests);
             // A blocked request was admitted by ASKING when it came.
             boolean asked = asking.contains(session.client()) || session.currentWait() != null;
             if (keys.changesDatabase || (asked && !toChannel && keys.anyMissing && keys.names.size() > 1)) {

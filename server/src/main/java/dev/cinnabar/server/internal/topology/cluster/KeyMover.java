@@ -1,12 +1,12 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.storage.store.Database;
 import dev.cinnabar.server.internal.storage.store.Entry;
+import dev.cinnabar.server.internal.topology.node.InternalClient;
 import dev.cinnabar.server.internal.topology.node.Node;
-import dev.cinnabar.server.internal.topology.node.Operator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -19,14 +19,14 @@ final class KeyMover {
     private static final int BATCH_BYTES = 1 << 20;
 
     private final Engine engine;
-    private final Operator source;
+    private final InternalClient source;
     private final Node target;
     private final List<Args> restorations = new ArrayList<>();
     private long batchBytes;
 
     KeyMover(Engine engine, Node target) {
         this.engine = engine;
-        this.source = new Operator(engine);
+        this.source = new InternalClient(engine);
         this.target = target;
     }
 
@@ -70,7 +70,7 @@ final class KeyMover {
         if (restorations.isEmpty()) {
             return;
         }
-        target.run(receiver -> restorations.forEach(new Operator(receiver).in(database)::call));
+        target.run(receiver -> restorations.forEach(new InternalClient(receiver).in(database)::call));
         restorations.forEach(sent -> source.in(database).call(Args.of(List.of(Bytes.of("del"), sent.at(1)))));
         restorations.clear();
         batchBytes = 0;

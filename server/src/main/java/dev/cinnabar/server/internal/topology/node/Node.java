@@ -116,7 +116,7 @@ public final class Node {
     /** Makes this a replica of {@code leader}, or with null a primary: now, or at its next start. */
     void follow(@Nullable Node leader) {
         primary = leader;
-        runIfUp(running -> new Operator(running)
+        runIfUp(running -> new InternalClient(running)
                 .call(
                         leader == null
                                 ? Args.of("replicaof", "no", "one")

@@ -93,6 +93,6 @@ public record Shard(String id, Node primary, List<Node> replicas) {
     }
 
     private void tellPrimary(String... words) {
-        primary.runIfUp(engine -> new Operator(engine).callSubcommand(Args.of(words)));
+        primary.runIfUp(engine -> new InternalClient(engine).callSubcommand(Args.of(words)));
     }
 }

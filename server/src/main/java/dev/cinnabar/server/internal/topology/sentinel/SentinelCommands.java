@@ -37,14 +37,14 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
             "acl auth client command hello info ping psubscribe punsubscribe quit role sentinel shutdown subscribe unsubscribe"
                     .split(" ", -1));
 
-    private final Watch watch;
+    private final MonitoredShard monitored;
     private final Node self;
     private final AtomicBoolean failingOver = new AtomicBoolean();
     /** The primary that each client was last given. */
     private final Map<Session, Node> told = new HashMap<>();
 
-    SentinelCommands(Watch watch, Node self) {
-        this.watch = watch;
+    SentinelCommands(MonitoredShard monitored, Node self) {
+        this.monitored = monitored;
         this.self = self;
     }
 
@@ -59,7 +59,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
             requireNonNull(engine.commands().byName("role")).run((client, args, reply) -> {
                 reply.array(2);
                 reply.bulk("sentinel");
-                reply.bulks(List.of(Watch.PRIMARY_NAME));
+                reply.bulks(List.of(MonitoredShard.PRIMARY_NAME));
             });
         });
     }
@@ -80,7 +80,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     public void ran(Session session, Command command, Args args, long nanos) {
         Node known = session.subscriptions().isSubscribed() ? told.remove(session) : null;
         if (known != null) {
-            watch.announceSwitchSince(known, session.engine());
+            monitored.announceSwitchSince(known, session.engine());
         }
     }
 
@@ -115,7 +115,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
 
     private static void named(CommandTable table, String name, String summary, Handler handler) {
         add(table, name, 3, summary).run((client, args, reply) -> {
-            if (!args.text(2).equals(Watch.PRIMARY_NAME)) {
+            if (!args.text(2).equals(MonitoredShard.PRIMARY_NAME)) {
                 throw Errors.of("No such master with that name");
             }
             handler.run(client, args, reply);
@@ -123,8 +123,8 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     }
 
     private void address(Session client, Args args, Reply reply) {
-        if (args.text(2).equals(Watch.PRIMARY_NAME)) {
-            Node primary = watch.shard().primary();
+        if (args.text(2).equals(MonitoredShard.PRIMARY_NAME)) {
+            Node primary = monitored.shard().primary();
             told.put(client, primary);
             reply.bulks(List.of(primary.host(), Integer.toString(primary.port())));
         } else {
@@ -133,13 +133,13 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     }
 
     private void describePrimary(Reply reply) {
-        Shard shard = watch.shard();
+        Shard shard = monitored.shard();
         Node primary = shard.primary();
-        Map<String, Object> fields = fields(Watch.PRIMARY_NAME, primary, primary.runId(), "master");
+        Map<String, Object> fields = fields(MonitoredShard.PRIMARY_NAME, primary, primary.runId(), "master");
         fields.put("role-reported", "master");
-        fields.put("config-epoch", watch.epoch());
+        fields.put("config-epoch", monitored.epoch());
         fields.put("num-slaves", shard.replicas().size());
-        fields.put("num-other-sentinels", watch.sentinels().size() - 1);
+        fields.put("num-other-sentinels", monitored.sentinels().size() - 1);
         fields.put("quorum", quorum());
         fields.put("failover-timeout", 180_000);
         fields.put("parallel-syncs", 1);
@@ -147,7 +147,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     }
 
     private void describeReplicas(Reply reply) {
-        Shard shard = watch.shard();
+        Shard shard = monitored.shard();
         reply.array(shard.replicas().size());
         for (Node replica : shard.replicas()) {
             Map<String, Object> fields = fields(replica.address(), replica, replica.runId(), "slave");
@@ -164,8 +164,9 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     }
 
     private void describeSentinels(Reply reply) {
-        List<Node> others =
-                watch.sentinels().stream().filter(node -> !node.equals(self)).toList();
+        List<Node> others = monitored.sentinels().stream()
+                .filter(node -> !node.equals(self))
+                .toList();
         reply.array(others.size());
         others.forEach(other -> write(fields(other.id(), other, other.id(), "sentinel"), reply));
     }
@@ -193,11 +194,11 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
     }
 
     private int quorum() {
-        return watch.sentinels().size() / 2 + 1;
+        return monitored.sentinels().size() / 2 + 1;
     }
 
     private void checkQuorum(Session client, Args args, Reply reply) {
-        long usable = watch.sentinels().stream().filter(Node::isUp).count();
+        long usable = monitored.sentinels().stream().filter(Node::isUp).count();
         if (usable < quorum()) {
             throw new CommandException("NOQUORUM " + usable + " usable Sentinels. A failover needs " + quorum());
         }
@@ -206,7 +207,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
 
     /** The failover waits for this server's thread, so it needs one of its own. */
     private void failOver(Session client, Args args, Reply reply) {
-        if (watch.shard().replicas().stream().noneMatch(Node::isUp)) {
+        if (monitored.shard().replicas().stream().noneMatch(Node::isUp)) {
             throw new CommandException("NOGOODSLAVE No suitable replica to promote");
         } else if (failingOver.getAndSet(true)) {
             throw new CommandException("INPROG Failover already in progress");
@@ -214,7 +215,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
         Thread thread = new Thread(
                 () -> {
                     try {
-                        watch.failOver();
+                        monitored.failOver();
                     } catch (IllegalStateException e) {
                         self.post(engine -> engine.log().warning("The failover has failed: " + e.getMessage()));
                     } finally {
@@ -237,12 +238,13 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
                 .filter(section -> all || asked.contains(Config.spell(section)))
                 .forEach(section -> text.add(client.engine().info().print(Set.of(section), title -> false)));
         if (all || asked.contains("sentinel")) {
-            Shard shard = watch.shard();
-            text.add("# Sentinel\r\nsentinel_masters:1\r\nsentinel_tilt:0\r\nmaster0:name=" + Watch.PRIMARY_NAME
-                    + ",status=" + (shard.primary().isUp() ? "ok" : "odown")
-                    + ",address=" + shard.primary().address()
-                    + ",slaves=" + shard.replicas().size()
-                    + ",sentinels=" + watch.sentinels().size() + "\r\n");
+            Shard shard = monitored.shard();
+            text.add(
+                    "# Sentinel\r\nsentinel_masters:1\r\nsentinel_tilt:0\r\nmaster0:name=" + MonitoredShard.PRIMARY_NAME
+                            + ",status=" + (shard.primary().isUp() ? "ok" : "odown")
+                            + ",address=" + shard.primary().address()
+                            + ",slaves=" + shard.replicas().size()
+                            + ",sentinels=" + monitored.sentinels().size() + "\r\n");
         }
         reply.text(text.toString());
     }
