@@ -41,6 +41,20 @@ class BackgroundWorkTest extends WithServer {
     }
 
     @Test
+    void evictionMakesRoomWithoutEmptyingTheServer() {
+        client.ok("FT.CREATE i SCHEMA v VECTOR FLAT 6 TYPE FLOAT32 DIM 1024 DISTANCE_METRIC L2");
+        client.ok("CONFIG SET maxmemory-policy allkeys-lru maxmemory", client.usedMemory() + (6 << 20));
+        for (int n = 0; n < 3000; n++) {
+            client.ok("HSET", n, "v", new float[1024]);
+            if (n > 1000 && n % 50 == 0) {
+                long found = client.count("*");
+                // A key takes 4 kB, and as much again in the index.
+                assertThat(found).isBetween(250L, 1100L);
+            }
+        }
+    }
+
+    @Test
     void aSlowQueryHoldsUpNobodyAndTimesOut() {
         fill(5000);
         client.ok("FT.CREATE i SCHEMA text TEXT");

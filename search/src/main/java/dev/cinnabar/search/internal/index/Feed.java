@@ -16,8 +16,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -52,11 +53,14 @@ public final class Feed {
     private final Extractor extractor;
     private final ChangeLog log;
     private final KeyTable table = new KeyTable();
-    private final Set<String> noted = new LinkedHashSet<>();
+    /** The keys to look at again, and whether the index had each when it was noted. */
+    private final Map<String, Boolean> noted = new LinkedHashMap<>();
+
     private final List<Consumer<String>> watchers = new ArrayList<>();
     private final Deque<Runnable> waitingQueries = new ArrayDeque<>();
     private final List<Runnable> pausedWriters = new ArrayList<>();
     private Failures failures = new Failures(0, "N/A", "N/A");
+    private int notedInIndex;
     private boolean scanning;
     private long cursor;
     private long scanned;
@@ -92,7 +96,8 @@ public final class Feed {
         if (!schema.covers(key)) {
             return false;
         }
-        noted.add(key);
+        boolean indexed = table.contains(key);
+        notedInIndex += noted.putIfAbsent(key, indexed) == null && indexed ? 1 : 0;
         watchers.forEach(watcher -> watcher.accept(key));
         return true;
     }
@@ -176,8 +181,9 @@ public final class Feed {
     }
 
     private void takeNoted() {
-        String key = noted.iterator().next();
+        String key = noted.keySet().iterator().next();
         take(key, find(key));
+        notedInIndex -= noted.remove(key, true) ? 1 : 0;
         noted.remove(key);
     }
 
@@ -271,10 +277,10 @@ public final class Feed {
     public Set<String> drainKeys() {
         noteDue(Integer.MAX_VALUE);
         while (scanning) {
-            scan((key, found) -> noted.add(key));
+            scan((key, found) -> note(key));
         }
         Set<String> keys = new HashSet<>(table.keys());
-        for (String key : noted) {
+        for (String key : noted.keySet()) {
             StoredKey found = find(key);
             if (found != null && extract(key, found) != null) {
                 keys.add(key);
@@ -330,7 +336,14 @@ public final class Feed {
         return failures;
     }
 
+    /**
+     * Returns the memory to count. Lucene frees a deleted document only later, and eviction would meanwhile remove every key in
+     * vain. So documents that are on their way out count only up to a quarter of the others.
+     */
     public long bytes() {
-        return table.bytes() + noted.size() * BYTES_PER_NOTE + log.indexer.bytes();
+        long all = table.bytes() + noted.size() * BYTES_PER_NOTE + log.indexer.bytes();
+        long held = Math.max(size(), log.indexer.storedDocuments() + log.queued());
+        double kept = 1.25 * (size() - notedInIndex);
+        return kept >= held ? all : (long) (all * kept / held);
     }
 }

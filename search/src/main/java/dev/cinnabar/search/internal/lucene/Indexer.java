@@ -43,6 +43,7 @@ public final class Indexer {
     private volatile boolean merged;
     private volatile long lastApplied;
     private volatile long storedBytes;
+    private volatile int storedDocuments;
     private volatile long nanosPerChange = TimeUnit.MILLISECONDS.toNanos(1);
 
     // The worker's own.
@@ -118,6 +119,11 @@ public final class Indexer {
         return storedBytes + queuedBytes.get();
     }
 
+    /** Returns how many documents Lucene holds, with those that are deleted but still take memory. */
+    public int storedDocuments() {
+        return storedDocuments;
+    }
+
     public long nanosPerChange() {
         return nanosPerChange;
     }
@@ -159,6 +165,7 @@ public final class Indexer {
             queue.remove();
         }
         storedBytes = measure(lucene);
+        storedDocuments = lucene.getDocStats().maxDoc;
     }
 
     private void apply(IndexWriter lucene, Change change) throws IOException {
