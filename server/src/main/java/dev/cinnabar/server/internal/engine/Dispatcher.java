@@ -146,7 +146,7 @@ public final class Dispatcher {
             command.stats().rejected++;
             if (Transaction.isExec(command)) {
                 engine.watches().discardTransaction(session);
-                if (!reply.matches("(MOVED|ASK|TRYAGAIN|CROSSSLOT|CLUSTERDOWN|REDIRECT) .*")) {
+                if (!Errors.isAboutRouting(reply)) {
                     reply = Errors.execRefused(reply);
                 }
             }

@@ -1,5 +1,5 @@
 /**
- * Runs commands on the one thread that owns the data. It sees arguments, sessions and reply writers, never a socket.
+ * Runs commands, on one thread at a time. It sees arguments, sessions and reply writers, never a socket.
  * Optional features attach through hooks that cost nothing while they are off.
  */
 @NullMarked

@@ -8,6 +8,7 @@ public final class SharedSettings {
     public final Setting<Path> dir;
     public final Setting<Integer> port;
     public final Setting<Integer> tlsPort;
+    public final Setting<Integer> databases;
     public final Setting<Integer> maxClients;
     public final Setting<Long> maxMemory;
     /** The default user's password. */
@@ -22,6 +23,7 @@ public final class SharedSettings {
                 .with(Setting.Trait.PROTECTED);
         port = config.integer("port", 6379, 0, 65_535);
         tlsPort = config.integer("tls-port", 0, 0, 65_535);
+        databases = config.integer("databases", 16, 1, 65_536).with(Setting.Trait.IMMUTABLE);
         maxClients = config.integer("maxclients", 10_000, 1, Integer.MAX_VALUE);
         maxMemory = config.memory("maxmemory", 0, 0, Long.MAX_VALUE);
         password = config.text("requirepass", "").with(Setting.Trait.SECRET);

@@ -32,6 +32,11 @@ public final class Errors {
         return EXEC_REFUSED + reply.replaceFirst("^ERR ", "");
     }
 
+    /** Whether an error reply has one of the codes by which clients route their requests. */
+    public static boolean isAboutRouting(String reply) {
+        return reply.matches("(MOVED|ASK|TRYAGAIN|CROSSSLOT|CLUSTERDOWN|REDIRECT) .*");
+    }
+
     /** Whether an error reply has the code for a lack of memory. */
     public static boolean isOutOfMemory(String reply) {
         return reply.startsWith(MEMORY_CODE);

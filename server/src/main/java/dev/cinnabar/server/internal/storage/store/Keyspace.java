@@ -80,7 +80,7 @@ public final class Keyspace {
     public Keyspace(Config config, RemovalListener removalListener) {
         this.config = config;
         this.limits = new EncodingLimits(config);
-        this.databaseCount = config.integer("databases", 16, 1, 65_536).with(Setting.Trait.IMMUTABLE);
+        this.databaseCount = config.shared().databases;
         this.removalListener = removalListener;
     }
 

@@ -32,7 +32,8 @@ public final class Cluster {
         config.flag("cluster-enabled", true).with(Setting.Trait.IMMUTABLE);
         Setting<Integer> databases =
                 config.integer("cluster-databases", 1, 1, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
-        config.onLoaded(() -> config.load("databases", List.of(databases.get().toString())));
+        config.onLoaded(() -> config.load(
+                config.shared().databases.name(), List.of(databases.get().toString())));
         engine.setMode(Mode.CLUSTER);
         ClusterNode mode = new ClusterNode(engine, this, node);
         engine.admission().setGate(Gate.Stage.CLUSTER, mode);
