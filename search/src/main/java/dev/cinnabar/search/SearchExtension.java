@@ -33,6 +33,10 @@ public final class SearchExtension implements Extension {
         registry.type(SuggestionType.INSTANCE);
         registry.state(new Definitions(catalog));
         registry.memory(catalog::bytes);
+        registry.info("search", fields -> {
+            fields.accept("search_number_of_indexes", catalog.indexes().size());
+            fields.accept("search_used_memory_indexes", catalog.bytes());
+        });
         registry.everyTick(catalog::tick);
         registry.onClose(catalog::clear);
         registry.lazily(() -> Commands.declare(registry, catalog, settings));

@@ -37,6 +37,7 @@ class BackgroundWorkTest extends WithServer {
         assertThat(client.run("FT.INFO i")).contains("\"indexing\", :0", "\"percent_indexed\", \"1\"");
         assertThat(client.usedMemory()).isGreaterThan(before + 20_000 * 100);
         client.ok("FT.DROPINDEX i");
+        assertThat(client.run("INFO search")).contains("search_number_of_indexes:0", "search_used_memory_indexes:0");
         assertThat(client.usedMemory()).isLessThan(before + 20_000 * 10);
     }
 
@@ -56,19 +57,20 @@ class BackgroundWorkTest extends WithServer {
 
     @Test
     void aSlowQueryHoldsUpNobodyAndTimesOut() {
-        fill(5000);
+        fill(20_000);
         client.ok("FT.CREATE i SCHEMA text TEXT");
-        assertThat(client.count("*")).isEqualTo(5000);
+        assertThat(client.count("*")).isEqualTo(20_000);
         String slow =
                 IntStream.range(0, 9000).mapToObj(n -> "%%%ward" + n + "x%%%").collect(Collectors.joining("|"));
         assertThat(client.find(slow, "TIMEOUT 5")).isEqualTo("-Timeout limit was reached");
         try (Client other = new Client(server)) {
-            client.send("FT.SEARCH", "i", slow, "TIMEOUT", 1500);
+            client.send("FT.SEARCH", "i", slow);
             await().pollInterval(Duration.ofMillis(1))
                     .until(() -> other.run("INFO clients").contains("blocked_clients:1"));
             other.ok("HSET new text fresh");
             assertThat(other.count("fresh")).isOne();
-            assertThat(client.raw.read().text()).isEqualTo("Timeout limit was reached");
+            other.ok("FT.DROPINDEX i");
+            assertThat(client.raw.read().text()).isEqualTo("i: no such index");
         }
     }
 

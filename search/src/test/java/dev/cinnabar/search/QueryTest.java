@@ -193,6 +193,7 @@ class QueryTest extends WithServer {
         }
         assertThat(client.run("FT.CREATE j TEMPORARY 5 SCHEMA t TEXT")).isEqualTo("-ERR TEMPORARY is not supported");
         assertThat(client.run("FT.CREATE j ON JSON SCHEMA $[ TEXT")).startsWith("-");
+        assertThat(client.find("@title:''", "DIALECT 2")).contains("INDEXEMPTY");
         assertThat(client.ok("FT._LIST").texts()).containsExactly("i");
     }
 

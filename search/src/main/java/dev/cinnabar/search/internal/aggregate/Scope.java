@@ -21,6 +21,7 @@ public final class Scope {
     private final Map<String, byte[]> parameters;
     private final Projection projection;
     private final Set<String> defined = new HashSet<>();
+    private final Set<String> loaded = new HashSet<>();
     private final List<String> keyNames = new ArrayList<>();
     private boolean allLoaded;
     private boolean grouped;
@@ -42,12 +43,18 @@ public final class Scope {
         return keyNames;
     }
 
+    /** Returns whether LOAD named a property. */
+    public boolean isLoaded(String name) {
+        return loaded.contains(name);
+    }
+
     void loadAll() {
         allLoaded = true;
         projection.addAll();
     }
 
     void load(String source, String name) {
+        loaded.add(name);
         if (source.equals(KEY)) {
             keyNames.add(name);
         } else if (!name.equals(source) || !defined.contains(name)) {

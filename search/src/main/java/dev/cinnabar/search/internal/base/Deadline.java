@@ -18,27 +18,27 @@ public final class Deadline {
     }
 
     private final long endNanos;
+    private final Runnable otherCheck;
     private int steps;
 
-    private Deadline(long nanos) {
+    private Deadline(long nanos, Runnable otherCheck) {
+        this.otherCheck = otherCheck;
         endNanos = System.nanoTime() + nanos;
     }
 
-    /** Starts a time limit, where 0 means none. */
-    public static Deadline afterMillis(long millis) {
-        return new Deadline(millis == 0 ? FOREVER : Math.min(FOREVER, TimeUnit.MILLISECONDS.toNanos(millis)));
+    /** Starts a time limit, where 0 means none. {@code otherCheck} throws if there is another reason to give up. */
+    public static Deadline afterMillis(long millis, Runnable otherCheck) {
+        return new Deadline(
+                millis == 0 ? FOREVER : Math.min(FOREVER, TimeUnit.MILLISECONDS.toNanos(millis)), otherCheck);
     }
 
     public long remainingNanos() {
         return endNanos - System.nanoTime();
     }
 
-    public boolean hasPassed() {
-        return remainingNanos() < 0;
-    }
-
     public void check() {
-        if (hasPassed()) {
+        otherCheck.run();
+        if (remainingNanos() < 0) {
             throw new Passed();
         }
     }

@@ -208,6 +208,9 @@ final class HybridJob implements Job {
             }
         }
         Pipeline.Result result = pipeline.run(rows, rows.size(), deadline);
+        if (pipeline.hasLoad() ? !scope.isLoaded(Scope.SCORE) : fusion.scoreName != null) {
+            result.rows().forEach(row -> row.values().remove(Scope.SCORE));
+        }
         result.rows().forEach(row -> row.values().replaceAll((name, value) -> Values.forReply(value)));
         Object answer = Replies.map(
                 "total_results",

@@ -36,7 +36,7 @@ public final class Catalog implements Host.KeyObserver {
         return index;
     }
 
-    public static ErrorReply noSuchIndex(String name) {
+    static ErrorReply noSuchIndex(String name) {
         return Errors.of(new String(Strings.bytes(name), UTF_8) + ": no such index");
     }
 
@@ -75,7 +75,7 @@ public final class Catalog implements Host.KeyObserver {
         indexes.remove(index.name());
         aliases.values().removeIf(index::equals);
         cursors.removeAll(index);
-        index.feed().close();
+        index.drop();
     }
 
     /** To be called after a change to the dictionaries. */

@@ -16,6 +16,7 @@ public final class Index {
     private Synonyms synonyms = Synonyms.NONE;
     private Feed feed;
     private long uses;
+    private volatile boolean dropped;
 
     Index(String name, Host host, Workers workers, Schema schema, boolean scan) {
         this.name = name;
@@ -72,6 +73,18 @@ public final class Index {
         feed = new Feed(host, workers, next, true);
         schema = next;
         old.close();
+    }
+
+    void drop() {
+        dropped = true;
+        feed.close();
+    }
+
+    /** Ends a query whose index has been dropped, or whose server has stopped. Any thread may call this. */
+    public void requireExists() {
+        if (dropped) {
+            throw Catalog.noSuchIndex(name);
+        }
     }
 
     void tick() {

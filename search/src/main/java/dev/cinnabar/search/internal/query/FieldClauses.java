@@ -116,6 +116,9 @@ final class FieldClauses {
             if (starBefore || starAfter) {
                 patterns.add(TermPattern.starred(starBefore, value, starAfter));
             } else {
+                if (value.isEmpty()) {
+                    requireIndexEmpty(List.of(field));
+                }
                 values.add(field.foldTag(value));
             }
         } while (in.accept("|"));
@@ -127,6 +130,13 @@ final class FieldClauses {
             patterns.replaceAll(TermPattern::lower);
         }
         return new Node.Tags(field, values, patterns);
+    }
+
+    /** A query for the empty string would otherwise find nothing, without saying why. */
+    static void requireIndexEmpty(List<Attribute> fields) {
+        if (fields.stream().noneMatch(field -> field.has(Option.INDEXEMPTY))) {
+            throw Errors.of("Use `INDEXEMPTY` in field creation in order to index and query for empty strings");
+        }
     }
 
     private String tag() {

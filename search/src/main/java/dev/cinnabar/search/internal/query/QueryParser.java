@@ -227,6 +227,9 @@ public final class QueryParser {
                     fields,
                     TermPattern.starred(false, Words.unescape(content), true).lower());
         }
+        if (content.isEmpty()) {
+            FieldClauses.requireIndexEmpty(fields);
+        }
         List<String> words = Words.texts(content);
         count += words.size();
         countClause();

@@ -2,7 +2,6 @@ package dev.cinnabar.search.internal.run;
 
 import dev.cinnabar.search.internal.base.Deadline;
 import dev.cinnabar.search.internal.base.Errors;
-import dev.cinnabar.search.internal.index.Catalog;
 import dev.cinnabar.search.internal.index.Feed;
 import dev.cinnabar.search.internal.index.Index;
 import dev.cinnabar.search.internal.lucene.View;
@@ -94,9 +93,7 @@ public final class Execution {
             feed = index.feed();
             rows.forget();
         }
-        if (feed.isClosed()) {
-            throw Catalog.noSuchIndex(index.name());
-        }
+        index.requireExists();
         if (feed.catchUp()) {
             attempt();
         } else {
@@ -154,7 +151,7 @@ public final class Execution {
         List<String> keys;
         boolean handedOver = false;
         try {
-            keys = job.search(view, Deadline.afterMillis(ENGINE_MILLIS));
+            keys = job.search(view, Deadline.afterMillis(ENGINE_MILLIS, index::requireExists));
         } catch (Deadline.Passed e) {
             handedOver = true;
             return false;
@@ -210,7 +207,7 @@ public final class Execution {
 
     /** The time limit starts with the first search, so that it does not count the wait for the index. */
     private Deadline deadline() {
-        deadline = deadline == null ? Deadline.afterMillis(timeoutMillis) : deadline;
+        deadline = deadline == null ? Deadline.afterMillis(timeoutMillis, index::requireExists) : deadline;
         return deadline;
     }
 
