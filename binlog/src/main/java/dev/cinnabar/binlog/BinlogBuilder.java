@@ -12,8 +12,24 @@ import java.util.function.Function;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** The mappings and settings of a {@link BinlogInvalidator}. A table is {@code name}, or has its database (in PostgreSQL
- * its schema) and a dot before that. */
+/**
+ *
+ * <p>The database cannot tell which Java type you use as the key, so each usual form is invalidated. A key column of
+ * another type fails the start.
+ *
+ * <ul>
+ *   <li>Integer, decimal, date, enum: The number, the {@code LocalDate}, or the enum constant of that name
+ *   <li>{@code UUID}, 16 bytes, a UUID as text: The {@code UUID}, and the bytes or text
+ *   <li>{@code BOOLEAN}, {@code BIT(1)}, {@code TINYINT}: {@code true} or {@code false}, and the number
+ *   <li>Date and time: The {@code LocalDateTime}, and the {@code Instant} in UTC. With a time zone, give a function: it
+ *       gets the {@code Instant}.
+ *   <li>Text: The row's text. If the collation ignores case, also its lower and upper case, with and without accents.
+ * </ul>
+ *
+ * <p>The starter also reads your {@code @Cacheable} methods. It matches an enum that is stored by position, and fails
+ * the start for a method whose key the mapping cannot make: one with more parts, or with a prefix such as
+ * {@code 'user:'} that the mapping's {@code key} lacks.
+ */
 public final class BinlogBuilder {
     private final Redis redis;
     private final List<Mapping> mappings = new ArrayList<>();

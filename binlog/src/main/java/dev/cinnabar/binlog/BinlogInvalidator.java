@@ -6,6 +6,13 @@ import dev.cinnabar.toolkit.Cinnabar;
  * Invalidates cache entries when their rows change in MySQL, MariaDB or PostgreSQL, whoever changed them. Start one on every instance:
  * those with the same database and mappings choose one reader among them, whose position is kept in Redis. Whenever
  * changes may have been missed, the mapped caches are cleared.
+ *
+ * <p>PostgreSQL's temporary replication slot is dropped with its connection, after 20 s of silence, or when the reader
+ * is 1 GB behind.
+ *
+ * <p>The meter {@code cinnabar.binlog.reading} should sum to 1 over the instances. {@code cinnabar.binlog.gaps} and
+ * {@code cinnabar.binlog.events} are counts. All are tagged {@code group}, a digest of the address and the mappings, so
+ * a release with other mappings starts with a gap.
  */
 public interface BinlogInvalidator extends AutoCloseable {
     /**

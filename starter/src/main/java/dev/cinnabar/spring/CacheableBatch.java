@@ -12,6 +12,8 @@ import java.lang.annotation.Target;
  *
  * <p>The method has one List, Set, Collection or Iterable parameter. It returns a Map by id, or a collection of values,
  * perhaps in a future or publisher. The result is in the order of the ids. An id that it leaves out is cached as absent.
+ *
+ * <p>Callers that miss the same id at once each load it if the method returns a future or a publisher.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -16,6 +16,8 @@ import org.springframework.aot.hint.annotation.Reflective;
  * dev.cinnabar.toolkit.idempotent.InDoubtException}.
  *
  * <pre>{@code @Idempotent(key = "{#user, #requestId}", fingerprint = "#order")}</pre>
+ *
+ * <p>To wait for replicas, declare an {@code Idempotency} bean with {@code confirmedBy}.
  */
 @Documented
 @Reflective(SignatureHints.class)

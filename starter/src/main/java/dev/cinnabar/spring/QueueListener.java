@@ -12,6 +12,10 @@ import org.springframework.aot.hint.annotation.Reflective;
  * Hands a queue's messages to the method, at least once. Returning acknowledges a message, and throwing has it tried
  * again. The one parameter is a {@code T} or a {@code Message<T>}, or a {@code List} of either with {@link #batchSize}.
  * If it returns a future or a publisher, the end of that counts. All attributes may be placeholders.
+ *
+ * <p>{@code @Locked}, {@code @RateLimited}, {@code @Idempotent} and {@code @Transactional} apply to listeners too. At
+ * shutdown all listeners, workers and subscribers stop together with the web server. The delay of a message that went
+ * through the outbox counts from when it reaches Redis.
  */
 @Documented
 @Reflective(SignatureHints.class)

@@ -13,6 +13,8 @@ import java.lang.annotation.Target;
  * a 429 with {@code Retry-After} on the web.
  *
  * <pre>{@code @RateLimited(key = "#user", limit = 5, window = "1m")}</pre>
+ *
+ * <p>The header {@code X-RateLimit-Reset} is in seconds: the window, or after a refusal the time to retry.
  */
 @Documented
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})

@@ -42,6 +42,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Every recipe but caches, Bloom filters, topics and ids refuses a server with an {@code allkeys-*} eviction policy.
  *
  * <p>Every call to Redis has a deadline and is executed at most once. A call without a result throws {@link NotSentException} or {@link OutcomeUnknownException}.
+ *
+ * <p>A command is sent again only after {@code MOVED}, {@code ASK}, {@code TRYAGAIN}, {@code NOSCRIPT} or
+ * {@code READONLY}, and only while its caller waits. A read on a replica may be repeated on the primary. While Redis is
+ * loading or busy, or the Cluster is down, calls are refused as not sent. Flushed scripts are loaded again, and a
+ * subscription that is cut or silent is renewed.
  */
 public final class Cinnabar implements LockProvider, AutoCloseable {
     private final Redis redis;

@@ -15,7 +15,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a {@link Cinnabar}. A bad value is refused by the method that takes it. */
+/**
+ * The settings of a {@link Cinnabar}. A bad value is refused by the method that takes it.
+ *
+ * <p>From a Lettuce client the toolkit takes the addresses, credentials provider, TLS options and address resolution.
+ * It opens its own sockets, so Lettuce's tracing, command listeners and {@code NettyCustomizer} do not apply to them. A
+ * URI's {@code timeout} parameter is not used. The heartbeat is also the longest pause between attempts to connect, and
+ * the time between questions to the Sentinels.
+ */
 public final class CinnabarBuilder {
     private final List<RedisURI> uris;
     private final @Nullable AbstractRedisClient template;

@@ -20,6 +20,22 @@ import org.slf4j.LoggerFactory;
 /**
  * Publishes a client's meters, present and future, to Micrometer. Only this class needs Micrometer's meters. A meter that
  * is tagged with the name of a cache, a queue or the like is published for 1,000 names at a time.
+ *
+ * <p>The client's own meters are these, and the recipes add theirs:
+ *
+ * <ul>
+ *   <li>{@code cinnabar.calls}: Count and total time of calls, by {@code outcome}: {@code success}, {@code error},
+ *       {@code not-sent} or {@code unknown}
+ *   <li>{@code cinnabar.up}: 1 while the health is {@code UP}, else 0
+ *   <li>{@code cinnabar.connections.lost}: Command connections that were cut or went silent
+ *   <li>{@code cinnabar.primary.changes}: Failovers, restarts and slot moves that were noticed
+ *   <li>{@code cinnabar.entries.unreadable}: Feed entries and sessions that a list left out
+ *   <li>{@code cinnabar.messages.dropped}: Messages that a slow listener lost
+ * </ul>
+ *
+ * <p>No meter is tagged with a key or a lock's name. {@code cinnabar.queue.oldest.seconds} can be too low if the sender
+ * chose the message's id, or has no meters. On MySQL and MariaDB, {@code cinnabar.binlog.lag.seconds} is exact to a
+ * second.
  */
 public final class CinnabarMetrics implements MeterBinder {
     private static final Logger LOG = LoggerFactory.getLogger(CinnabarMetrics.class);

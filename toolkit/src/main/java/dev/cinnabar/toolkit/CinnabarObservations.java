@@ -16,6 +16,10 @@ import java.util.function.Supplier;
  * Makes each send to a queue the observation {@code cinnabar.queue.send}, and each run of a handler {@code
  * cinnabar.queue.process}. With a tracer, the handler's span continues the sender's trace. Only this class needs
  * Micrometer's observations.
+ *
+ * <p>Storing a message in the outbox is {@code cinnabar.queue.create}. The trace, with its baggage, travels in a key
+ * beside the message, so workers that do not trace read the message unchanged. A batch of several messages starts a new
+ * trace, and so does a message that is handled over an hour after it was due.
  */
 public final class CinnabarObservations {
     private final Metrics metrics;

@@ -33,6 +33,20 @@ import org.awaitility.core.ConditionFactory;
 /**
  * The server arrangements that the suite runs on. Each starts on first use and is shared by all test classes, so a test
  * keeps to its own key prefix and undoes any CONFIG SET. A test that kills servers starts its own.
+ *
+ * <p>All test classes share the servers, so a test keeps to a prefix from {@code Deployment.newPrefix()}.
+ * {@code SENTINEL} has the policy {@code volatile-lru}. What a test uses for each need:
+ *
+ * <ul>
+ *   <li>One instance: {@code deployment.connect()}
+ *   <li>Instances that share state: {@code deployment.builder(prefix).connect()}
+ *   <li>Network faults: {@code deployment.builder(prefix, proxy)} with a {@code FaultProxy}
+ *   <li>Short deadlines: {@code Deployment.connectImpatient}
+ *   <li>A failover: {@code deployment.replicated().failover(slot)}, under {@code @OnReplicatedDeployments}
+ *   <li>A slot migration: {@code deployment.sharded().migrateSlot(slot)} or {@code beginMigration(slot)}, under
+ *       {@code @OnClusters}
+ *   <li>To wait for a condition: {@code Deployment.eventually()}
+ * </ul>
  */
 public enum Deployment {
     EMBEDDED(Deployment::embedded),

@@ -11,6 +11,11 @@ import java.util.stream.Stream;
  *
  * <p>It never rejects an id that was added. Whenever it may have lost one, and before its first {@link #rebuild}, it is
  * not ready and answers "perhaps" to everything.
+ *
+ * <p>{@code addAll} and {@code mightContainAll} take 128 ids per round trip. A rebuild holds the filter's size once in
+ * the process, and up to three times in Redis. If its process dies, another may begin after 30 seconds. Instances with
+ * different settings can share a filter. The gauge {@code cinnabar.bloom.ready}, tagged {@code filter}, is 1 while it
+ * is ready.
  */
 public interface BloomFilter extends AutoCloseable {
     /** False if the id was certainly never added. True also while the filter is not ready or Redis is unavailable. */

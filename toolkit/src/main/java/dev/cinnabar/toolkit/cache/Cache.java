@@ -25,6 +25,25 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The methods that return a {@link CompletionStage} block no thread. Their loaders and stages run on the client's few
  * callback threads, and must not block either. Cancelling a read frees its lease; a write is carried out all the same.
+ *
+ * <p>How the guarantee holds in rarer races:
+ *
+ * <ul>
+ *   <li>A notice overtakes a reply from Redis: The reply is returned but not kept.
+ *   <li>A put's notice is late: Its value replaces only the version that the put replaced in Redis. Any other is
+ *       dropped.
+ *   <li>Two puts overlap: The key is invalidated instead. See below.
+ *   <li>Redis is flushed, or its clock jumps: Each instance with local entries checks for that ten times a second, and
+ *       drops them.
+ * </ul>
+ *
+ * <p>Redis remembers the last 1,024 to 2,048 written keys in each of a cache's 64 buckets. If {@code begun} is older
+ * than those, the put only invalidates. After a flush, each instance decides by the notices that it has received.
+ *
+ * <p>A reader that has waited for three loads of its key without getting a value runs its own. While Redis is down,
+ * readers of a key on one instance share a load that began after they did. While a slot migrates, misses and writes of
+ * its bucket wait for the move, within the client's timeout. After 2,048 other tags were invalidated, a tagged entry
+ * that nobody read meanwhile is a miss. A stored value that cannot be decoded is a miss, and is counted and replaced.
  */
 public interface Cache<K, V> extends AutoCloseable {
     String name();

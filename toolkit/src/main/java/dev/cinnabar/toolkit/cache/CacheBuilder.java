@@ -18,7 +18,34 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a {@link Cache}. Give a cache the same ones on every instance. */
+/**
+ * The settings of a {@link Cache}. Give a cache the same ones on every instance.
+ *
+ * <p>Each kind of key is the same key as these:
+ *
+ * <ul>
+ *   <li>Text, a number, a UUID, an enum, a {@code java.time} value, bytes: Any of those with the same text: {@code 42},
+ *       {@code 42L} and {@code "42"} are one key.
+ *   <li>A list or an array: Any of those with the same parts. Several arguments of a {@code @Cacheable} method are such
+ *       a list to the toolkit, but not to another method.
+ *   <li>A set or a map: One with the same members. Under Spring, the order of a linked or sorted one counts, as does a
+ *       {@code BigDecimal}'s scale.
+ *   <li>A record, under Spring's annotations or if it implements an interface of yours: A record of the same class and
+ *       components.
+ *   <li>Any other record, also in a Spring cache with a binlog mapping: The list of its components, or its only
+ *       component.
+ *   <li>A bean: One of its class with the same fields. If it has {@code equals}, only the fields that {@code equals} or
+ *       {@code toString} use count.
+ *   <li>Anything else that has {@code toString}: One of its class with the same text.
+ * </ul>
+ *
+ * <p>Under Spring, a write also evicts the keys that {@code RedisCacheManager} would treat as the same.
+ * {@code List.of(1, 2)} and {@code "1,2"} evict each other. An object evicts its {@code toString} text, but that text
+ * does not evict the object, and {@code 7} does not evict {@code List.of(7)}.
+ *
+ * <p>A key with neither readable fields nor {@code toString}, such as a lambda, gets an
+ * {@code IllegalArgumentException}.
+ */
 public final class CacheBuilder<K, V> {
     private final Redis redis;
     private final String name;

@@ -3,6 +3,12 @@ package dev.cinnabar.toolkit.cache;
 /**
  * What one instance's cache has done. Each key that is read is one of the first five.
  *
+ * <p>The same counts are meters, tagged {@code cache}: {@code cinnabar.cache.reads} (by {@code result}: {@code local},
+ * {@code redis}, {@code shared}, {@code filtered}, {@code miss}), and under {@code cinnabar.cache.}: {@code loads},
+ * {@code loads.failed}, {@code loads.rejected}, {@code fills.dropped}, {@code stale.served}, {@code reads.degraded},
+ * {@code entries.unreadable}, {@code values.unstorable}, {@code invalidations.failed}, {@code invalidations.pending}
+ * and {@code local.size}.
+ *
  * @param localHits answered in this process
  * @param redisHits answered by Redis
  * @param sharedLoads answered by a load that another caller in this process was running

@@ -1,4 +1,4 @@
-/** A cache in two levels that is never stale after a write. */
+/** A cache in two levels, with a stated bound on how long a value can be stale after a write. */
 @NullMarked
 package dev.cinnabar.toolkit.cache;
 

@@ -8,6 +8,10 @@ import java.util.Map;
  * Gathers counts in Redis and adds them to a database in numbered batches. A batch stays in Redis until the sink has it,
  * and the sink skips a number that it has had, so a crash at any point neither loses nor doubles a count, and a
  * failover doubles none. Any number of instances may add and flush.
+ *
+ * <p>A failover can lose the last additions. If it loses a request id after its amount reached the database, a repeat
+ * counts again. The table of batch numbers gains a row for each failover or restart of Redis. The meter
+ * {@code cinnabar.counts.set.aside} counts refused amounts.
  */
 public interface WriteBehindCounters extends AutoCloseable {
     /** For the toolkit itself: applications call {@code Cinnabar.writeBehindCounters}. */

@@ -6,7 +6,12 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs work once per key, and gives its result to those who repeat the key. It is thread-safe. */
+/**
+ * Runs work once per key, and gives its result to those who repeat the key. It is thread-safe.
+ *
+ * <p>A first run takes two round trips, a commit one more, and a repeat one. Deleting the Redis key that the log names
+ * has the effect of {@code forget}.
+ */
 public interface IdempotentOperation<T> {
     /** Work whose result may be null. */
     @FunctionalInterface

@@ -52,6 +52,27 @@ import org.jspecify.annotations.Nullable;
  * survives. Calls that overlap usually run in the order given, but a redirection or reconnection can reorder them.
  *
  * <p><b>Futures</b> complete on the I/O thread, or on the one that {@linkplain #await(Supplier) awaits} them: continue on {@link #workers()} to block or to run users' code.
+ *
+ * <p>What a recipe uses for each need:
+ *
+ * <ul>
+ *   <li>A plain command, or a batch: {@code call}; {@code callAsync} or {@code evalAsync} inside
+ *       {@code Redis.await(() -> ...)}, which sends them in one write
+ *   <li>A blocking and a non-blocking form: Write it once as a {@code Lazy}; run it with {@code await()} or
+ *       {@code redis.start}
+ *   <li>A write that may be repeated after an unknown outcome: {@code newRequestId()}, remembered by the script
+ *   <li>Keys that must not be evicted: {@code refusingEviction}, with {@code true} if any of them expires
+ *   <li>Confirmation by replicas: {@code evalConfirmed}
+ *   <li>The date, or the time of a lease: {@code clock()}, {@code nanoTime()}
+ *   <li>A read that tolerates lag: {@code lagTolerant()}
+ *   <li>To distrust data after a failover: {@code Redis.PRIMARY_TERM} as an argument, and {@code onPrimaryChange}
+ *   <li>Notifications: {@code subscribe} or {@code subscribeOnEveryShard}, on {@code KeySpace.channel(key)}
+ *   <li>Timers, and work that blocks: {@code scheduler()}, {@code workers()}
+ *   <li>State per client, and stopping with it: {@code shared}, {@code onClose}; {@code addWorkSource} for what runs
+ *       users' handlers
+ *   <li>Values and meters: {@code codecs()}, {@code metrics()}; {@code metrics().scope()} for meters that go with a
+ *       name
+ * </ul>
  */
 public final class Redis {
     /**

@@ -11,6 +11,12 @@ import java.time.Duration;
  * RateLimiter logins = cinnabar.rateLimiters().slidingWindow("login", 5, Duration.ofMinutes(1));
  * if (!logins.tryAcquire(userName).allowed()) { ... }
  * }</pre>
+ *
+ * <p>For each subject, a fixed window stores one number and a token bucket 16 bytes. A sliding window stores 24 bytes
+ * for each millisecond with a grant. A degraded refusal gives one heartbeat as the time to retry.
+ *
+ * <p>The meter {@code cinnabar.limiter.decisions} counts by {@code kind} and {@code outcome}: {@code allowed},
+ * {@code refused} or {@code degraded}.
  */
 public interface RateLimiters {
     /** For the toolkit itself: applications call {@code Cinnabar.rateLimiters}. */

@@ -14,6 +14,24 @@ import java.util.List;
  *     orders.save(order, hold.fencingToken());
  * }
  * }</pre>
+ *
+ * <p>A lease is renewed after each third of its time, and a failed renewal is repeated each tenth. The holder times the
+ * lease itself, from before it asked and with a margin of 1% and 2 ms. A hold without a thread is renewed until it is
+ * closed. Closing the client reports its holds as lost and lets them expire, because their threads may still be at
+ * work. When Redis is out of memory, holds are still renewed and released, but taking a lock can throw
+ * {@code ServerErrorException}.
+ *
+ * <p>Of those who wait, one caller per process and name asks the server. It wakes on a release, and rechecks every 250
+ * ms. A process passes a plain lock among its own callers without a round trip, for 10 ms or 1,000 holders at most, and
+ * then gives waiters elsewhere a head start of 5 ms.
+ *
+ * <p>A fencing token is the server's time in microseconds, or follows the previous token if that is larger. It can fall
+ * only if the previous one is lost or has expired and the clock is behind the time at which it was given. A quorum lock
+ * asks all its servers at once, and without a majority releases the partial holds. Its token is written back to a
+ * majority, so it rises as long as the servers' clocks differ by less than a lease and by less than 10 s.
+ *
+ * <p>The meters are {@code cinnabar.lock.attempts} (by {@code outcome}: {@code acquired} or {@code refused}) and
+ * {@code cinnabar.lock.lost}.
  */
 public interface Locks {
     /** For the toolkit itself: applications call {@code Cinnabar.locks}. */

@@ -10,6 +10,14 @@ import java.util.concurrent.CompletionStage;
  * Sells limited stock to a crowd. A buyer reserves, then the reservation is confirmed, cancelled or left to expire. Each
  * of these is one atomic step, which also queues the {@link Reservation} in {@link #orders()}. Every method is safe to
  * repeat after an unknown outcome.
+ *
+ * <p>Request ids are per sale. A refusal is the first that applies of {@code NOT_OFFERED}, {@code NOT_STARTED},
+ * {@code SOLD_OUT}, {@code ENDED}, {@code OVER_LIMIT} and {@code NOT_ENOUGH}. Every client that has asked for the sale
+ * looks for overdue reservations twice a second until it leaves or closes, and so does a request that would be refused.
+ *
+ * <p>A sold-out item is refused in memory until pub/sub says that stock returned, or the subscription has a gap. A
+ * buyer who repeats a successful request still gets the reservation; for that, each instance keeps 4 bytes per
+ * reservation of a sold-out item. The meter {@code cinnabar.sale.refused.locally} counts these refusals.
  */
 public interface FlashSale {
     /** For the toolkit itself: applications call {@code Cinnabar.flashSale}. */

@@ -4,7 +4,12 @@ import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.internal.Redis;
 import java.util.function.Consumer;
 
-/** Broadcasts values to whoever is subscribed at the moment, at most once. Nothing is stored. */
+/**
+ * Broadcasts values to whoever is subscribed at the moment, at most once. Nothing is stored.
+ *
+ * <p>A listener may block or throw without harming others. A value that cannot be decoded is logged, skipped and
+ * counted in {@code cinnabar.topic.unreadable}.
+ */
 public interface Topic<T> {
     /** For the toolkit itself: applications call {@code Cinnabar.topic}. */
     static <T> Topic<T> of(Redis client, String name, Codec<T> codec) {
