@@ -43,7 +43,14 @@ class DocsTest {
     private static final Path SOURCE = Path.of("src/test/java/dev/cinnabar/junit/DocsTest.java");
 
     @ParameterizedTest
-    @ValueSource(strings = {"server/embedding.md", "server/test-topologies.md", "server/administration.md", "lua.md"})
+    @ValueSource(
+            strings = {
+                "server/embedding.md",
+                "server/test-topologies.md",
+                "server/administration.md",
+                "server/persistence.md",
+                "lua.md"
+            })
     void everyExampleIsHere(String page) throws IOException {
         DocExamples.assertAllIn(Path.of("../docs", page), SOURCE);
     }
@@ -53,6 +60,24 @@ class DocsTest {
         Files.copy(SOURCE, sources.resolve("server"));
         Files.copy(Path.of("../starter/src/it/src/main/java/example/Catalog.java"), sources.resolve("starter"));
         DocExamples.assertAllIn(Path.of("../README.md"), sources);
+    }
+
+    @Test
+    void theArchitecturesExampleIsInTheServer() throws IOException {
+        DocExamples.assertAllIn(Path.of("../docs/architecture.md"), Path.of("../server/src/main/java"));
+    }
+
+    @Test
+    void keepingData(@TempDir Path folder) {
+        try (var server = CinnabarServer.builder().dir(folder).start()) {
+            try (var jedis = new Jedis(server.host(), server.port())) {
+                jedis.set("greeting", "hello");
+            }
+            server.restart();
+            try (var jedis = new Jedis(server.host(), server.port())) {
+                assertEquals("hello", jedis.get("greeting"));
+            }
+        }
     }
 
     @Test

@@ -28,6 +28,36 @@ import java.util.stream.Stream;
  * <p>Each node is a {@link CinnabarServer}, which can be given faults, closed and restarted. A method throws {@link
  * IllegalArgumentException} for a slot out of range or a server that is not the node that it asks for, and {@link
  * IllegalStateException} if a node that it needs is closed. Instances are safe for use by several threads.
+ *
+ * <p>Clients see what they see in cluster mode:
+ *
+ * <ul>
+ *   <li>16,384 slots, hash tags, {@code MOVED}, {@code ASK} and {@code ASKING}, {@code TRYAGAIN}, {@code CROSSSLOT},
+ *       and reads from replicas after {@code READONLY}.
+ *   <li>Transactions, scripts and {@code SORT} patterns keep to one slot or node by Valkey's rules. {@code SWAPDB} and
+ *       {@code REPLICAOF} are refused. There is one database unless {@code cluster-databases} says more.
+ *   <li>{@code PUBLISH} reaches every node, and {@code SPUBLISH} the slot's shard. When a node loses a slot, blocked
+ *       clients get {@code MOVED} and shard subscribers {@code sunsubscribe}.
+ *   <li>{@code CLUSTER SLOTS}, {@code SHARDS}, {@code NODES}, {@code REPLICAS}, {@code INFO}, {@code MYID},
+ *       {@code MYSHARDID}, {@code KEYSLOT}, {@code COUNTKEYSINSLOT} and {@code GETKEYSINSLOT}.
+ * </ul>
+ *
+ * <p>On any other server, {@code CLUSTER} and {@code ASKING} answer
+ * {@code ERR This instance has cluster support disabled}.
+ *
+ * <p>It differs from a real cluster in these ways:
+ *
+ * <ul>
+ *   <li>All nodes learn of a change at once, and a closed node is reported as failed at once.
+ *   <li>While a primary is closed the others serve their slots, as with {@code cluster-require-full-coverage no}. Of
+ *       the {@code cluster-*} settings only {@code cluster-databases} has an effect.
+ *   <li>Commands that change a cluster ({@code CLUSTER MEET}, {@code SETSLOT}, {@code FAILOVER} and so on) are refused,
+ *       so {@code valkey-cli --cluster} can check it but not reshard it.
+ *   <li>There is no index of keys by slot: a move, {@code COUNTKEYSINSLOT} and {@code GETKEYSINSLOT} go through all of
+ *       a node's keys.
+ *   <li>Nodes can't share a fixed port or a folder, so they keep their data in memory, and they announce their plain
+ *       TCP ports.
+ * </ul>
  */
 public final class CinnabarCluster implements AutoCloseable {
     private final Cluster cluster = new Cluster();

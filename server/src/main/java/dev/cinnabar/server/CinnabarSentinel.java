@@ -19,6 +19,13 @@ import java.util.stream.Collectors;
  *
  * <p>Each of them is a {@link CinnabarServer}, which can be given faults, closed and restarted. Instances are safe for use
  * by several threads.
+ *
+ * <p>A client that asked for the primary before the failover still gets the announcement if it subscribes on that
+ * connection afterwards, as a new Jedis pool may. The Sentinels answer {@code ROLE}, {@code INFO} and
+ * {@code SENTINEL GET-MASTER-ADDR-BY-NAME}, {@code MASTER}, {@code MASTERS}, {@code REPLICAS}, {@code SENTINELS},
+ * {@code MYID}, {@code CKQUORUM} and {@code FAILOVER}, under Redis's and Valkey's names. {@code SENTINEL MONITOR},
+ * {@code SET} and the other commands for operators are unknown. The only events are {@code +switch-master} and
+ * {@code +slave}.
  */
 public final class CinnabarSentinel implements AutoCloseable {
     /** Redisson refuses to start with fewer than two. */

@@ -32,6 +32,9 @@ import java.util.function.Consumer;
  *
  * <p>Any number can run side by side, each with its own data, settings and threads. They share the JVM's heap, so one
  * that holds much data leaves less room for the others. Instances are safe for use by several threads.
+ *
+ * <p>{@code CLIENT LIST} shows a connection without a socket as {@code in-process:N}. Its time-out holds while it waits
+ * for another client's script, but cannot end one that its own thread is running; {@code SCRIPT KILL} can.
  */
 public final class CinnabarServer implements AutoCloseable {
     private final InstantSource clock;

@@ -15,6 +15,17 @@ import java.util.Locale;
  * <p>A command is named in any letter case, as {@code GET}, {@code CONFIG} or {@code CONFIG GET}; {@code *} is every
  * command. A fault hits what clients send, not what a script calls. Unless changed, it strikes before the command takes
  * effect, and every time. Instances are immutable.
+ *
+ * <p>What each kind does:
+ *
+ * <ul>
+ *   <li>{@code error}: The command does not run, and gets the error. With {@code afterEffect()} it runs, and its reply
+ *       is replaced.
+ *   <li>{@code delay}: It runs after the delay, or never if the client has left. With {@code afterEffect()} it runs at
+ *       once, and the connection's replies are held.
+ *   <li>{@code disconnect}: It does not run, and the connection closes. With {@code afterEffect()} it runs, and the
+ *       connection closes without its reply.
+ * </ul>
  */
 public final class Fault {
     private final FaultRule rule;

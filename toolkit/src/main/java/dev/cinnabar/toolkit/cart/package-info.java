@@ -1,4 +1,9 @@
-/** Shopping carts. */
+/**
+ * Shopping carts.
+ *
+ * <p>The key {@code cart:{<name>|<owner>}} is a hash of quantities by item. A string that ends in {@code :request:<id>}
+ * holds a request's first result for an hour.
+ */
 @NullMarked
 package dev.cinnabar.toolkit.cart;
 

@@ -11,6 +11,10 @@ import java.util.Set;
  * Times commands, and keeps the keyspace's time fresh. Reading the system's timer costs a fifth of a simple command,
  * so in a pipeline the end of one command is the start of the next, and of the commands that cannot be slow (constant
  * time, small request, small reply) only some are timed; the rest are credited with what those took.
+ *
+ * <p>Because of the sampling, a pause of the JVM may be charged to a neighbour in the same pipeline, or be missed.
+ * Durations are real time, while ages, idle times and pauses follow the server's clock. Percentiles are rounded up by
+ * at most a sixteenth.
  */
 public final class Stopwatch {
     /** A request or reply of this size is always measured. */

@@ -6,6 +6,8 @@ import java.util.Locale;
  * Redis's glob patterns: {@code *}, {@code ?}, {@code [a-c]}, {@code [^a]} and {@code \} over bytes. Only the last
  * star is ever retried, so a match takes no stack, and at most the product of the two lengths. That is capped in turn, in
  * a way that only a pattern of over {@value #STEPS_PER_BYTE} bytes can notice.
+ *
+ * <p>Matching a pattern of over 256 bytes may take 4,096 steps, and 256 more for each byte of the name.
  */
 public final class Glob {
     private static final int NO_STAR = -1;

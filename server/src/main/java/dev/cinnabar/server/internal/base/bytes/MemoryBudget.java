@@ -10,6 +10,22 @@ import java.util.concurrent.atomic.AtomicLong;
  * How a heap is shared out. What lasts from one request to the next has a {@link Share}, and the shares add up to 94%. All
  * servers in the JVM draw on the same shares, each through its own {@link Account}. What a request needs only while it
  * runs is borrowed from whatever {@link Heap} has free.
+ *
+ * <p>The details of the limits:
+ *
+ * <ul>
+ *   <li>The writes that a full server allows are {@code XREADGROUP}, {@code XCLAIM}, {@code XAUTOCLAIM},
+ *       {@code RENAME}, {@code SMOVE} and field deadlines. Near their limit {@code XREADGROUP} first returns fewer
+ *       entries, and a consumer can still read, claim and acknowledge pending ones.
+ *   <li>The clients' share covers unread requests, unsent replies, transactions, waits, watched keys, subscriptions and
+ *       tracking prefixes. A client holds its {@code tot-mem}, plus about 400 bytes for each prefix. A published
+ *       message of 1 kB or more counts once.
+ *   <li>A script's values include what its library keeps between calls. One command's answer to a script has the same
+ *       limit.
+ *   <li>If the host application takes a running command's room, the log gets the part of the command that happened.
+ *   <li>A {@code KEYS} that deletes more expired keys than the journal may hold is not stopped. The log is rewritten,
+ *       writes wait until it is, and replicas sync in full.
+ * </ul>
  */
 public final class MemoryBudget {
     /** The budget of this JVM. */
