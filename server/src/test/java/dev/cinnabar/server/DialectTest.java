@@ -1,10 +1,17 @@
 package dev.cinnabar.server;
 
 import static dev.cinnabar.server.persistence.Contents.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.RespClient;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -52,6 +59,48 @@ class DialectTest extends ServerFixture {
                     DELEX b IFEQ 2 -> :1
                     EVAL return(server.call('exists','a','b')) 0 -> :0""");
         }
+    }
+
+    @Test
+    void onlyRedisReadsHexadecimalScores() {
+        expect("RPUSH list 0x10\nGEOADD g 1 1 m");
+        List<String> lines = List.of(
+                "ZADD z 0x1 m",
+                "ZINCRBY z 0x1 m",
+                "ZCOUNT z 0 (0x9",
+                "ZUNION 1 z WEIGHTS 0x2",
+                "GEOADD g 0x1 1 m",
+                "GEOSEARCH g FROMMEMBER m BYRADIUS 0x1 km",
+                "GEOSEARCH g FROMLONLAT 1 0x1 BYRADIUS 1 km",
+                "SORT list");
+        lines.forEach(line -> assertThat(client.run(line)).as(line).doesNotStartWith("-"));
+        presentValkey();
+        lines.forEach(line -> assertThat(client.run(line)).as(line).startsWith("-ERR"));
+        expect("INCRBYFLOAT f 0x10 -> \"16\"");
+    }
+
+    @Test
+    void onlyValkeyReadsTextAfterAClosingQuote() throws IOException {
+        assertThat(firstLineOfReply("SET \"a\" 'b'\r\n")).isEqualTo("+OK");
+        assertThat(firstLineOfReply("SET \"a\"b c\r\n")).isEqualTo("-ERR Protocol error: unbalanced quotes in request");
+        presentValkey();
+        assertThat(firstLineOfReply("SET \"a\"b c\r\n")).isEqualTo("+OK");
+    }
+
+    private String firstLineOfReply(String request) throws IOException {
+        try (var socket = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
+            socket.getOutputStream().write(request.getBytes(UTF_8));
+            return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
+        }
+    }
+
+    @Test
+    void aRequestJustPastTheQueryLimitIsNotRun() {
+        expect("CONFIG SET client-query-buffer-limit 1mb");
+        assertThat(connect().call("SET", "within", "v".repeat((1 << 20) - 100))).hasToString("+OK");
+        assertThatThrownBy(() -> connect().call("SET", "past", "v".repeat(1 << 20)));
+        expect("EXISTS past -> :0");
+        assertThat(client.run("INFO stats")).contains("client_query_buffer_limit_disconnections:1");
     }
 
     @Test

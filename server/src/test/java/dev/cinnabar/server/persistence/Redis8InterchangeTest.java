@@ -302,7 +302,7 @@ class Redis8InterchangeTest {
     }
 
     @Test
-    void aTrimThatRedisMisstatesCostsAFullSyncAndNotTheData() {
+    void aTrimThatRedisMisstatesCostsAFullSyncOrIsReported() {
         try (var server = start();
                 var replica = new RespClient(server.port());
                 var redis = Peer.REDIS_8_8.start("--repl-diskless-sync-delay", "0");
@@ -312,6 +312,14 @@ class Redis8InterchangeTest {
             assertThat(primary.run("XTRIM s MINID ~ 3 DELREF")).isEqualTo(":2");
             catchUp(primary, replica);
             assertThat(replica.run("XLEN s")).isEqualTo(":3");
+
+            // Here a replica cannot tell whether the primary removed anything.
+            primary.run("XADD s DELREF MINID 4 6 f v");
+            catchUp(primary, replica);
+            assertThat(replica.run("INFO replication")).doesNotContain("replica_inexact_writes");
+            primary.run("XADD s DELREF MINID ~ 6 7 f v");
+            catchUp(primary, replica);
+            assertThat(replica.run("INFO replication")).contains("replica_inexact_writes:1");
         }
     }
 

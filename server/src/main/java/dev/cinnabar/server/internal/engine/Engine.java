@@ -40,6 +40,7 @@ public final class Engine {
     private final InstantSource clock;
     private final boolean embedded;
     private final Log log;
+    private final MixedReplication mixedReplication;
     private final Stopwatch stopwatch;
     private final Scheduler scheduler;
     private final Dispatcher dispatcher;
@@ -55,6 +56,7 @@ public final class Engine {
             Heap.takeOver();
         }
         log = new Log(config, embedded);
+        mixedReplication = new MixedReplication(log);
         stopwatch = new Stopwatch(clock, keyspace);
         scheduler = new Scheduler(stopwatch, log);
         dispatcher = new Dispatcher(this, stopwatch);
@@ -213,6 +215,10 @@ public final class Engine {
 
     public void setReplica(boolean value) {
         replica = value;
+    }
+
+    public MixedReplication mixedReplication() {
+        return mixedReplication;
     }
 
     public ReplicationStatus replicationStatus() {

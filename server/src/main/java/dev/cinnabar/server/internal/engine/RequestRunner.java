@@ -108,6 +108,7 @@ public final class RequestRunner {
         session.parser.limit(
                 session.replicationListener == null ? engine.sessions().maxBulkBytes() : RespWriter.MAX_BYTES,
                 authenticated);
+        session.parser.setQuoteEndsWord(engine.dialect().closingQuoteEndsWord());
         Database database = session.db();
         int count = 0;
         // Before AUTH the limits are tighter, so each request must run before the next is parsed.

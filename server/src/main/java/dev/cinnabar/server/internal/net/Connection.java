@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.config.Log;
+import dev.cinnabar.server.internal.base.error.CommandException;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.RequestParser;
 import dev.cinnabar.server.internal.base.resp.RequestSkipper;
 import dev.cinnabar.server.internal.engine.ClientFlag;
 import dev.cinnabar.server.internal.engine.Engine;
@@ -134,10 +137,27 @@ final class Connection implements Link {
             }
         } else {
             gather(turn, received);
-            runPending(turn);
+            if (!firstRequestIsTooLong()) {
+                runPending(turn);
+            }
         }
         if (pendingInputBytes() + session.transaction().queuedBytes() > maxQueryBytes()) {
             dropForQueryLimit();
+        }
+    }
+
+    /** A request past the limit is refused even if its last bytes have come with those that passed it. */
+    private boolean firstRequestIsTooLong() {
+        if (pendingInputBytes() <= maxQueryBytes()) {
+            return false;
+        }
+        try {
+            int limit = pendingStart + (int) maxQueryBytes();
+            return new RequestParser().parse(pending, pendingStart, limit, new Args()) == RequestParser.INCOMPLETE;
+        } catch (CommandException malformed) {
+            return false; // running it gives the error
+        } catch (OutOfMemoryError e) {
+            return true;
         }
     }
 

@@ -105,6 +105,9 @@ public final class DumpCommands implements CommandFamily {
             Entry entry = decoded.transferTo(client.db(), existing, key, false);
             client.keyspace().accessClock().restore(entry, options.idleSeconds, options.frequency);
             entry.changed(RESTORE);
+            if (client.db().hasRedisOnlyValues()) {
+                client.engine().mixedReplication().unknownToValkey("a restored array or stream of Redis 8");
+            }
             client.db().announceOverwrite(key, replaced, entry.type());
         }
         reply.ok();

@@ -237,6 +237,11 @@ public final class Rdb {
                         || versionCheck.get() == VersionCheck.RELAXED);
     }
 
+    /** Whether Valkey could load a snapshot of the data, as far as the built-in types go. */
+    public boolean suitsValkey() {
+        return fileVersion(Dialect.VALKEY) != RdbCode.LAST_REDIS_VERSION;
+    }
+
     /**
      * The oldest version that holds the data as it is now, so that as many servers as possible can load the file. Redis and
      * Valkey cannot read each other's expiring fields, so for those {@code reader} decides.

@@ -35,7 +35,7 @@ public final class Doubles {
 
     private Doubles() {}
 
-    /** Parses a decimal or hexadecimal number, or an infinity. Gives NaN for anything else, and for a number out of range. */
+    /** Parses a decimal number or an infinity. Gives NaN for anything else, and for a number out of range. */
     public static double parse(Bytes text) {
         double value = parseClamped(text);
         boolean overflowed = Double.isInfinite(value) && hasOnlyDecimalCharacters(text);
@@ -63,7 +63,7 @@ public final class Doubles {
             return text.at(0) == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
         }
         if (!hasOnlyDecimalCharacters(text)) {
-            return parseHexadecimal(text);
+            return Double.NaN;
         }
         try {
             return JavaDoubleParser.parseDouble(text.array(), text.offset(), text.length());

@@ -15,6 +15,11 @@ public final class Words {
 
     /** Splits a line at white space, as a shell would. Gives null if a quote is left open. */
     public static @Nullable List<Bytes> split(Bytes line) {
+        return split(line, false);
+    }
+
+    /** If {@code quoteEndsWord}, also gives null for text straight after a closing quote. */
+    public static @Nullable List<Bytes> split(Bytes line, boolean quoteEndsWord) {
         List<Bytes> words = new ArrayList<>();
         ByteArrayOutputStream word = new ByteArrayOutputStream();
         boolean inWord = false;
@@ -24,11 +29,14 @@ public final class Words {
             if (quote != 0 && c == '\\' && at + 1 < line.length()) {
                 at = unescape(line, at + 1, quote, word);
             } else if (quote != 0 && c == quote) {
+                if (quoteEndsWord && at + 1 < line.length() && !isSpace(line.at(at + 1))) {
+                    return null;
+                }
                 quote = 0;
             } else if (quote == 0 && (c == '"' || c == '\'')) {
                 quote = c;
                 inWord = true;
-            } else if (quote != 0 || (c != ' ' && (c < '\t' || c > '\r'))) {
+            } else if (quote != 0 || !isSpace(c)) {
                 word.write(c);
                 inWord = true;
             } else if (inWord) {
@@ -41,6 +49,10 @@ public final class Words {
             words.add(new Bytes(word.toByteArray()));
         }
         return quote == 0 ? words : null;
+    }
+
+    private static boolean isSpace(int c) {
+        return c == ' ' || (c >= '\t' && c <= '\r');
     }
 
     /** Returns the last position that the escape takes. */

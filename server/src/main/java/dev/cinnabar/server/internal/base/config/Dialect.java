@@ -60,6 +60,11 @@ public enum Dialect {
         return this == REDIS;
     }
 
+    /** Whether a closing quote in an inline request must end its word. */
+    public boolean closingQuoteEndsWord() {
+        return this == REDIS;
+    }
+
     /** Whether READONLY and READWRITE are errors outside a cluster. */
     public boolean readOnlyNeedsCluster() {
         return this == REDIS;
@@ -130,6 +135,11 @@ public enum Dialect {
     /** Whether comparing a string, as SET with IFEQ does, needs the right to read it. */
     public boolean comparingNeedsReadAccess() {
         return this == VALKEY;
+    }
+
+    /** Whether a score, a weight or a coordinate may be hexadecimal. */
+    public boolean readsHexadecimalScores() {
+        return this == REDIS;
     }
 
     /** Whether BITCOUNT takes a start without an end. */

@@ -83,13 +83,9 @@ public final class Args {
     }
 
     public double doubleAt(int index) {
-        return doubleAt(index, Errors.NOT_A_FLOAT);
-    }
-
-    public double doubleAt(int index, CommandException failure) {
         double value = Doubles.parse(at(index));
         if (Double.isNaN(value)) {
-            throw failure;
+            throw Errors.NOT_A_FLOAT;
         }
         return value;
     }

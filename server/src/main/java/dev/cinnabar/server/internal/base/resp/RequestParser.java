@@ -27,6 +27,7 @@ public final class RequestParser {
 
     private long maxBulkBytes = Integer.MAX_VALUE;
     private boolean authenticated = true;
+    private boolean quoteEndsWord;
 
     private int checkedBytes;
     private long uncheckedArguments;
@@ -36,6 +37,11 @@ public final class RequestParser {
     public void limit(long newMaxBulkBytes, boolean isAuthenticated) {
         maxBulkBytes = newMaxBulkBytes;
         authenticated = isAuthenticated;
+    }
+
+    /** Sets whether an inline request may have no text straight after a closing quote. */
+    public void setQuoteEndsWord(boolean value) {
+        quoteEndsWord = value;
     }
 
     /**
@@ -177,7 +183,7 @@ public final class RequestParser {
         return end + 2;
     }
 
-    private static int inline(byte[] input, int start, int limit, Args args) {
+    private int inline(byte[] input, int start, int limit, Args args) {
         int end = find(input, start, limit, '\n');
         if (end == INCOMPLETE) {
             if (limit - start > MAX_LINE_BYTES) {
@@ -185,7 +191,7 @@ public final class RequestParser {
             }
             return INCOMPLETE;
         }
-        List<Bytes> words = Words.split(new Bytes(input, start, end - start));
+        List<Bytes> words = Words.split(new Bytes(input, start, end - start), quoteEndsWord);
         if (words == null) {
             throw malformed("unbalanced quotes in request");
         }

@@ -85,6 +85,9 @@ public final class ArrayCommands implements CommandFamily {
     /** The key's array, made if {@code found} is null, and ready to be given the values from {@code firstValue} on. */
     private static Entry open(Session client, Args args, @Nullable Entry found, int firstValue) {
         PartialWrites.prevent(client, args, firstValue + 1);
+        if (found == null) { // Valkey cannot sync while an array exists, so it meets no other write to one
+            client.engine().mixedReplication().unknownToValkey("an array");
+        }
         Entry entry = found == null ? ArrayValue.create(client.db(), args.at(1)) : found;
         entry.edit();
         return entry;

@@ -23,6 +23,10 @@ enum BitOperator {
     /** Small enough to stay in the first-level cache while every source is folded into it. */
     private static final int BLOCK_BYTES = 8192;
 
+    boolean isKnownToValkey() {
+        return this == AND || this == OR || this == XOR || this == NOT;
+    }
+
     static BitOperator named(String keyword) {
         return switch (keyword) {
             case "and" -> AND;

@@ -190,14 +190,27 @@ public final class BitmapCommands implements CommandFamily {
             sources.add(value);
             length = Math.max(length, value.length());
         }
+        boolean journalsResult = !operator.isKnownToValkey()
+                && client.engine().mixedReplication().feedsValkey();
+        if (journalsResult) {
+            client.engine().journal().reserve((long) length + target.length());
+        } else if (!operator.isKnownToValkey()) {
+            client.engine().mixedReplication().unknownToValkey("one of Redis's BITOP operators");
+        }
         if (length == 0) {
             db.delete(target);
+            if (journalsResult) {
+                client.journalAsDeletion(target);
+            }
         } else {
             if (scratch == null) {
                 scratch = new BitOperator.Scratch();
             }
             Entry result = db.overwrite(db.write(target), target, ValueType.STRING, length, Table.NEVER);
             operator.apply(sources, result.value(), scratch);
+            if (journalsResult) {
+                client.journalAs("SET", target, result.value());
+            }
             result.changed(SET);
         }
         reply.integer(length);

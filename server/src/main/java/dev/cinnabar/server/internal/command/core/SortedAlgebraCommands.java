@@ -6,6 +6,8 @@ import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
+import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
@@ -13,12 +15,14 @@ import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.storage.journal.Journal;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.KeyedValue;
 import dev.cinnabar.server.internal.storage.value.LargeSortedSet;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -71,8 +75,36 @@ public final class SortedAlgebraCommands implements CommandFamily {
                 .flags(WRITE, DENYOOM)
                 .key(OVERWRITES)
                 .countedKeys(2, READS)
-                .run((client, args, reply) -> SortedSetCommands.store(
-                        client, args.at(1), new Job(operation, client, args, 2).run(), stored, reply));
+                .run((client, args, reply) -> {
+                    Job job = new Job(operation, client, args, 2);
+                    LargeSortedSet result = job.run();
+                    if (job.counts) {
+                        journalForValkey(client, args.at(1), result);
+                    }
+                    SortedSetCommands.store(client, args.at(1), result, stored, reply);
+                });
+    }
+
+    /** Valkey lacks AGGREGATE COUNT, so it gets the result. */
+    private static void journalForValkey(Session client, Bytes target, LargeSortedSet result) {
+        if (!client.engine().mixedReplication().feedsValkey()) {
+            client.engine().mixedReplication().unknownToValkey("AGGREGATE COUNT");
+            return;
+        }
+        List<Bytes> words = new ArrayList<>(List.of(target));
+        long bytes = 2L * target.length();
+        if (result.size() > 0) {
+            for (Cursor cursor = result.cursorAt(0, false); cursor.next(); ) {
+                Bytes score = Doubles.toBytes(cursor.score());
+                Collections.addAll(words, score, cursor.member().copy());
+                bytes += score.length() + cursor.member().length() + 2L * Journal.FRAMING_BYTES;
+            }
+        }
+        client.engine().journal().reserve(bytes);
+        client.journalAsDeletion(target);
+        if (result.size() > 0) {
+            client.journalAs("ZADD", words);
+        }
     }
 
     private static List<@Nullable KeyedValue> sources(Session client, Args args, int countIndex) {
@@ -112,7 +144,7 @@ public final class SortedAlgebraCommands implements CommandFamily {
             for (int i = countIndex + 1 + weights.length; i < args.count(); i++) {
                 if (operation != Operation.DIFF && args.is(i, "weights") && i + weights.length < args.count()) {
                     for (int source = 0; source < weights.length; source++) {
-                        weights[source] = args.doubleAt(++i, BAD_WEIGHT);
+                        weights[source] = Scores.parse(client, args.at(++i), countIndex == 2, BAD_WEIGHT);
                     }
                 } else if (operation != Operation.DIFF && args.is(i, "aggregate")) {
                     counts = args.is(++i, "count");

@@ -4,6 +4,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.value.SortedSetValue;
 
 /** A range of a sorted set as a command gives it, which becomes a span of ranks once the set is known. */
@@ -19,7 +20,7 @@ interface SortedRange {
     Span in(SortedSetValue set);
 
     /** In a {@code reversed} range the high bound comes first, and ranks count from the highest score. */
-    static SortedRange parse(By by, Bytes first, Bytes second, boolean reversed) {
+    static SortedRange parse(Session client, boolean writes, By by, Bytes first, Bytes second, boolean reversed) {
         Bytes min = reversed ? second : first;
         Bytes max = reversed ? first : second;
         return switch (by) {
@@ -28,7 +29,8 @@ interface SortedRange {
                         Numbers.parse(first, Errors.NOT_AN_INTEGER),
                         Numbers.parse(second, Errors.NOT_AN_INTEGER),
                         reversed);
-            case SCORE -> new Scores(score(min), isOpen(min), score(max), isOpen(max));
+            case SCORE ->
+                new ScoreBounds(score(client, min, writes), isOpen(min), score(client, max, writes), isOpen(max));
             case LEX -> new Names(name(min), name(max));
         };
     }
@@ -37,9 +39,10 @@ interface SortedRange {
         return bound.length() > 0 && bound.at(0) == '(';
     }
 
-    private static double score(Bytes bound) {
+    private static double score(Session client, Bytes bound, boolean writes) {
         Bytes number = isOpen(bound) ? bound.slice(1, bound.length()) : bound;
         double score = number.length() == 0 ? 0 : Doubles.parseClamped(number);
+        score = Double.isNaN(score) ? Scores.hexadecimal(client, number, writes) : score;
         if (Double.isNaN(score)) {
             throw Errors.of("min or max is not a float");
         }
@@ -63,7 +66,7 @@ interface SortedRange {
     }
 
     /** Bounds by score. */
-    record Scores(double min, boolean minOpen, double max, boolean maxOpen) implements SortedRange {
+    record ScoreBounds(double min, boolean minOpen, double max, boolean maxOpen) implements SortedRange {
         @Override
         public Span in(SortedSetValue set) {
             return Span.between(set.countBelow(min, minOpen), set.countBelow(max, !maxOpen));

@@ -7,6 +7,9 @@ import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.OVERWRITES;
 import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.SortedRange.By;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.Command;
@@ -15,9 +18,6 @@ import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Flag;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import dev.cinnabar.server.internal.storage.value.Cursor;
@@ -36,7 +36,7 @@ public final class SortedRangeCommands implements CommandFamily {
                 .usage("<key> <start> <stop> [BYSCORE|BYLEX] [REV] [LIMIT <offset:int> <count:int>] [WITHSCORES]")
                 .flags(READONLY, QUICK)
                 .key(READS)
-                .run((client, args, reply) -> range(client, args, reply, new Query(args, 1, null, false)));
+                .run((client, args, reply) -> range(client, args, reply, new Query(client, args, 1, null, false)));
         fixedRange(
                 table.add("zrevrange", -4, "Returns a range by rank, from the highest")
                         .usage("<key> <start:int> <stop:int> [WITHSCORES]"),
@@ -101,7 +101,7 @@ public final class SortedRangeCommands implements CommandFamily {
     private static void fixedRange(Command command, By by, boolean reversed) {
         command.flags(Flag.READONLY, Flag.QUICK)
                 .key(KeyAccess.READS)
-                .run((client, args, reply) -> range(client, args, reply, new Query(args, 1, by, reversed)));
+                .run((client, args, reply) -> range(client, args, reply, new Query(client, args, 1, by, reversed)));
     }
 
     private static void range(Session client, Args args, Reply reply, Query query) {
@@ -119,7 +119,7 @@ public final class SortedRangeCommands implements CommandFamily {
     }
 
     private static void store(Session client, Args args, Reply reply) {
-        Query query = new Query(args, 2, null, false);
+        Query query = new Query(client, args, 2, null, false);
         SortedSetValue set = SortedSetCommands.read(client, args.at(2));
         Span span = query.in(set);
         LargeSortedSet result = new LargeSortedSet();
@@ -134,7 +134,7 @@ public final class SortedRangeCommands implements CommandFamily {
 
     private static void count(Command command, By by) {
         command.flags(Flag.READONLY, Flag.FAST).key(KeyAccess.READS).run((client, args, reply) -> {
-            SortedRange range = SortedRange.parse(by, args.at(2), args.at(3), false);
+            SortedRange range = SortedRange.parse(client, false, by, args.at(2), args.at(3), false);
             SortedSetValue set = SortedSetCommands.read(client, args.at(1));
             reply.integer(set == null ? 0 : range.in(set).size());
         });
@@ -143,7 +143,7 @@ public final class SortedRangeCommands implements CommandFamily {
     private static void remove(Command command, By by) {
         KeyEvent event = KeyEvent.Kind.ZSET.event(command.name());
         command.flags(Flag.WRITE).key(KeyAccess.DELETES).run((client, args, reply) -> {
-            SortedRange range = SortedRange.parse(by, args.at(2), args.at(3), false);
+            SortedRange range = SortedRange.parse(client, true, by, args.at(2), args.at(3), false);
             SortedSetValue set = SortedSetValue.of(client.db().write(args.at(1), ValueType.ZSET));
             Span span = set == null ? Span.EMPTY : range.in(set);
             if (set != null && span.size() > 0) {
@@ -163,7 +163,7 @@ public final class SortedRangeCommands implements CommandFamily {
         long limit = -1;
 
         /** {@code fixed} is null for the commands that take the kind of range and its direction as options. */
-        Query(Args args, int keyIndex, @Nullable By fixed, boolean fixedReversed) {
+        Query(Session client, Args args, int keyIndex, @Nullable By fixed, boolean fixedReversed) {
             By by = fixed;
             reversed = fixedReversed;
             for (int i = keyIndex + 3; i < args.count(); i++) {
@@ -188,7 +188,8 @@ public final class SortedRangeCommands implements CommandFamily {
                 throw Errors.of("syntax error, WITHSCORES not supported in combination with BYLEX");
             }
             offset = by == By.RANK ? 0 : offset;
-            range = SortedRange.parse(by, args.at(keyIndex + 1), args.at(keyIndex + 2), reversed);
+            range = SortedRange.parse(
+                    client, keyIndex == 2, by, args.at(keyIndex + 1), args.at(keyIndex + 2), reversed);
         }
 
         Span in(@Nullable SortedSetValue set) {

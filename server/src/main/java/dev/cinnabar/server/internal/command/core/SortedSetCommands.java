@@ -104,10 +104,14 @@ public final class SortedSetCommands implements CommandFamily {
         }
     }
 
+    private static double score(Session client, Args args, int index) {
+        return Scores.parse(client, args.at(index), true, Errors.NOT_A_FLOAT);
+    }
+
     private static void add(Session client, Args args, Reply reply, AddOptions options) {
-        double firstScore = args.doubleAt(options.firstScore);
+        double firstScore = score(client, args, options.firstScore);
         for (int i = options.firstScore + 2; i < args.count(); i += 2) {
-            args.doubleAt(i); // checks every score before any is stored
+            score(client, args, i); // checks every score before any is stored
         }
         PartialWrites.prevent(client, args, options.firstScore + 2);
         SortedSetValue set = SortedSetValue.of(client.db().write(args.at(1), ValueType.ZSET));
@@ -123,7 +127,8 @@ public final class SortedSetCommands implements CommandFamily {
         int i = options.firstScore;
         try {
             for (; set != null && i < args.count(); i += 2) {
-                score = options.newScore(set, args.at(i + 1), i == options.firstScore ? firstScore : args.doubleAt(i));
+                score = options.newScore(
+                        set, args.at(i + 1), i == options.firstScore ? firstScore : score(client, args, i));
                 if (!Double.isNaN(score)) {
                     double previous = set.put(args.at(i + 1), score);
                     added += Double.isNaN(previous) ? 1 : 0;

@@ -114,7 +114,8 @@ public final class GeoCommands implements CommandFamily {
         PartialWrites.prevent(client, args, first + 3);
         double[] scores = new double[(args.count() - first) / 3];
         for (int i = 0; i < scores.length; i++) {
-            scores[i] = (double) Point.parse(args, first + 3 * i).score();
+            // The journal gets the scores, and not these words.
+            scores[i] = (double) Point.parse(client, args, first + 3 * i, false).score();
         }
         SortedSetValue set = SortedSetValue.of(client.db().write(args.at(1), ValueType.ZSET));
         if (set == null && !ifPresent) {
@@ -191,7 +192,7 @@ public final class GeoCommands implements CommandFamily {
     private static Handler searching(Query.Form form, boolean stores) {
         return (client, args, reply) -> {
             SortedSetValue set = read(client, args.at(form == Query.Form.SEARCH && stores ? 2 : 1));
-            Query query = new Query(args, form, stores, set, client.engine().dialect());
+            Query query = new Query(client, args, form, stores, set);
             List<Search.Match> matches = set == null ? List.of() : find(set, query);
             if (query.target == null) {
                 reply.array(matches.size());

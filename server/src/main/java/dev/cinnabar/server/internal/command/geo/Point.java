@@ -3,6 +3,8 @@ package dev.cinnabar.server.internal.command.geo;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.command.core.Scores;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.value.SortedSetValue;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +24,9 @@ record Point(double longitude, double latitude) {
     private static final double RADIANS_PER_DEGREE = Math.PI / 180;
 
     /** Reads the two arguments from {@code at}. */
-    static Point parse(Args args, int at) {
-        double longitude = args.doubleAt(at);
-        double latitude = args.doubleAt(at + 1);
+    static Point parse(Session client, Args args, int at, boolean writes) {
+        double longitude = Scores.parse(client, args.at(at), writes, Errors.NOT_A_FLOAT);
+        double latitude = Scores.parse(client, args.at(at + 1), writes, Errors.NOT_A_FLOAT);
         if (Math.abs(longitude) > MAX_LONGITUDE || Math.abs(latitude) > MAX_LATITUDE) {
             throw Errors.of(String.format(Locale.ROOT, "invalid longitude,latitude pair %f,%f", longitude, latitude)
                     .replace("Infinity", "inf"));

@@ -3,12 +3,13 @@ package dev.cinnabar.server.internal.command.geo;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.command.core.Scores;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.value.SortedSetValue;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +43,8 @@ final class Query {
     Bytes target;
 
     private final Args args;
+    private final Session client;
+    private final boolean mayStore;
     private final Dialect dialect;
     private final @Nullable SortedSetValue set;
     private final List<Point> corners = new ArrayList<>();
@@ -54,8 +57,10 @@ final class Query {
     private double height;
 
     /** If the set is missing, so is every member, which is then no error. */
-    Query(Args args, Form form, boolean stores, @Nullable SortedSetValue set, Dialect dialect) {
-        this.dialect = dialect;
+    Query(Session client, Args args, Form form, boolean stores, @Nullable SortedSetValue set) {
+        this.client = client;
+        mayStore = stores;
+        dialect = client.engine().dialect();
         this.args = args;
         this.set = set;
         int at = switch (form) {
@@ -172,7 +177,7 @@ final class Query {
     }
 
     private int readPoint(int at) {
-        center = Point.parse(args, at);
+        center = Point.parse(client, args, at, mayStore);
         fromPoint = true;
         return at + 2;
     }
@@ -211,7 +216,7 @@ final class Query {
     }
 
     private double length(int at, String name) {
-        double value = Doubles.parse(args.at(at));
+        double value = Scores.parseOrNaN(client, args.at(at), mayStore);
         if (Double.isNaN(value)) {
             throw Errors.of("need numeric " + name);
         }
@@ -225,7 +230,7 @@ final class Query {
         }
         corners.clear();
         for (int i = 0; i < size; i++) {
-            corners.add(Point.parse(args, at + 1 + 2 * i));
+            corners.add(Point.parse(client, args, at + 1 + 2 * i, mayStore));
         }
         area = Area.POLYGON;
         return at + 1 + 2 * corners.size();

@@ -14,6 +14,7 @@ import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.PartialSort;
+import dev.cinnabar.server.internal.command.core.Scores;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
@@ -63,11 +64,13 @@ public final class SortCommands implements CommandFamily {
         Bytes text;
 
         /** Shows an element through views, which last until the next lookup. */
-        void weigh(Database db, Bytes view, SortOptions options) {
-            Bytes weight = options.by == null ? view : options.by.lookUp(db, view);
+        void weigh(Session client, Bytes view, SortOptions options) {
+            Bytes weight = options.by == null ? view : options.by.lookUp(client.db(), view);
             element = view;
             text = options.alphabetical ? weight : null;
-            number = options.alphabetical || weight == null ? 0 : Doubles.parse(weight);
+            number = options.alphabetical || weight == null
+                    ? 0
+                    : Scores.parseOrNaN(client, weight, options.target != null);
             if (Double.isNaN(number)) {
                 throw Errors.of("One or more scores can't be converted into double");
             }
@@ -86,8 +89,6 @@ public final class SortCommands implements CommandFamily {
             return this;
         }
     }
-
-    private boolean hasWarnedOfTies;
 
     @Override
     public void define(CommandTable table) {
@@ -165,11 +166,10 @@ public final class SortCommands implements CommandFamily {
 
     /** Redis, Valkey and this server order ties differently, so the result is journalled instead of the command. */
     private void replicateTies(Session client, Bytes target, List<Bytes> values, long bytes) {
-        if (client.kind() == Session.Kind.PRIMARY && !hasWarnedOfTies) {
-            hasWarnedOfTies = true;
+        if (client.kind() == Session.Kind.PRIMARY) {
             client.engine()
-                    .log()
-                    .warning("The primary has sent SORT with BY, ALPHA and STORE. Where weights are equal,"
+                    .mixedReplication()
+                    .mayDifferFromPrimary("The primary has sent SORT with BY, ALPHA and STORE. Where weights are equal,"
                             + " the stored list may differ here.");
         }
         if (client.isJournalled() && client.engine().journal().tryReserve(bytes + 2L * target.length())) {
@@ -211,7 +211,7 @@ public final class SortCommands implements CommandFamily {
         Heap.Tally weights = new Heap.Tally();
         Item item = new Item();
         for (Cursor cursor = cursorAt(source, 0, false); cursor.next(); ) {
-            item.weigh(client.db(), cursor.member(), options);
+            item.weigh(client, cursor.member(), options);
             if (best.admits(item)) {
                 weights.add(options.by == null || item.text == null ? 0 : item.text.length());
                 best.add(item.detach());

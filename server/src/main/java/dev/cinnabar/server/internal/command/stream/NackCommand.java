@@ -100,6 +100,7 @@ final class NackCommand {
             entry.changedQuietly(null, released);
         }
         if (released > 0) {
+            client.engine().mixedReplication().unknownToValkey("XNACK");
             client.engine().waits().modified(client.databaseIndex(), entry.key());
         }
         return released;

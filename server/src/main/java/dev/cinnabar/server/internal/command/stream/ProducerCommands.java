@@ -55,6 +55,7 @@ final class ProducerCommands {
             stream.window = window;
             stream.useProducers().forgetAll();
             entry.changedQuietly(null, 1);
+            client.engine().mixedReplication().unknownToValkey("XCFGSET");
             client.journalAs("XCFGSET", configuration(args.at(1), window));
         }
         reply.ok();
@@ -100,6 +101,7 @@ final class ProducerCommands {
         if (known == null) {
             PartialWrites.prevent(client, args, 0);
             stream.useProducers().remember(args.at(2), args.at(3), id, stream.window, client.now());
+            client.engine().mixedReplication().unknownToValkey("XIDMPRECORD");
             entry.changedQuietly(null, 1);
         } else if (!known.equals(id)) {
             throw Errors.of("IID already exists for this producer with a different stream ID");

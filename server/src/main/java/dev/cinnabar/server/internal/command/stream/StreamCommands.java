@@ -159,8 +159,9 @@ public final class StreamCommands implements CommandFamily {
         stream.entriesAdded++;
         if (idempotency != null) {
             idempotency.remember(stream, id, client.now());
+            client.engine().mixedReplication().unknownToValkey("an idempotent XADD");
         }
-        long trimmed = trim.apply(stream, settings.nodeLimits);
+        long trimmed = trim.apply(client, stream, settings.nodeLimits);
         entry.changed(ADD);
         if (trimmed > 0) {
             client.db().announce(args.at(1), TRIM);
@@ -170,10 +171,11 @@ public final class StreamCommands implements CommandFamily {
             journalAdd(client, args, idAt, idText, new ArrayList<>(List.of(args.at(1))), idAt);
             idempotency.journal(client, args.at(1), idText); // before the trim, as it needs the entry
             if (trimmed > 0) {
-                client.journalAs("XTRIM", keyAndOutcome(args, trim, stream));
+                trim.journal(client, args.at(1), stream, trimmed);
             }
         } else if (client.isJournalled() && trim.needsRewriting()) {
             journalAdd(client, args, idAt, idText, keyAndOutcome(args, trim, stream), idAt);
+            trim.journalSideEffects(client, args.at(1), stream);
         } else if (client.isJournalled() && (automatic || openSequence)) {
             journalAdd(client, args, idAt, idText, new ArrayList<>(args.count()), 1);
         }
@@ -264,13 +266,13 @@ public final class StreamCommands implements CommandFamily {
         }
         trim.check(client, true);
         Entry entry = client.db().write(args.at(1), ValueType.STREAM);
-        long trimmed = entry == null ? 0 : trim.apply(StreamValue.edit(entry), settings.nodeLimits);
+        long trimmed = entry == null ? 0 : trim.apply(client, StreamValue.edit(entry), settings.nodeLimits);
         // A primary sends only the trims that removed something. Redis 8.8 misstates MINID ~ with DELREF or ACKED.
         refuseIf(trimmed == 0 && client.kind() == Session.Kind.PRIMARY, "the primary's trim removes nothing here");
         if (entry != null && trimmed > 0) {
             entry.changed(TRIM, trimmed);
             if (trim.needsRewriting()) {
-                client.journalAs("XTRIM", keyAndOutcome(args, trim, StreamValue.of(entry)));
+                trim.journal(client, args.at(1), StreamValue.of(entry), trimmed);
             }
         }
         reply.integer(trimmed);

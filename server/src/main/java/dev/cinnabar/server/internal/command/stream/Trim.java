@@ -6,6 +6,7 @@ import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Session;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,12 @@ final class Trim {
 
     /** Whether the trim did something that it would not have done with {@link DeletionPolicy#KEEPREF}. */
     private boolean mindedGroups;
+
+    /** Gathered only for a Valkey replica. */
+    private @Nullable TrimSideEffects sideEffects;
+
+    /** Whether it has the form into which Redis turns {@code MINID ~} for its replicas. */
+    private boolean looksRewritten;
 
     /** Takes the option at {@code index}, and returns the index after it; {@code index} itself if it is none of ours. */
     int parseOption(Args args, int index) {
@@ -56,6 +63,7 @@ final class Trim {
             maxLength = notNegative(args, threshold, "MAXLEN");
         } else {
             minId = StreamId.parse(args.at(threshold));
+            looksRewritten = signed && !approximate && minId.text().equals(args.at(threshold));
         }
         return threshold + 1;
     }
@@ -81,10 +89,13 @@ final class Trim {
     }
 
     /** Returns the number of entries removed. */
-    long apply(StreamValue stream, Entries.NodeLimits nodeLimits) {
+    long apply(Session client, StreamValue stream, Entries.NodeLimits nodeLimits) {
         Entries entries = stream.entries;
         if (given && references != null && references != DeletionPolicy.KEEPREF) {
-            return applyToEachEntry(stream, budget(nodeLimits));
+            sideEffects = client.engine().mixedReplication().feedsValkey() ? new TrimSideEffects() : null;
+            long removed = applyToEachEntry(stream, budget(nodeLimits));
+            report(client, stream);
+            return removed;
         }
         long before = entries.size();
         long budget = budget(nodeLimits);
@@ -127,7 +138,14 @@ final class Trim {
                 continue;
             }
             for (Group group : references == DeletionPolicy.DELREF ? stream.groups.values() : List.<Group>of()) {
-                mindedGroups |= group.release(id);
+                boolean wasPending = group.release(id);
+                mindedGroups |= wasPending;
+                if (wasPending && sideEffects != null) {
+                    sideEffects.release(group, id);
+                }
+            }
+            if (hasSkipped && sideEffects != null) {
+                sideEffects.delete(id);
             }
             mindedGroups |= hasSkipped;
             cursor.delete();
@@ -137,10 +155,45 @@ final class Trim {
         return removed;
     }
 
+    private void report(Session client, StreamValue stream) {
+        if (sideEffects != null && !sideEffects.isWhole()) {
+            sideEffects = null;
+        }
+        if (mindedGroups && sideEffects == null) {
+            client.engine().mixedReplication().unknownToValkey("a trim with DELREF or ACKED");
+        }
+        // Redis 8.8 names the first ID of its oldest node, even if it has trimmed that entry and later ones.
+        if (looksRewritten && client.kind() == Session.Kind.PRIMARY && stream.size() > 0) {
+            client.engine()
+                    .mixedReplication()
+                    .mayDifferFromPrimary(
+                            "The primary has sent a trim with MINID and DELREF or ACKED. If its client wrote"
+                                    + " MINID ~, Redis misstates the trim, and the stream keeps more entries here.");
+        }
+    }
+
+    /** Journals a trim that has removed entries, as commands of its own. */
+    void journal(Session client, Bytes key, StreamValue stream, long removed) {
+        if (sideEffects == null || removed > sideEffects.deletions()) {
+            List<Bytes> words = new ArrayList<>(List.of(key));
+            addOutcome(words, stream.entries);
+            client.journalAs("XTRIM", words);
+        }
+        journalSideEffects(client, key, stream);
+    }
+
+    /** Follows a command that was journalled with {@link #addOutcome}. */
+    void journalSideEffects(Session client, Bytes key, StreamValue stream) {
+        if (sideEffects != null) {
+            sideEffects.journal(client, key, stream);
+        }
+    }
+
     /** Adds the options of an exact trim with the outcome that this one had. It names the groups only if they mattered. */
     void addOutcome(List<Bytes> words, Entries entries) {
-        Collections.addAll(words, Bytes.of("MAXLEN"), Bytes.of("="), Bytes.of(entries.size()));
-        if (mindedGroups) {
+        long length = entries.size() + (sideEffects == null ? 0 : sideEffects.deletions());
+        Collections.addAll(words, Bytes.of("MAXLEN"), Bytes.of("="), Bytes.of(length));
+        if (mindedGroups && sideEffects == null) {
             words.add(Bytes.of(requireNonNull(references).name()));
         }
     }

@@ -9,12 +9,12 @@ import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.ReplyWriter;
 import dev.cinnabar.server.extension.Slice;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Heap;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.Scores;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Handler;
 import dev.cinnabar.server.internal.engine.Session;
@@ -124,7 +124,7 @@ final class ExtensionCall implements Call {
 
     @Override
     public double doubleAt(int index, ErrorReply failure) {
-        double value = Doubles.parse(args().at(index));
+        double value = Scores.parseOrNaN(client(), args().at(index), false);
         if (Double.isNaN(value)) {
             throw failure;
         }
@@ -325,6 +325,9 @@ final class ExtensionCall implements Call {
         }
         if (firstChanged != null) {
             firstChanged.commit(client().db());
+            if (client().engine().mixedReplication().feedsValkey()) {
+                client().engine().mixedReplication().extensionHasWritten();
+            }
         }
         if (moreChanged != null || replacements != null || waiting != null) {
             finishRest();

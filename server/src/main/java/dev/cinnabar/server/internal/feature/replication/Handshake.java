@@ -91,7 +91,7 @@ final class Handshake implements OutboundConnection.Listener {
         if (!settings.announcedHost.get().isEmpty()) {
             ask("REPLCONF", "ip-address", settings.announcedHost.get());
         }
-        ask("REPLCONF", "capa", "eof", "capa", "psync2");
+        ask("REPLCONF", "capa", "eof", "capa", "psync2", "capa", Replica.REDIS_8_CAPABILITY);
         ask("REPLCONF", "version", Dialect.VALKEY.version()); // without it Valkey can't send fields that expire
     }
 

@@ -25,6 +25,9 @@ final class Replica {
         STREAMING
     }
 
+    /** Sent by a replica of this make, which names a version as Valkey does. Other primaries ignore it. */
+    static final String REDIS_8_CAPABILITY = "cinnabar-redis-8";
+
     private static final Bytes KEEP_ALIVE = Bytes.of("\n");
 
     final Session session;
@@ -34,6 +37,7 @@ final class Replica {
     boolean learnsNewIds;
     boolean wantsOnlySnapshot;
     boolean hasNamedVersion;
+    boolean knowsRedis8;
     /** False for the old SYNC, whose users are told no offsets and acknowledge none. */
     boolean usesOffsets;
 
@@ -91,6 +95,11 @@ final class Replica {
 
     boolean isDiskless() {
         return diskless;
+    }
+
+    /** Whether it lacks what Redis 8 has added. */
+    boolean isValkey() {
+        return hasNamedVersion && !knowsRedis8;
     }
 
     /**

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.feature.replication;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.bytes.MemoryBudget.Share;
+import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
@@ -27,6 +28,10 @@ final class Replicas implements Journal.Sink {
     /** Replaced, never changed, so that a replica can be dropped in the middle of a loop. */
     private List<Replica> attached = List.of();
 
+    /** The offset before which Valkey cannot resume, as a write that it does not know comes after. */
+    private long valkeyResumesFrom;
+
+    private boolean hasRefusedValkey;
     private long announcedOffset;
     private long secondsAlone;
     private int secondsSincePing;
@@ -38,6 +43,7 @@ final class Replicas implements Journal.Sink {
         history = replication.history;
         engine.sessions().onClose(this::remove);
         engine.scheduler().beforeReplies(this::announceGrowth);
+        engine.mixedReplication().onUnknownToValkey(this::keepFromValkey);
     }
 
     List<Replica> all() {
@@ -62,11 +68,43 @@ final class Replicas implements Journal.Sink {
         return count(replica -> replica.isOnline() && replica.lagSeconds() <= settings.maxLagSeconds.get());
     }
 
+    /** Refuses Valkey a snapshot that it could not load. It then keeps its data, and asks again. */
+    void checkCanFollow(Replica replica) {
+        if (!replica.isValkey()) {
+            return;
+        }
+        boolean isRepeated = hasRefusedValkey;
+        hasRefusedValkey = !replication.rdb.suitsValkey();
+        if (hasRefusedValkey) {
+            String reason = "the data has an array, or a stream with IDMP or XNACK, which Valkey cannot hold";
+            if (!isRepeated) {
+                engine.log().warning("Refusing the replica " + replica.address() + ", as " + reason);
+            }
+            throw new CommandException("NOMASTERLINK Can't SYNC, as " + reason);
+        }
+    }
+
+    /** The write is not in the history yet, so no replica has been sent it. */
+    private void keepFromValkey(String write) {
+        valkeyResumesFrom = history.offset() + 1;
+        for (Replica replica : attached) {
+            if (replica.isValkey() && replica.needsFrom() != Long.MAX_VALUE) {
+                replica.drop("Valkey does not know " + write + ". It needs a full sync");
+            }
+        }
+    }
+
+    /** The data has been replaced by a primary's, whose offsets are its own. */
+    void historyHasRestarted() {
+        valkeyResumesFrom = 0;
+    }
+
     /** Serves PSYNC, from the backlog if it can. */
     void resume(Replica replica, String id, long position) {
         engine.journal().flush();
         replica.usesOffsets = true;
-        if (history.canResume(id, position) && !replica.wantsOnlySnapshot) {
+        boolean wouldMissWrite = replica.isValkey() && position < valkeyResumesFrom;
+        if (history.canResume(id, position) && !replica.wantsOnlySnapshot && !wouldMissWrite) {
             add(replica);
             replica.resumeAt(position);
             replication.counts.partialSyncs++;
@@ -98,6 +136,7 @@ final class Replicas implements Journal.Sink {
         }
         buffer.connect(this, on);
         buffer.restartAt(history.offset());
+        engine.mixedReplication().setFeedsValkey(false);
         secondsAlone = 0;
     }
 
@@ -185,6 +224,9 @@ final class Replicas implements Journal.Sink {
         more.add(replica);
         secondsSincePing = attached.isEmpty() ? 0 : secondsSincePing;
         attached = more;
+        if (replica.isValkey() && !engine.isReplica()) {
+            engine.mixedReplication().setFeedsValkey(true);
+        }
     }
 
     private void remove(Session session) {

@@ -158,6 +158,8 @@ public final class Replication {
         incompleteReason = null;
         lacksRoomForTwo = false;
         history.restart(id, offset);
+        replicas.historyHasRestarted();
+        engine.mixedReplication().fullSyncHasEnded();
         streamDatabase = streamDatabaseIn(loaded.auxFields());
         persistence.dataReplaced(); // until now the log has kept the old data
     }
@@ -197,6 +199,8 @@ public final class Replication {
         long offset = number(saved, "repl-offset");
         if (id.length() == History.ID_LENGTH && offset >= 0 && saved.containsKey("repl-stream-db")) {
             history.restart(id, offset);
+            replicas.historyHasRestarted();
+            engine.mixedReplication().fullSyncHasEnded();
         }
         follow(primary);
         streamDatabase = streamDatabaseIn(saved);
@@ -274,6 +278,9 @@ public final class Replication {
         engine.journal().flush();
         fields.add("role", settings.primary.get().isEmpty() ? "master" : "slave");
         withUpstream(link -> link.describe(fields));
+        if (engine.mixedReplication().inexactWrites() > 0) {
+            fields.add("replica_inexact_writes", engine.mixedReplication().inexactWrites());
+        }
         fields.add("connected_slaves", replicas.all().size());
         if (settings.needsReplicas()) {
             fields.add("min_slaves_good_slaves", replicas.countGood());

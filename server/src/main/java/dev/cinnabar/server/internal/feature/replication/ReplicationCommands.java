@@ -86,7 +86,9 @@ public final class ReplicationCommands implements CommandFamily {
             throw new CommandException("NOMASTERLINK Can't SYNC while failing over");
         } else if (upstream != null && !upstream.isUp()) {
             throw new CommandException("NOMASTERLINK Can't SYNC while not connected with my master");
-        } else if (args.count() == 1) {
+        }
+        replication.replicas.checkCanFollow(replication.replicas.of(client));
+        if (args.count() == 1) {
             replication.replicas.sendEverything(replication.replicas.of(client));
         } else {
             replication.replicas.resume(replication.replicas.of(client), args.text(1), next - 1);
@@ -136,6 +138,7 @@ public final class ReplicationCommands implements CommandFamily {
             case "capa" -> {
                 replica.readsMarkedSnapshots |= args.is(at + 1, "eof");
                 replica.learnsNewIds |= args.is(at + 1, "psync2");
+                replica.knowsRedis8 |= args.is(at + 1, Replica.REDIS_8_CAPABILITY);
             }
             case "rdb-only" -> replica.wantsOnlySnapshot = args.longBetween(at + 1, 0, 1) == 1;
             case "rdb-filter-only" -> throw Errors.of("Unsupported rdb-filter-only option: " + args.text(at + 1));

@@ -70,7 +70,7 @@ final class FunctionCommands implements CommandFamily {
                 });
         table.add("function|dump", 2, "Returns all libraries in the form that FUNCTION RESTORE takes")
                 .flags(Flag.NOSCRIPT)
-                .run((client, args, reply) -> reply.bulk(dump()));
+                .run((client, args, reply) -> reply.bulk(dump(scripting.sources())));
         table.add("function|restore", -3, "Adds the libraries that FUNCTION DUMP returned")
                 .usage("<payload> [FLUSH|APPEND|REPLACE]")
                 .tips(Tip.TO_ALL_SHARDS, Tip.ALL_SUCCEED)
@@ -128,9 +128,9 @@ final class FunctionCommands implements CommandFamily {
         reply.bulk(library.name());
     }
 
-    private Bytes dump() {
+    private Bytes dump(List<Bytes> sources) {
         RdbOutput out = rdb.newOutput();
-        for (Bytes source : scripting.sources()) {
+        for (Bytes source : sources) {
             out.writeByte(RdbCode.FUNCTION);
             out.writeString(source);
         }
@@ -142,14 +142,21 @@ final class FunctionCommands implements CommandFamily {
             throw CommandTable.badSubcommand(args);
         }
         String policy = args.count() == 4 ? args.keyword(3) : "append";
-        switch (policy) {
-            case "flush" -> scripting.replace(sourcesIn(args.at(2)), isTimed(client));
-            case "append", "replace" -> {
-                scripting.requireRoom();
-                Libraries libraries = scripting.libraries();
-                libraries.add(libraries.compileAll(sourcesIn(args.at(2)), isTimed(client)), policy.equals("replace"));
-            }
-            default -> throw Errors.of("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+        if (!List.of("flush", "append", "replace").contains(policy)) {
+            throw Errors.of("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+        }
+        List<Bytes> sources = sourcesIn(args.at(2));
+        if (client.isJournalled()) { // in the version that every replica reads
+            Bytes payload = dump(sources);
+            client.engine().journal().reserve(payload.length());
+            client.journalAs("FUNCTION", args.at(1), payload, args.count() == 4 ? args.at(3) : Bytes.of("APPEND"));
+        }
+        if (policy.equals("flush")) {
+            scripting.replace(sources, isTimed(client));
+        } else {
+            scripting.requireRoom();
+            Libraries libraries = scripting.libraries();
+            libraries.add(libraries.compileAll(sources, isTimed(client)), policy.equals("replace"));
         }
         changed(client, reply);
     }

@@ -112,7 +112,22 @@ class TextFormatsTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"", "1d", "1f", "nan", "NaN", " 1", "0x", "0x1p9999", "0x1p1d", "1e400", "1e-400", "1e", "."})
+            strings = {
+                "",
+                "1d",
+                "1f",
+                "nan",
+                "NaN",
+                " 1",
+                "0x",
+                "0x10",
+                "0x1p9999",
+                "0x1p1d",
+                "1e400",
+                "1e-400",
+                "1e",
+                "."
+            })
     void looseDoublesAreRefused(String text) {
         assertThat(Doubles.parse(Bytes.of(text))).isNaN();
     }
