@@ -1,7 +1,7 @@
 /**
  * The toolkit's entry point, {@link dev.cinnabar.toolkit.Cinnabar}, with its codecs and exceptions.
  *
- * <p>The toolkit runs on hosted services. These facts are from their documentation:
+ * <p>These notes on hosted services are from their documentation. The tests only imitate them:
  *
  * <ul>
  *   <li>Amazon ElastiCache, Azure Cache for Redis, Azure Managed Redis, Google Memorystore, Redis Cloud: The default

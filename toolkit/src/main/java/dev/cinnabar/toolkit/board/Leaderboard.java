@@ -12,8 +12,8 @@ import java.util.Optional;
  * Ranks members by score, highest first. Scores are whole numbers, exact up to 2<sup>53</sup> - 1 either side of zero.
  * Equal scores share a rank (1, 1, 3) and are listed by name. Instances are immutable and cheap.
  *
- * <p>A write beyond that range is refused. Each read is one atomic view, from a replica if the client has
- * {@code readFromReplicas(true)}.
+ * <p>A write that would take a score out of the exact range is refused. Each read is one atomic view, from a replica if
+ * the client has {@code readFromReplicas(true)}.
  */
 public interface Leaderboard {
     /** For the toolkit itself: applications call {@code Cinnabar.leaderboard}. */

@@ -32,13 +32,13 @@ import org.jspecify.annotations.Nullable;
  *   <li>A notice overtakes a reply from Redis: The reply is returned but not kept.
  *   <li>A put's notice is late: Its value replaces only the version that the put replaced in Redis. Any other is
  *       dropped.
- *   <li>Two puts overlap: The key is invalidated instead. See below.
+ *   <li>Two puts overlap: The key is invalidated instead.
  *   <li>Redis is flushed, or its clock jumps: Each instance with local entries checks for that ten times a second, and
  *       drops them.
  * </ul>
  *
- * <p>Redis remembers the last 1,024 to 2,048 written keys in each of a cache's 64 buckets. If {@code begun} is older
- * than those, the put only invalidates. After a flush, each instance decides by the notices that it has received.
+ * <p>Redis remembers the last 1,024 to 2,048 written keys in each of a cache's 64 buckets. A put whose {@code since}
+ * is older than those only invalidates. After a flush, each instance decides by the notices that it has received.
  *
  * <p>A reader that has waited for three loads of its key without getting a value runs its own. While Redis is down,
  * readers of a key on one instance share a load that began after they did. While a slot migrates, misses and writes of

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The settings of a {@link Cache}. Give a cache the same ones on every instance.
  *
- * <p>Each kind of key is the same key as these:
+ * <p>Two keys name the same entry by these rules. Each gives a kind of key, and then what it equals:
  *
  * <ul>
  *   <li>Text, a number, a UUID, an enum, a {@code java.time} value, bytes: Any of those with the same text: {@code 42},

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A token is a hash of the user's name, which finds the user's keys, and 192 random bits. Redis holds only a hash of
  * the token, so its contents log nobody in.
  *
- * <p>The hash of the name is not salted. Each use renews a session, unless it was renewed within the last second, or a
- * thousandth of the idle time-out if that is shorter.
+ * <p>The hash of the user's name is not salted. Each use renews a session, unless it was renewed within the last second,
+ * or a thousandth of the idle time-out if that is shorter.
  */
 public interface Sessions<T> {
     /** For the toolkit itself: applications call {@code Cinnabar.sessions}. */
