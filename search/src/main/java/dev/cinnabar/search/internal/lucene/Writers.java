@@ -8,6 +8,7 @@ import dev.cinnabar.search.internal.schema.VectorSpec;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.codecs.KnnVectorsReader;
@@ -21,11 +22,18 @@ import org.apache.lucene.index.LogByteSizeMergePolicy;
 import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.ByteBuffersDataOutput;
 import org.apache.lucene.store.ByteBuffersDirectory;
+import org.apache.lucene.store.IndexInput;
+import org.apache.lucene.store.SingleInstanceLockFactory;
 
 /** Opens Lucene's writer for an index on the heap. */
 final class Writers {
     private static final double HEAP_MEGABYTES = Runtime.getRuntime().maxMemory() / (double) (1 << 20);
+
+    private static final long LARGEST_JOINED_FILE = 16 << 20;
+    /** Terms, postings and norms. Sorted range queries were slower with all files joined. */
+    private static final Set<String> JOINED_TYPES = Set.of("tim", "tip", "doc", "pos", "nvd");
 
     private Writers() {}
 
@@ -59,7 +67,17 @@ final class Writers {
                 .setRAMBufferSizeMB(Math.min(IndexWriterConfig.DEFAULT_RAM_BUFFER_SIZE_MB, HEAP_MEGABYTES / 64))
                 .setUseCompoundFile(false)
                 .setCommitOnClose(false);
-        return new IndexWriter(new ByteBuffersDirectory(), config);
+        return new IndexWriter(
+                new ByteBuffersDirectory(new SingleInstanceLockFactory(), ByteBuffersDataOutput::new, Writers::finish),
+                config);
+    }
+
+    /** Each query clones its inputs many times, and a clone costs as much as its file has buffers. */
+    private static IndexInput finish(String name, ByteBuffersDataOutput file) {
+        boolean joined =
+                file.size() <= LARGEST_JOINED_FILE && JOINED_TYPES.contains(name.substring(name.lastIndexOf('.') + 1));
+        return (joined ? ByteBuffersDirectory.OUTPUT_AS_ONE_BUFFER : ByteBuffersDirectory.OUTPUT_AS_MANY_BUFFERS)
+                .apply(name, file);
     }
 
     private static Codec codec(Schema schema) {
