@@ -2,13 +2,13 @@ package dev.cinnabar.server.internal.command.bitmap;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.command.core.StringCommands;
-import dev.cinnabar.server.internal.engine.KeyAccess;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.command.core.StringCommands;
+import dev.cinnabar.server.internal.engine.KeyAccess;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;

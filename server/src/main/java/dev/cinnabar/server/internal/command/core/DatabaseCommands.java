@@ -7,15 +7,15 @@ import static dev.cinnabar.server.internal.engine.Flag.READONLY;
 import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Mode;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 
 /** Commands for whole databases. */

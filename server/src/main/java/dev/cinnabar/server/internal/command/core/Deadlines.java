@@ -2,10 +2,10 @@ package dev.cinnabar.server.internal.command.core;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Table;
 import java.math.BigDecimal;
 import java.util.Locale;

@@ -5,13 +5,13 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Heap;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.command.core;
 
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.ValueType;
 import org.jspecify.annotations.Nullable;

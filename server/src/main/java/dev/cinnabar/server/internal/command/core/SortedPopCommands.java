@@ -6,13 +6,13 @@ import static dev.cinnabar.server.internal.engine.Flag.WRITE;
 import static dev.cinnabar.server.internal.engine.KeyAccess.TAKES;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Session;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.KeyEvent;
 import dev.cinnabar.server.internal.storage.store.ValueType;

@@ -1,11 +1,11 @@
 package dev.cinnabar.server.internal.command.sort;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.KeySpec;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;

@@ -5,15 +5,15 @@ import static dev.cinnabar.server.internal.engine.Flag.LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.NOSCRIPT;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
+import dev.cinnabar.server.internal.base.error.Errors;
+import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Category;
 import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandTable;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Tip;
-import dev.cinnabar.server.internal.base.error.Errors;
-import dev.cinnabar.server.internal.base.resp.Args;
-import dev.cinnabar.server.internal.base.resp.Reply;
 import java.util.List;
 
 /** The CLIENT subcommands that list, end and unblock connections. */

@@ -2,12 +2,12 @@ package dev.cinnabar.server.internal.feature.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cinnabar.server.internal.feature.admin.Pause;
 import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
+import dev.cinnabar.server.internal.engine.Session;
+import dev.cinnabar.server.internal.feature.admin.Pause;
 import org.jspecify.annotations.Nullable;
 
 /** FAILOVER: holds writes until a replica has everything, and then changes places with it. */

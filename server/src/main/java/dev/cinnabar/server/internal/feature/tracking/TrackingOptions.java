@@ -1,10 +1,10 @@
 package dev.cinnabar.server.internal.feature.tracking;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
+import dev.cinnabar.server.internal.engine.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
-import dev.cinnabar.server.internal.engine.HashSlots;
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.engine.HashSlots;
 import dev.cinnabar.server.internal.topology.node.Node;
 import dev.cinnabar.server.internal.topology.node.Shard;
 import java.util.ArrayList;
