@@ -104,6 +104,18 @@ class DialectTest extends ServerFixture {
     }
 
     @Test
+    void aClusterRefusesOtherDatabasesInTheWordsOfTheServerPresented() {
+        try (var cluster = CinnabarCluster.start(1, 0);
+                var node = new RespClient(cluster.primaries().get(0).port())) {
+            assertThat(node.run("SELECT 0")).isEqualTo("+OK");
+            assertThat(node.run("SELECT 1")).isEqualTo("-ERR SELECT is not allowed in cluster mode");
+            assertThat(node.run("MOVE k 1")).isEqualTo("-ERR MOVE is not allowed in cluster mode");
+            node.run("CONFIG SET extended-redis-compatibility no");
+            assertThat(node.run("SELECT 1")).isEqualTo("-ERR DB index is out of range");
+        }
+    }
+
+    @Test
     void aGivenSettingBeatsTheDialectsDefault() {
         try (var valkey = CinnabarServer.builder()
                         .option("lazyfree-lazy-expire", "no")

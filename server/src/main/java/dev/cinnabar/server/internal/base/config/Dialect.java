@@ -75,6 +75,11 @@ public enum Dialect {
         return this == VALKEY;
     }
 
+    /** Whether a cluster with one database refuses SELECT and MOVE as such, and not for their index. */
+    public boolean forbidsDatabasesInCluster() {
+        return this == REDIS;
+    }
+
     /** Whether CLUSTER SHARDS gives each shard's id. */
     public boolean listsShardIds() {
         return this == VALKEY;

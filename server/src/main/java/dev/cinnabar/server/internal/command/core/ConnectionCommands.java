@@ -47,7 +47,7 @@ public final class ConnectionCommands implements CommandFamily {
                 .usage("<db:int>")
                 .flags(LOADING, STALE, FAST, ALLOW_BUSY)
                 .run((client, args, reply) -> {
-                    client.select(DatabaseCommands.index(client, args, 1));
+                    client.select(DatabaseCommands.target(client, args, 1));
                     reply.ok();
                 });
         anyTime(table.add("auth", -2, "Authenticates").usage("[<username>] <password>"))

@@ -51,6 +51,18 @@ public final class DatabaseCommands implements CommandFamily {
         return checked(client, args.intAt(at));
     }
 
+    /** As {@link #index}, for the database that SELECT or MOVE names. */
+    static int target(Session client, Args args, int at) {
+        boolean selects = args.is(0, "select");
+        if (client.engine().mode() == Mode.CLUSTER
+                && client.keyspace().databaseCount() == 1
+                && client.engine().dialect().forbidsDatabasesInCluster()
+                && (!selects || args.intAt(at) != 0)) {
+            throw Errors.of((selects ? "SELECT" : "MOVE") + " is not allowed in cluster mode");
+        }
+        return index(client, args, at);
+    }
+
     private static int checked(Session client, long index) {
         if (index < 0 || index >= client.keyspace().databaseCount()) {
             throw Errors.NO_SUCH_DATABASE;

@@ -149,7 +149,7 @@ public final class KeyCommands implements CommandFamily {
     }
 
     private static void move(Session client, Args args, Reply reply) {
-        Database targetDb = client.keyspace().database(DatabaseCommands.index(client, args, 2));
+        Database targetDb = client.keyspace().database(DatabaseCommands.target(client, args, 2));
         if (targetDb == client.db()) {
             throw SAME_KEY;
         }
