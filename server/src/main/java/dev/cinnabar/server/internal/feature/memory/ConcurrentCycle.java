@@ -28,13 +28,21 @@ final class ConcurrentCycle implements NotificationListener {
         this.collector = collector;
     }
 
-    /** The cycle begins within about a second. Under another collector nothing happens. */
+    /**
+     * A collection follows within about a second. It begins a cycle, unless G1 uses it to finish the previous one. Under another
+     * collector nothing happens.
+     */
     static void request() {
         for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
             if (collector.getName().equals("G1 Young Generation") && !REQUESTED.getAndSet(true)) {
                 new ConcurrentCycle((NotificationEmitter) collector).start();
             }
         }
+    }
+
+    /** Whether the collection that was asked for is still to come. */
+    static boolean isRequested() {
+        return REQUESTED.get();
     }
 
     private void start() {

@@ -12,12 +12,17 @@ import dev.cinnabar.server.internal.engine.Engine;
 public final class HeapShrinker {
     private static final long MIN_GARBAGE_BYTES = 96 << 20;
     private static final long PERIOD_MILLIS = 200;
+    /** G1 begins no cycle until it has finished the last one, which by default takes up to nine collections. */
+    private static final int MAX_RETRIES = 9;
 
     private volatile long publishedDataBytes;
     /** The least that the heap has held beside the data since the last cycle, which is taken to be alive. */
     private long otherBytes;
     /** Since the last cycle. A young collection may free the pages of deleted data, but does not shrink the heap. */
     private long peakDataBytes;
+
+    private long committedBytesAtRequest;
+    private int retriesLeft;
 
     private HeapShrinker() {}
 
@@ -42,10 +47,20 @@ public final class HeapShrinker {
         try {
             while (true) {
                 Thread.sleep(PERIOD_MILLIS);
+                retryUntilShrunk();
                 check(publishedDataBytes);
             }
         } catch (InterruptedException closed) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    private void retryUntilShrunk() {
+        if (Runtime.getRuntime().totalMemory() < committedBytesAtRequest) {
+            retriesLeft = 0;
+        } else if (retriesLeft > 0 && !ConcurrentCycle.isRequested()) {
+            retriesLeft--;
+            ConcurrentCycle.request();
         }
     }
 
@@ -57,6 +72,8 @@ public final class HeapShrinker {
         }
         peakDataBytes = Math.max(peakDataBytes, dataBytes);
         if (Math.max(held - otherBytes, peakDataBytes) > tolerated) {
+            committedBytesAtRequest = Runtime.getRuntime().totalMemory();
+            retriesLeft = MAX_RETRIES;
             ConcurrentCycle.request();
             otherBytes = Math.max(0, held - dataBytes);
             peakDataBytes = dataBytes;
