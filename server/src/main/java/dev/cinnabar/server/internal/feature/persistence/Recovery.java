@@ -103,7 +103,10 @@ final class Recovery {
 
     void loadRdb(Path file, boolean serves) throws IOException {
         long start = System.nanoTime();
-        auxFields = loadRdb(file, !keepsExpired.getAsBoolean(), serves);
+        // The log and the replicas may have an expired key, and hear that it has gone only if it expires in the usual
+        // way.
+        boolean keeps = keepsExpired.getAsBoolean() || engine.journal().isActive();
+        auxFields = loadRdb(file, !keeps, serves);
         known.adopt(file);
         report("disk", start);
     }
