@@ -8,10 +8,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.lucene.document.DoublePoint;
 import org.apache.lucene.search.BooleanClause.Occur;
@@ -24,13 +24,13 @@ import redis.clients.jedis.search.RediSearchUtil;
 import redis.clients.jedis.search.SearchProtocol.SearchCommand;
 
 /**
- * Compares search over TCP with Lucene used directly: {@code bench/toolkit search [documents [queries]]}. Each index is built
- * once. The two take turns query by query, and the medians are reported.
+ * Compares search over TCP with Lucene used directly: {@code bench/toolkit search [documents [seconds]]}. Each index is built
+ * once. The two take turns query by query, for a round of so many seconds to warm up and for another whose medians are
+ * reported.
  */
 public final class SearchBench {
     private static final int WARM_UP_DOCUMENTS = 2000;
-    private static final long WARM_UP_NANOS = 10_000_000_000L;
-    private static final int RECALL_QUERIES = 200;
+    private static final int RECALL_QUERIES = 100;
 
     @FunctionalInterface
     private interface Direct {
@@ -42,21 +42,21 @@ public final class SearchBench {
     private final SearchData data = new SearchData();
     private final Jedis jedis;
     private final List<Item> items;
-    private final int queries;
+    private final long roundNanos;
 
-    private SearchBench(Jedis jedis, int documents, int queries) {
+    private SearchBench(Jedis jedis, int documents, double seconds) {
         this.jedis = jedis;
-        this.queries = queries;
+        roundNanos = (long) (seconds * 1e9);
         items = new ArrayList<>(
                 IntStream.range(0, documents).mapToObj(data::item).toList());
     }
 
     public static void main(String[] arguments) throws Exception {
         int documents = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 100_000;
-        int queries = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 2000;
+        double seconds = arguments.length > 1 ? Double.parseDouble(arguments[1]) : 4;
         try (CinnabarServer server = CinnabarServer.start();
                 Jedis jedis = new Jedis(server.host(), server.port(), 600_000)) {
-            new SearchBench(jedis, documents, queries).run();
+            new SearchBench(jedis, documents, seconds).run();
         }
         System.out.printf("%n%s%n", Race.machine());
     }
@@ -70,6 +70,7 @@ public final class SearchBench {
         long start = System.nanoTime();
         try (PlainLucene lucene = new PlainLucene(items)) {
             double luceneRate = items.size() * 1e9 / (System.nanoTime() - start);
+            System.out.printf("Lucene has built its index in %.0f s.%n", items.size() / luceneRate);
             awaitMerges();
             start = System.nanoTime();
             load(items);
@@ -85,22 +86,19 @@ public final class SearchBench {
                     .orElse(""));
 
             List<Kind> kinds = kinds(lucene);
-            System.out.printf(
-                    "Recall at 10: Lucene %.3f, the server %.3f.%n%n",
-                    recall(kinds.get(0).direct()), recall(probe -> search(kinds.get(0), probe)));
-            Map<Kind, String> rows = new LinkedHashMap<>();
-            for (Kind kind : kinds) {
-                long warm = System.nanoTime() + WARM_UP_NANOS;
-                while (System.nanoTime() - warm < 0) {
-                    compare(kind);
-                }
-                rows.put(kind, compare(kind));
-            }
+            printRecall(kinds.get(0));
             System.out.println(
-                    "| Query | Lucene, µs | Server, µs | Round trip, µs | Times Lucene, less the round trip | Write and query, in queries |");
-            System.out.println("|---|--:|--:|--:|--:|--:|");
+                    "| Query | Lucene, µs | Server, µs | Round trip, µs | Times Lucene, less the round trip |");
+            System.out.println("|---|--:|--:|--:|--:|");
             for (Kind kind : kinds) {
-                System.out.printf("| %s | %s | %.1f |%n", kind.title(), rows.get(kind), writeAndQuery(kind));
+                compare(kind);
+                System.out.printf("| %s | %s |%n", kind.title(), compare(kind));
+            }
+            // Last, since the writes leave the server with more segments than Lucene.
+            System.out.printf("%n| Query | Write and query, in queries |%n|---|--:|%n");
+            for (Kind kind : kinds) {
+                double plain = meanNanos(kind, false);
+                System.out.printf("| %s | %.1f |%n", kind.title(), meanNanos(kind, true) / plain);
             }
         }
     }
@@ -159,10 +157,10 @@ public final class SearchBench {
     /** Lucene merges on threads of its own, which would take a core from what is measured next. */
     private static void awaitMerges() throws InterruptedException {
         do {
-            Thread.sleep(500);
+            Thread.sleep(200);
         } while (Thread.getAllStackTraces().keySet().stream()
                 .anyMatch(thread -> thread.getName().startsWith("Lucene Merge")));
-        Thread.sleep(500);
+        Thread.sleep(300);
     }
 
     private static Map<byte[], byte[]> fields(Item item) {
@@ -198,30 +196,26 @@ public final class SearchBench {
                 .toList();
     }
 
-    private double recall(Direct search) throws IOException {
-        SearchData same = new SearchData();
-        IntStream.range(0, items.size()).forEach(same::item);
-        int found = 0;
+    private void printRecall(Kind kind) throws IOException {
+        long direct = 0;
+        long served = 0;
         for (int i = 0; i < RECALL_QUERIES; i++) {
-            Item probe = same.item(-1);
+            Item probe = data.item(-1);
             double[] similarity = items.stream()
                     .mapToDouble(item -> VectorUtil.dotProduct(item.vector(), probe.vector()))
                     .toArray();
-            double tenth = Arrays.stream(similarity)
-                    .sorted()
-                    .skip(similarity.length - 10L)
-                    .findFirst()
-                    .orElseThrow();
-            for (String key : search.run(probe)) {
-                found += similarity[Integer.parseInt(key.substring("doc:".length()))] >= tenth ? 1 : 0;
-            }
+            double tenth = Arrays.stream(similarity).sorted().toArray()[similarity.length - 10];
+            Predicate<String> isNear = key -> similarity[Integer.parseInt(key.substring("doc:".length()))] >= tenth;
+            direct += kind.direct().run(probe).stream().filter(isNear).count();
+            served += search(kind, probe).stream().filter(isNear).count();
         }
-        return found / (10.0 * RECALL_QUERIES);
+        double wanted = 10.0 * RECALL_QUERIES;
+        System.out.printf("Recall at 10: Lucene %.3f, the server %.3f.%n%n", direct / wanted, served / wanted);
     }
 
     private String compare(Kind kind) throws IOException {
-        long[][] nanos = new long[3][queries];
-        for (int i = 0; i < queries; i++) {
+        List<long[]> nanos = new ArrayList<>();
+        for (long end = System.nanoTime() + roundNanos; System.nanoTime() - end < 0; ) {
             Item probe = data.item(-1);
             byte[][] request = request(kind, probe);
             long start = System.nanoTime();
@@ -230,35 +224,33 @@ public final class SearchBench {
             jedis.ping();
             long trip = System.nanoTime();
             jedis.sendCommand(SearchCommand.SEARCH, request);
-            nanos[0][i] = direct - start;
-            nanos[1][i] = System.nanoTime() - trip;
-            nanos[2][i] = trip - direct;
+            nanos.add(new long[] {direct - start, System.nanoTime() - trip, trip - direct});
         }
-        double[] micros = Arrays.stream(nanos)
-                .mapToDouble(times -> Arrays.stream(times).sorted().toArray()[queries / 2] / 1e3)
+        double[] micros = IntStream.range(0, 3)
+                .mapToDouble(column ->
+                        nanos.stream().mapToLong(row -> row[column]).sorted().toArray()[nanos.size() / 2] / 1e3)
                 .toArray();
         return "%.0f | %.0f | %.0f | %.2f"
                 .formatted(micros[0], micros[1], micros[2], (micros[1] - micros[2]) / micros[0]);
     }
 
-    /** Compares means, so that waits for the index count. Each write replaces a document's text, tag and price, and its vector. */
-    private double writeAndQuery(Kind kind) throws InterruptedException {
-        long[] nanos = new long[2];
-        for (int writes = 0; writes < 2; writes++) {
-            awaitMerges();
-            for (int i = 0; i < queries; i++) {
-                Item item = data.item(i % items.size());
-                Map<byte[], byte[]> fields = fields(item);
-                byte[][] request = request(kind, item);
-                long start = System.nanoTime();
-                if (writes == 1) {
-                    jedis.hset(bytes(item.key()), fields);
-                }
-                jedis.sendCommand(SearchCommand.SEARCH, request);
-                nanos[writes] += System.nanoTime() - start;
+    /** A mean, so that waits for the index count. Each write replaces a document's text, tag and price, and its vector. */
+    private double meanNanos(Kind kind, boolean writes) throws InterruptedException {
+        awaitMerges();
+        long nanos = 0;
+        int count = 0;
+        for (long end = System.nanoTime() + roundNanos / 2; System.nanoTime() - end < 0; count++) {
+            Item item = data.item(count % items.size());
+            Map<byte[], byte[]> fields = fields(item);
+            byte[][] request = request(kind, item);
+            long start = System.nanoTime();
+            if (writes) {
+                jedis.hset(bytes(item.key()), fields);
             }
+            jedis.sendCommand(SearchCommand.SEARCH, request);
+            nanos += System.nanoTime() - start;
         }
-        return (double) nanos[1] / nanos[0];
+        return (double) nanos / count;
     }
 
     private static byte[] bytes(String text) {
