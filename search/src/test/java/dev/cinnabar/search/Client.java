@@ -19,7 +19,11 @@ final class Client implements AutoCloseable {
     final RespClient raw;
 
     Client(CinnabarServer server) {
-        raw = new RespClient(server.port());
+        this(server.port());
+    }
+
+    Client(int port) {
+        raw = new RespClient(port);
     }
 
     Reply call(Object... words) {

@@ -249,6 +249,28 @@ class QueryTest extends WithServer {
     }
 
     @Test
+    void onlyAUserWhoMayWriteTheKeysDropsThemWithTheIndex() {
+        client.ok("ACL SETUSER reader on >pw +@all %R~*");
+        client.ok("AUTH reader pw");
+        long keys = client.ok("DBSIZE").number();
+        assertThat(client.run("FT.DROPINDEX i DD")).startsWith("-NOPERM");
+        assertThat(client.ok("DBSIZE").number()).isEqualTo(keys).isPositive();
+    }
+
+    @Test
+    void accentsMatchHoweverTheyWereTypedAndBinaryTagsStayApart() {
+        client.ok("FLUSHALL");
+        client.ok("FT.CREATE i SCHEMA t TEXT g TAG");
+        client.ok("HSET a t", "cafe\u0301 İstanbul", "g", new byte[] {-1});
+        client.ok("HSET b t", "CAFÉ", "g", new byte[] {-2});
+        assertThat(client.find("café", "").split(" ")).containsExactlyInAnyOrder("a", "b");
+        assertThat(client.find("cafe\u0301*", "").split(" ")).containsExactlyInAnyOrder("a", "b");
+        assertThat(client.find("istanbul", "")).isEqualTo("a");
+        assertThat(client.find("@g:{$g}", "DIALECT 2 PARAMS 2 g", (Object) new byte[] {-2}))
+                .isEqualTo("b");
+    }
+
+    @Test
     void jsonArraysAndDialectThree() {
         client.ok("FT.DROPINDEX i");
         client.ok(

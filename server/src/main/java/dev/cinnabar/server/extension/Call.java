@@ -98,6 +98,9 @@ public interface Call {
     /** Returns whether the client's user may run this command and read a key that is not among its arguments. */
     boolean mayRead(Slice key);
 
+    /** Returns whether the client's user may run this command and change or delete a key that is not among its arguments. */
+    boolean mayWrite(Slice key);
+
     /** Returns whether the client may be kept waiting. It may not in a transaction or a script, or when replayed. */
     boolean mayWait();
 

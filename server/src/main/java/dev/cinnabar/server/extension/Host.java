@@ -77,6 +77,16 @@ public interface Host extends Executor {
     @Nullable
     Runnable pauseWriter();
 
+    /** Returns the {@code maxmemory} setting in bytes, or 0 if there is none. */
+    long maxMemory();
+
+    /**
+     * Returns whether the data, with extensions' memory and so much that they do not report,
+     * is well past its share of the heap. Background work that takes more memory
+     * must then pause, since no refusal of a write stops it.
+     */
+    boolean isHeapFull(long uncountedBytes);
+
     /** Returns whether the server presents itself as Redis, and not as Valkey. */
     boolean presentsAsRedis();
 

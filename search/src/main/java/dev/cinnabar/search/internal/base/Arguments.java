@@ -75,7 +75,7 @@ public final class Arguments {
     }
 
     public String text(String option) {
-        return new String(bytes(option), UTF_8);
+        return Strings.text(bytes(option));
     }
 
     public String keyword(String option) {

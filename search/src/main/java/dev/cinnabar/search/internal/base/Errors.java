@@ -38,4 +38,8 @@ public final class Errors {
     public static String quote(String text) {
         return "`" + (text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text) + "`";
     }
+
+    public static ErrorReply heapFull() {
+        return of("OOM the heap has no room for the rest of the index: delete keys, drop an index, or raise -Xmx");
+    }
 }

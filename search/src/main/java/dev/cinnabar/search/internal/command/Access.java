@@ -7,6 +7,7 @@ import dev.cinnabar.search.internal.index.Index;
 import dev.cinnabar.search.internal.schema.Schema;
 import dev.cinnabar.server.extension.Call;
 import dev.cinnabar.server.extension.Slice;
+import java.util.function.Predicate;
 
 /** Finds a command's index, and checks that the client may read its keys. */
 final class Access {
@@ -19,16 +20,24 @@ final class Access {
         return index;
     }
 
-    /** A user needs a pattern that covers all keys with each prefix. One that matches the prefix and any ending stands for that. */
     static void check(Call call, Schema schema) {
+        check(call, schema, call::mayRead, "query the index");
+    }
+
+    static void checkDeletion(Call call, Schema schema) {
+        check(call, schema, call::mayWrite, "delete the index's documents");
+    }
+
+    /** A user needs a pattern that covers all keys with each prefix. One that matches the prefix and any ending stands for that. */
+    private static void check(Call call, Schema schema, Predicate<Slice> permits, String action) {
         for (String prefix : schema.prefixes()) {
-            if (!call.isReplayed() && !(mayRead(call, prefix) && mayRead(call, prefix + "\0\1\2\3"))) {
-                throw Errors.of("NOPERM User does not have the required permissions to query the index");
+            if (!call.isReplayed() && !(permits.test(key(prefix)) && permits.test(key(prefix + "\0\1\2\3")))) {
+                throw Errors.of("NOPERM User does not have the required permissions to " + action);
             }
         }
     }
 
-    private static boolean mayRead(Call call, String key) {
-        return call.mayRead(Slice.of(Strings.bytes(key)));
+    private static Slice key(String name) {
+        return Slice.of(Strings.bytes(name));
     }
 }

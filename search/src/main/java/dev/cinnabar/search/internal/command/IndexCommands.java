@@ -119,6 +119,9 @@ final class IndexCommands {
         if (withDocuments && call.database() != Feed.DATABASE) {
             throw Errors.of("ERR DD needs database 0, where the documents are");
         }
+        if (withDocuments) {
+            Access.checkDeletion(call, index.schema());
+        }
         Set<String> keys = withDocuments ? index.feed().drainKeys() : Set.of();
         catalog.drop(index);
         // Which keys an index has depends on the time, so the log and the replicas get their names.
@@ -163,7 +166,7 @@ final class IndexCommands {
         Index index = Access.index(catalog, call, 1);
         Feed feed = index.feed();
         boolean whole = feed.catchUp();
-        if (whole || feed.isScanning() || !call.mayWait()) {
+        if (whole || feed.isScanning() || feed.isOutOfMemory() || !call.mayWait()) {
             Replies.write(reply, IndexInfo.of(index, whole, catalog.cursors(), reply.resp3()));
             return;
         }

@@ -1,7 +1,5 @@
 package dev.cinnabar.search.internal.expression;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Numbers;
 import dev.cinnabar.search.internal.base.Strings;
@@ -36,9 +34,9 @@ public final class Values {
             return Numbers.format(number);
         }
         if (value instanceof Strings.Binary binary) {
-            return new String(Strings.bytes(binary.name()), UTF_8);
+            return Strings.text(Strings.bytes(binary.name()));
         }
-        return value instanceof byte[] bytes ? new String(bytes, UTF_8) : value == null ? "" : value.toString();
+        return value instanceof byte[] bytes ? Strings.text(bytes) : value == null ? "" : value.toString();
     }
 
     public static boolean isTrue(@Nullable Object value) {

@@ -64,7 +64,7 @@ public final class Catalog implements Host.KeyObserver {
     /** Creates an index, which with {@code scan} takes in the keys that exist. */
     public Index create(String name, Schema schema, boolean scan) {
         workers = workers == null ? new Workers() : workers;
-        Index index = new Index(name, host, workers, schema, scan);
+        Index index = new Index(name, host, workers, this::uncountedBytes, schema, scan);
         indexes.put(name, index);
         observeIfUsed();
         host.execute(index.feed()::pump);
@@ -120,6 +120,14 @@ public final class Catalog implements Host.KeyObserver {
         }
         cursors.removeIdle(host.now());
         indexes.values().forEach(Index::tick);
+    }
+
+    private long uncountedBytes() {
+        long bytes = 0;
+        for (Index index : indexes.values()) {
+            bytes += index.feed().uncountedBytes();
+        }
+        return bytes;
     }
 
     public long bytes() {

@@ -18,7 +18,8 @@ final class ChangeLog {
     private static final int REFRESH_AFTER = 16;
 
     private static final int MAX_RECENT = 64;
-    private static final long MAX_RECENT_BYTES = 4 << 20;
+    private static final long MAX_RECENT_BYTES =
+            Math.min(4 << 20, Runtime.getRuntime().maxMemory() / 128);
     private static final int MAX_TICKS_WITH_GARBAGE = 10;
 
     final Indexer indexer;
@@ -47,6 +48,11 @@ final class ChangeLog {
         while (recent.size() > MAX_RECENT || recentBytes > MAX_RECENT_BYTES) {
             recentBytes -= recent.remove().bytes();
         }
+    }
+
+    /** The queue and the recent changes both end with the latest, so the longer includes the other. */
+    long bytes() {
+        return indexer.bytes() + Math.max(0, recentBytes - indexer.queuedBytes());
     }
 
     /** Returns the number of changes that Lucene has yet to take. */

@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes keys into one build of an index: those that changed, those that are due to expire, and at first all that exist. */
@@ -48,7 +50,11 @@ public final class Feed {
             Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 64);
     private static final long BYTES_PER_NOTE = 100;
 
+    /** Eviction gets this long to make room in a full heap, before queries stop waiting for it. */
+    private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final Host host;
+    private final LongSupplier garbage;
     private final Schema schema;
     private final Extractor extractor;
     private final ChangeLog log;
@@ -67,7 +73,14 @@ public final class Feed {
     private boolean scheduled;
     private boolean closed;
 
-    Feed(Host host, Workers workers, Schema schema, boolean scan) {
+    /** Whether keys are waiting for room in the heap, and since when. */
+    private boolean stalled;
+
+    private long stalledAt;
+
+    /** {@code garbage} gives the {@link #uncountedBytes} of all the server's indexes. */
+    Feed(Host host, Workers workers, LongSupplier garbage, Schema schema, boolean scan) {
+        this.garbage = garbage;
         this.host = host;
         this.schema = schema;
         extractor = new Extractor(schema);
@@ -83,7 +96,7 @@ public final class Feed {
         if (noted.size() >= BATCH) {
             schedule();
         }
-        if (!hasRoom(1, noted.size())) {
+        if (!stalled && !hasRoom(1, noted.size())) {
             Runnable resume = host.pauseWriter();
             if (resume != null) {
                 pausedWriters.add(resume);
@@ -128,21 +141,30 @@ public final class Feed {
         if (closed || failure() != null) {
             return;
         }
+        log.indexer.setMaxMemory(host.maxMemory());
         if (takeSlice() && hasRoom(1, 0)) {
             schedule();
         }
-        if (!waitingQueries.isEmpty() && catchUp()) {
+        if (!waitingQueries.isEmpty() && (catchUp() || isOutOfMemory())) {
             runWaitingQueries();
         }
-        if (hasRoom(2, noted.size())) {
+        // In a full heap the server refuses what adds data, and deletions must get through.
+        if (stalled || hasRoom(2, noted.size())) {
             resumeWriters();
         }
         log.indexer.wake();
     }
 
-    /** Returns whether work is left. */
+    /** Returns whether work is left that can be done now. */
     private boolean takeSlice() {
         long start = System.nanoTime();
+        boolean full = lacksHeap();
+        stalledAt = stalled ? stalledAt : start;
+        // Deleted documents are freed soon, so they are a reason to wait and not to give up.
+        stalled = full && host.isHeapFull(0);
+        if (full) {
+            return takeIndexed(start);
+        }
         while (scanning || !noted.isEmpty() || table.hasDue(host.now())) {
             if (!hasRoom(1, 0) || System.nanoTime() - start > SLICE_NANOS) {
                 return true;
@@ -153,12 +175,47 @@ public final class Feed {
             }
             // The scan leaves half of the queue to the writers, unless they keep all of it busy.
             if (scanning && (hasRoom(2, 0) || !noted.isEmpty())) {
-                scan(this::take);
+                scan(this::takeOrNote);
             } else if (noted.isEmpty() && !table.hasDue(host.now())) {
                 break;
             }
         }
         return false;
+    }
+
+    private boolean lacksHeap() {
+        return (scanning || noted.size() > notedInIndex) && host.isHeapFull(garbage.getAsLong());
+    }
+
+    /** Takes only noted keys that the index has already, since those free about as much as they need, or more. */
+    private boolean takeIndexed(long start) {
+        Iterator<Map.Entry<String, Boolean>> notes = noted.entrySet().iterator();
+        while (notedInIndex > 0 && hasRoom(1, 0)) {
+            Map.Entry<String, Boolean> note = notes.next();
+            if (note.getValue()) {
+                take(note.getKey(), find(note.getKey()));
+                notes.remove();
+                notedInIndex--;
+                if (System.nanoTime() - start > SLICE_NANOS) {
+                    break;
+                }
+            }
+        }
+        return notedInIndex > 0;
+    }
+
+    /** Returns whether the index has been unable to catch up for a while, because the heap is full. */
+    public boolean isOutOfMemory() {
+        return stalled && System.nanoTime() - stalledAt > STALL_NANOS && host.isHeapFull(0);
+    }
+
+    /** One step of the scan finds dozens of keys, which may be too large for the queue together. */
+    private void takeOrNote(String key, StoredKey found) {
+        if (hasRoom(1, 0)) {
+            take(key, found);
+        } else {
+            note(key);
+        }
     }
 
     private void scan(BiConsumer<String, StoredKey> action) {
@@ -230,12 +287,15 @@ public final class Feed {
             return false;
         }
         while (!noted.isEmpty()) {
+            if (lacksHeap()) {
+                return false;
+            }
             takeNoted();
         }
         return true;
     }
 
-    /** Runs a task once {@link #catchUp} has succeeded, or the feed has closed. */
+    /** Runs a task once {@link #catchUp} has succeeded, the feed has closed, or it {@link #isOutOfMemory}. */
     public void whenCaughtUp(Runnable task) {
         waitingQueries.add(task);
         schedule();
@@ -253,6 +313,10 @@ public final class Feed {
                 throw Errors.of("ERR the index has failed, and is being rebuilt");
             }
             takeSlice();
+            // Room can be made only by the engine's other work.
+            if (lacksHeap()) {
+                throw Errors.heapFull();
+            }
             log.indexer.wake();
             if (!hasRoom(2, 0)) {
                 LockSupport.parkNanos(SLICE_NANOS);
@@ -341,9 +405,17 @@ public final class Feed {
      * vain. So documents that are on their way out count only up to a quarter of the others.
      */
     public long bytes() {
-        long all = table.bytes() + noted.size() * BYTES_PER_NOTE + log.indexer.bytes();
+        long all = heldBytes();
         long held = Math.max(size(), log.indexer.storedDocuments() + log.queued());
         double kept = 1.25 * (size() - notedInIndex);
         return kept >= held ? all : (long) (all * kept / held);
+    }
+
+    long uncountedBytes() {
+        return Math.max(0, heldBytes() - bytes());
+    }
+
+    private long heldBytes() {
+        return table.bytes() + noted.size() * BYTES_PER_NOTE + log.bytes();
     }
 }

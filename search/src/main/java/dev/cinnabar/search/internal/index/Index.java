@@ -5,12 +5,14 @@ import dev.cinnabar.search.internal.schema.Schema;
 import dev.cinnabar.search.internal.text.Synonyms;
 import dev.cinnabar.server.extension.Host;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /** A named index. It outlives its {@link Feed}, which is replaced whenever the index has to be built again. */
 public final class Index {
     private final String name;
     private final Host host;
     private final Workers workers;
+    private final LongSupplier garbage;
     private final QueryCosts costs = new QueryCosts();
     private Schema schema;
     private Synonyms synonyms = Synonyms.NONE;
@@ -18,12 +20,13 @@ public final class Index {
     private long uses;
     private volatile boolean dropped;
 
-    Index(String name, Host host, Workers workers, Schema schema, boolean scan) {
+    Index(String name, Host host, Workers workers, LongSupplier garbage, Schema schema, boolean scan) {
+        this.garbage = garbage;
         this.name = name;
         this.host = host;
         this.workers = workers;
         this.schema = schema;
-        feed = new Feed(host, workers, schema, scan);
+        feed = new Feed(host, workers, garbage, schema, scan);
     }
 
     /** Returns the name, as a {@link Strings#name}. */
@@ -70,7 +73,7 @@ public final class Index {
     /** Builds the index again from the keys. Queries wait for that. */
     public void rebuild(Schema next) {
         Feed old = feed;
-        feed = new Feed(host, workers, next, true);
+        feed = new Feed(host, workers, garbage, next, true);
         schema = next;
         old.close();
     }

@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies what an index needs out of a key, and checks it. */
 public final class Extractor {
+    /** Lucene needs up to twelve times a text's size while it indexes it. */
+    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 64;
+
     private static final Hasher64 HASHER =
             Hashing.komihash5_0(ThreadLocalRandom.current().nextLong());
     private static final String KEY = "__key";
@@ -81,6 +84,9 @@ public final class Extractor {
             for (Object value : values) {
                 bytes += value instanceof float[] vector ? (long) Float.BYTES * vector.length : Values.bytes(value);
             }
+            if (bytes > MAX_BYTES) {
+                throw invalid(attribute, "a key may have " + MAX_BYTES + " bytes to index, a 64th of the heap");
+            }
         }
         Language language =
                 schema.languageField() == null ? null : Language.find(Values.text(row.get(schema.languageField())));
@@ -121,7 +127,7 @@ public final class Extractor {
             return List.of(
                     attribute.type() == Attribute.Type.VECTOR
                             ? vector(attribute, value)
-                            : parse(attribute, value.toString()));
+                            : parse(attribute, Strings.text(value.toArray())));
         }
         List<Object> values = new ArrayList<>(1);
         for (JsonValue match : location.inJson(key)) {

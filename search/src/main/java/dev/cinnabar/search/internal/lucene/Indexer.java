@@ -26,6 +26,12 @@ public final class Indexer {
     /** After this long the worker reports to the engine, and lets other indexes have its thread. */
     private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    private static final long NEGLIGIBLE_BYTES = 64 << 10;
+    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+
+    /** With less than this, an index would be cut into more segments than is good for it. */
+    private static final long LEAST_MEMORY_BYTES = 16 << 20;
+
     /** A request to show all changes before it. Whoever waits gets segments that are retained for it. */
     private record Refresh(@Nullable CompletableFuture<Segments> waiting) {}
 
@@ -41,6 +47,7 @@ public final class Indexer {
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
     private volatile boolean merged;
+    private volatile long memoryBytes = HEAP_BYTES;
     private volatile long lastApplied;
     private volatile long storedBytes;
     private volatile int storedDocuments;
@@ -57,6 +64,11 @@ public final class Indexer {
         this.workers = workers;
         this.onProgress = onProgress;
         documents = new Documents(schema, true);
+    }
+
+    /** Keeps Lucene's buffer, and the copies that its merges make, small beside the server's limit, where 0 is none. */
+    public void setMaxMemory(long bytes) {
+        memoryBytes = bytes == 0 ? HEAP_BYTES : Math.min(HEAP_BYTES, Math.max(LEAST_MEMORY_BYTES, bytes));
     }
 
     /** Queues a change without waking a worker. */
@@ -147,8 +159,9 @@ public final class Indexer {
     }
 
     private void work() throws IOException {
-        IndexWriter lucene = writer == null ? Writers.open(schema, () -> merged = true) : writer;
+        IndexWriter lucene = writer == null ? Writers.open(schema, this::afterMerge) : writer;
         writer = lucene;
+        Writers.fit(lucene, memoryBytes);
         long start = System.nanoTime();
         long now = start;
         // An item leaves the queue only when it is done, so that a failure reaches whoever waits for it.
@@ -166,6 +179,14 @@ public final class Indexer {
         }
         storedBytes = measure(lucene);
         storedDocuments = lucene.getDocStats().maxDoc;
+    }
+
+    /** The reader keeps the segments that were merged, so after a large merge it is replaced at once. */
+    private void afterMerge(long replacedBytes) {
+        merged = true;
+        if (replacedBytes > memoryBytes / 100) {
+            refreshSoon();
+        }
     }
 
     private void apply(IndexWriter lucene, Change change) throws IOException {
@@ -208,7 +229,7 @@ public final class Indexer {
             old.release();
         }
         // The merge policy would leave the dead documents of a large segment until it has nine neighbours of its size.
-        if (reader.numDeletedDocs() > Math.max(100, reader.numDocs() / 2)) {
+        if (storedBytes > NEGLIGIBLE_BYTES && reader.numDeletedDocs() > reader.numDocs() / 4) {
             lucene.forceMergeDeletes(false);
         }
         return fresh;

@@ -9,17 +9,15 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.codecs.KnnVectorsWriter;
 import org.apache.lucene.codecs.lucene912.Lucene912Codec;
 import org.apache.lucene.codecs.lucene99.Lucene99HnswVectorsFormat;
-import org.apache.lucene.index.ConcurrentMergeScheduler;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
-import org.apache.lucene.index.LogByteSizeMergePolicy;
-import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
 import org.apache.lucene.store.ByteBuffersDataOutput;
@@ -29,7 +27,6 @@ import org.apache.lucene.store.SingleInstanceLockFactory;
 
 /** Opens Lucene's writer for an index on the heap. */
 final class Writers {
-    private static final double HEAP_MEGABYTES = Runtime.getRuntime().maxMemory() / (double) (1 << 20);
 
     private static final long LARGEST_JOINED_FILE = 16 << 20;
     /** Terms, postings and norms. Sorted range queries were slower with all files joined. */
@@ -37,39 +34,24 @@ final class Writers {
 
     private Writers() {}
 
-    static IndexWriter open(Schema schema, Runnable afterMerge) throws IOException {
-        // This policy merges only neighbours, so documents stay in the order of their writes, and ties in results with
-        // them.
-        LogByteSizeMergePolicy merges = new LogByteSizeMergePolicy();
-        merges.setMinMergeMB(0.1);
-        // A merge of ten segments needs room for two more copies of them.
-        merges.setMaxMergeMB(Math.max(1, HEAP_MEGABYTES / 200));
-        merges.setNoCFSRatio(0);
-        ConcurrentMergeScheduler scheduler = new ConcurrentMergeScheduler() {
-            @Override
-            protected void doMerge(MergeSource source, MergePolicy.OneMerge merge) throws IOException {
-                super.doMerge(source, merge);
-                afterMerge.run();
-            }
-
-            @Override
-            protected void handleMergeException(Throwable failure) {
-                // The writer keeps the failure and closes, and the next refresh reports it.
-                afterMerge.run();
-            }
-        };
-        scheduler.disableAutoIOThrottle();
+    static IndexWriter open(Schema schema, LongConsumer afterMerge) throws IOException {
         IndexWriterConfig config = new IndexWriterConfig(null)
                 .setCodec(codec(schema))
-                .setMergePolicy(merges)
-                .setMergeScheduler(scheduler)
+                .setMergePolicy(new Merges.Policy())
+                .setMergeScheduler(new Merges.Scheduler(afterMerge))
                 .setMaxFullFlushMergeWaitMillis(0)
-                .setRAMBufferSizeMB(Math.min(IndexWriterConfig.DEFAULT_RAM_BUFFER_SIZE_MB, HEAP_MEGABYTES / 64))
                 .setUseCompoundFile(false)
                 .setCommitOnClose(false);
         return new IndexWriter(
                 new ByteBuffersDirectory(new SingleInstanceLockFactory(), ByteBuffersDataOutput::new, Writers::finish),
                 config);
+    }
+
+    /** Sizes a writer's buffer and its merges, of ten segments each, for a server with so much memory. */
+    static void fit(IndexWriter writer, long memoryBytes) {
+        double megabytes = memoryBytes / (double) (1 << 20);
+        writer.getConfig().setRAMBufferSizeMB(Math.min(IndexWriterConfig.DEFAULT_RAM_BUFFER_SIZE_MB, megabytes / 64));
+        ((Merges.Policy) writer.getConfig().getMergePolicy()).setMaxMergeMB(megabytes / 200);
     }
 
     /** Each query clones its inputs many times, and a clone costs as much as its file has buffers. */

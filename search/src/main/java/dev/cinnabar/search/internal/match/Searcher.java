@@ -7,8 +7,12 @@ import java.io.IOException;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
+import org.apache.lucene.search.BulkScorer;
+import org.apache.lucene.search.CollectionTerminatedException;
+import org.apache.lucene.search.Collector;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.LeafCollector;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.ScoreMode;
 import org.apache.lucene.search.Scorer;
@@ -24,6 +28,9 @@ final class Searcher extends IndexSearcher {
         boolean visit(int document, Scorer scorer) throws IOException;
     }
 
+    /** One window of Lucene's scorer for unions. */
+    private static final int DOCUMENTS_PER_CHECK = 2048;
+
     final Deadline deadline;
 
     Searcher(IndexReader reader, Ranking ranking, Deadline deadline) {
@@ -32,10 +39,24 @@ final class Searcher extends IndexSearcher {
         setSimilarity(ranking.similarity());
         // Lucene's cache is shared by the JVM, and its memory would not be counted.
         setQueryCache(null);
-        setTimeout(() -> {
+    }
+
+    /** Checks the time limit between ranges of documents. Lucene's own way starts each segment with many short ranges. */
+    @Override
+    protected void searchLeaf(LeafReaderContext leaf, Weight weight, Collector collector) throws IOException {
+        LeafCollector matches;
+        try {
+            matches = collector.getLeafCollector(leaf);
+        } catch (CollectionTerminatedException countedAlready) {
+            return;
+        }
+        BulkScorer scorer = weight.bulkScorer(leaf);
+        Bits live = leaf.reader().getLiveDocs();
+        for (int next = 0; scorer != null && next < leaf.reader().maxDoc(); ) {
             deadline.check();
-            return false;
-        });
+            next = scorer.score(matches, live, next, next + DOCUMENTS_PER_CHECK);
+        }
+        matches.finish();
     }
 
     /** Leaves out Lucene's limit on clauses, which only a static setting changes. The parser has its own. */

@@ -1,9 +1,8 @@
 package dev.cinnabar.search.internal.query;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.cinnabar.search.internal.base.Errors;
 import dev.cinnabar.search.internal.base.Numbers;
+import dev.cinnabar.search.internal.base.Strings;
 import dev.cinnabar.search.internal.schema.Attribute;
 import dev.cinnabar.search.internal.schema.Attribute.Option;
 import dev.cinnabar.search.internal.text.TermPattern;
@@ -52,9 +51,7 @@ final class FieldClauses {
         for (String relation : RELATIONS) {
             if (in.accept(relation)) {
                 return ifIs(
-                        field,
-                        Attribute.Type.GEOSHAPE,
-                        new Node.Shape(field, relation, new String(in.parameter(), UTF_8)));
+                        field, Attribute.Type.GEOSHAPE, new Node.Shape(field, relation, Strings.text(in.parameter())));
             }
         }
         List<String> values = new ArrayList<>();
@@ -144,7 +141,7 @@ final class FieldClauses {
             return Words.unescape(in.quoted());
         }
         if (in.atParameter() && in.dialect > 1) {
-            return new String(in.parameter(), UTF_8);
+            return Strings.text(in.parameter());
         }
         String value = Words.unescape(in.until("|}*")).strip();
         if (value.isEmpty()) {
@@ -159,7 +156,7 @@ final class FieldClauses {
         String text = in.quoted();
         return new TermPattern(
                 TermPattern.Kind.WILDCARD,
-                text.startsWith("$") ? new String(in.parameter(text.substring(1)), UTF_8) : text,
+                text.startsWith("$") ? Strings.text(in.parameter(text.substring(1))) : text,
                 0);
     }
 

@@ -1,8 +1,7 @@
 package dev.cinnabar.search.internal.query;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.cinnabar.search.internal.base.Errors;
+import dev.cinnabar.search.internal.base.Strings;
 import dev.cinnabar.search.internal.text.Words;
 import dev.cinnabar.server.extension.ErrorReply;
 import java.util.Map;
@@ -99,7 +98,7 @@ final class QueryText {
     }
 
     String wordOrParameter() {
-        return current() == '$' ? new String(parameter(), UTF_8) : word();
+        return current() == '$' ? Strings.text(parameter()) : word();
     }
 
     byte[] parameter() {
@@ -138,7 +137,7 @@ final class QueryText {
     /** Takes a number, a name or a parameter inside brackets or braces. */
     String value() {
         if (peek() == '$') {
-            return new String(parameter(), UTF_8);
+            return Strings.text(parameter());
         }
         String value = until(" \t\r\n,;]})|");
         if (value.isEmpty()) {

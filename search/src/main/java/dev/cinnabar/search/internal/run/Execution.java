@@ -96,6 +96,8 @@ public final class Execution {
         index.requireExists();
         if (feed.catchUp()) {
             attempt();
+        } else if (feed.isOutOfMemory()) {
+            throw Errors.heapFull();
         } else {
             awaitFeed();
         }

@@ -23,7 +23,7 @@ public final class Authentication {
 
         boolean permitsAnyKey(Session session, Args args);
 
-        boolean permitsRead(Session session, Args args, Bytes key);
+        boolean permitsKey(Session session, Args args, Bytes key, KeyAccess access);
     }
 
     private @Nullable Policy policy;
@@ -61,9 +61,9 @@ public final class Authentication {
         return policy().permitsAnyKey(session, args);
     }
 
-    /** Whether the session's user may, through a request, read a key that it does not name. */
-    public boolean permitsRead(Session session, Args args, Bytes key) {
-        return policy().permitsRead(session, args, key);
+    /** Whether the session's user may, through a request, use a key that it does not name. */
+    public boolean permitsKey(Session session, Args args, Bytes key, KeyAccess access) {
+        return policy().permitsKey(session, args, key, access);
     }
 
     public void authenticate(Session session, Bytes user, Bytes attempt) {

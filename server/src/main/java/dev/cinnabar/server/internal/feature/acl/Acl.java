@@ -14,6 +14,7 @@ import dev.cinnabar.server.internal.engine.CommandFamily;
 import dev.cinnabar.server.internal.engine.CommandId;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import java.util.Collection;
 import java.util.HashMap;
@@ -63,12 +64,12 @@ public final class Acl implements Authentication.Policy, Gate {
     }
 
     @Override
-    public boolean permitsRead(Session session, Args args, Bytes key) {
+    public boolean permitsKey(Session session, Args args, Bytes key, KeyAccess access) {
         if (engine.admission().gate(Gate.Stage.ACL) == null || session.isTrusted()) {
             return true;
         }
         Command command = requireNonNull(engine.commands().find(args));
-        return userOf(session).mayRead(key, command, args, session.databaseIndex());
+        return userOf(session).mayUse(key, access, command, args, session.databaseIndex());
     }
 
     @Override

@@ -71,8 +71,8 @@ final class KeyPatterns implements KeySpec.Visitor {
         return all;
     }
 
-    boolean reads(Bytes key) {
-        return all || permits(key, KeyAccess.READS);
+    boolean allows(Bytes key, KeyAccess access) {
+        return all || permits(key, access);
     }
 
     boolean readsAnyKey() {

@@ -8,6 +8,7 @@ import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Flag;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -58,8 +59,8 @@ final class Selector {
         return commands.permitsAll() && keys.permitsAll() && allChannels && databases == null;
     }
 
-    boolean reads(Bytes key) {
-        return keys.reads(key);
+    boolean allows(Bytes key, KeyAccess access) {
+        return keys.allows(key, access);
     }
 
     boolean readsAnyKey() {

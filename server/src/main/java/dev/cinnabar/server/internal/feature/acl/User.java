@@ -9,6 +9,7 @@ import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.engine.ChannelKind;
 import dev.cinnabar.server.internal.engine.Command;
 import dev.cinnabar.server.internal.engine.Engine;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Subscriptions;
 import java.security.MessageDigest;
 import java.util.ArrayList;
@@ -175,9 +176,9 @@ final class User {
                 .anyMatch(selector -> selector.readsAnyKey() && selector.judge(command, args, database) == null);
     }
 
-    boolean mayRead(Bytes key, Command command, Args args, int database) {
+    boolean mayUse(Bytes key, KeyAccess access, Command command, Args args, int database) {
         return selectors.stream()
-                .anyMatch(selector -> selector.reads(key) && selector.judge(command, args, database) == null);
+                .anyMatch(selector -> selector.allows(key, access) && selector.judge(command, args, database) == null);
     }
 
     boolean mayKeep(Subscriptions subscriptions) {

@@ -6,6 +6,7 @@ import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.extension.Host;
 import dev.cinnabar.server.extension.Slice;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.bytes.MemoryBudget;
 import dev.cinnabar.server.internal.base.config.ConfigException;
 import dev.cinnabar.server.internal.base.config.Dialect;
 import dev.cinnabar.server.internal.base.config.Setting;
@@ -123,6 +124,18 @@ final class EngineHost implements Host, Gate {
         if (paused.containsKey(session)) {
             engine.waits().postpone(session);
         }
+    }
+
+    @Override
+    public long maxMemory() {
+        return engine.config().shared().maxMemory.get();
+    }
+
+    /** The margin is for the work that the last accepted writes have left. */
+    @Override
+    public boolean isHeapFull(long uncountedBytes) {
+        long share = engine.memory().limit(MemoryBudget.Share.DATA);
+        return keyspace.usedBytes() + uncountedBytes > share + share / 8;
     }
 
     @Override

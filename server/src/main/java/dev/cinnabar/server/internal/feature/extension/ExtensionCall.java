@@ -17,6 +17,7 @@ import dev.cinnabar.server.internal.base.resp.Reply;
 import dev.cinnabar.server.internal.command.core.Scores;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Handler;
+import dev.cinnabar.server.internal.engine.KeyAccess;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.engine.Wait;
 import dev.cinnabar.server.internal.storage.journal.Journal;
@@ -293,7 +294,12 @@ final class ExtensionCall implements Call {
 
     @Override
     public boolean mayRead(Slice key) {
-        return client().engine().authentication().permitsRead(client(), args(), Bytes.view(key));
+        return client().engine().authentication().permitsKey(client(), args(), Bytes.view(key), KeyAccess.READS);
+    }
+
+    @Override
+    public boolean mayWrite(Slice key) {
+        return client().engine().authentication().permitsKey(client(), args(), Bytes.view(key), KeyAccess.DELETES);
     }
 
     @Override

@@ -72,7 +72,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
         MemoryLimit limit = new MemoryLimit(engine);
 
         engine.dispatcher().measure(limit, true);
-        engine.scheduler().everyTick(limit::review);
+        engine.scheduler().everyTick(limit::reviewAndEvict);
         engine.scheduler().everyTick(limit::explainRefusals);
         engine.scheduler().beforeReplies(limit::reviewAfterChanges);
         engine.stats().onReset(() -> limit.evictedKeys = 0);
@@ -132,6 +132,7 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
 
     private void apply() {
         evictor.forget();
+        seenFailures = engine.dispatcher().memoryFailures(); // the new limit did not cause them
         keyspace.accessClock()
                 .configure(
                         policy.get().order == EvictionPolicy.Order.LEAST_RECENT,
@@ -176,6 +177,16 @@ public final class MemoryLimit implements Gate, LatencyListener, Scheduler.Incre
     private void reviewAfterChanges() {
         if (keyspace.changes() != reviewedChanges) {
             review();
+        }
+    }
+
+    /** Memory can grow with no command to make room, as when an index is built. */
+    private void reviewAndEvict() {
+        review();
+        if (leftOverLimit
+                && policy.get() != EvictionPolicy.NOEVICTION
+                && keyspace.usedBytes() > limit() + limit() / 32) {
+            engine.scheduler().start(this);
         }
     }
 
