@@ -90,8 +90,11 @@ public final class Finder {
             return slice(found.size(), found, offset, end, scored);
         }
         if (order != null) {
-            TopFieldDocs top = searcher.search(
-                    query, new TopFieldCollectorManager(sort(order), end, null, Integer.MAX_VALUE, false));
+            TopFieldDocs top = searcher.collect(
+                            query,
+                            new TopFieldCollectorManager(sort(order), end, null, Integer.MAX_VALUE, false)
+                                    .newCollector())
+                    .topDocs();
             if (scored) {
                 TopFieldCollector.populateScores(top.scoreDocs, searcher, query);
             }
@@ -103,7 +106,9 @@ public final class Finder {
                     query, false, (document, scorer) -> first.add(new ScoreDoc(document, 0)) && first.size() < end);
             return slice(first.size() < end ? first.size() : searcher.count(query), first, offset, end, false);
         }
-        TopDocs top = searcher.search(query, new TopScoreDocCollectorManager(end, null, Integer.MAX_VALUE, false));
+        TopDocs top = searcher.collect(
+                        query, new TopScoreDocCollectorManager(end, null, Integer.MAX_VALUE, false).newCollector())
+                .topDocs();
         return slice(top.totalHits.value, Arrays.asList(top.scoreDocs), offset, end, scored);
     }
 
@@ -157,14 +162,21 @@ public final class Finder {
         boolean relative = scored && !found.isEmpty() && criteria.ranking() == Ranking.BM25STD_NORM;
         double best = relative ? searcher.search(query, 1).scoreDocs[0].score : 0;
         BinaryValues keys = new BinaryValues(searcher, FieldNames.KEY);
-        List<Hit> hits = new ArrayList<>(found.size());
-        for (ScoreDoc match : found) {
+        // Keys are read in the order of the index, since each step back opens a segment's values again.
+        long[] documentsAndRanks = new long[found.size()];
+        Arrays.setAll(documentsAndRanks, rank -> ((long) found.get(rank).doc << Integer.SIZE) | rank);
+        Arrays.sort(documentsAndRanks);
+        Hit[] hits = new Hit[found.size()];
+        for (long documentAndRank : documentsAndRanks) {
             searcher.deadline.step();
+            int rank = (int) documentAndRank;
+            ScoreDoc match = found.get(rank);
             BytesRef key = keys.of(match.doc);
             double score = scored ? criteria.ranking().finish(match.score, best) : 0;
-            hits.add(new Hit(new String(key.bytes, key.offset, key.length, ISO_8859_1), score, distances(match.doc)));
+            hits[rank] =
+                    new Hit(new String(key.bytes, key.offset, key.length, ISO_8859_1), score, distances(match.doc));
         }
-        return hits;
+        return Arrays.asList(hits);
     }
 
     private Map<String, Double> distances(int document) {

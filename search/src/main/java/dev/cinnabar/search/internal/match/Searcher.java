@@ -10,6 +10,7 @@ import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.BulkScorer;
 import org.apache.lucene.search.CollectionTerminatedException;
 import org.apache.lucene.search.Collector;
+import org.apache.lucene.search.ConstantScoreQuery;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.LeafCollector;
@@ -73,6 +74,14 @@ final class Searcher extends IndexSearcher {
     @SuppressWarnings("ReferenceEquality") // That is how a query says that it has nothing to rewrite.
     private static boolean isSame(Query a, Query b) {
         return a == b;
+    }
+
+    /** Searches on this thread, without the tasks and the merging of results that Lucene has for several. */
+    <C extends Collector> C collect(Query query, C collector) throws IOException {
+        boolean scored = collector.scoreMode().needsScores();
+        Query rewritten = rewrite(scored ? query : new ConstantScoreQuery(query));
+        search(leafContexts, createWeight(rewritten, collector.scoreMode(), 1), collector);
+        return collector;
     }
 
     Weight weigh(Query query, boolean scored) throws IOException {

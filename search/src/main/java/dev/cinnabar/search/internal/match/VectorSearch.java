@@ -159,9 +159,18 @@ final class VectorSearch {
     private void measure(List<ScoreDoc> approximate) throws IOException {
         approximate.sort(
                 (a, b) -> a.score == b.score ? Integer.compare(a.doc, b.doc) : Float.compare(b.score, a.score));
-        for (ScoreDoc candidate : approximate.subList(0, Math.min(count, approximate.size()))) {
+        List<ScoreDoc> chosen = approximate.subList(0, Math.min(count, approximate.size()));
+        // Opening a segment's vectors costs more than comparing one, so each segment is read once, forwards.
+        chosen.sort(Comparator.comparingInt(candidate -> candidate.doc));
+        FloatVectorValues vectors = null;
+        int opened = -1;
+        for (ScoreDoc candidate : chosen) {
+            searcher.deadline.step();
             LeafReaderContext leaf = searcher.leafOf(candidate.doc);
-            FloatVectorValues vectors = leaf.reader().getFloatVectorValues(FieldNames.indexed(clause.field()));
+            if (vectors == null || leaf.ord != opened) {
+                vectors = leaf.reader().getFloatVectorValues(FieldNames.indexed(clause.field()));
+                opened = leaf.ord;
+            }
             vectors.advance(candidate.doc - leaf.docBase);
             offer(candidate.doc, Vectors.distance(metric, query, vectors.vectorValue(), false));
         }
