@@ -38,7 +38,7 @@ public final class SearchExtension implements Extension {
             fields.accept("search_used_memory_indexes", catalog.bytes());
         });
         registry.everyTick(catalog::tick);
-        registry.onClose(catalog::clear);
+        registry.onClose(catalog::close);
         registry.lazily(() -> Commands.declare(registry, catalog, settings));
     }
 }

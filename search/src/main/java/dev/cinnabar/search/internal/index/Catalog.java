@@ -88,6 +88,15 @@ public final class Catalog implements Host.KeyObserver {
         dictionaries.clear();
     }
 
+    /** Drops everything, and lets the threads end, for a server that stops. */
+    public void close() {
+        clear();
+        if (workers != null) {
+            workers.release();
+            workers = null;
+        }
+    }
+
     @Override
     public void changed(int database, Slice key) {
         if (database == Feed.DATABASE) {

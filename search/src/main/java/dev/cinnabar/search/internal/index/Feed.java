@@ -46,8 +46,6 @@ public final class Feed {
     /** The queue holds about this much of the worker's time, which is the longest that a query waits for it. */
     private static final long QUEUE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private static final long QUEUE_BYTES =
-            Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 64);
     private static final long BYTES_PER_NOTE = 100;
 
     /** Eviction gets this long to make room in a full heap, before queries stop waiting for it. */
@@ -118,7 +116,7 @@ public final class Feed {
     /** Returns whether the queue, with some more keys, fills less than {@code 1 / part} of its room. */
     private boolean hasRoom(int part, int more) {
         long limit = Math.max(4 * BATCH, QUEUE_NANOS / Math.max(5000, log.indexer.nanosPerChange()));
-        return (log.queued() + more) * part < limit && log.indexer.queuedBytes() * part < QUEUE_BYTES;
+        return (log.queued() + more) * part < limit && log.indexer.queuedBytes() * part < log.indexer.maxQueuedBytes();
     }
 
     private void schedule() {

@@ -9,9 +9,9 @@ import java.util.concurrent.TimeUnit;
 public final class Workers {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
-    private final Executor indexing = pool("cinnabar-search-index", Math.max(2, CORES));
+    private final ThreadPoolExecutor indexing = pool("cinnabar-search-index", Math.max(2, CORES));
     /** More than the cores, so that a few slow queries leave threads for quick ones. */
-    private final Executor queries = pool("cinnabar-search-query", Math.max(16, 4 * CORES));
+    private final ThreadPoolExecutor queries = pool("cinnabar-search-query", Math.max(16, 4 * CORES));
 
     public Executor indexing() {
         return indexing;
@@ -21,7 +21,13 @@ public final class Workers {
         return queries;
     }
 
-    private static Executor pool(String name, int threads) {
+    /** Ends idle threads now. Tasks are still taken, since closing an index is one. */
+    void release() {
+        indexing.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
+        queries.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
+    }
+
+    private static ThreadPoolExecutor pool(String name, int threads) {
         ThreadPoolExecutor pool =
                 new ThreadPoolExecutor(threads, threads, 2, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
                     Thread thread = new Thread(task, name);

@@ -43,6 +43,7 @@ public final class Indexer {
     private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicBoolean refreshRequested = new AtomicBoolean();
     private final AtomicLong queuedBytes = new AtomicLong();
+    private final AtomicLong mergedBytes = new AtomicLong();
     private volatile @Nullable Segments segments;
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
@@ -127,6 +128,10 @@ public final class Indexer {
         return queuedBytes.get();
     }
 
+    public long maxQueuedBytes() {
+        return Math.min(16 << 20, memoryBytes / 64);
+    }
+
     public long bytes() {
         return storedBytes + queuedBytes.get();
     }
@@ -178,13 +183,16 @@ public final class Indexer {
             queue.remove();
         }
         storedBytes = measure(lucene);
-        storedDocuments = lucene.getDocStats().maxDoc;
+        // The reader keeps the files of segments that the writer has dropped.
+        Segments shown = segments;
+        storedDocuments = Math.max(
+                lucene.getDocStats().maxDoc, shown == null ? 0 : shown.reader().maxDoc());
     }
 
-    /** The reader keeps the segments that were merged, so after a large merge it is replaced at once. */
+    /** The reader keeps the segments that were merged, so when they add up it is replaced at once. */
     private void afterMerge(long replacedBytes) {
         merged = true;
-        if (replacedBytes > memoryBytes / 100) {
+        if (mergedBytes.addAndGet(replacedBytes) > memoryBytes / 100) {
             refreshSoon();
         }
     }
@@ -216,6 +224,7 @@ public final class Indexer {
 
     private Segments reopen(IndexWriter lucene) throws IOException {
         merged = false;
+        mergedBytes.set(0);
         Segments old = segments;
         DirectoryReader reader =
                 old == null ? DirectoryReader.open(lucene) : DirectoryReader.openIfChanged(old.reader(), lucene);
