@@ -18,6 +18,7 @@ import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.NoMergePolicy;
 import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.index.VectorSimilarityFunction;
@@ -40,14 +41,23 @@ final class PlainLucene implements AutoCloseable {
     /** The candidates of a graph search, as many as the server's default. */
     private static final int CANDIDATES = 100;
 
+    /**
+     * Up to this size Lucene's first merge would start near the end of the indexing, too late for the reader, and the benchmark
+     * would only have to wait for it.
+     */
+    private static final int MOST_UNMERGED = 100_000;
+
     private final IndexWriter writer;
     private final DirectoryReader reader;
     private final IndexSearcher searcher;
 
     /** Returns once all items can be searched. */
     PlainLucene(List<Item> items) throws IOException {
-        writer = new IndexWriter(
-                new ByteBuffersDirectory(), new IndexWriterConfig(new EnglishAnalyzer()).setCommitOnClose(false));
+        IndexWriterConfig config = new IndexWriterConfig(new EnglishAnalyzer()).setCommitOnClose(false);
+        if (items.size() <= MOST_UNMERGED) {
+            config.setMergePolicy(NoMergePolicy.INSTANCE);
+        }
+        writer = new IndexWriter(new ByteBuffersDirectory(), config);
         for (Item item : items) {
             Document document = new Document();
             document.add(new StringField("key", item.key(), Field.Store.NO));
