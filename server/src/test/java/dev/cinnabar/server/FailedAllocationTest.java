@@ -62,6 +62,22 @@ class FailedAllocationTest {
     @Test
     void aWriteOfSeveralElementsIsWholeOrRefused() {
         client.call("SETRANGE", "ballast", 26 * MEGABYTE, "x");
+        assertThatGrowingWritesAreWholeOrRefused();
+    }
+
+    @Test
+    void aWriteIsWholeOrRefusedWhenTheFreeHeapLiesInSmallPieces() {
+        // Each of these fills a region of the heap, which the collector does not move.
+        for (int i = 0; i < 32; i++) {
+            client.call("SETRANGE", "region:" + i, MEGABYTE - 1000, "x");
+        }
+        for (int i = 0; i < 32; i += 2) {
+            client.call("DEL", "region:" + i);
+        }
+        assertThatGrowingWritesAreWholeOrRefused();
+    }
+
+    private void assertThatGrowingWritesAreWholeOrRefused() {
         var writes = Map.of(
                 "MSET small 1 k $", "EXISTS small k",
                 "MULTI|SET small 1|SET k $|EXEC", "EXISTS small k",

@@ -7,6 +7,7 @@ import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -114,6 +115,18 @@ public final class Heap {
         if (!hasRoomFor(bytes)) {
             throw new OutOfMemoryError("no room for " + bytes + " bytes");
         }
+    }
+
+    /**
+     * Checks that arrays of these sizes can exist together, by making them. The collector does not move large arrays, so the free
+     * heap may lie between them in pieces that are too small. Arrays that are small beside the heap are taken to fit.
+     *
+     * @throws OutOfMemoryError if they cannot
+     */
+    public static void requireArrays(LongStream sizes) {
+        var unused = sizes.filter(size -> size > MAX_BYTES / 32)
+                .mapToObj(size -> new byte[(int) Math.min(size, Integer.MAX_VALUE - 16)])
+                .toList();
     }
 
     /** Whether that many more bytes would still leave the heap some room. Small amounts always pass. */

@@ -103,7 +103,10 @@ public final class TransactionCommands implements CommandFamily {
             }
             client.engine().journal().reserve(effects);
         }
-        PartialWrites.prevent(client, transaction.queuedBytes());
+        PartialWrites.prevent(
+                client,
+                transaction.queuedBytes(),
+                () -> transaction.queue().stream().map(Transaction.Queued::args));
     }
 
     private static void exec(Session client, Args args, Reply reply) {
