@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.internal.key.Key;
 import java.io.IOException;
@@ -296,10 +297,22 @@ class AsyncCacheTest {
 
     @Test
     void anEventLoopDoesNotLoadAndItsContextReachesTheLoad() {
-        Mono<String> word = Mono.defer(() -> here.ofContext(id))
-                .contextWrite(context -> context.put("tenant", "ann"))
-                .subscribeOn(Schedulers.parallel());
-        assertThat(word.block(PATIENCE)).isEqualTo("ann, off the loop");
+        CompletableFuture<String> word;
+        try (var admin = new RespClient(server.port())) {
+            // The lease is held back until the loop has left. If it came sooner, the loop would have nothing to wait
+            // for.
+            admin.run("CLIENT PAUSE 60000 WRITE");
+            try {
+                word = Mono.fromSupplier(() -> here.ofContext(id)
+                                .contextWrite(context -> context.put("tenant", "ann"))
+                                .toFuture())
+                        .subscribeOn(Schedulers.parallel())
+                        .block(PATIENCE);
+            } finally {
+                admin.run("CLIENT UNPAUSE");
+            }
+        }
+        assertThat(word.join()).isEqualTo("ann, off the loop");
         assertThat(Kind.MONO.read(there, id, "loaded again")).isEqualTo("ann, off the loop");
     }
 }
