@@ -2,10 +2,13 @@ package dev.cinnabar.search;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient.Reply;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -14,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -120,6 +124,20 @@ class BackgroundWorkTest extends WithServer {
         // Inside a script FT.INFO does not wait, so it shows how far the index was when the writer could go on.
         Reply info = client.ok("EVAL", "return redis.call('ft.info', 'i')", 0);
         assertThat(Integer.parseInt(Client.pairs(info).get("num_docs"))).isGreaterThanOrEqualTo(20_000);
+    }
+
+    @Test
+    void aLogWithAnOptionThatTheExtensionsLackStopsTheStart(@TempDir Path folder) throws IOException {
+        builder().dir(folder).start().close();
+        for (String command : List.of(
+                "FT.CREATE i NEWOPTION SCHEMA n NUMERIC", "FT.CREATE i SCHEMA n NEWTYPE", "JSON.SET a $ 1 NEW")) {
+            String[] words = command.split(" ", -1);
+            String request = Stream.of(words)
+                    .map(word -> "$" + word.length() + "\r\n" + word + "\r\n")
+                    .collect(Collectors.joining("", "*" + words.length + "\r\n", ""));
+            Files.writeString(folder.resolve("appendonlydir/appendonly.aof.1.incr.aof"), request);
+            assertThatThrownBy(() -> builder().dir(folder).start(), command).hasMessageContaining("fails with");
+        }
     }
 
     @Test

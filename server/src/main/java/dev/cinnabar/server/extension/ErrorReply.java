@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 public class ErrorReply extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** Takes the whole reply, starting with its code, such as {@code ERR syntax error}. */
+    /** Takes the whole reply, starting with its code, such as {@code ERR no such key}. */
     public ErrorReply(String reply) {
         super(requireNonNull(reply), null, false, false);
     }

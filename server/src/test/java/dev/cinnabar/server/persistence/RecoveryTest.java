@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a start makes of the files that it finds. */
 class RecoveryTest {
@@ -149,6 +150,54 @@ class RecoveryTest {
                 .hasMessageContaining(increment().toString())
                 .hasMessageMatching("(?s).*offset [1-9].*");
         assertThat(Files.readString(increment())).isEqualTo(log);
+    }
+
+    /** Writes a log without checksums, as Redis does. Words are separated by bars. */
+    private void writeLog(String... commands) throws IOException {
+        session("PING");
+        StringBuilder log = new StringBuilder();
+        for (String command : commands) {
+            String[] words = command.split("\\|", -1);
+            log.append('*').append(words.length).append("\r\n");
+            for (String word : words) {
+                log.append('$')
+                        .append(word.length())
+                        .append("\r\n")
+                        .append(word)
+                        .append("\r\n");
+            }
+        }
+        Files.writeString(increment(), log);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SET|a|1|NEWOPTION",
+                "MSET|a|1|b",
+                "SELECT|99",
+                "EXPIRE|a|9|NEWOPTION",
+                "XTRIM|s|MAXLEN|1|MINID|1",
+                "RESTORE|b|0|a newer format",
+                "BITFIELD|b|OVERFLOW|NEWOPTION",
+                "BF.INSERT|b|NEWOPTION|ITEMS|x",
+                "CF.INSERT|b|NEWOPTION|ITEMS|x",
+                "TDIGEST.CREATE|b|NEWOPTION|1",
+                "FUNCTION|LOAD|#!js name=lib\nreturn",
+                "FUNCTION|LOAD|#!lua name=lib\nnot Lua",
+                "FUNCTION|LOAD|#!lua name=lib\nredis.newFunction()"
+            })
+    void aCommandThatThisServerDoesNotSupportStopsTheStart(String command) throws IOException {
+        writeLog("SET|a|1", command);
+        assertThatThrownBy(this::start).hasMessageContaining("fails with").hasMessageContaining("aof-load-unverified");
+        assertThat(session("GET a", "aof-load-unverified", "yes")).isEqualTo("\"1\"");
+    }
+
+    @Test
+    void aCommandThatFailsOnTheDataIsSkippedWhateverItsErrorSays() throws IOException {
+        String library = "FUNCTION|LOAD|#!lua name=unknown_syntax\nredis.register_function('f', function() end)";
+        writeLog(library, library, "SET|a|text", "INCR|a", "LPUSH|a|x", "RENAME|b|c", "SET|a|1");
+        assertThat(session("GET a")).isEqualTo("\"1\"");
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.cinnabar.json.internal.command;
 
 import dev.cinnabar.server.extension.Call;
 import dev.cinnabar.server.extension.ErrorReply;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 
 /** RedisJSON's errors, word for word: clients match on them. Some have no code, and one has a slip of grammar. */
 final class Errors {
@@ -23,11 +24,12 @@ final class Errors {
     static final ErrorReply NOT_FINITE = new ErrorReply("ERR result is not a number");
     static final ErrorReply BAD_NUMBER = new ErrorReply("bad input number");
     static final ErrorReply BAD_INTEGER = new ErrorReply("Couldn't parse as integer");
-    static final ErrorReply SYNTAX = new ErrorReply("ERR syntax error");
-    static final ErrorReply BAD_FLOAT_TYPE = new ErrorReply("ERR invalid FPHA type");
-    static final ErrorReply BAD_FORMAT = new ErrorReply("ERR wrong format");
+    static final ErrorReply SYNTAX = new UnsupportedRequest("ERR syntax error");
+    static final ErrorReply BAD_FLOAT_TYPE = new UnsupportedRequest("ERR invalid FPHA type");
+    static final ErrorReply BAD_FORMAT = new UnsupportedRequest("ERR wrong format");
     static final ErrorReply BAD_REPLY_FORMAT = new ErrorReply("ERR wrong reply format");
-    static final ErrorReply FORMAT_NEEDS_RESP3 = new ErrorReply("ERR FORMAT argument is not supported on RESP2");
+    static final ErrorReply FORMAT_NEEDS_RESP3 =
+            new UnsupportedRequest("ERR FORMAT argument is not supported on RESP2");
 
     private Errors() {}
 
@@ -40,6 +42,6 @@ final class Errors {
     }
 
     static ErrorReply arity(Call call) {
-        return new ErrorReply("ERR wrong number of arguments for '" + call.keyword(0) + "' command");
+        return new UnsupportedRequest("ERR wrong number of arguments for '" + call.keyword(0) + "' command");
     }
 }

@@ -11,6 +11,7 @@ import dev.cinnabar.server.extension.CommandSpec.Access;
 import dev.cinnabar.server.extension.CommandSpec.Flag;
 import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.ReplyWriter;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -99,7 +100,9 @@ final class SetCommands {
             throw Errors.SYNTAX;
         }
         if (!call.is(index + 1, "json") && !call.is(index + 1, "string")) {
-            throw call.is(index + 1, "bson") ? new ErrorReply("ERR FORMAT BSON is not supported") : Errors.BAD_FORMAT;
+            throw call.is(index + 1, "bson")
+                    ? new UnsupportedRequest("ERR FORMAT BSON is not supported")
+                    : Errors.BAD_FORMAT;
         }
     }
 

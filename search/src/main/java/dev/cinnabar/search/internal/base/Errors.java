@@ -1,6 +1,7 @@
 package dev.cinnabar.search.internal.base;
 
 import dev.cinnabar.server.extension.ErrorReply;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 
 /** The module's error replies. Clients look for the wording of several, so it follows Redis. */
 public final class Errors {
@@ -9,25 +10,34 @@ public final class Errors {
     private Errors() {}
 
     public static ErrorReply of(String message) {
-        return new ErrorReply(message.replace('\r', ' ').replace('\n', ' '));
+        return new ErrorReply(oneLine(message));
+    }
+
+    /** For a request that is refused whatever the indexes hold. */
+    public static ErrorReply notUnderstood(String message) {
+        return new UnsupportedRequest(oneLine(message));
+    }
+
+    private static String oneLine(String message) {
+        return message.replace('\r', ' ').replace('\n', ' ');
     }
 
     /** For an option that Redis has and this server lacks. */
     public static ErrorReply unsupported(String option) {
-        return of("ERR " + option + " is not supported");
+        return notUnderstood("ERR " + option + " is not supported");
     }
 
     public static ErrorReply unknownArgument(String argument) {
-        return of("Unknown argument " + quote(argument));
+        return notUnderstood("Unknown argument " + quote(argument));
     }
 
     public static ErrorReply badArgument(String option, String problem) {
-        return of("Bad arguments for " + option + ": " + problem);
+        return notUnderstood("Bad arguments for " + option + ": " + problem);
     }
 
     public static ErrorReply syntax(String text, int offset, String problem) {
         String rest = text.substring(Math.min(offset, text.length()), Math.min(text.length(), offset + 20));
-        return of("Syntax error at offset " + offset + " near " + quote(rest) + ": " + problem);
+        return notUnderstood("Syntax error at offset " + offset + " near " + quote(rest) + ": " + problem);
     }
 
     public static ErrorReply notLoaded(String property) {

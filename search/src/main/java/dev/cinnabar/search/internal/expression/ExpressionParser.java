@@ -167,7 +167,7 @@ final class ExpressionParser {
         return switch (name) {
             case "null" -> constant(null);
             case "inf" -> constant(Double.POSITIVE_INFINITY);
-            default -> throw Errors.of("Unknown symbol " + Errors.quote(name));
+            default -> throw Errors.notUnderstood("Unknown symbol " + Errors.quote(name));
         };
     }
 

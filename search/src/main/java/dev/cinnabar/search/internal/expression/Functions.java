@@ -78,7 +78,7 @@ final class Functions {
             case "year" -> ofTime(ZonedDateTime::getYear);
             case "geodistance" -> taking(2, 4, Functions::distance);
             case "matched_terms" -> throw Errors.unsupported("The function matched_terms");
-            default -> throw Errors.of("Unknown function name " + Errors.quote(name));
+            default -> throw Errors.notUnderstood("Unknown function name " + Errors.quote(name));
         };
     }
 

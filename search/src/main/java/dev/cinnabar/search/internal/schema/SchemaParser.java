@@ -88,7 +88,7 @@ final class SchemaParser {
         Map<String, Attribute> attributes = new LinkedHashMap<>();
         while (arguments.hasNext()) {
             if (attributes.size() == MAX_ATTRIBUTES) {
-                throw Errors.of("Schema is limited to " + MAX_ATTRIBUTES + " fields");
+                throw Errors.notUnderstood("Schema is limited to " + MAX_ATTRIBUTES + " fields");
             }
             Attribute attribute = attribute(attributes.size());
             if (attributes.put(attribute.name(), attribute) != null) {
@@ -131,7 +131,7 @@ final class SchemaParser {
                 return type;
             }
         }
-        throw Errors.of("Invalid field type for field " + Errors.quote(name));
+        throw Errors.notUnderstood("Invalid field type for field " + Errors.quote(name));
     }
 
     private boolean takeOption(Attribute.Type type, Set<Option> options) {

@@ -194,7 +194,7 @@ public final class CommandTable {
     /** The error for a request for which {@link #find(Args)} gave null. */
     public CommandException unknown(Args args) {
         if (find(args.at(0)) != null) {
-            return Errors.of("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
+            return Errors.unsupported("unknown subcommand '" + clip(args.at(1), 128) + "'. Try "
                     + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
         }
         CommandException error = unknownCommand(args, config.dialect());
@@ -210,14 +210,14 @@ public final class CommandTable {
             beginning.append('\'').append(argument).append("' ");
         }
         String rest = ", with args beginning with: " + beginning;
-        return Errors.of("unknown command '" + clip(args.at(0), 128) + "'"
+        return Errors.unsupported("unknown command '" + clip(args.at(0), 128) + "'"
                 + (args.count() == 1 ? dialect.pick("", rest) : rest));
     }
 
     /** The error for a subcommand whose arguments make no sense. */
     public static CommandException badSubcommand(Args args) {
-        return Errors.of("unknown subcommand or wrong number of arguments for '" + clip(args.at(1), 128) + "'. Try "
-                + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
+        return Errors.unsupported("unknown subcommand or wrong number of arguments for '" + clip(args.at(1), 128)
+                + "'. Try " + args.text(0).toUpperCase(Locale.ROOT) + " HELP.");
     }
 
     private static String clip(Bytes text, int length) {

@@ -31,6 +31,7 @@ public final class Dispatcher {
     private @Nullable Session current;
     private int depth;
     private long memoryFailures;
+    private long unsupportedRequests;
 
     Dispatcher(Engine engine, Stopwatch stopwatch) {
         this.engine = engine;
@@ -62,6 +63,11 @@ public final class Dispatcher {
     /** The number of commands that have failed for want of memory, also inside transactions and scripts. */
     public long memoryFailures() {
         return memoryFailures;
+    }
+
+    /** The number of commands that were {@linkplain CommandException#isUnsupported unsupported}, or met a bug. */
+    public long unsupportedRequests() {
+        return unsupportedRequests;
     }
 
     /** Handles one request of a client. {@code command} is what {@link CommandTable#find(Args)} gave. */
@@ -208,7 +214,7 @@ public final class Dispatcher {
             assert !command.isWrite() || keyspace.changes() == changesBefore || session.foundRoomFor(reply, mark)
                     : command.name() + " changed data without requireRoom for its reply";
         } catch (CommandException e) {
-            fail(reply, mark, e.reply(), changesBefore);
+            fail(reply, mark, e, changesBefore);
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             fail(reply, mark, failure(command, e), changesBefore);
             dropEmptyKeys(session, command, args);
@@ -248,9 +254,10 @@ public final class Dispatcher {
      * Handles a failed command. It is never journalled as it came, since its replay would fail too. A command that
      * stopped halfway must have journalled what it did; otherwise the log and the replicas restart from a snapshot.
      */
-    private void fail(Reply reply, int mark, String error, long changesBefore) {
+    private void fail(Reply reply, int mark, CommandException error, long changesBefore) {
+        unsupportedRequests += error.isUnsupported() ? 1 : 0;
         reply.rollBack(mark);
-        error(reply, error);
+        error(reply, error.reply());
         if (keyspace.changes() == changesBefore) {
             journal.undoRewrites();
         } else if (!journal.isRewritten()) {
@@ -312,12 +319,12 @@ public final class Dispatcher {
         session.client().details().commands++;
     }
 
-    private String failure(Command command, Throwable cause) {
+    private CommandException failure(Command command, Throwable cause) {
         if (cause instanceof OutOfMemoryError) {
-            return Errors.OUT_OF_MEMORY.reply();
+            return Errors.OUT_OF_MEMORY;
         }
         engine.log().failure("Internal error in " + command.name(), cause);
-        return "ERR internal error in '" + command.name() + "', see the server's log";
+        return Errors.unsupported("internal error in '" + command.name() + "', see the server's log");
     }
 
     /** Writes an error reply, and counts it. */

@@ -25,7 +25,7 @@ final class BloomChunks {
     private static final int SEED_BYTES = 16;
     private static final ErrorReply BAD_DATA = new ErrorReply("ERR received bad data");
 
-    /** The bitmap bytes from some byte to the end of its layer. */
+    /** The part of a layer's bitmap that is still to be sent or received. */
     private record Rest(long position, long length) {}
 
     private BloomChunks() {}
@@ -137,7 +137,10 @@ final class BloomChunks {
         return layer;
     }
 
-    /** A seeded filter is saved with only its first layer's plan, so one whose layers differ from that could not be loaded. */
+    /**
+     * A snapshot stores only the size of a seeded filter's first layer, and derives the others. So chunks that describe
+     * other sizes are refused: the filter could be saved, but not loaded.
+     */
     private static boolean followsItsPlan(BloomFilter filter, List<BloomFilter.Layer> layers) {
         BloomPlan plan = filter.firstPlan();
         for (int i = 0; i < layers.size(); i++, plan = plan.next()) {

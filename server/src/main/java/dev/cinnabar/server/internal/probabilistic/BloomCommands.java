@@ -167,7 +167,7 @@ final class BloomCommands {
         answer(add(call, filter, call.at(2)), reply);
     }
 
-    /** Answers for each item, up to the first that is refused. */
+    /** Adds the items and writes a reply for each. It stops at the first that the filter refuses. */
     private void addAll(Call call, int firstItem, @Nullable BloomOptions given, ReplyWriter reply) {
         BloomFilter found = find(call);
         BloomFilter filter = found != null ? found : create(call, given == null ? options(call) : given);

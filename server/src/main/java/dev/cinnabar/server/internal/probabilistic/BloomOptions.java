@@ -4,14 +4,16 @@ import com.dynatrace.hash4j.hashing.Hashing;
 import dev.cinnabar.server.extension.Call;
 import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.Slice;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The properties of a Bloom filter to be created: the settings, with what the request says over them. The dialect decides the
- * bounds and the errors. The filter is RedisBloom's kind unless the server is Valkey, or it needs a seed or another tightening.
+ * The properties of a Bloom filter to be created: the server's defaults, overridden by the request's options. The
+ * dialect decides the bounds and the errors. The filter is RedisBloom's kind unless the server is Valkey, or it needs a
+ * seed or another tightening.
  */
 final class BloomOptions {
     private static final int SEED_BYTES = 32;
@@ -32,7 +34,8 @@ final class BloomOptions {
     BloomOptions(Call call, Settings settings, boolean presentsAsRedis) {
         this.call = call;
         this.settings = settings;
-        // The journal names a seed wherever there is one, so the primary's choice holds under any settings.
+        // A journalled command has a SEED option if its filter is seeded. So a replayed command without one builds
+        // RedisBloom's kind, whatever this server's settings say.
         redis = presentsAsRedis || call.isReplayed();
         capacity = settings.bloomCapacity.get();
         expansion = settings.bloomExpansion.get();
@@ -57,7 +60,7 @@ final class BloomOptions {
                 expansion = expansion(i, false);
                 expands = expansion > 0;
             } else {
-                throw new ErrorReply("ERR syntax error");
+                throw new UnsupportedRequest("ERR syntax error");
             }
         }
         if (nonScaling && expands) {
@@ -85,7 +88,8 @@ final class BloomOptions {
                 case "items" -> {
                     return validated(Requests.present(call, i + 1));
                 }
-                default -> throw new ErrorReply(redis ? "Unknown argument received" : "ERR unknown argument received");
+                default ->
+                    throw new UnsupportedRequest(redis ? "Unknown argument received" : "ERR unknown argument received");
             }
         }
         if (redis && seed == null) {

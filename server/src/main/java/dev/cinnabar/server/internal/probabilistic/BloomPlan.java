@@ -4,8 +4,8 @@ import dev.cinnabar.server.extension.ErrorReply;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The size of one layer of a Bloom filter, and how the next follows from it. All is worked out with strict arithmetic, so that a
- * replica arrives at the same.
+ * The size of one layer of a Bloom filter, and how the next follows from it. It uses StrictMath, so that a replica
+ * computes the same sizes.
  *
  * @param expansion the next layer's capacity as a multiple of this one's, or zero if the filter does not grow
  * @param tightening the same for the error rate
@@ -28,7 +28,7 @@ record BloomPlan(BloomType type, long capacity, double errorRate, long expansion
         return type.bitmapBytes(capacity, errorRate);
     }
 
-    /** What the layer adds to the filter. */
+    /** The bytes that the layer adds to the filter. */
     long bytes() {
         return BloomFilter.layerBytes(bitmapBytes());
     }
@@ -43,7 +43,7 @@ record BloomPlan(BloomType type, long capacity, double errorRate, long expansion
                 type, overflows ? Long.MAX_VALUE : capacity * expansion, errorRate * tightening, expansion, tightening);
     }
 
-    /** Why this layer cannot follow so many others in the bytes that are left; null if it can. */
+    /** The error for adding this layer to a filter that has {@code layers} already; null if it may be added. */
     @Nullable
     ErrorReply obstacle(int layers, long bytesLeft) {
         if (layers > 0 && expansion == 0) {

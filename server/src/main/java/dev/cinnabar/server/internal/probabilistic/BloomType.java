@@ -2,7 +2,9 @@ package dev.cinnabar.server.internal.probabilistic;
 
 import dev.cinnabar.server.extension.Slice;
 
-/** The two kinds of Bloom filter. They differ in the way from an item to its bits, which is part of the stored format. */
+/**
+ * The two kinds of Bloom filter. They differ in how an item is hashed to its bits, which is part of the stored format.
+ */
 abstract class BloomType extends PagedType<BloomFilter> {
     static final double REDIS_TIGHTENING = 0.5;
     static final double LN_2 = StrictMath.log(2);
@@ -11,7 +13,7 @@ abstract class BloomType extends PagedType<BloomFilter> {
         super(name, version);
     }
 
-    /** At most {@link Pages#MAX_BYTES}, which no filter reaches. */
+    /** The size of a layer's bitmap, capped at {@link Pages#MAX_BYTES}, which is too large to allocate. */
     abstract long bitmapBytes(long capacity, double errorRate);
 
     abstract int probes(double errorRate);

@@ -56,7 +56,7 @@ final class CountMinSketch extends PagedType.Value {
         data.putLong(DEPTH, depth);
     }
 
-    /** At most {@link Pages#MAX_BYTES}, which no sketch reaches. */
+    /** The size of all counters, capped at {@link Pages#MAX_BYTES}, which is too large to allocate. */
     static long counterBytes(long width, long depth) {
         return (long) Math.min((double) width * (double) depth * Integer.BYTES, (double) Pages.MAX_BYTES);
     }

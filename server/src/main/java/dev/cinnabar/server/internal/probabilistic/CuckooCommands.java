@@ -13,6 +13,7 @@ import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.Registry;
 import dev.cinnabar.server.extension.ReplyWriter;
 import dev.cinnabar.server.extension.Slice;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -116,7 +117,7 @@ final class CuckooCommands {
         return command.categories("cuckoo").flags(READONLY, FAST).key(READS);
     }
 
-    /** For the commands that take a key of another type for an absent one. */
+    /** Returns null also for a key of another type, which some commands treat as absent. */
     private static @Nullable CuckooFilter find(Call call) {
         return call.holds(1, CuckooFilter.TYPE) ? call.read(1, CuckooFilter.TYPE) : null;
     }
@@ -138,7 +139,7 @@ final class CuckooCommands {
                 case "bucketsize" -> bucketSize = option(call, i, 1, CuckooFilter.MAX_BUCKET_SIZE);
                 case "maxiterations" -> iterations = option(call, i, 1, CuckooFilter.MAX_ITERATIONS);
                 case "expansion" -> expansion = option(call, i, 0, Settings.MAX_EXPANSION);
-                default -> throw new ErrorReply("ERR syntax error");
+                default -> throw new UnsupportedRequest("ERR syntax error");
             }
         }
         checkCapacity(capacity, bucketSize, "2 * BUCKETSIZE");
@@ -163,7 +164,7 @@ final class CuckooCommands {
         return capacity;
     }
 
-    /** The journal gets all of the filter's properties, as its reader may have other settings. */
+    /** Journals every property of the new filter, since a replica or a later start may have other defaults. */
     private static CuckooFilter create(Call call, long capacity, long bucketSize, long iterations, long expansion) {
         CuckooFilter.Shape shape =
                 new CuckooFilter.Shape(powerOfTwoFrom(capacity / bucketSize), (int) bucketSize, (int) iterations, (int)
@@ -224,7 +225,7 @@ final class CuckooCommands {
                             capacity, call.isReplayed() ? 0 : settings.cuckooBucketSize.get(), "cf-bucket-size * 2");
                 }
                 case "nocreate" -> mayCreate = false;
-                default -> throw new ErrorReply("Unknown argument received");
+                default -> throw new UnsupportedRequest("Unknown argument received");
             }
         }
         Requests.present(call, ++at);
@@ -318,7 +319,10 @@ final class CuckooCommands {
                 + shape.iterations() + " expansion:" + shape.expansion());
     }
 
-    /** After the description come pieces of the tables, each with one more than the number of bytes up to its end. */
+    /**
+     * Sends the description first, and then pieces of the tables. A piece's iterator is the offset of its end, plus
+     * one.
+     */
     private static void scanDump(Call call, ReplyWriter reply) {
         long iterator = Requests.between(call, 2, 0, Long.MAX_VALUE, BAD_POSITION);
         CuckooFilter filter = existing(call);

@@ -30,12 +30,15 @@ final class CuckooFilter extends PagedType.Value {
     private static final int EXPANSION = 36;
     private static final long NOWHERE = -1;
 
-    /** Once deletions exceed this part of the items, later tables are moved into the gaps. */
+    /** The filter is compacted once the deletions exceed the number of items divided by this. */
     private static final int COMPACTION_PARTS = 10;
 
-    /** The properties that a filter is created with. The buckets and the expansion are powers of two, or the latter zero. */
+    /**
+     * The properties that a filter is created with. The buckets and the expansion are powers of two; an expansion of
+     * zero means that it never grows.
+     */
     record Shape(long buckets, int bucketSize, int iterations, int expansion) {
-        /** The bytes of so many tables; {@link Pages#MAX_BYTES} if there cannot be such a filter. */
+        /** The size of a filter with this many tables; {@link Pages#MAX_BYTES} if it would be too large. */
         long bytes(long tables) {
             boolean sound = Long.bitCount(buckets) == 1
                     && buckets > 0
@@ -150,7 +153,10 @@ final class CuckooFilter extends PagedType.Value {
         return bucket ^ (fingerprint * 0x5BD1E995L);
     }
 
-    /** The position of a slot that holds {@code wanted}, in either bucket and in the newest of the first tables that has one. */
+    /**
+     * Finds a slot that holds {@code wanted} in either of an item's buckets. It searches the given number of tables,
+     * newest first.
+     */
     private long find(long bucket, int fingerprint, int wanted, int tables, long end) {
         int size = bucketSize();
         long start = end;

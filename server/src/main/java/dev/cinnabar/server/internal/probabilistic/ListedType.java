@@ -4,7 +4,10 @@ import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.extension.ValueOutput;
 import java.util.function.BooleanSupplier;
 
-/** A type whose values are cheap to copy, so that a snapshot can write a copy's {@link Items} at leisure. */
+/**
+ * A type whose values are cheap to copy, so a snapshot takes a copy, and writes its {@link Items} in steps while the
+ * original changes.
+ */
 abstract class ListedType<V> implements DataType<V> {
     private final String name;
     private final int version;

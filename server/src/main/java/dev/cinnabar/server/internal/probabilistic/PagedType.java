@@ -3,7 +3,10 @@ package dev.cinnabar.server.internal.probabilistic;
 import dev.cinnabar.server.extension.Slice;
 import org.jspecify.annotations.Nullable;
 
-/** A type whose values are only views of their {@link Pages}. A small one is thus no Java object between commands. */
+/**
+ * A type whose values are only views of their {@link Pages}. So between commands a small value is just bytes in the
+ * store.
+ */
 abstract class PagedType<V extends PagedType.Value> extends ListedType<V> {
     abstract static class Value {
         Pages data;

@@ -35,7 +35,7 @@ final class Pages {
         resize(length);
     }
 
-    /** Works on these very bytes, until it is resized. */
+    /** Reads and writes the stored bytes in place, until a resize copies them. */
     Pages(Slice stored) {
         array = stored.array();
         offset = stored.offset();

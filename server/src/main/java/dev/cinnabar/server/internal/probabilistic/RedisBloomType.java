@@ -74,7 +74,7 @@ final class RedisBloomType extends BloomType {
         return filter.expansion() == 0 ? DEFAULT_EXPANSION : filter.expansion();
     }
 
-    /** The expansion that stored options and a stored expansion stand for; negative if they are not of a filter that we know. */
+    /** Derives the expansion from the stored options and the stored expansion; negative if the options are unknown. */
     static long expansion(long options, long stored) {
         if (options == (USUAL_OPTIONS | NOT_SCALING)) {
             return 0;

@@ -5,6 +5,7 @@ import dev.cinnabar.server.extension.DataType;
 import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.ReplyWriter;
 import dev.cinnabar.server.extension.Slice;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +27,7 @@ final class Requests {
     }
 
     static ErrorReply wrongArity(Call call) {
-        return new ErrorReply("ERR wrong number of arguments for '" + call.keyword(0) + "' command");
+        return new UnsupportedRequest("ERR wrong number of arguments for '" + call.keyword(0) + "' command");
     }
 
     /** The index of an option's value, which must be there. */

@@ -161,7 +161,7 @@ final class TDigest {
         max = Math.max(max, value);
     }
 
-    /** Makes centroids of the observations that wait. Each goes behind the centroids that have its mean. */
+    /** Sorts the new observations in among the centroids, each after any centroid with the same mean. */
     private void sort() {
         if (sorted == size) {
             return;
@@ -186,7 +186,7 @@ final class TDigest {
         min = Math.min(min, other.min);
         max = Math.max(max, other.max);
         if (other.weight() == other.size) {
-            // It still has each observation, so they can wait like any new ones.
+            // The other digest has combined nothing yet, so its observations are added one by one.
             Arrays.stream(other.means, 0, other.size).forEach(this::add);
             return;
         }

@@ -14,6 +14,7 @@ import dev.cinnabar.server.extension.CommandSpec;
 import dev.cinnabar.server.extension.ErrorReply;
 import dev.cinnabar.server.extension.Registry;
 import dev.cinnabar.server.extension.ReplyWriter;
+import dev.cinnabar.server.extension.UnsupportedRequest;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,7 +22,7 @@ import java.util.List;
 final class TDigestCommands {
     private static final int DEFAULT_COMPRESSION = 100;
     private static final ErrorReply ABSENT = error("key does not exist");
-    private static final ErrorReply WRONG_KEYWORD = error("wrong keyword");
+    private static final ErrorReply WRONG_KEYWORD = new UnsupportedRequest("ERR T-Digest: wrong keyword");
     private static final ErrorReply OVERFLOW = error("overflow detected");
     private static final ErrorReply BAD_OBSERVATION = error("error parsing val parameter");
     private static final ErrorReply BAD_QUANTILE = error("error parsing quantile");

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * count of 4 bytes each), the heap (a fingerprint and a length of 4 bytes each, 8 unused bytes, a count of 4 and 4 unused), and
  * each item of the heap with a closing zero.
  *
- * <p>Chance comes from a generator whose state is stored in the first of those unused bytes, so a replica makes the same choices.
+ * <p>Random numbers come from a generator whose state is stored in the first of those unused bytes, so a replica makes
+ * the same choices.
  */
 final class TopK {
     /** The stored heap must fit in an array. */
@@ -193,7 +194,10 @@ final class TopK {
         return count;
     }
 
-    /** Draws how many tries it takes to lower a count by one. Any number above {@code most} may stand for another. */
+    /**
+     * Draws how many tries it takes to lower a count by one. A result above {@code most} is not exact, and only means
+     * "more".
+     */
     private long triesToDecay(long count, long most) {
         if (most == 0) {
             return 1;
@@ -229,7 +233,9 @@ final class TopK {
         return -1;
     }
 
-    /** A loop of its own, which the compiler can unroll. */
+    /**
+     * Searches the heap backwards for a fingerprint. It is a separate method so that the compiler can unroll the loop.
+     */
     private int lastWith(int fingerprint, int before) {
         int[] all = fingerprints;
         for (int i = before - 1; i >= 0; i--) {

@@ -86,7 +86,7 @@ public final class DumpCommands implements CommandFamily {
         }
         RdbInput in = rdb.unseal(args.at(3));
         if (in == null) {
-            throw Errors.of("DUMP payload version or checksum are wrong");
+            throw Errors.unsupported("DUMP payload version or checksum are wrong");
         }
         Entry decoded = decode(client.keyspace(), key, in, expiresAt);
         boolean relative = ttl != 0 && !options.absolute;
@@ -127,10 +127,10 @@ public final class DumpCommands implements CommandFamily {
             }
         } catch (RdbException e) {
             if (e.isUnsupported()) {
-                throw Errors.of("Bad data format: " + e.getMessage());
+                throw Errors.unsupported("Bad data format: " + e.getMessage());
             }
         }
-        throw Errors.of("Bad data format");
+        throw Errors.unsupported("Bad data format");
     }
 
     /**

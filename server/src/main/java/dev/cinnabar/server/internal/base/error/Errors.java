@@ -2,7 +2,7 @@ package dev.cinnabar.server.internal.base.error;
 
 /** The errors that several commands share. An error of one command stands beside its check. */
 public final class Errors {
-    public static final CommandException SYNTAX = of("syntax error");
+    public static final CommandException SYNTAX = unsupported("syntax error");
     public static final CommandException WRONG_TYPE =
             new CommandException("WRONGTYPE Operation against a key holding the wrong kind of value");
     public static final CommandException NOT_AN_INTEGER = of("value is not an integer or out of range");
@@ -11,7 +11,7 @@ public final class Errors {
     public static final CommandException OUT_OF_RANGE = of("value is out of range");
     public static final CommandException OVERFLOW = of("increment or decrement would overflow");
     public static final CommandException NO_SUCH_KEY = of("no such key");
-    public static final CommandException NO_SUCH_DATABASE = of("DB index is out of range");
+    public static final CommandException NO_SUCH_DATABASE = unsupported("DB index is out of range");
     public static final CommandException BAD_KEY_COUNT = of("numkeys should be greater than 0");
     public static final CommandException TOO_MANY_KEYS = of("Number of keys can't be greater than number of args");
     public static final CommandException NEGATIVE_LIMIT = of("LIMIT can't be negative");
@@ -52,8 +52,13 @@ public final class Errors {
         return new CommandException("ERR " + message);
     }
 
+    /** As {@link #of}, for a command that may be in a log: see {@link CommandException#isUnsupported}. */
+    public static CommandException unsupported(String message) {
+        return new CommandException("ERR " + message, true);
+    }
+
     public static CommandException wrongArity(String command) {
-        return of("wrong number of arguments for '" + command + "' command");
+        return unsupported("wrong number of arguments for '" + command + "' command");
     }
 
     public static CommandException invalidExpireTime(String command) {

@@ -58,7 +58,7 @@ final class Aggregation implements IndexTree.Visitor {
             countMatches(client, args, low, high, reply);
             return;
         } else if (!List.of("sum", "min", "max", "and", "or", "xor", "used").contains(name)) {
-            throw Errors.of("unknown operation");
+            throw Errors.unsupported("unknown operation");
         } else if (args.count() != 5) {
             throw Errors.wrongArity("arop");
         }

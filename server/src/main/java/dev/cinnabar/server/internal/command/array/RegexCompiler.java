@@ -183,7 +183,7 @@ final class RegexCompiler {
         }
         char letter = text.charAt(at++);
         if (letter >= '0' && letter <= '9') {
-            throw Errors.of("regular expression backreferences are not supported");
+            throw Errors.unsupported("regular expression backreferences are not supported");
         }
         int control = "tnrfae".indexOf(letter);
         return switch (letter) {

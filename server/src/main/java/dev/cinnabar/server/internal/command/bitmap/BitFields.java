@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** BITFIELD: a list of operations on integers of 1 to 64 bits, all checked before any runs. */
 final class BitFields {
-    private static final CommandException BAD_TYPE =
-            Errors.of("Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.");
+    private static final CommandException BAD_TYPE = Errors.unsupported(
+            "Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.");
 
     private enum Action {
         GET,
@@ -177,6 +177,6 @@ final class BitFields {
         } else if (word.is("fail")) {
             return Overflow.FAIL;
         }
-        throw Errors.of("Invalid OVERFLOW type specified");
+        throw Errors.unsupported("Invalid OVERFLOW type specified");
     }
 }

@@ -86,7 +86,7 @@ public final class ClientCommands implements CommandFamily {
         switch (args.keyword(2)) {
             case "lib-name" -> client.details().libraryName = printable(args.at(3), args.text(2));
             case "lib-ver" -> client.details().libraryVersion = printable(args.at(3), args.text(2));
-            default -> throw Errors.of("Unrecognized option '" + args.text(2) + "'");
+            default -> throw Errors.unsupported("Unrecognized option '" + args.text(2) + "'");
         }
         reply.ok();
     }

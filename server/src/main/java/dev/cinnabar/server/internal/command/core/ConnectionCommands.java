@@ -131,7 +131,7 @@ public final class ConnectionCommands implements CommandFamily {
             } else if (args.is(i, "setname") && i + 1 < args.count()) {
                 name = ClientCommands.validName(args.at(++i));
             } else {
-                throw Errors.of("Syntax error in HELLO option '" + args.text(i) + "'");
+                throw Errors.unsupported("Syntax error in HELLO option '" + args.text(i) + "'");
             }
         }
         if (credentials > 0) {

@@ -88,8 +88,8 @@ public final class DatabaseCommands implements CommandFamily {
         if (client.engine().mode() == Mode.CLUSTER) {
             throw Errors.of("SWAPDB is not allowed in cluster mode");
         }
-        long first = Numbers.parse(args.at(1), Errors.of("invalid first DB index"));
-        long second = Numbers.parse(args.at(2), Errors.of("invalid second DB index"));
+        long first = Numbers.parse(args.at(1), Errors.unsupported("invalid first DB index"));
+        long second = Numbers.parse(args.at(2), Errors.unsupported("invalid second DB index"));
         client.keyspace().swap(checked(client, first), checked(client, second));
         reply.ok();
     }

@@ -18,7 +18,7 @@ public record ExpiryCondition(boolean ifNone, boolean ifAny, boolean ifLater, bo
         Set<String> given = new HashSet<>();
         for (int i = first; i < end; i++) {
             if (!List.of("nx", "xx", "gt", "lt").contains(args.keyword(i))) {
-                throw Errors.of("Unsupported option " + args.text(i));
+                throw Errors.unsupported("Unsupported option " + args.text(i));
             }
             given.add(args.keyword(i));
         }

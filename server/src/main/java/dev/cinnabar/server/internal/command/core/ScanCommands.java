@@ -217,7 +217,7 @@ public final class ScanCommands implements CommandFamily {
                     .filter(name.toString()::equalsIgnoreCase)
                     .findFirst();
             if (known.isEmpty() && client.engine().dialect().scanRefusesUnknownType()) {
-                throw Errors.of("unknown type name '" + name + "'");
+                throw Errors.unsupported("unknown type name '" + name + "'");
             }
             return known.orElse("");
         }

@@ -182,10 +182,11 @@ public final class SortedRangeCommands implements CommandFamily {
             }
             by = by == null ? By.RANK : by;
             if (by == By.RANK && limit != -1) {
-                throw Errors.of("syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX");
+                throw Errors.unsupported(
+                        "syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX");
             }
             if (by == By.LEX && withScores) {
-                throw Errors.of("syntax error, WITHSCORES not supported in combination with BYLEX");
+                throw Errors.unsupported("syntax error, WITHSCORES not supported in combination with BYLEX");
             }
             offset = by == By.RANK ? 0 : offset;
             range = SortedRange.parse(

@@ -399,7 +399,7 @@ public final class StringCommands implements CommandFamily {
         if (keys > (args.count() - 2) / 2) {
             throw keys > Integer.MAX_VALUE
                     ? badCount
-                    : dialect.pick(Errors.of("wrong number of key-value pairs"), Errors.SYNTAX);
+                    : dialect.pick(Errors.unsupported("wrong number of key-value pairs"), Errors.SYNTAX);
         }
         int end = 2 + (int) keys * 2;
         SetOptions options = reusedOptions.parse(SetOptions.Of.MSETEX, args, end, client.now());

@@ -23,7 +23,7 @@ final class RedisFieldSyntax implements FieldSyntax {
     public void checkFields(Session client, Args args, String command) {
         try {
             if (!args.is(2, "fields")) {
-                throw Errors.of("Mandatory argument FIELDS is missing or not at the right position");
+                throw Errors.unsupported("Mandatory argument FIELDS is missing or not at the right position");
             }
             if (args.longAtLeast(3, 1, COUNT_NOT_POSITIVE) != args.count() - FIRST_FIELD) {
                 throw Errors.of("The `numfields` parameter must match the number of arguments");
@@ -142,7 +142,7 @@ final class RedisFieldSyntax implements FieldSyntax {
         }
         options.first = wordAt + 2;
         if (count * wordsPerField > args.count() - options.first) {
-            throw Errors.of("wrong number of arguments");
+            throw Errors.unsupported("wrong number of arguments");
         }
         options.end = options.first + (int) count * wordsPerField;
         return options.end;
@@ -156,7 +156,7 @@ final class RedisFieldSyntax implements FieldSyntax {
     }
 
     private static CommandException unknown(Args args, int at) {
-        return Errors.of("unknown argument: " + args.text(at));
+        return Errors.unsupported("unknown argument: " + args.text(at));
     }
 
     /** The key is looked up only after a refusal, so that a good request looks it up once. */

@@ -90,7 +90,7 @@ final class Query {
             case "km" -> 1000;
             case "ft" -> 0.3048;
             case "mi" -> 1609.34;
-            default -> throw Errors.of("unsupported unit provided. please use M, KM, FT, MI");
+            default -> throw Errors.unsupported("unsupported unit provided. please use M, KM, FT, MI");
         };
     }
 

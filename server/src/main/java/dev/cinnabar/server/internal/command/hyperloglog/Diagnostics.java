@@ -40,7 +40,7 @@ final class Diagnostics {
                     reply.integer(registers.get(i));
                 }
             }
-            default -> throw Errors.of("Unknown PFDEBUG subcommand '" + args.text(1) + "'");
+            default -> throw Errors.unsupported("Unknown PFDEBUG subcommand '" + args.text(1) + "'");
         }
     }
 

@@ -52,7 +52,7 @@ final class ClaimCommands {
                     case "time" -> deliveredAt = number(args, at + 1, "TIME option", "XCLAIM");
                     case "retrycount" -> deliveries = number(args, at + 1, "RETRYCOUNT option", "XCLAIM");
                     case "lastid" -> lastDelivered = StreamId.parse(args.at(at + 1));
-                    default -> throw Errors.of("Unrecognized XCLAIM option '" + args.at(at) + "'");
+                    default -> throw Errors.unsupported("Unrecognized XCLAIM option '" + args.at(at) + "'");
                 }
                 at += flag ? 1 : 2;
             }

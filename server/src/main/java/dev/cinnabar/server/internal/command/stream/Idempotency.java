@@ -28,10 +28,11 @@ final class Idempotency {
         producer = args.at(index + 1);
         message = automatic ? null : args.at(index + 2);
         if (producer.length() == 0) {
-            throw Errors.of("syntax error, " + (automatic ? "IDMPAUTO" : "IDMP") + " requires a non-empty producer ID");
+            throw Errors.unsupported(
+                    "syntax error, " + (automatic ? "IDMPAUTO" : "IDMP") + " requires a non-empty producer ID");
         }
         if (message != null && message.length() == 0) {
-            throw Errors.of("syntax error, IDMP requires a non-empty idempotent ID");
+            throw Errors.unsupported("syntax error, IDMP requires a non-empty idempotent ID");
         }
     }
 

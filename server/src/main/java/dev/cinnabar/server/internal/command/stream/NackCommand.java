@@ -60,11 +60,11 @@ final class NackCommand {
                 forced = true;
                 at++;
             } else {
-                throw Errors.of("Unrecognized XNACK option '" + args.at(at) + "'");
+                throw Errors.unsupported("Unrecognized XNACK option '" + args.at(at) + "'");
             }
         }
         if (count == 0) {
-            throw Errors.of("syntax error, expected IDS keyword");
+            throw Errors.unsupported("syntax error, expected IDS keyword");
         }
         ids = StreamId.parseAll(args, firstId, firstId + (int) count);
     }

@@ -114,7 +114,9 @@ public final class StreamCommands implements CommandFamily {
                 if (next == idAt) {
                     break;
                 }
-                refuseIf(idempotency != null, "syntax error, IDMP/IDMPAUTO specified multiple times");
+                if (idempotency != null) {
+                    throw Errors.unsupported("syntax error, IDMP/IDMPAUTO specified multiple times");
+                }
                 idempotency = new Idempotency(args, idAt);
             }
             mayCreate &= !noCreation;
@@ -123,9 +125,9 @@ public final class StreamCommands implements CommandFamily {
         boolean automatic = idAt == args.count() || args.is(idAt, "*");
         boolean openSequence = !automatic && hasOpenSequence(args.at(idAt));
         StreamId asked = automatic ? new StreamId(client.now(), 0) : askedId(args.at(idAt), openSequence);
-        refuseIf(
-                idempotency != null && !automatic && !client.keyspace().isReplaying(),
-                "syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
+        if (idempotency != null && !automatic && !client.keyspace().isReplaying()) {
+            throw Errors.unsupported("syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
+        }
         trim.check(client, false);
         checkEntry(args, idAt + 1, !automatic && !openSequence && asked.equals(StreamId.MIN));
 

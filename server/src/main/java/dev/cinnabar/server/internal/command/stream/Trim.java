@@ -53,7 +53,7 @@ final class Trim {
             return index;
         }
         if (given) {
-            throw Errors.of("syntax error, MAXLEN and MINID options at the same time are not compatible");
+            throw Errors.unsupported("syntax error, MAXLEN and MINID options at the same time are not compatible");
         }
         given = true;
         boolean signed = index + 2 < args.count() && (args.is(index + 1, "~") || args.is(index + 1, "="));
@@ -71,15 +71,15 @@ final class Trim {
     /** Checks the options against each other, once all are parsed. */
     void check(Session client, boolean required) {
         if (!given && limit > 0) {
-            throw Errors.of("syntax error, LIMIT cannot be used without specifying a trimming strategy");
+            throw Errors.unsupported("syntax error, LIMIT cannot be used without specifying a trimming strategy");
         }
         if (!given && required) {
-            throw Errors.of("syntax error, XTRIM must be called with a trimming strategy");
+            throw Errors.unsupported("syntax error, XTRIM must be called with a trimming strategy");
         }
         // Valkey's log keeps the LIMIT of a trim that it has made exact.
         boolean replayed = client.keyspace().isReplaying();
         if (!approximate && limit != DEFAULT_LIMIT && !replayed) {
-            throw Errors.of("syntax error, LIMIT cannot be used without the special ~ option");
+            throw Errors.unsupported("syntax error, LIMIT cannot be used without the special ~ option");
         }
     }
 

@@ -61,7 +61,7 @@ final class HandlerAdapter implements Handler {
             throw failure instanceof CommandException error
                     ? error
                     : failure instanceof ErrorReply error
-                            ? new CommandException(error.reply())
+                            ? new CommandException(error)
                             : new IllegalStateException("an extension's command has failed", failure);
         } finally {
             call.end();

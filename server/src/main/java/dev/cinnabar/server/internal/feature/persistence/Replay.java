@@ -18,22 +18,12 @@ import dev.cinnabar.server.internal.rdb.LoadLimit;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * Runs the commands in one file of the log. A transaction is read twice, first to find its EXEC and then to run it, so
  * that it takes no memory however long it is.
  */
 final class Replay {
-    /**
-     * Errors which say that this server cannot do what the log's writer did. Any other error depends on the data, so the
-     * writer met it too: the first release logged a command that failed halfway.
-     */
-    private static final Pattern UNABLE = Pattern.compile(
-            "^ERR .*(syntax|wrong number|unknown|unsupported|not supported|unrecognized|DB index|payload|data format"
-                    + "|internal error|compiling|registering)",
-            Pattern.CASE_INSENSITIVE);
-
     private static final Set<CommandId> SCRIPT_COMMANDS =
             EnumSet.of(CommandId.EVAL, CommandId.EVAL_RO, CommandId.EVALSHA, CommandId.EVALSHA_RO);
 
@@ -142,6 +132,7 @@ final class Replay {
         reader.prefetch(prefetcher, session.db());
         long changes = engine.keyspace().changes();
         long memoryFailures = engine.dispatcher().memoryFailures();
+        long unsupported = engine.dispatcher().unsupportedRequests();
         engine.dispatcher().call(session, command, args, reply);
         if (engine.dispatcher().memoryFailures() != memoryFailures
                 && engine.keyspace().changes() == changes) {
@@ -151,19 +142,24 @@ final class Replay {
         }
         commands++;
         if (reply.size() > 0 && reply.array()[reply.offset()] == '-') {
-            failed(command, requireNonNull(ReplyReader.firstError(reply.contents())));
+            String error = requireNonNull(ReplyReader.firstError(reply.contents()));
+            failed(command, error, engine.dispatcher().unsupportedRequests() != unsupported);
         }
         reply.consume(reply.size());
         limit.afterCommand();
     }
 
-    private void failed(Command command, String error) throws Damage {
+    /**
+     * An unsupported command stops the start, since the log's writer could run it. Any other error depends on the data,
+     * so the writer met it too: the first release logged a command that failed halfway.
+     */
+    private void failed(Command command, String error, boolean unsupported) throws Damage {
         if (Errors.isOutOfMemory(error)) {
             throw new OutOfMemoryError(command.name() + " has no room");
         }
         // Old servers logged scripts as they came, also those that failed after a write.
         boolean expected = reader.hasGaps() || SCRIPT_COMMANDS.contains(command.id());
-        if (verifies && !expected && UNABLE.matcher(error).find()) {
+        if (verifies && unsupported && !expected) {
             throw new Damage(
                     command.name() + " fails with -" + error
                             + ". To go on without such commands, start once with --aof-load-unverified yes",

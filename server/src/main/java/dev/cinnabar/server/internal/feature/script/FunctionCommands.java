@@ -113,7 +113,7 @@ final class FunctionCommands implements CommandFamily {
     private void load(Session client, Args args, Reply reply) {
         for (int i = 2; i < args.count() - 1; i++) {
             if (!args.is(i, "replace")) {
-                throw Errors.of("Unknown option given: " + args.text(i));
+                throw Errors.unsupported("Unknown option given: " + args.text(i));
             }
         }
         boolean replace = args.count() > 3;
@@ -143,7 +143,7 @@ final class FunctionCommands implements CommandFamily {
         }
         String policy = args.count() == 4 ? args.keyword(3) : "append";
         if (!List.of("flush", "append", "replace").contains(policy)) {
-            throw Errors.of("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+            throw Errors.unsupported("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
         }
         List<Bytes> sources = sourcesIn(args.at(2));
         if (client.isJournalled()) { // in the version that every replica reads
@@ -164,18 +164,18 @@ final class FunctionCommands implements CommandFamily {
     private List<Bytes> sourcesIn(Bytes payload) {
         RdbInput in = rdb.unseal(payload);
         if (in == null) {
-            throw Errors.of("DUMP payload version or checksum are wrong");
+            throw Errors.unsupported("DUMP payload version or checksum are wrong");
         }
         List<Bytes> sources = new ArrayList<>();
         try {
             while (in.readAhead().length() > 0) {
                 if (in.readByte() != RdbCode.FUNCTION) {
-                    throw Errors.of("given type is not a function");
+                    throw Errors.unsupported("given type is not a function");
                 }
                 sources.add(in.readString().copy());
             }
         } catch (RdbException e) {
-            throw Errors.of("failed loading the given functions payload");
+            throw Errors.unsupported("failed loading the given functions payload");
         }
         return sources;
     }
@@ -197,7 +197,7 @@ final class FunctionCommands implements CommandFamily {
             if (!withCode && args.is(i, "withcode")) {
                 withCode = true;
             } else if (pattern != null || !args.is(i, "libraryname")) {
-                throw Errors.of("Unknown argument " + args.text(i));
+                throw Errors.unsupported("Unknown argument " + args.text(i));
             } else if (++i == args.count()) {
                 throw Errors.of("library name argument was not given");
             } else {

@@ -36,12 +36,12 @@ final class LibraryCompiler {
 
     Library compile(Bytes source, boolean timed) {
         if (!Shebang.opens(source)) {
-            throw Errors.of("Missing library metadata");
+            throw Errors.unsupported("Missing library metadata");
         }
         Shebang shebang = Shebang.parse(source, "Invalid library metadata", "Invalid library metadata");
         String name = libraryName(shebang);
         if (!shebang.isLua()) {
-            throw Errors.of("Engine '" + shebang.engine() + "' not found");
+            throw Errors.unsupported("Engine '" + shebang.engine() + "' not found");
         }
         List<Library.Member> members =
                 run(sandbox.compile(shebang.code(source), "@user_function", "Error compiling function: "), timed);
@@ -64,7 +64,7 @@ final class LibraryCompiler {
         String name = null;
         for (String option : shebang.options()) {
             if (!option.toLowerCase(Locale.ROOT).startsWith("name=")) {
-                throw Errors.of("Invalid metadata value given: " + option);
+                throw Errors.unsupported("Invalid metadata value given: " + option);
             }
             if (name != null) {
                 throw Errors.of("Invalid metadata value, name argument was given multiple times");
@@ -91,7 +91,7 @@ final class LibraryCompiler {
                 }
             });
         } catch (LuaError e) {
-            throw Errors.of("Error registering functions: " + ReplyTables.text(ReplyTables.errorText(e)));
+            throw Errors.unsupported("Error registering functions: " + ReplyTables.text(ReplyTables.errorText(e)));
         } finally {
             registered = null;
         }

@@ -57,7 +57,7 @@ final class Sandbox {
         try {
             return lua.compile(source, chunkName);
         } catch (LuaError e) {
-            throw Errors.of(errorPrefix + ReplyTables.message(e));
+            throw Errors.unsupported(errorPrefix + ReplyTables.message(e));
         }
     }
 

@@ -42,13 +42,13 @@ record Shebang(String engine, List<String> options, int end) {
         Set<ScriptFlag> flags = EnumSet.noneOf(ScriptFlag.class);
         for (String option : options) {
             if (!option.startsWith("flags=")) {
-                throw Errors.of("Unknown lua shebang option: " + option);
+                throw Errors.unsupported("Unknown lua shebang option: " + option);
             }
             String names = option.substring("flags=".length());
             for (String name : names.isEmpty() ? new String[0] : names.split(",", -1)) {
                 ScriptFlag flag = ScriptFlag.named(name);
                 if (flag == null) {
-                    throw Errors.of("Unexpected flag in script shebang: " + name);
+                    throw Errors.unsupported("Unexpected flag in script shebang: " + name);
                 }
                 flags.add(flag);
             }
