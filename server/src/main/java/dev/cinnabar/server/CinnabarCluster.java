@@ -50,7 +50,8 @@ import java.util.stream.Stream;
  * <ul>
  *   <li>All nodes learn of a change at once, and a closed node is reported as failed at once.
  *   <li>While a primary is closed the others serve their slots, as with {@code cluster-require-full-coverage no}. Of
- *       the {@code cluster-*} settings only {@code cluster-databases} has an effect.
+ *       the {@code cluster-*} settings only {@code cluster-databases} has an effect. Those that would change what clients
+ *       see, such as {@code cluster-announce-ip}, are refused, and so are {@code replicaof} and {@code databases}.
  *   <li>Commands that change a cluster ({@code CLUSTER MEET}, {@code SETSLOT}, {@code FAILOVER} and so on) are refused,
  *       so {@code valkey-cli --cluster} can check it but not reshard it.
  *   <li>There is no index of keys by slot: a move, {@code COUNTKEYSINSLOT} and {@code GETKEYSINSLOT} go through all of

@@ -36,7 +36,7 @@ public final class CinnabarSentinel implements AutoCloseable {
     private final MonitoredShard monitored;
 
     private CinnabarSentinel(int replicas, CinnabarServer.Builder settings) {
-        this.settings = settings.and(config -> {});
+        this.settings = settings.copy();
         try {
             monitored = new MonitoredShard(members.startShard(settings, replicas, (engine, node) -> {}));
             for (int i = 0; i < SENTINELS; i++) {
@@ -60,8 +60,8 @@ public final class CinnabarSentinel implements AutoCloseable {
     }
 
     /**
-     * As {@link #start(int)}, with settings for the primary and the replicas. They can't share a port or a folder. The
-     * Sentinels have no password.
+     * As {@link #start(int)}, with settings for the primary and the replicas. They can't share a port or a folder,
+     * and {@code replicaof} is refused. The Sentinels have no password, and give the addresses that the servers listen on.
      */
     public static CinnabarSentinel start(int replicas, CinnabarServer.Builder settings) {
         return new CinnabarSentinel(replicas, settings);
@@ -113,7 +113,9 @@ public final class CinnabarSentinel implements AutoCloseable {
      * that is up loses no write and becomes a replica. One that is closed loses what it had not passed on, and becomes a
      * replica when it is restarted.
      *
-     * @throws IllegalStateException if no replica is up
+     * <p>The replica with the lowest {@code replica-priority} is chosen, but never one with 0.
+     *
+     * @throws IllegalStateException if no such replica is up
      */
     public CinnabarServer failover() {
         return members.server(monitored.failOver().primary());

@@ -122,6 +122,8 @@ class ArchitectureTest {
                 .callMethod(Config.class, "find", String.class)
                 .orShould()
                 .callMethod(Config.class, "all")
+                .orShould()
+                .callMethod(Config.class, "load", String.class, List.class)
                 .check(SERVER);
     }
 

@@ -5,11 +5,16 @@ import static dev.cinnabar.server.internal.base.config.Setting.Trait.IMMUTABLE;
 import static dev.cinnabar.server.internal.base.config.Setting.Trait.SECRET;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The settings of a cluster, which this server does not join, and those of replication that mean nothing here. */
 public final class StandaloneSettings {
+    static final List<String> ANNOUNCED_PORTS =
+            announced("port", "bus-port", "tls-port", "client-port", "client-tls-port");
+    static final List<String> ANNOUNCED_NAMES =
+            announced("ip", "hostname", "human-nodename", "client-ipv4", "client-ipv6");
+
     private static final int MAX = Integer.MAX_VALUE;
-    private static final int MAX_PORT = 65_535;
 
     private StandaloneSettings() {}
 
@@ -17,6 +22,10 @@ public final class StandaloneSettings {
         InertDeclarations inert = new InertDeclarations(config);
         replication(inert);
         cluster(inert);
+    }
+
+    private static List<String> announced(String... endings) {
+        return Stream.of(endings).map(ending -> "cluster-announce-" + ending).toList();
     }
 
     private static void replication(InertDeclarations inert) {
@@ -39,14 +48,10 @@ public final class StandaloneSettings {
         inert.only("cluster-enabled", "no", "this server can't join a cluster", IMMUTABLE);
         inert.text("cluster-config-file", "nodes.conf", IMMUTABLE);
         inert.choice("cluster-config-save-behavior", "sync best-effort");
-        inert.number("cluster-port", 0, 0, MAX_PORT, IMMUTABLE);
+        inert.number("cluster-port", 0, 0, Address.MAX_PORT, IMMUTABLE);
         inert.number("cluster-databases", 1, 1, MAX, IMMUTABLE);
-        for (String port : List.of("port", "bus-port", "tls-port", "client-port", "client-tls-port")) {
-            inert.number("cluster-announce-" + port, 0, 0, MAX_PORT);
-        }
-        for (String name : List.of("ip", "hostname", "human-nodename", "client-ipv4", "client-ipv6")) {
-            inert.text("cluster-announce-" + name, "");
-        }
+        ANNOUNCED_PORTS.forEach(name -> inert.number(name, 0, 0, Address.MAX_PORT));
+        ANNOUNCED_NAMES.forEach(name -> inert.text(name, ""));
         inert.choice("cluster-preferred-endpoint-type", "ip hostname unknown-endpoint");
         inert.flag("cluster-allow-pubsubshard-when-down", true);
         inert.flag("cluster-allow-reads-when-down", false);

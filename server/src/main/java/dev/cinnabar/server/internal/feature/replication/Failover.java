@@ -2,6 +2,7 @@ package dev.cinnabar.server.internal.feature.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.base.config.Config;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;

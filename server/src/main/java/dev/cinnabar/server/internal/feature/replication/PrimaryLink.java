@@ -1,5 +1,6 @@
 package dev.cinnabar.server.internal.feature.replication;
 
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
 import dev.cinnabar.server.internal.engine.Scheduler;

@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.feature.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.base.resp.RespWriter;
 import dev.cinnabar.server.internal.engine.Session;
 import dev.cinnabar.server.internal.rdb.Snapshots;

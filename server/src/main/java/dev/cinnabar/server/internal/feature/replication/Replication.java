@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.feature.replication;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.bytes.Numbers;
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
 import dev.cinnabar.server.internal.engine.Info;
@@ -265,7 +266,12 @@ public final class Replication {
 
     private ReplicationStatus status() {
         engine.journal().flush();
-        return new ReplicationStatus(history.id(), history.offset(), upstream != null && upstream.isUp());
+        return new ReplicationStatus(
+                history.id(),
+                history.offset(),
+                upstream != null && upstream.isUp(),
+                settings.priority.get(),
+                settings.announced.get());
     }
 
     /** Replicas are fed from the backlog's blocks, so there are no other buffers to add. */

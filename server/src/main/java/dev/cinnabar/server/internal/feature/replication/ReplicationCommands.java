@@ -10,6 +10,7 @@ import static dev.cinnabar.server.internal.engine.Flag.NO_ASYNC_LOADING;
 import static dev.cinnabar.server.internal.engine.Flag.NO_MULTI;
 import static dev.cinnabar.server.internal.engine.Flag.STALE;
 
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;

@@ -1,21 +1,14 @@
 package dev.cinnabar.server.internal.feature.replication;
 
+import dev.cinnabar.server.internal.base.config.Address;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.DisklessLoad;
 import dev.cinnabar.server.internal.base.config.Setting;
 import java.util.List;
-import java.util.function.Function;
 
 /** The settings of replication. */
 final class Settings {
     private static final int MAX = Integer.MAX_VALUE;
-
-    /** Where a replica keeps a snapshot until all of it has come: in a file if DISABLED, otherwise in memory. */
-    enum DisklessLoad {
-        DISABLED,
-        ON_EMPTY_DB,
-        SWAPDB,
-        FLUSH_BEFORE_LOAD
-    }
 
     /** Whether a replica shuts down when a command from its primary fails. With IGNORE it syncs again instead. */
     enum OnError {
@@ -50,9 +43,9 @@ final class Settings {
     final Setting<Integer> shutdownSeconds;
 
     Settings(Config config) {
-        primary = config.declare("replicaof slaveof", "", Settings::checkPrimary, Function.identity())
-                .with(Setting.Trait.IMMUTABLE, Setting.Trait.WORDS);
-        config.onRewrite("replicaof", () -> primary.get().isEmpty() ? List.of() : List.of(Config.words(primary.get())));
+        primary = config.shared().primary;
+        config.onRewrite(
+                primary.name(), () -> primary.get().isEmpty() ? List.of() : List.of(Config.words(primary.get())));
         password = config.shared().primaryPassword;
         user = config.text("primaryuser masteruser", "").with(Setting.Trait.SECRET);
         sourceAddress = config.text("bind-source-addr", "");
@@ -64,7 +57,7 @@ final class Settings {
         announcedHost = config.text("replica-announce-ip slave-announce-ip", "");
         announcedPort = config.integer("replica-announce-port slave-announce-port", 0, 0, Address.MAX_PORT);
         priority = config.integer("replica-priority slave-priority", 100, 0, MAX);
-        disklessLoad = config.choice("repl-diskless-load", DisklessLoad.DISABLED);
+        disklessLoad = config.shared().disklessLoad;
         onError = config.choice("propagation-error-behavior", OnError.IGNORE);
         backlogBytes = config.memory("repl-backlog-size", 10 << 20, 1, Long.MAX_VALUE);
         backlogSeconds = config.number("repl-backlog-ttl", 3600, 0, Long.MAX_VALUE);
@@ -80,10 +73,5 @@ final class Settings {
 
     boolean needsReplicas() {
         return minReplicas.get() > 0 && maxLagSeconds.get() > 0;
-    }
-
-    private static String checkPrimary(String text) {
-        Address address = Address.parse(text);
-        return address == null ? "" : String.join(" ", address.words());
     }
 }

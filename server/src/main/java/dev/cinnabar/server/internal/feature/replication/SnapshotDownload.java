@@ -3,6 +3,7 @@ package dev.cinnabar.server.internal.feature.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
+import dev.cinnabar.server.internal.base.config.DisklessLoad;
 import dev.cinnabar.server.internal.base.error.CommandException;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Info;
@@ -111,7 +112,7 @@ final class SnapshotDownload implements Scheduler.IncrementalTask {
 
     /** Drops the old data if the new will fit only without it. Data that is known not to fit at all changes nothing. */
     private void makeRoom(RdbLoader running) {
-        boolean flushes = replication.settings.disklessLoad.get() == Settings.DisklessLoad.FLUSH_BEFORE_LOAD;
+        boolean flushes = replication.settings.disklessLoad.get() == DisklessLoad.FLUSH_BEFORE_LOAD;
         if (flushes) {
             replication.dropData();
         }

@@ -1,8 +1,7 @@
 package dev.cinnabar.server.internal.topology.cluster;
 
 import dev.cinnabar.server.internal.base.bytes.Bytes;
-import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.base.config.Setting;
+import dev.cinnabar.server.internal.base.config.ClusterSettings;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.Gate;
@@ -28,12 +27,7 @@ public final class Cluster {
 
     /** Puts a server in cluster mode, before its features are installed. */
     public void install(Engine engine, Node node) {
-        Config config = engine.config();
-        config.flag("cluster-enabled", true).with(Setting.Trait.IMMUTABLE);
-        Setting<Integer> databases =
-                config.integer("cluster-databases", 1, 1, Integer.MAX_VALUE).with(Setting.Trait.IMMUTABLE);
-        config.onLoaded(() -> config.load(
-                config.shared().databases.name(), List.of(databases.get().toString())));
+        ClusterSettings.declare(engine.config());
         engine.setMode(Mode.CLUSTER);
         ClusterNode mode = new ClusterNode(engine, this, node);
         engine.admission().setGate(Gate.Stage.CLUSTER, mode);
@@ -103,8 +97,9 @@ public final class Cluster {
         map = map.without(shard);
     }
 
+    /** As in a real cluster, {@code replica-priority} plays no part. */
     public Shard failOver(Shard shard) {
-        return shard.failOver(after -> {
+        return shard.failOver(replica -> 1, after -> {
             map = map.with(after);
             dismissClients(after);
         });

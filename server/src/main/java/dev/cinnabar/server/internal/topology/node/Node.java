@@ -2,11 +2,12 @@ package dev.cinnabar.server.internal.topology.node;
 
 import dev.cinnabar.server.internal.base.bytes.Digests;
 import dev.cinnabar.server.internal.base.config.Config;
+import dev.cinnabar.server.internal.base.config.ConfigException;
+import dev.cinnabar.server.internal.base.config.DisklessLoad;
 import dev.cinnabar.server.internal.base.config.SharedSettings;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.engine.Engine;
 import dev.cinnabar.server.internal.engine.ReplicationStatus;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,10 +48,18 @@ public final class Node {
         if (shared.primaryPassword.isDefault()) {
             config.give(shared.primaryPassword, shared.password.get());
         }
-        config.load("repl-diskless-load", List.of("swapdb"));
+        if (!shared.primary.isDefault()) {
+            throw new ConfigException("option 'replicaof' is refused: a test topology chooses each server's primary");
+        }
+        config.defaultUnlessGiven(shared.disklessLoad, DisklessLoad.SWAPDB);
+        if (shared.disklessLoad.get() != DisklessLoad.SWAPDB
+                && shared.disklessLoad.get() != DisklessLoad.FLUSH_BEFORE_LOAD) {
+            throw new ConfigException("option 'repl-diskless-load' must be 'swapdb' or 'flush-before-load': the servers"
+                    + " of a test topology have no folders");
+        }
         Node followed = primary;
         if (followed != null) {
-            config.load("replicaof", List.of(followed.host, Integer.toString(followed.port)));
+            config.give(shared.primary, followed.host + " " + followed.port);
         }
     }
 
@@ -98,6 +107,16 @@ public final class Node {
     /** Whether a replica's link was up a tick ago. */
     public boolean isLinked() {
         return isUp() && replication.linked();
+    }
+
+    /** The server's {@code replica-priority}, as it was up to a tick ago. */
+    public int priority() {
+        return replication.priority();
+    }
+
+    /** The server's {@code replica-announced}, as it was up to a tick ago. */
+    public boolean isAnnounced() {
+        return replication.announced();
     }
 
     String historyId() {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /** A primary and its replicas at one moment. The id stays the same through all changes. */
@@ -63,21 +64,26 @@ public record Shard(String id, Node primary, List<Node> replicas) {
         }
     }
 
-    /** The first of the running replicas, or if the primary is down, the one that had got furthest. */
-    private Node successor() {
-        Comparator<Node> better = Comparator.comparingLong(primary.isUp() ? node -> 0 : Node::offset);
+    /**
+     * The running replica with the lowest priority above zero. Among equals it is the first, or if the primary is down,
+     * the one that had got furthest.
+     */
+    private Node successor(ToIntFunction<Node> priority) {
+        Comparator<Node> order = Comparator.comparingInt(priority)
+                .thenComparingLong(primary.isUp() ? node -> 0 : node -> -node.offset());
         return replicas.stream()
-                .filter(Node::refresh)
-                .reduce((best, next) -> better.compare(next, best) > 0 ? next : best)
-                .orElseThrow(() -> new IllegalStateException(primary.address() + " has no running replica"));
+                .filter(node -> node.refresh() && priority.applyAsInt(node) > 0)
+                .reduce((best, next) -> order.compare(next, best) < 0 ? next : best)
+                .orElseThrow(() ->
+                        new IllegalStateException(primary.address() + " has no running replica that may be promoted"));
     }
 
     /**
      * Promotes a replica, and returns the shard as it then is. A primary that is up holds writes back until the replica has
      * all of them. {@code announce} runs when the successor takes writes, and before the others follow it.
      */
-    public Shard failOver(Consumer<Shard> announce) {
-        Node promoted = successor();
+    public Shard failOver(ToIntFunction<Node> priority, Consumer<Shard> announce) {
+        Node promoted = successor(priority);
         Shard after = new Shard(id, promoted, without(promoted).with(primary).replicas);
         tellPrimary("client", "pause", PAUSE_MILLIS, "write");
         try {

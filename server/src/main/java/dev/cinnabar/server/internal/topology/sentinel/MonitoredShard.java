@@ -53,7 +53,7 @@ public final class MonitoredShard {
     /** Like a real Sentinel, it closes the clients' connections to each server whose role or primary changes. */
     public synchronized Shard failOver() {
         Node demoted = shard.primary();
-        return shard.failOver(after -> {
+        return shard.failOver(Node::priority, after -> {
             disconnectClients(after.primary());
             shard = after;
             epoch.incrementAndGet();

@@ -148,15 +148,17 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
 
     private void describeReplicas(Reply reply) {
         Shard shard = monitored.shard();
-        reply.array(shard.replicas().size());
-        for (Node replica : shard.replicas()) {
+        List<Node> announced =
+                shard.replicas().stream().filter(Node::isAnnounced).toList();
+        reply.array(announced.size());
+        for (Node replica : announced) {
             Map<String, Object> fields = fields(replica.address(), replica, replica.runId(), "slave");
             fields.put("role-reported", "slave");
             fields.put("master-link-down-time", 0);
             fields.put("master-link-status", replica.isLinked() ? "ok" : "err");
             fields.put("master-host", shard.primary().host());
             fields.put("master-port", shard.primary().port());
-            fields.put("slave-priority", 100);
+            fields.put("slave-priority", replica.priority());
             fields.put("slave-repl-offset", replica.offset());
             fields.put("replica-announced", 1);
             write(fields, reply);
@@ -207,7 +209,7 @@ final class SentinelCommands implements CommandFamily, Gate, CommandObserver {
 
     /** The failover waits for this server's thread, so it needs one of its own. */
     private void failOver(Session client, Args args, Reply reply) {
-        if (monitored.shard().replicas().stream().noneMatch(Node::isUp)) {
+        if (monitored.shard().replicas().stream().noneMatch(node -> node.isUp() && node.priority() > 0)) {
             throw new CommandException("NOGOODSLAVE No suitable replica to promote");
         } else if (failingOver.getAndSet(true)) {
             throw new CommandException("INPROG Failover already in progress");

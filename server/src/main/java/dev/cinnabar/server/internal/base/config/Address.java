@@ -1,16 +1,14 @@
-package dev.cinnabar.server.internal.feature.replication;
+package dev.cinnabar.server.internal.base.config;
 
-import dev.cinnabar.server.internal.base.config.Config;
-import dev.cinnabar.server.internal.base.config.ConfigException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Where a server listens. */
-record Address(String host, int port) {
-    static final int MAX_PORT = 65_535;
+public record Address(String host, int port) {
+    public static final int MAX_PORT = 65_535;
 
     /** Reads the {@code replicaof} setting; null if it names no primary. */
-    static @Nullable Address parse(String text) {
+    public static @Nullable Address parse(String text) {
         List<String> words = Config.words(text);
         if (words.isEmpty() || String.join(" ", words).equalsIgnoreCase("no one")) {
             return null;
@@ -25,11 +23,11 @@ record Address(String host, int port) {
         return new Address(words.get(0), (int) port);
     }
 
-    boolean isSameAs(Address other) {
+    public boolean isSameAs(Address other) {
         return host.equalsIgnoreCase(other.host) && port == other.port;
     }
 
-    List<String> words() {
+    public List<String> words() {
         return List.of(host, Integer.toString(port));
     }
 
