@@ -14,6 +14,8 @@ import org.junit.jupiter.api.Test;
 /**
  * The toolkit's parts, of which each uses only those before it, so that there is no cycle. A part is a package, except that
  * the top one holds three: applications import the entry point from there, and also the types that every recipe needs.
+ * A tool that goes by packages therefore sees a cycle: {@code Cinnabar} returns the recipes, which take a {@code Codec} and
+ * throw the exceptions beside it. Moving either side would break every application's imports.
  */
 class ArchitectureTest {
     private static final String TOP = Cinnabar.class.getPackageName();
