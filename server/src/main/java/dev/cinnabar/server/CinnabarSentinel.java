@@ -61,7 +61,7 @@ public final class CinnabarSentinel implements AutoCloseable {
 
     /**
      * As {@link #start(int)}, with settings for the primary and the replicas. They can't share a port or a folder,
-     * and {@code replicaof} is refused. The Sentinels have no password, and give the addresses that the servers listen on.
+     * and the option replicaof is refused. The Sentinels have no password, and give the addresses that the servers listen on.
      */
     public static CinnabarSentinel start(int replicas, CinnabarServer.Builder settings) {
         return new CinnabarSentinel(replicas, settings);
