@@ -46,6 +46,10 @@ final class BasicWriter implements ValueWriter {
         }
         int type = type(entry);
         out.writeLength(entry.size());
+        if (type == RdbCode.LIST) {
+            new ListValue(entry).forEach(new ElementWriter(out));
+            return;
+        }
         for (Cursor cursor = elements(entry); cursor.next(); ) {
             writeElement(type, cursor, out);
         }
@@ -64,6 +68,24 @@ final class BasicWriter implements ValueWriter {
             out.writeString(cursor.value());
         } else if (type == RdbCode.ZSET) {
             out.writeDouble(cursor.score());
+        }
+    }
+
+    private static final class ElementWriter implements ListValue.Visitor {
+        private RdbOutput out;
+
+        ElementWriter(RdbOutput out) {
+            this.out = out;
+        }
+
+        @Override
+        public void text(byte[] array, int offset, int length) {
+            out.writeText(array, offset, length);
+        }
+
+        @Override
+        public void integer(long number) {
+            out.writeInteger(number);
         }
     }
 }

@@ -46,7 +46,7 @@ public final class DumpCommands implements CommandFamily {
                 .key(KeyAccess.READS)
                 .run((client, args, reply) -> {
                     Entry entry = client.db().read(args.at(1));
-                    reply.bulkOrNil(entry == null ? null : rdb.dump(entry));
+                    reply.bulkOrNil(entry == null ? null : rdb.dumpBriefly(entry));
                 });
         for (String name : List.of("restore", "restore-asking")) {
             boolean asks = !name.equals("restore");

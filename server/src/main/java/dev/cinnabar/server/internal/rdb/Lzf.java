@@ -25,13 +25,15 @@ final class Lzf {
 
     /** Returns the position after the output, or -1 if that would pass {@code limit}. */
     int compress(Bytes text, byte[] target, int from, int limit) {
-        byte[] source = text.array();
-        int start = text.offset();
-        int end = start + text.length();
+        return compress(text.array(), text.offset(), text.length(), target, from, limit);
+    }
+
+    int compress(byte[] source, int start, int bytes, byte[] target, int from, int limit) {
+        int end = start + bytes;
         int out = from;
         int literalsFrom = start;
         long base = compressedBytes - start;
-        compressedBytes += text.length();
+        compressedBytes += bytes;
         for (int at = start; at <= end - Integer.BYTES; ) {
             int word = LittleEndian.getInt(source, at);
             int hash = (word * 0x9E3779B1) >>> (Integer.SIZE - HASH_BITS);

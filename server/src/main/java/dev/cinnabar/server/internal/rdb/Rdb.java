@@ -11,6 +11,7 @@ import dev.cinnabar.server.internal.storage.store.Entry;
 import dev.cinnabar.server.internal.storage.store.Keyspace;
 import dev.cinnabar.server.internal.storage.store.Table;
 import dev.cinnabar.server.internal.storage.store.ValueType;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -62,6 +63,7 @@ public final class Rdb {
     private @Nullable Libraries libraries;
     private @Nullable BasicReader basicReader;
     private @Nullable Lzf lzf;
+    private WeakReference<byte[]> lastDump = new WeakReference<>(null);
 
     public Rdb(Config config, Keyspace keyspace) {
         this.config = config;
@@ -162,7 +164,20 @@ public final class Rdb {
 
     /** A payload in the oldest version that holds the value. See {@link #fileVersion}. */
     Bytes dump(Entry entry, Dialect reader) {
-        RdbOutput out = newOutput();
+        return dump(entry, reader, newOutput());
+    }
+
+    /** As {@link #dump}, but good only until the next call, as it reuses an array. A new one costs as much as filling it. */
+    Bytes dumpBriefly(Entry entry) {
+        byte[] spare = lastDump.get();
+        Bytes payload = dump(entry, dialect(), spare == null ? newOutput() : new RdbOutput(compressor(), null, spare));
+        if (payload.array() != spare && payload.array().length <= MAX_GUESSED_DUMP_BYTES) {
+            lastDump = new WeakReference<>(payload.array());
+        }
+        return payload;
+    }
+
+    private Bytes dump(Entry entry, Dialect reader, RdbOutput out) {
         out.reserve(Math.max(entry.length() + 32L, Math.min(entry.footprint(), MAX_GUESSED_DUMP_BYTES)));
         ValueWriter writer = writerOf(entry, reader);
         int type = writer.type(entry);

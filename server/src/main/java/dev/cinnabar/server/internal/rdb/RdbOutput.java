@@ -29,12 +29,18 @@ public final class RdbOutput {
 
     private final @Nullable Lzf lzf;
     private final @Nullable Drain drain;
-    private byte[] buffer = new byte[FIRST_BYTES];
+    private byte[] buffer;
     private int size;
 
     RdbOutput(@Nullable Lzf lzf, @Nullable Drain drain) {
+        this(lzf, drain, new byte[FIRST_BYTES]);
+    }
+
+    /** Starts in {@code buffer}, whatever that holds. */
+    RdbOutput(@Nullable Lzf lzf, @Nullable Drain drain, byte[] buffer) {
         this.lzf = lzf;
         this.drain = drain;
+        this.buffer = buffer;
     }
 
     /** A view of what has been written and not drained. */
@@ -83,40 +89,74 @@ public final class RdbOutput {
 
     /** Writes a string in its shortest encoding. */
     public void writeString(Bytes text) {
-        int length = text.length();
+        long number = text.length() <= MAX_INTEGER_DIGITS
+                ? Numbers.parseOrSmallest(text.array(), text.offset(), text.length())
+                : Long.MIN_VALUE;
+        if (number == (int) number) {
+            writeInteger(number);
+        } else {
+            writeText(text.array(), text.offset(), text.length());
+        }
+    }
+
+    /** Writes the string that spells a number. */
+    void writeInteger(long number) {
+        reserve(1 + Numbers.MAX_LENGTH);
+        int at = size;
+        if (number == (int) number) {
+            int widthLog = number == (byte) number ? 0 : number == (short) number ? 1 : 2;
+            buffer[at] = (byte) (RdbCode.STRING_INT_8 + widthLog);
+            LittleEndian.putInt(buffer, at + 1, (int) number);
+            size = at + 1 + (1 << widthLog);
+        } else {
+            size = Numbers.write(number, buffer, at + 1);
+            buffer[at] = (byte) (size - at - 1);
+        }
+    }
+
+    /** Writes a string without looking for an integer in it. */
+    void writeText(byte[] array, int offset, int length) {
+        if (length > MAX_UNCOMPRESSED_BYTES) {
+            writeLongerText(array, offset, length);
+            return;
+        }
+        reserve(1 + MAX_UNCOMPRESSED_BYTES);
+        byte[] target = buffer;
+        int at = size + 1;
+        target[at - 1] = (byte) length;
+        if (offset <= array.length - MAX_UNCOMPRESSED_BYTES) {
+            // Copying too much costs less than a call to copy the exact length. What comes next overwrites the excess.
+            LittleEndian.putLong(target, at, LittleEndian.getLong(array, offset));
+            LittleEndian.putLong(target, at + 8, LittleEndian.getLong(array, offset + 8));
+            LittleEndian.putInt(target, at + 16, LittleEndian.getInt(array, offset + 16));
+        } else {
+            System.arraycopy(array, offset, target, at, length);
+        }
+        size = at + length;
+    }
+
+    private void writeLongerText(byte[] array, int offset, int length) {
         if (length >= LONG_STRING_BYTES && drain != null) {
             flush();
-            drain.longString(text);
+            drain.longString(new Bytes(array, offset, length));
             return;
         }
         reserve(1L + 2 * MAX_LENGTH_BYTES + length);
-        boolean encoded = length <= MAX_INTEGER_DIGITS
-                ? putInteger(Numbers.parseOrSmallest(text.array(), text.offset(), length))
-                : length > MAX_UNCOMPRESSED_BYTES && lzf != null && putCompressed(lzf, text);
-        if (!encoded) {
-            size = text.copyTo(buffer, putLength(size, length));
+        if (lzf == null || !putCompressed(lzf, array, offset, length)) {
+            int at = putLength(size, length);
+            System.arraycopy(array, offset, buffer, at, length);
+            size = at + length;
         }
     }
 
-    private boolean putInteger(long number) {
-        if (number != (int) number) {
-            return false;
-        }
-        int widthLog = number == (byte) number ? 0 : number == (short) number ? 1 : 2;
-        buffer[size] = (byte) (RdbCode.STRING_INT_8 + widthLog);
-        LittleEndian.putInt(buffer, size + 1, (int) number);
-        size += 1 + (1 << widthLog);
-        return true;
-    }
-
-    private boolean putCompressed(Lzf compressor, Bytes text) {
+    private boolean putCompressed(Lzf compressor, byte[] array, int offset, int length) {
         int from = size + 1 + 2 * MAX_LENGTH_BYTES;
-        int to = compressor.compress(text, buffer, from, from + text.length() - 4);
+        int to = compressor.compress(array, offset, length, buffer, from, from + length - 4);
         if (to < 0) {
             return false;
         }
         buffer[size] = (byte) RdbCode.STRING_LZF;
-        int at = putLength(putLength(size + 1, to - from), text.length());
+        int at = putLength(putLength(size + 1, to - from), length);
         System.arraycopy(buffer, from, buffer, at, to - from);
         size = at + to - from;
         return true;

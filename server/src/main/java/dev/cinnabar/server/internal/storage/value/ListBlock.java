@@ -30,6 +30,10 @@ abstract class ListBlock {
         return at;
     }
 
+    final void forEach(ListValue.Visitor visitor) {
+        ListElement.visit(array(), start(), end(), visitor);
+    }
+
     /** Removes {@code elements} elements from one end. */
     final void drop(boolean left, int elements) {
         int cut = position(left ? elements : count() - elements);

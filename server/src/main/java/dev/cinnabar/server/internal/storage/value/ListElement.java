@@ -71,6 +71,23 @@ final class ListElement {
         }
     }
 
+    /** Shows {@code visitor} the elements between two positions. */
+    static void visit(byte[] array, int from, int to, ListValue.Visitor visitor) {
+        for (int at = from; at < to; ) {
+            int edge = array[at] & 0xFF;
+            if (edge <= MAX_SHORT_LENGTH) {
+                visitor.text(array, at + 1, edge);
+                at += shortSize(edge);
+            } else if (edge == LONG_EDGE) {
+                visitor.text(array, at + LONG_EDGE_BYTES, LittleEndian.getInt(array, at + 1));
+                at = after(array, at);
+            } else {
+                visitor.integer(LittleEndian.getSigned(array, at + 1, edge - MAX_SHORT_LENGTH));
+                at += shortSize(edge);
+            }
+        }
+    }
+
     /** The position after the element that starts at {@code at}. */
     static int after(byte[] array, int at) {
         int edge = array[at] & 0xFF;

@@ -13,6 +13,14 @@ import org.jspecify.annotations.Nullable;
 public final class ListValue {
     private static final int MAX_PACKED_BYTES = 2048;
 
+    /** Takes elements in the form in which they are stored. */
+    public interface Visitor {
+        /** Takes an element that does not spell an integer, or spells {@link Long#MIN_VALUE}. */
+        void text(byte[] array, int offset, int length);
+
+        void integer(long number);
+    }
+
     private Entry entry;
     private @Nullable LargeList large;
 
@@ -77,6 +85,17 @@ public final class ListValue {
     /** A cursor from one end. */
     public Cursor cursor(boolean fromLeft) {
         return cursorAt(fromLeft ? 0 : size() - 1, !fromLeft);
+    }
+
+    /** Visits all elements from the left. Unlike a cursor, it spells no integers out. */
+    public void forEach(Visitor visitor) {
+        if (large == null) {
+            new PackedRun(entry).forEach(visitor);
+            return;
+        }
+        for (int i = 0; i < large.chunks(); i++) {
+            large.chunk(i).forEach(visitor);
+        }
     }
 
     /**
