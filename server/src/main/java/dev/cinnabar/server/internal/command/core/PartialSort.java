@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 /** A partial sort that keeps only the first N items. Equal items stay in the order in which they were added. */
 public final class PartialSort<T> {
     private static final int MIN_PRESORTED = 32;
-    private static final int MIN_RADIX_SORTED = 2048;
-    private static final int RADIX_BITS = 11;
 
     private final long wanted;
     private final ToLongFunction<T> rank;
@@ -57,7 +55,7 @@ public final class PartialSort<T> {
         long positionBits = -1L >>> Long.numberOfLeadingZeros(items.size());
         long[] unsorted = new long[items.size()];
         Arrays.setAll(unsorted, i -> (rank.applyAsLong(items.get(i)) & ~positionBits) | i);
-        long[] keys = sort(unsorted, ~positionBits);
+        long[] keys = RadixSort.sort(unsorted, ~positionBits);
         for (int from = 0, to = 0; from < keys.length; from = to) {
             for (; to < keys.length && (keys[to] | positionBits) == (keys[from] | positionBits); to++) {
                 best.set(to, items.get((int) (keys[to] & positionBits)));
@@ -66,46 +64,5 @@ public final class PartialSort<T> {
                 best.subList(from, to).sort(order);
             }
         }
-    }
-
-    /** Sorts keys whose bits outside {@code rankBits} already rise. A radix sort skips the bits on which all ranks agree. */
-    private static long[] sort(long[] keys, long rankBits) {
-        if (keys.length < MIN_RADIX_SORTED) {
-            Arrays.sort(keys);
-            return keys;
-        }
-        long differing = 0;
-        for (long key : keys) {
-            differing |= (key ^ keys[0]) & rankBits;
-        }
-        long[] from = keys;
-        long[] to = new long[keys.length];
-        while (differing != 0) {
-            int shift = Long.numberOfTrailingZeros(differing);
-            distribute(from, to, shift);
-            differing &= ~(((1L << RADIX_BITS) - 1) << shift);
-            long[] emptied = from;
-            from = to;
-            to = emptied;
-        }
-        return from;
-    }
-
-    /** Orders keys by one digit, and keeps the order of those that share it. */
-    private static void distribute(long[] from, long[] to, int shift) {
-        int[] starts = new int[(1 << RADIX_BITS) + 1];
-        for (long key : from) {
-            starts[digit(key, shift) + 1]++;
-        }
-        for (int i = 1; i < starts.length; i++) {
-            starts[i] += starts[i - 1];
-        }
-        for (long key : from) {
-            to[starts[digit(key, shift)]++] = key;
-        }
-    }
-
-    private static int digit(long key, int shift) {
-        return (int) ((key ^ Long.MIN_VALUE) >>> shift) & ((1 << RADIX_BITS) - 1);
     }
 }

@@ -9,7 +9,6 @@ import static dev.cinnabar.server.internal.engine.KeyAccess.READS;
 import dev.cinnabar.server.internal.base.bytes.Bytes;
 import dev.cinnabar.server.internal.base.bytes.Doubles;
 import dev.cinnabar.server.internal.base.bytes.Heap;
-import dev.cinnabar.server.internal.base.bytes.Numbers;
 import dev.cinnabar.server.internal.base.error.Errors;
 import dev.cinnabar.server.internal.base.resp.Args;
 import dev.cinnabar.server.internal.base.resp.Reply;
@@ -29,9 +28,7 @@ import dev.cinnabar.server.internal.storage.value.Cursor;
 import dev.cinnabar.server.internal.storage.value.ListValue;
 import dev.cinnabar.server.internal.storage.value.SetValue;
 import dev.cinnabar.server.internal.storage.value.SortedSetValue;
-import java.util.AbstractList;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -47,8 +44,6 @@ public final class SortCommands implements CommandFamily {
 
     /** The objects that stand for an element while it is sorted. */
     private static final int ITEM_BYTES = 128;
-
-    private static final long MAX_EXACT_INTEGER = 1L << 53;
 
     /** If less than this part of the elements is wanted, picking them out is quicker than sorting all. */
     private static final int MOSTLY_WANTED_PARTS = 8;
@@ -202,9 +197,13 @@ public final class SortCommands implements CommandFamily {
             return count == 0 ? List.of() : copy(cursorAt(source, from, options.descending), count);
         }
         boolean byOwnNumbers = options.by == null && !options.alphabetical;
-        long[] integers = byOwnNumbers && (from + count) * MOSTLY_WANTED_PARTS >= size ? integersOf(source) : null;
-        if (integers != null) {
-            return sortIntegers(integers, (int) from, (int) count, options.descending);
+        if (byOwnNumbers && (from + count) * MOSTLY_WANTED_PARTS >= size) {
+            IntegerSort integers = new IntegerSort(Math.toIntExact(size));
+            if (source.is(ValueType.LIST)
+                    ? integers.addAll(new ListValue(source))
+                    : integers.addAll(cursorAt(source, 0, false))) {
+                return integers.sorted((int) from, (int) count, options.descending);
+            }
         }
         Comparator<Item> order = order(options, source.is(ValueType.LIST));
         PartialSort<Item> best = new PartialSort<>(from + count, Item::rank, order, options.descending);
@@ -223,36 +222,6 @@ public final class SortCommands implements CommandFamily {
             elements.add(kept.element);
         }
         return elements;
-    }
-
-    /** The elements, if all are integers that a double holds exactly. Those that tie are then the same text. */
-    private static long @Nullable [] integersOf(Entry source) {
-        long[] integers = new long[Math.toIntExact(source.size())];
-        Cursor cursor = cursorAt(source, 0, false);
-        for (int i = 0; cursor.next(); i++) {
-            Bytes text = cursor.member();
-            integers[i] = Numbers.parseOrSmallest(text.array(), text.offset(), text.length());
-            if (integers[i] < -MAX_EXACT_INTEGER || integers[i] > MAX_EXACT_INTEGER) {
-                return null;
-            }
-        }
-        return integers;
-    }
-
-    /** Needs no object per element, whose collection would cost as much as the sorting. */
-    private static List<Bytes> sortIntegers(long[] integers, int from, int count, boolean descending) {
-        Arrays.sort(integers);
-        return new AbstractList<>() {
-            @Override
-            public Bytes get(int index) {
-                return Bytes.of(integers[descending ? integers.length - 1 - from - index : from + index]);
-            }
-
-            @Override
-            public int size() {
-                return count;
-            }
-        };
     }
 
     private static Cursor cursorAt(Entry source, long skipped, boolean backwards) {
