@@ -52,13 +52,10 @@ class LargeInputsDifferentialTest {
         String fill = "redis.call('del', 'k') for i = 1, 2500 do"
                 + " local n = string.format('%.0f', (i * 7919 % 2503 - 1200) * ARGV[2])"
                 + " if ARGV[1] == 'zadd' then redis.call('zadd', 'k', i, n) else redis.call(ARGV[1], 'k', n) end end";
-        new Differential()
-                .pool("fill", fill)
-                .templates("""
+        new Differential().pool("fill", fill).templates("""
                         !EVAL $fill 0 rpush|sadd|zadd 1|3000001|7000000000001|7000000000000001
                         !SORT k ?DESC ?LIMIT,900,700
-                        """)
-                .run(5, 40);
+                        """).run(5, 40);
     }
 
     @Test

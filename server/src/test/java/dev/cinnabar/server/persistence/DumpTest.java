@@ -55,7 +55,8 @@ class DumpTest extends ServerFixture {
             elements.add(
                     switch (random.nextInt(8)) {
                         case 0, 1, 2 -> String.valueOf(random.nextLong() >> random.nextInt(64));
-                        case 3 -> List.of("-9223372036854775808", "007", "-0", "").get(random.nextInt(4));
+                        case 3 ->
+                            List.of("-9223372036854775808", "007", "-0", "").get(random.nextInt(4));
                         case 4 -> "ab".repeat(random.nextInt(200));
                         default -> "abcdefghijklmnopqrstuvwxyz".substring(random.nextInt(26));
                     });
@@ -65,11 +66,13 @@ class DumpTest extends ServerFixture {
         client.call(push.toArray());
 
         String payload = client.call("DUMP", "list").text();
-        assertThat(payload).isEqualTo(sealed(payload.substring(0, payload.length() - 10), payload.charAt(payload.length() - 10)));
+        assertThat(payload)
+                .isEqualTo(sealed(payload.substring(0, payload.length() - 10), payload.charAt(payload.length() - 10)));
         client.call("RESTORE", "copy", 0, payload);
         assertThat(client.call("LRANGE", "copy", 0, -1).texts()).isEqualTo(elements);
         client.run("SET short x");
-        assertThat(client.call("DUMP", "short").text()).isEqualTo(sealed(bytes("00 01 78"), payload.charAt(payload.length() - 10)));
+        assertThat(client.call("DUMP", "short").text())
+                .isEqualTo(sealed(bytes("00 01 78"), payload.charAt(payload.length() - 10)));
     }
 
     @ParameterizedTest

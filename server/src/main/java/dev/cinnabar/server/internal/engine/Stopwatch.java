@@ -18,7 +18,7 @@ import java.util.Set;
  */
 public final class Stopwatch {
     /** A request or reply of this size is always measured. */
-    public static final int SMALL_BYTES = 4096;
+    public static final int SMALL_BYTES = 8192;
 
     /** What {@link #stop} returns for a command that is to be credited with {@link #typicalNanos}. */
     static final long UNMEASURED = -1;

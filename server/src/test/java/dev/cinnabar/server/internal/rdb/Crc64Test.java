@@ -23,7 +23,9 @@ class Crc64Test {
             long expected = start;
             for (int to = from; to < bytes.length; to++) {
                 if (to < 100 || to == bytes.length - 1 || to % 1024 < 10 || random.nextInt(100) == 0) {
-                    assertThat(Crc64.update(start, bytes, from, to)).as("%d to %d", from, to).isEqualTo(expected);
+                    assertThat(Crc64.update(start, bytes, from, to))
+                            .as("%d to %d", from, to)
+                            .isEqualTo(expected);
                 }
                 expected = bitByBit(expected, bytes[to]);
             }
