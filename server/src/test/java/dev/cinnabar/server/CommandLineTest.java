@@ -52,6 +52,8 @@ public class CommandLineTest {
         assertThat(run(1, "bad.conf"))
                 .containsExactly("cinnabar: bad.conf, line 3, 'port': argument couldn't be parsed into an integer");
         assertThat(run(1, "--prot", "1")).containsExactly("cinnabar: option --prot: unknown option");
+        assertThat(run(1, "--requirepass=secret"))
+                .containsExactly("cinnabar: option --requirepass: put a space before its value, in place of the '='");
         try (var other = CinnabarServer.start()) {
             assertThat(run(1, "--port", "" + other.port()))
                     .singleElement()

@@ -182,6 +182,20 @@ class ConfigFileTest {
     }
 
     @Test
+    void aCommentAfterASettingIsNamed() throws IOException {
+        Path file = folder.resolve("redis.conf");
+        for (String line : List.of("maxmemory 1gb # one", "requirepass secret #ours", "save 900 1 # often")) {
+            Files.writeString(file, line);
+            assertThatThrownBy(() -> start(file))
+                    .hasMessageContaining("line 1")
+                    .hasMessageEndingWith("a comment needs a line of its own")
+                    .hasMessageNotContaining("secret");
+        }
+        Files.writeString(file, "requirepass #secret\nmasterauth \"a # b\"");
+        start(file).close();
+    }
+
+    @Test
     void thePidFileExistsWhileTheServerRuns() {
         Path file = folder.resolve("server.pid");
         var server = CinnabarServer.builder().option("pidfile", file.toString()).start();

@@ -50,6 +50,7 @@ public final class ConfigSource {
             if (!option.startsWith("--")) {
                 throw new ConfigException("'" + option + "' is not an option: options start with --");
             }
+            refuseEqualsSign(option);
             List<String> words = split(Bytes.of(option.substring(2)), option);
             // A first value may itself start with two dashes. Only --save may stand alone.
             boolean needsValue = words.size() == 1 && !option.equalsIgnoreCase("--save");
@@ -68,6 +69,14 @@ public final class ConfigSource {
                         .text()
                         .startsWith(Path.of("").toAbsolutePath().toString())) {
             throw new ConfigException("can't use the name of the working directory: " + ConfigException.localeAdvice());
+        }
+    }
+
+    /** Refuses {@code --name=value}, as redis-server does. The error does not show the value, which may be a password. */
+    private static void refuseEqualsSign(String option) {
+        if (option.matches("(?s)--[^\\s=]+=.*")) {
+            throw new ConfigException("option " + option.substring(0, option.indexOf('='))
+                    + ": put a space before its value, in place of the '='");
         }
     }
 
@@ -135,12 +144,25 @@ public final class ConfigSource {
                     throw new ConfigException(place + ": " + NO_BREAK_SPACE);
                 }
                 if (!isOverruled(words.get(0))) {
-                    line(words, place + ", '" + words.get(0) + "'");
+                    fileLine(words, place + ", '" + words.get(0) + "'");
                 }
                 if (includeDepth > 0) {
                     config.noteIncluded(words.get(0));
                 }
             }
+        }
+    }
+
+    /** As in Redis, a {@code #} after a setting is one more value, so the error says that. */
+    private void fileLine(List<String> words, String place) {
+        try {
+            line(words, place);
+        } catch (ConfigException e) {
+            // In a user's rules, # starts the hash of a password.
+            if (!words.get(0).equalsIgnoreCase("user") && words.stream().skip(2).anyMatch(word -> word.startsWith("#"))) {
+                throw new ConfigException(e.getMessage() + "; a comment needs a line of its own", e);
+            }
+            throw e;
         }
     }
 
