@@ -73,7 +73,7 @@ class ReferenceDocsTest {
         var page = new StringBuilder("""
                 # Settings
 
-                Generated from the server's settings, with the defaults of a server that runs alone. They mean what they
+                Generated from the server's settings, with the defaults of a standalone server. They mean what they
                 mean in `valkey.conf`, and their older names work too.
 
                 | Setting | Default | CONFIG SET |
@@ -92,7 +92,7 @@ class ReferenceDocsTest {
             }
         });
         page.append(
-                "\n## Settings that mean nothing here\n\nThese are checked and remembered, so that existing files and tools work, and have no effect. [Configuration](configuration.md) says why, and which values are refused.\n\n");
+                "\n## Settings that mean nothing here\n\nThese are checked and remembered, so that existing files and tools work, and have no effect. Some, such as `daemonize`, accept only the value that turns the feature off: see [the values that are refused](configuration.md#values-that-are-refused). Only a [test cluster](test-topologies.md) reads `cluster-databases`.\n\n");
         check("settings.md", page.append(inert).append(".\n"));
     }
 }

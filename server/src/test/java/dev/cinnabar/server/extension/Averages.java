@@ -15,7 +15,7 @@ public final class Averages implements Extension {
     static final DataType<Average> TYPE = new DataType<>() {
         @Override
         public String name() {
-            return "my-averag";
+            return "my-averag"; // exactly nine characters, as in Redis
         }
 
         @Override

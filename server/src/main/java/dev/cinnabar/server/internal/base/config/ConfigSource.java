@@ -159,7 +159,8 @@ public final class ConfigSource {
             line(words, place);
         } catch (ConfigException e) {
             // In a user's rules, # starts the hash of a password.
-            if (!words.get(0).equalsIgnoreCase("user") && words.stream().skip(2).anyMatch(word -> word.startsWith("#"))) {
+            if (!words.get(0).equalsIgnoreCase("user")
+                    && words.stream().skip(2).anyMatch(word -> word.startsWith("#"))) {
                 throw new ConfigException(e.getMessage() + "; a comment needs a line of its own", e);
             }
             throw e;

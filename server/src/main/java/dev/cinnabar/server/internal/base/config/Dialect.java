@@ -3,9 +3,9 @@ package dev.cinnabar.server.internal.base.config;
 /**
  * The server that this one presents itself as, chosen by {@code extended-redis-compatibility}.
  *
- * <p>Each way in which Redis and Valkey behave differently is a method here, and has a row in docs/differences.md. An
- * error that is only worded differently stands beside its check, and is chosen with {@link #pick}. Both dialects have
- * the commands of both servers.
+ * <p>Each way in which Redis and Valkey behave differently is a method here. Those that applications are likely to meet
+ * also have a row in docs/differences.md. An error that is only worded differently stands beside its check, and is chosen
+ * with {@link #pick}. Both dialects have the commands of both servers.
  *
  * <p>CONFIG SET can change the dialect, so ask {@link Config#dialect} each time.
  */

@@ -99,6 +99,7 @@ public final class InertSettings {
         inert.only("tls-auto-reload-interval", "0", "certificates are read again when CONFIG SET changes their files");
     }
 
+    /** The server paces its own work, and Java cannot do the rest. */
     private static void tuning(InertDeclarations inert) {
         inert.number("hz", 10, 0, MAX);
         inert.flag("dynamic-hz", true);
@@ -130,7 +131,7 @@ public final class InertSettings {
     /** These concern a C program's crashes, or slow it down for its own tests. */
     private static void diagnostics(InertDeclarations inert) {
         inert.flag("always-show-logo", false, IMMUTABLE);
-        inert.flag("hide-user-data-from-log", true);
+        inert.flag("hide-user-data-from-log", true); // commands and values are never logged
         inert.text("ignore-warnings", "");
         inert.flag("key-memory-histograms", false);
         inert.flag("crash-log-enabled", true);
