@@ -227,6 +227,16 @@ class EvictionTest {
     }
 
     @Test
+    void ourServerIsRefusedWithoutMaxmemoryTooSinceItEvictsWhenItsHeapIsFull() {
+        try (CinnabarServer server = CinnabarServer.builder()
+                        .option("maxmemory-policy", "allkeys-lru")
+                        .start();
+                Cinnabar cinnabar = at(server.port()).connect()) {
+            assertThatThrownBy(cinnabar::locks).hasMessageContaining("maxmemory-policy allkeys-lru");
+        }
+    }
+
+    @Test
     void aServerThatEvictsAnyKeyServesOnlyCaches() {
         try (ServerProcess evicting = ServerProcess.any("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru");
                 CinnabarServer keeping = CinnabarServer.start();

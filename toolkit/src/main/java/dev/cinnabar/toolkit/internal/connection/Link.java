@@ -129,7 +129,9 @@ public final class Link implements Multiplexer.Handler {
             // A server that does not tell is taken to have the usual policy of hosted services.
             String policy = fields.getOrDefault("maxmemory_policy", "volatile-lru");
             evictsExpiringKeys = policy.startsWith("volatile");
-            evictionPolicy = policy.startsWith("allkeys") && !"0".equals(fields.get("maxmemory")) ? policy : null;
+            // Cinnabar's server also evicts without maxmemory, when its heap is full.
+            boolean limited = !"0".equals(fields.get("maxmemory")) || fields.containsKey("maxmemory_heap");
+            evictionPolicy = policy.startsWith("allkeys") && limited ? policy : null;
         });
     }
 
