@@ -82,7 +82,7 @@ class ConnectTest {
                             .startWhileDown(true)
                             .connect())
                     .isInstanceOf(NotSentException.class)
-                    .hasMessageContaining("WRONGPASS")
+                    .hasMessageMatching("Cannot connect to Redis at 127.0.0.1:\\d+: WRONGPASS .*")
                     .hasMessageNotContaining("mistaken");
         }
         assertThatThrownBy(() -> Cinnabar.builder("redis://:top secret@127.0.0.1"))
@@ -147,6 +147,15 @@ class ConnectTest {
             assertThatThrownBy(Deployment.patient(Cinnabar.builder("rediss://127.0.0.1:" + port))::connect)
                     .isInstanceOf(NotSentException.class)
                     .hasMessageContaining("certif");
+            CinnabarBuilder plain = Deployment.patient(Cinnabar.builder("redis://127.0.0.1:" + port));
+            assertThatThrownBy(plain::connect).hasMessageContaining("If it expects TLS");
+            try (Cinnabar down = plain.startWhileDown(true).connect()) {
+                assertThat(down.health().problems())
+                        .singleElement()
+                        .asString()
+                        .contains("If it expects TLS")
+                        .doesNotContain("CLUSTER");
+            }
         }
     }
 

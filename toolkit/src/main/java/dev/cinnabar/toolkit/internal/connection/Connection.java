@@ -22,7 +22,7 @@ public final class Connection {
     private final Router router;
     private final boolean forReplicaReads;
     private volatile @Nullable Link link;
-    private volatile @Nullable Throwable failure;
+    private volatile @Nullable ConnectFailure failure;
     private volatile boolean used;
 
     // Guarded by this.
@@ -72,7 +72,7 @@ public final class Connection {
             open.send(call);
             return;
         }
-        Throwable down;
+        ConnectFailure down;
         synchronized (this) {
             keepOpen();
             open = link;
@@ -91,12 +91,12 @@ public final class Connection {
         }
     }
 
-    private void refuse(Call call, Throwable cause) {
+    private void refuse(Call call, ConnectFailure cause) {
         if (call.route == Call.Route.REPLICA) {
             call.route = Call.Route.PRIMARY;
             router.send(call);
         } else {
-            call.abandon("cannot connect to " + this + ": " + Connector.rootCause(cause), cause);
+            call.abandon("cannot connect to " + cause.getMessage(), cause);
         }
     }
 
@@ -153,7 +153,8 @@ public final class Connection {
         router.serversChanged();
     }
 
-    private void failed(Throwable cause) {
+    private void failed(Throwable reason) {
+        ConnectFailure cause = new ConnectFailure(this, reason);
         List<Call> batch;
         int count;
         synchronized (this) {
@@ -162,10 +163,7 @@ public final class Connection {
             batch = takeWaiting();
         }
         if (count == 1 && !router.isClosed()) {
-            LOG.warn(
-                    "Cannot connect to Redis at {}: {}",
-                    this,
-                    Connector.rootCause(cause).toString());
+            LOG.warn("Cannot connect to Redis at {}", cause.getMessage());
         }
         batch.forEach(call -> refuse(call, cause));
         router.threads.controlAfter(router.settings.backoffNanos(count), this::reconnect);

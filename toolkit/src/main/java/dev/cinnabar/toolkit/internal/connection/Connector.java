@@ -13,9 +13,11 @@ import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.Set;
@@ -88,7 +90,11 @@ final class Connector {
             try {
                 transport = connect(uri);
                 Handshake handshake = new Handshake(uri, options, subscriber);
-                handshake.run(transport, new Deadline("The handshake", settings.connectTimeout()));
+                try {
+                    handshake.run(transport, new Deadline("The handshake", settings.connectTimeout()));
+                } catch (EOFException | SocketException e) {
+                    throw transport instanceof SocketTransport && uri.getSocket() == null ? perhapsTls(e) : e;
+                }
                 H handler = factory.apply(transport);
                 Multiplexer socket = socketOf.apply(handler);
                 socket.start();
@@ -102,6 +108,14 @@ final class Connector {
             }
         });
         return opened;
+    }
+
+    /** A TLS port hangs up on plain text, and nothing else tells the client why. */
+    private static IOException perhapsTls(IOException closed) {
+        IOException explained = new EOFException("The server closed the connection without an answer. If it expects TLS,"
+                + " use rediss://, or spring.data.redis.ssl in Spring");
+        explained.addSuppressed(closed); // Not as the cause, since only a root cause is shown.
+        return explained;
     }
 
     private void keepUntilClosed(Multiplexer socket, Runnable cleanUp) {

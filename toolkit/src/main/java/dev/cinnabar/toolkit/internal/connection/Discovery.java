@@ -64,7 +64,9 @@ final class Discovery {
             String reason = String.valueOf(Connector.rootCause(e).getMessage());
             if (!settings.startWhileDown()
                     || reason.matches("(?s)(WRONGPASS|NOAUTH|ERR AUTH|ERR DB index|ERR SELECT).*")) {
-                throw new NotSentException("Cannot connect to Redis. " + e.getMessage(), e);
+                throw e.getCause() instanceof ConnectFailure attempt
+                        ? new NotSentException("Cannot connect to Redis at " + attempt.getMessage(), attempt)
+                        : new NotSentException("Cannot connect to Redis. " + e.getMessage(), e);
             }
         }
         thread.start();

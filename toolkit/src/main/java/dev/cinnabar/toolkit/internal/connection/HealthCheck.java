@@ -167,7 +167,7 @@ public final class HealthCheck {
         Link link = primary.main.link();
         if (link == null) {
             Throwable failure = primary.main.failure();
-            return failure == null ? "connecting" : Connector.rootCause(failure).toString();
+            return failure == null ? "connecting" : ConnectFailure.reason(failure);
         }
         return link.replication().isReplica ? "it is a read-only replica" : failedProbes.get(link);
     }

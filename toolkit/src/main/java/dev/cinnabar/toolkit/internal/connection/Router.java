@@ -284,11 +284,15 @@ public final class Router {
 
     String whyNoServer() {
         RuntimeException failure = discovery.failure();
-        return closed
-                ? Threads.CLOSED
-                : failure == null
-                        ? "no server is known for the key"
-                        : "no server was found (" + failure.getMessage() + ")";
+        if (closed) {
+            return Threads.CLOSED;
+        } else if (failure == null) {
+            return "no server is known for the key";
+        }
+        // The command that discovery tried to send means nothing to the user.
+        return failure.getCause() instanceof ConnectFailure attempt
+                ? "cannot connect to " + attempt.getMessage()
+                : "no server was found (" + failure.getMessage() + ")";
     }
 
     public boolean isClosed() {
