@@ -112,8 +112,9 @@ final class Connector {
 
     /** A TLS port hangs up on plain text, and nothing else tells the client why. */
     private static IOException perhapsTls(IOException closed) {
-        IOException explained = new EOFException("The server closed the connection without an answer. If it expects TLS,"
-                + " use rediss://, or spring.data.redis.ssl in Spring");
+        IOException explained =
+                new EOFException("The server closed the connection without an answer. If it expects TLS,"
+                        + " use rediss://, or spring.data.redis.ssl in Spring");
         explained.addSuppressed(closed); // Not as the cause, since only a root cause is shown.
         return explained;
     }
