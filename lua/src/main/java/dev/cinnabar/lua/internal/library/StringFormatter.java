@@ -22,10 +22,11 @@ final class StringFormatter {
     /** Lua copies longer strings whole, and passes shorter ones to C, which stops at a zero byte. */
     private static final int COPIED_WHOLE = 100;
 
-    private final Frame frame;
-    private final @Nullable Object[] args;
-    private final byte[] format;
-    private final ByteBuilder out;
+    // No field is final, because on ARM that costs a memory fence for each new object.
+    private Frame frame;
+    private @Nullable Object[] args;
+    private byte[] format;
+    private ByteBuilder out;
     private int at;
     private int argument;
     private int flags;
@@ -36,7 +37,7 @@ final class StringFormatter {
         this.frame = frame;
         this.args = args;
         format = Builtin.string(frame, args, 0).bytes();
-        out = new ByteBuilder(frame, format.length + 32L);
+        out = new ByteBuilder(frame, format.length + 48L);
     }
 
     LuaString format() {
@@ -125,8 +126,10 @@ final class StringFormatter {
     }
 
     private void signed(long value) {
-        if (flags == 0 && width == 0 && precision < 0) {
-            out.add(NumberPrinter.integer(value));
+        if (precision < 0 && (flags == 0 || (flags == ZEROS && value >= 0))) {
+            byte[] digits = NumberPrinter.integer(value);
+            out.repeat(flags == 0 ? ' ' : '0', width - digits.length);
+            out.add(digits);
         } else {
             pad(sign(value < 0), widen(Long.toUnsignedString(value < 0 ? -value : value)), precision < 0);
         }

@@ -7,9 +7,7 @@ import dev.cinnabar.lua.internal.runtime.ByteBuilder;
 import dev.cinnabar.lua.internal.runtime.Frame;
 import dev.cinnabar.lua.internal.runtime.Values;
 import dev.cinnabar.lua.internal.text.Ascii;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code struct} table, for a little-endian machine with 64-bit longs. */
@@ -75,23 +73,25 @@ final class StructLibrary extends Builtin {
         if (at == -1) {
             throw badArgument(frame, 2, "offset must be 1 or greater");
         }
-        List<Object> values = new ArrayList<>();
+        // The last value is the next offset.
+        @Nullable Object[] values = new Object[Math.min(layout.mostFields(), MAX_RESULTS) + 1];
+        int count = 0;
         while (layout.next()) {
             at += layout.padding(at);
             long size = layout.size;
             requireData(frame, data, at, size);
-            if (values.size() + args.length + 2 > MAX_RESULTS) {
+            if (count + args.length + 2 > MAX_RESULTS) {
                 throw frame.error("stack overflow (too many results)");
             }
             int from = (int) at;
             switch (layout.option) {
                 case 'x' -> {}
-                case 'f' -> values.add((double) Float.intBitsToFloat((int) layout.read(data.bytes(), from)));
-                case 'd' -> values.add(Double.longBitsToDouble(layout.read(data.bytes(), from)));
+                case 'f' -> values[count++] = (double) Float.intBitsToFloat((int) layout.read(data.bytes(), from));
+                case 'd' -> values[count++] = Double.longBitsToDouble(layout.read(data.bytes(), from));
                 case 'c' -> {
-                    size = size == 0 ? previousAsSize(frame, values) : size;
+                    size = size == 0 ? previousAsSize(frame, count == 0 ? null : values[--count]) : size;
                     requireData(frame, data, at, size);
-                    values.add(Values.slice(frame, data, from, from + (int) size));
+                    values[count++] = Values.slice(frame, data, from, from + (int) size);
                 }
                 case 's' -> {
                     int end = from;
@@ -101,15 +101,15 @@ final class StructLibrary extends Builtin {
                     if (end == data.length()) {
                         throw frame.error("unfinished string in data");
                     }
-                    values.add(Values.slice(frame, data, from, end));
+                    values[count++] = Values.slice(frame, data, from, end);
                     size = end - from + 1L;
                 }
-                default -> values.add(layout.readInteger(data.bytes(), from));
+                default -> values[count++] = layout.readInteger(data.bytes(), from);
             }
             at += size;
         }
-        values.add((double) (at + 1));
-        return values.toArray();
+        values[count++] = Values.integer(at + 1);
+        return count == values.length ? values : Arrays.copyOf(values, count);
     }
 
     private static void requireData(Frame frame, LuaString data, long at, long size) {
@@ -118,8 +118,8 @@ final class StructLibrary extends Builtin {
         }
     }
 
-    private static long previousAsSize(Frame frame, List<Object> values) {
-        Double size = values.isEmpty() ? null : LuaValues.toNumber(values.remove(values.size() - 1));
+    private static long previousAsSize(Frame frame, @Nullable Object previous) {
+        Double size = LuaValues.toNumber(previous);
         if (size == null) {
             throw frame.error("format 'c0' needs a previous size");
         }
@@ -142,8 +142,9 @@ final class StructLibrary extends Builtin {
         private static final int MAX_INTEGER_SIZE = 32;
         int option;
         int size;
-        private final Frame frame;
-        private final byte[] format;
+        // Not final, because on ARM that costs a memory fence for each new cursor.
+        private Frame frame;
+        private byte[] format;
         private int at;
         private boolean bigEndian;
         private int alignment = 1;
@@ -151,6 +152,12 @@ final class StructLibrary extends Builtin {
         Layout(Frame frame, byte[] format) {
             this.frame = frame;
             this.format = format;
+        }
+
+        /** At least the number of fields. */
+        int mostFields() {
+            int first = Ascii.at(format, 0);
+            return first == '<' || first == '>' ? format.length - 1 : format.length;
         }
 
         /** Moves to the next field, past options that only change the byte order or alignment. */
@@ -211,6 +218,10 @@ final class StructLibrary extends Builtin {
         }
 
         void write(ByteBuilder out, long value) {
+            if (size == Long.BYTES) {
+                out.addBigEndian(bigEndian ? value : Long.reverseBytes(value), size);
+                return;
+            }
             for (int i = 0; i < size; i++) {
                 int significance = bigEndian ? size - 1 - i : i;
                 out.add(significance < 8 ? (int) (value >>> (8 * significance)) : 0);
@@ -218,6 +229,10 @@ final class StructLibrary extends Builtin {
         }
 
         long read(byte[] data, int from) {
+            if (size == Long.BYTES) {
+                long whole = (long) ByteBuilder.BIG_ENDIAN.get(data, from);
+                return bigEndian ? whole : Long.reverseBytes(whole);
+            }
             long value = 0;
             for (int i = 0; i < size; i++) {
                 value = value << 8 | (data[from + (bigEndian ? i : size - 1 - i)] & 0xff);

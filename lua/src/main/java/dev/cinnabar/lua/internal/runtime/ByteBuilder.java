@@ -1,11 +1,18 @@
 package dev.cinnabar.lua.internal.runtime;
 
+import java.nio.ByteOrder;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import dev.cinnabar.lua.LuaString;
 import java.util.Arrays;
 
 /** A growing string, charged to the running script. */
 public final class ByteBuilder {
-    private final Frame frame;
+    public static final VarHandle BIG_ENDIAN = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
+    /** Not final, because on ARM that costs a memory fence for each new builder. */
+    private Frame frame;
+
     private byte[] bytes;
     private int length;
 
@@ -66,6 +73,11 @@ public final class ByteBuilder {
     }
 
     public void addBigEndian(long value, int size) {
+        if (size == Long.BYTES && size <= bytes.length - length) {
+            BIG_ENDIAN.set(bytes, length, value);
+            length += size;
+            return;
+        }
         for (int shift = 8 * size - 8; shift >= 0; shift -= 8) {
             add((int) (value >> shift));
         }

@@ -103,12 +103,12 @@ final class CommandBridge {
     }
 
     /**
-     * Finds a command. Its name is nearly always a constant of the script, so the lookup is cached by the string's
-     * identity.
+     * Finds a command. Its name is nearly always a constant of the script, which knows its hash, so the lookup is
+     * cached.
      */
     private @Nullable Command find(@Nullable Object name) {
         int slot = requireNonNull(name).hashCode() & (REMEMBERED_NAMES - 1);
-        if (names[slot] == name) {
+        if (names[slot] == name || name.equals(names[slot])) {
             return commands[slot];
         }
         Command command = engine.commands().find(args);
