@@ -45,6 +45,9 @@ final class Multiplexer {
     /** After so many writes in a row, a caller leaves the rest to the event loop. */
     private static final int WRITES_PER_TURN = 4;
 
+    /** After so many waits in a row with no other caller here, a caller is taken to be alone. */
+    private static final int LONE_WAITS = 32;
+
     /** What the calls mean. Its methods run on any caller's thread, so they must not block. */
     interface Handler {
         /** Runs in the writer role. */
@@ -90,6 +93,7 @@ final class Multiplexer {
     private boolean writing;
     private boolean socketFull;
     private boolean loopReads = true;
+    private int loneWaits;
 
     /** Callers that have been woken in this generation, and have not yet run. */
     private int waking;
@@ -149,14 +153,15 @@ final class Multiplexer {
     boolean await(Call call) {
         boolean mayRead = mayRead(Thread.currentThread());
         boolean interrupted = false;
-        long remainingNanos = call.remainingNanos();
+        boolean overdue = false;
         while (true) {
             boolean read;
             boolean write;
             boolean alertLoop;
+            boolean alone;
             synchronized (this) {
                 resumed(call);
-                if (call.carrier != this || call.isSettled() || remainingNanos <= 0) {
+                if (call.carrier != this || call.isSettled() || overdue) {
                     if (queued.isEmpty() && inFlight.isEmpty()) {
                         return interrupted;
                     }
@@ -171,20 +176,20 @@ final class Multiplexer {
                     call.parkedAt = this;
                     loopReads |= !reading;
                 }
+                loneWaits = read && waking == 0 ? Math.min(LONE_WAITS, loneWaits + 1) : 0;
+                alone = loneWaits == LONE_WAITS;
                 write = takeBatch();
                 alertLoop = needsLoop();
             }
             interrupted |= Thread.interrupted();
             act(write, alertLoop);
             if (read) {
-                read(remainingNanos);
+                read(call, alone);
             } else if (call.carrier == this && call.wokenIn == 0 && !call.isSettled()) {
                 // Checked again, since the write may have ended the call, or waited for a lock and used up a wake-up.
-                LockSupport.parkNanos(this, remainingNanos);
+                LockSupport.parkNanos(this, call.remainingNanos());
             }
-            if (!call.isSettled()) {
-                remainingNanos = call.remainingNanos();
-            }
+            overdue = !call.isSettled() && call.remainingNanos() <= 0;
         }
         proceed(true, false);
         return interrupted;
@@ -325,12 +330,15 @@ final class Multiplexer {
         }
     }
 
-    /** Runs in the reader role, and gives it up before it wakes anyone, since a woken thread may take this one's core. */
-    private void read(long patienceNanos) {
+    /**
+     * Runs in the reader role, and gives it up before it wakes anyone, since a woken thread may take this one's core. Only a
+     * caller that is {@code alone} spins: with others about, they have a better use for the core.
+     */
+    private void read(@Nullable Call awaited, boolean alone) {
         List<Thread> woken = new ArrayList<>(0);
         try {
-            if (patienceNanos > 0) {
-                transport.awaitReadable(patienceNanos);
+            if (awaited != null && !transport.poll(alone)) {
+                transport.awaitReadable(awaited.remainingNanos());
             }
             do {
                 input.fill(transport);
@@ -399,7 +407,7 @@ final class Multiplexer {
             write();
         }
         if (read) {
-            read(0);
+            read(null, false);
         }
         serve();
     }

@@ -62,14 +62,17 @@ public final class InProcessTransport implements Transport {
     }
 
     @Override
+    public boolean poll(boolean maySpin) {
+        return readable;
+    }
+
+    @Override
     public void awaitReadable(long nanos) {
+        waiting = Thread.currentThread();
         if (!readable) {
-            waiting = Thread.currentThread();
-            if (!readable) {
-                LockSupport.parkNanos(this, nanos);
-            }
-            waiting = null;
+            LockSupport.parkNanos(this, nanos);
         }
+        waiting = null;
     }
 
     @Override

@@ -29,6 +29,7 @@ public final class SocketTransport implements Transport {
 
     private final SocketChannel channel;
     private final Selector selector;
+    private final BusyPolling polling = new BusyPolling(Runtime.getRuntime().availableProcessors());
 
     // Given a heap buffer, the JDK would keep a native copy of it for every thread that ever called.
     private ByteBuffer input = ByteBuffer.allocateDirect(MIN_BUFFER_BYTES).flip();
@@ -74,18 +75,34 @@ public final class SocketTransport implements Transport {
     @Override
     public void read(ByteBuffer into) throws IOException {
         if (!input.hasRemaining()) {
-            if (input.limit() == input.capacity() && input.capacity() < MAX_BUFFER_BYTES) {
-                input = ByteBuffer.allocateDirect(MAX_BUFFER_BYTES);
-            }
-            int received = channel.read(input.clear());
-            input.flip();
-            if (received < 0) {
-                throw new EOFException("The server closed the connection");
-            }
+            receive();
         }
         int count = Math.min(into.remaining(), input.remaining());
         into.put(into.position(), input, input.position(), count).position(into.position() + count);
         input.position(input.position() + count);
+    }
+
+    private void receive() throws IOException {
+        if (input.limit() == input.capacity() && input.capacity() < MAX_BUFFER_BYTES) {
+            input = ByteBuffer.allocateDirect(MAX_BUFFER_BYTES);
+        }
+        int received = channel.read(input.clear());
+        input.flip();
+        if (received < 0) {
+            throw new EOFException("The server closed the connection");
+        }
+    }
+
+    @Override
+    public boolean poll(boolean maySpin) throws IOException {
+        if (maySpin && !input.hasRemaining() && polling.isDue()) {
+            long start = System.nanoTime();
+            do {
+                receive();
+            } while (!input.hasRemaining() && System.nanoTime() - start < BusyPolling.LIMIT_NANOS);
+            polling.record(input.hasRemaining());
+        }
+        return input.hasRemaining();
     }
 
     @Override
@@ -118,7 +135,9 @@ public final class SocketTransport implements Transport {
     }
 
     private void select(long nanos) throws IOException {
-        selector.select(key -> {}, Math.max(0, nanos) / 1_000_000 + 1);
+        if (nanos > 0) {
+            selector.select(key -> {}, nanos / 1_000_000 + 1);
+        }
     }
 
     @Override

@@ -166,6 +166,11 @@ public final class TlsTransport implements Transport {
     }
 
     @Override
+    public boolean poll(boolean maySpin) throws IOException {
+        return hasBufferedInput() || socket.poll(maySpin);
+    }
+
+    @Override
     public void attach(EventLoop loop, Runnable onReady) throws IOException {
         socket.attach(loop, onReady);
     }

@@ -57,6 +57,11 @@ class ReaderRoleTest {
         }
 
         @Override
+        public boolean poll(boolean maySpin) {
+            return false;
+        }
+
+        @Override
         public void awaitReadable(long nanos) {}
 
         @Override
