@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li>{@code cinnabar.calls}: Count and total time of calls, by {@code outcome}: {@code success}, {@code error},
- *       {@code not-sent} or {@code unknown}
+ *       {@code not-sent} or {@code unknown}. Calls are timed once this is bound.
  *   <li>{@code cinnabar.up}: 1 while the health is {@code UP}, else 0
  *   <li>{@code cinnabar.connections.lost}: Command connections that were cut or went silent
  *   <li>{@code cinnabar.primary.changes}: Failovers, restarts and slot moves that were noticed

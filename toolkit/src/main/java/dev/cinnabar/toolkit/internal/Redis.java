@@ -437,7 +437,7 @@ public final class Redis {
 
     /** An id that no other request of any client has. It can be guessed, so it is no secret. */
     public String newRequestId() {
-        return lifecycle.clientId + '.' + Long.toString(lifecycle.sequence.incrementAndGet(), Character.MAX_RADIX);
+        return lifecycle.clientId + '.' + lifecycle.sequence.incrementAndGet();
     }
 
     public Metrics metrics() {

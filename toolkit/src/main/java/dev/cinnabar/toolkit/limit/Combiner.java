@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * wait for it and then go together. So a hot subject costs the server one script per round trip, however many threads ask.
  */
 final class Combiner<K> {
+    private static final Batch NOBODY = new Batch();
+
     private final Redis redis;
     private final Call<K> call;
 
@@ -25,6 +27,8 @@ final class Combiner<K> {
 
     /** Makes one call for so many requests. */
     interface Call<K> {
+        Reply run(Redis redis, K key, int requests);
+
         CompletableFuture<Reply> send(Redis redis, K key, int requests);
     }
 
@@ -34,7 +38,7 @@ final class Combiner<K> {
     private static final class Batch {
         final CompletableFuture<Reply> reply = new CompletableFuture<>();
         int size;
-        long startNanos;
+        final long startNanos = System.nanoTime();
     }
 
     /** What one caller's update of the map found. */
@@ -51,18 +55,32 @@ final class Combiner<K> {
     }
 
     Lazy<Share> request(K key) {
-        return Redis.lazily(() -> join(key));
+        return Lazy.step(() -> leads(key) ? runAlone(key) : Redis.await(() -> join(key)), () -> join(key));
+    }
+
+    private boolean leads(K key) {
+        return following.putIfAbsent(key, NOBODY) == null;
+    }
+
+    private Share runAlone(K key) {
+        Reply reply;
+        try {
+            reply = call.run(redis, key, 1);
+        } catch (RuntimeException | Error e) {
+            sendFollowers(key, e);
+            throw e;
+        }
+        sendFollowers(key, null);
+        return new Share(reply, 0, 1);
     }
 
     private CompletableFuture<Share> join(K key) {
         Place place = new Place();
-        following.compute(key, (unused, batch) -> {
-            if (batch == null) {
-                return new Batch();
+        following.compute(key, (unused, known) -> {
+            if (known == null) {
+                return NOBODY;
             }
-            if (batch.size == 0) {
-                batch.startNanos = System.nanoTime();
-            }
+            Batch batch = known.equals(NOBODY) ? new Batch() : known;
             place.batch = batch;
             place.index = batch.size++;
             return batch;
@@ -84,15 +102,10 @@ final class Combiner<K> {
     }
 
     private void sendFollowers(K key, @Nullable Throwable failure) {
-        Place place = new Place();
-        following.computeIfPresent(key, (unused, batch) -> {
-            place.batch = batch;
-            return batch.size == 0 || failure != null ? null : new Batch();
-        });
-        Batch batch = requireNonNull(place.batch);
-        if (batch.size == 0) {
+        if (following.remove(key, NOBODY)) {
             return;
         }
+        Batch batch = requireNonNull(failure == null ? following.put(key, NOBODY) : following.remove(key));
         if (failure != null) {
             batch.reply.completeExceptionally(
                     failure instanceof OutcomeUnknownException

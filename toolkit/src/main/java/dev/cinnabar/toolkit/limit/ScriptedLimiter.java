@@ -16,8 +16,10 @@ import dev.cinnabar.toolkit.internal.protocol.Reply;
 import dev.cinnabar.toolkit.internal.protocol.Script;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A limiter of any kind. Its script takes, packed, the permits of one request, the number of requests, the limit, the
@@ -46,7 +48,30 @@ final class ScriptedLimiter implements RateLimiter {
     private final LongAdder refusedByName;
     private final LongAdder degraded;
 
-    private record Request(String subject, long permits) {}
+    private record Request(String subject, long permits) {
+        // Written out, since the generated methods are slow.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Request request && permits == request.permits && subject.equals(request.subject);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * subject.hashCode() + Long.hashCode(permits);
+        }
+    }
+
+    private final class ScriptCall implements Combiner.Call<Request> {
+        @Override
+        public Reply run(Redis view, Request request, int count) {
+            return view.eval(script, keysOf(request.subject()), (Object) argument(request.permits(), count));
+        }
+
+        @Override
+        public CompletableFuture<Reply> send(Redis view, Request request, int count) {
+            return view.evalAsync(script, keysOf(request.subject()), (Object) argument(request.permits(), count));
+        }
+    }
 
     ScriptedLimiter(
             Redis redis,
@@ -68,10 +93,7 @@ final class ScriptedLimiter implements RateLimiter {
         this.period = period;
         this.refill = refill;
         // A call is never sent again: the first attempt may have spent the permits.
-        combiner = new Combiner<>(
-                redis,
-                (view, request, count) ->
-                        view.evalAsync(script, keysOf(request.subject()), (Object) argument(request.permits(), count)));
+        combiner = new Combiner<>(redis, new ScriptCall());
         allowed = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "allowed");
         refused = redis.metrics().counter("limiter.decisions", "kind", kind, "outcome", "refused");
         refusedByName = redis.metrics().counterByName("limiter.refusals", "limiter", name);

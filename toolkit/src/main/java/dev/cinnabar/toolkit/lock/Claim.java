@@ -1,5 +1,6 @@
 package dev.cinnabar.toolkit.lock;
 
+import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.async.Lazy;
 import dev.cinnabar.toolkit.internal.connection.Subscription;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,10 @@ interface Claim {
 
     /** Returns one of this interface's constants. */
     CompletableFuture<Long> release(String id);
+
+    default Lazy<Long> releaseLazily(String id) {
+        return Redis.lazily(() -> release(id));
+    }
 
     /** Tells the listener of releases, or returns null if waiters must poll. */
     @Nullable

@@ -16,8 +16,7 @@ record ExclusiveClaim(Redis redis, KeySpace space, Key key, LeaseSettings terms)
     private static final Script RENEW = Script.beside(ExclusiveClaim.class, "renew.lua");
     private static final Script RELEASE = Script.beside(ExclusiveClaim.class, "release.lua");
 
-    static ExclusiveClaim of(Redis redis, String kind, String name, LeaseSettings terms) {
-        KeySpace space = redis.keys(kind);
+    static ExclusiveClaim of(Redis redis, KeySpace space, String name, LeaseSettings terms) {
         return new ExclusiveClaim(redis, space, space.key(name), terms);
     }
 
@@ -48,6 +47,11 @@ record ExclusiveClaim(Redis redis, KeySpace space, Key key, LeaseSettings terms)
     @Override
     public CompletableFuture<Long> release(String id) {
         return redis.evalAsync(RELEASE, key, id, space.channel(key)).thenApply(Reply::asLong);
+    }
+
+    @Override
+    public Lazy<Long> releaseLazily(String id) {
+        return redis.evalLazily(RELEASE, List.of(key), id, space.channel(key)).map(Reply::asLong);
     }
 
     @Override

@@ -15,12 +15,13 @@ final class FairMutex {
 
     // Guarded by this.
     private final Set<Waiter> waiters = new LinkedHashSet<>();
-    private boolean taken;
+    private boolean taken = true;
 
     private static final class Waiter {
         volatile CompletableFuture<Void> signal = new CompletableFuture<>();
     }
 
+    /** Its maker has the first turn. */
     FairMutex(Redis redis) {
         this.redis = redis;
     }
@@ -79,6 +80,9 @@ final class FairMutex {
     void end() {
         synchronized (this) {
             taken = false;
+            if (waiters.isEmpty()) {
+                return;
+            }
         }
         wakeFirst();
     }

@@ -162,7 +162,7 @@ final class HoldList implements Inventory.Holds {
 
     private Claim claimOf(Entry entry) {
         return switch (entry.kind) {
-            case "lock" -> ExclusiveClaim.of(guarded(), "lock", entry.name, LeaseSettings.DEFAULT);
+            case "lock" -> ExclusiveClaim.of(guarded(), redis.keys("lock"), entry.name, LeaseSettings.DEFAULT);
             case "permits" ->
                 SharedClaim.permits(guarded(), entry.name, LeaseSettings.DEFAULT, entry.permits, entry.permits);
             default ->

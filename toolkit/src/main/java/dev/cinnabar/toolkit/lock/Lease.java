@@ -3,7 +3,6 @@ package dev.cinnabar.toolkit.lock;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.toolkit.CinnabarException;
-import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.async.Lazy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
@@ -136,9 +135,9 @@ final class Lease {
 
     /** Stops renewing, then tells the server. Gives its reply, or {@link Claim#RELEASED} if there is none. */
     Lazy<Long> release() {
-        return Redis.lazily(() -> {
+        return Lazy.defer(() -> {
                     end();
-                    return claim.release(id);
+                    return claim.releaseLazily(id);
                 })
                 .recover(CinnabarException.class, failure -> {
                     watchdog.releaseEventually(claim, id, validUntilNanos);
@@ -169,5 +168,16 @@ final class Lease {
         }
         watchdog.forget(this);
         return last;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
+
+    /** An object's first identity hash takes a call into the JVM. */
+    @Override
+    public int hashCode() {
+        return Long.hashCode(askedNanos + grant);
     }
 }

@@ -46,7 +46,18 @@ final class LockTable {
     private final Metrics.Timer waited;
     private final Metrics.Timer held;
 
-    private record Owner(Thread thread, Object identity) {}
+    private record Owner(Thread thread, Object identity) {
+        // Written out, since the generated methods are too slow for a path that every lock takes four times.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Owner owner && thread.equals(owner.thread) && identity.equals(owner.identity);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * thread.hashCode() + identity.hashCode();
+        }
+    }
 
     LockTable(Redis redis) {
         this.redis = redis;
@@ -78,8 +89,14 @@ final class LockTable {
 
     @Nullable
     Holder heldBy(Thread owner, Claim claim) {
-        Holder holder = holders.get(new Owner(owner, claim.identity()));
+        Holder holder = lastKnownHolder(owner, claim);
         return holder != null && holder.lease.remainingNanos() > 0 ? holder : null;
+    }
+
+    /** Its lease may have run out unnoticed. */
+    @Nullable
+    Holder lastKnownHolder(Thread owner, Claim claim) {
+        return holders.get(new Owner(owner, claim.identity()));
     }
 
     Lazy<Optional<Hold>> takeExclusive(String name, Claim claim, @Nullable Thread owner, Wait wait) {
@@ -102,7 +119,7 @@ final class LockTable {
     private Optional<Hold> counted(Optional<Hold> hold, Wait wait) {
         (hold.isPresent() ? acquired : refused).increment();
         if (metrics.isWatched()) {
-            waited.record(System.nanoTime() - wait.startNanos);
+            waited.record(System.nanoTime() - wait.start());
         }
         return hold;
     }
@@ -121,59 +138,76 @@ final class LockTable {
             this.owner = owner;
             this.wait = wait;
             this.exclusive = exclusive;
+            if (metrics.isWatched()) {
+                wait.start();
+            }
         }
 
         Lazy<Optional<Hold>> askThenQueue() {
-            return ask(null, System.nanoTime())
-                    .then(hold -> hold.isPresent() || wait.isOver() ? Lazy.of(hold) : queue());
+            return ask(null).then(hold -> hold.isPresent() || wait.isOver() ? Lazy.of(hold) : queue());
         }
 
         Lazy<Optional<Hold>> queue() {
-            WaitQueue queue = queues.compute(
-                    claim.identity(),
-                    (identity, known) -> (known == null ? new WaitQueue(redis, identity) : known).join());
+            WaitQueue fresh = new WaitQueue(redis, claim.identity());
+            WaitQueue queue = queues.putIfAbsent(fresh.identity, fresh) == null
+                    ? fresh
+                    : queues.compute(fresh.identity, (identity, known) -> known == null ? fresh : known.join());
+            if (queue.equals(fresh)) {
+                return inTurn(queue, Lazy.defer(() -> askAsWaiter(queue)));
+            }
+            wait.start();
             return queue.awaitTurn(owner != null, wait)
-                    .then(hasTurn -> hasTurn ? useTurn(queue) : REFUSED)
-                    .andFinally((hold, failure) -> {
-                        if (!exclusive || !isWon(hold)) {
-                            leave(queue);
-                        }
-                        return Lazy.done();
-                    });
+                    .then(
+                            hasTurn -> hasTurn ? inTurn(queue, takePassedOrAsk(queue)) : leaveWith(queue, REFUSED),
+                            failure -> leaveWith(queue, Lazy.failed(failure)));
         }
 
-        private Lazy<Optional<Hold>> useTurn(WaitQueue queue) {
-            return queue.takePassed(claim)
-                    .then(passed -> {
-                        Optional<Hold> hold = passed.flatMap(lease -> hold(lease, queue));
-                        return hold.isPresent() ? Lazy.of(hold) : askInTurn(queue);
-                    })
-                    .andFinally((hold, failure) -> {
-                        if (!exclusive || !isWon(hold)) {
-                            if (isWon(hold)) {
-                                queue.advanced();
-                            }
-                            queue.endTurn();
-                        }
-                        return Lazy.done();
-                    });
+        private Lazy<Optional<Hold>> leaveWith(WaitQueue queue, Lazy<Optional<Hold>> outcome) {
+            leave(queue);
+            return outcome;
         }
 
-        private Lazy<Optional<Hold>> askInTurn(WaitQueue queue) {
-            queue.failIfOutageDuring(wait);
-            return queue.yieldToOthers(wait).then(yielded -> {
-                boolean waits = !wait.isOver();
-                return ask(queue, System.nanoTime()).andFinally((hold, failure) -> {
-                    boolean gaveUp = failure == null ? waits && !isWon(hold) : failure instanceof CancellationException;
-                    return gaveUp ? claim.stopWaiting() : Lazy.done();
-                });
+        /** Ends the turn and leaves the queue after the attempt, unless it gave an exclusive hold. */
+        private Lazy<Optional<Hold>> inTurn(WaitQueue queue, Lazy<Optional<Hold>> attempt) {
+            return attempt.andFinally((hold, failure) -> {
+                if (!exclusive || !isWon(hold)) {
+                    if (isWon(hold)) {
+                        queue.advanced();
+                    }
+                    queue.endTurn();
+                    leave(queue);
+                }
+                return Lazy.done();
+            });
+        }
+
+        private Lazy<Optional<Hold>> takePassedOrAsk(WaitQueue queue) {
+            return queue.takePassed(claim).then(passed -> {
+                Optional<Hold> hold = passed.flatMap(lease -> hold(lease, queue));
+                if (hold.isPresent()) {
+                    return Lazy.of(hold);
+                }
+                queue.failIfOutageDuring(wait);
+                return queue.yieldToOthers(wait).then(yielded -> askAsWaiter(queue));
+            });
+        }
+
+        private Lazy<Optional<Hold>> askAsWaiter(WaitQueue queue) {
+            boolean waits = !wait.isOver();
+            return ask(queue).andFinally((hold, failure) -> {
+                boolean gaveUp = failure == null ? waits && !isWon(hold) : failure instanceof CancellationException;
+                return gaveUp ? claim.stopWaiting() : Lazy.done();
             });
         }
 
         /** Asks until the wait is over, or without a queue until the first refusal. Short outages are waited out. */
-        private Lazy<Optional<Hold>> ask(@Nullable WaitQueue queue, long lastContactNanos) {
+        private Lazy<Optional<Hold>> ask(@Nullable WaitQueue queue) {
+            long now = System.nanoTime();
+            return ask(queue, now, redis.hasSystemClock() ? now : watchdog.nanoTime());
+        }
+
+        private Lazy<Optional<Hold>> ask(@Nullable WaitQueue queue, long lastContactNanos, long askedNanos) {
             String id = redis.newRequestId();
-            long askedNanos = watchdog.nanoTime();
             Lazy<Long> asking = watchdog.isClosed()
                     ? Lazy.failed(new NotSentException("Cannot acquire: the client is closed", null))
                     : claim.acquire(id, queue != null && !wait.isOver());
@@ -197,7 +231,7 @@ final class LockTable {
             }
             long pauseMillis = Math.max(1, Math.min(obstacleMillis, RECHECK_MILLIS));
             return queue.awaitRelease(claim, wait.cap(MILLISECONDS.toNanos(pauseMillis)))
-                    .then(woken -> ask(queue, System.nanoTime()));
+                    .then(woken -> ask(queue));
         }
 
         private Lazy<Optional<Hold>> recover(
@@ -216,7 +250,8 @@ final class LockTable {
             }
             return lasting || wait.isOver()
                     ? Lazy.failed(outage)
-                    : redis.pause(wait.cap(RETRY_NANOS)).then(paused -> ask(queue, lastContactNanos));
+                    : redis.pause(wait.cap(RETRY_NANOS))
+                            .then(paused -> ask(queue, lastContactNanos, watchdog.nanoTime()));
         }
 
         /** Empty if the lease has ended already. */

@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.lock;
 import dev.cinnabar.toolkit.internal.Confirmation;
 import dev.cinnabar.toolkit.internal.Redis;
 import dev.cinnabar.toolkit.internal.base.Arguments;
+import dev.cinnabar.toolkit.internal.key.KeySpace;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,11 +13,13 @@ import java.util.TreeSet;
 
 final class RedisLocks implements Locks {
     private final Redis redis;
+    private final KeySpace space;
     private final LockTable table;
     private final LeaseSettings terms;
 
     private RedisLocks(Redis redis, LockTable table, LeaseSettings terms) {
         this.redis = redis;
+        space = redis.keys("lock");
         this.table = table;
         this.terms = terms;
     }
@@ -48,7 +51,7 @@ final class RedisLocks implements Locks {
 
     @Override
     public DistributedLock lock(String name) {
-        return new SingleLock(table, name, ExclusiveClaim.of(redis, "lock", name, terms));
+        return new SingleLock(table, name, ExclusiveClaim.of(redis, space, name, terms));
     }
 
     @Override
@@ -58,7 +61,7 @@ final class RedisLocks implements Locks {
         }
         List<SingleLock> parts = new ArrayList<>();
         for (String name : new TreeSet<>(names)) {
-            parts.add(new SingleLock(table, name, ExclusiveClaim.of(redis, "lock", name, terms)));
+            parts.add(new SingleLock(table, name, ExclusiveClaim.of(redis, space, name, terms)));
         }
         return parts.size() == 1 ? parts.get(0) : new MultiLock(table, parts);
     }
@@ -84,7 +87,7 @@ final class RedisLocks implements Locks {
         for (LockProvider server : servers) {
             Redis member = ((RedisLocks) server.locks()).redis;
             Duration patience = Duration.ofMillis(Math.min(member.timeout().toMillis(), terms.leaseMillis() / 3));
-            members.add(ExclusiveClaim.of(member.withTimeout(patience), "quorum", name, terms));
+            members.add(ExclusiveClaim.of(member.withTimeout(patience), member.keys("quorum"), name, terms));
         }
         return new SingleLock(table, name, new QuorumClaim(List.of(name, Set.copyOf(servers)), members, terms));
     }

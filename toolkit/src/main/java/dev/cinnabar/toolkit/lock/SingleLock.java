@@ -57,7 +57,7 @@ class SingleLock extends AbstractLock {
     /** For the blocking runner only, since it asks for the current thread. */
     final Lazy<Void> unlocking() {
         return Lazy.defer(() -> {
-                    Holder holder = holder();
+                    Holder holder = table.lastKnownHolder(Thread.currentThread(), claim);
                     if (holder == null) {
                         throw new IllegalMonitorStateException(
                                 "This thread does not hold '" + name + "', or has lost it");

@@ -11,11 +11,29 @@ import java.util.function.Function;
 final class Wait {
     static final long FOREVER = Long.MAX_VALUE;
 
-    final long startNanos = System.nanoTime();
     private final long limitNanos;
+    private boolean started;
+    private long startNanos;
 
     private Wait(long limitNanos) {
         this.limitNanos = Math.max(0, limitNanos);
+        if (isTimed()) {
+            start();
+        }
+    }
+
+    /** Reading the timer is a hundredth of an in-process lock, and most waits are endless or none. */
+    private boolean isTimed() {
+        return limitNanos != FOREVER && limitNanos != 0;
+    }
+
+    /** Notes that the wait has begun, unless that is known already, and returns when. */
+    long start() {
+        if (!started) {
+            started = true;
+            startNanos = System.nanoTime();
+        }
+        return startNanos;
     }
 
     static Wait of(Duration limit) {
@@ -53,10 +71,7 @@ final class Wait {
     }
 
     long remainingNanos() {
-        // Reading the timer is a hundredth of an in-process lock, and most waits are endless or none.
-        return limitNanos == FOREVER || limitNanos == 0
-                ? limitNanos
-                : Math.max(0, limitNanos - (System.nanoTime() - startNanos));
+        return isTimed() ? Math.max(0, limitNanos - (System.nanoTime() - startNanos)) : limitNanos;
     }
 
     boolean isOver() {

@@ -23,8 +23,10 @@ final class WaitQueue implements Subscription.Listener {
     private final Redis redis;
     private final FairMutex turn;
     private volatile CompletableFuture<Void> notice = new CompletableFuture<>();
-    private final AtomicInteger members = new AtomicInteger();
-    private volatile long advancedNanos = System.nanoTime() - OVERTAKING_NANOS;
+    private final AtomicInteger members = new AtomicInteger(1);
+
+    /** Zero until the queue has advanced. */
+    private volatile long advancedNanos;
 
     // These belong to the caller whose turn it is, and in the end to the last one that leaves.
     private volatile @Nullable Lease passed;
@@ -34,6 +36,7 @@ final class WaitQueue implements Subscription.Listener {
     private @Nullable UnavailableException outage;
     private long outageNanos;
 
+    /** Its maker is its first member, and has the turn. */
     WaitQueue(Redis redis, Object identity) {
         this.redis = redis;
         turn = new FairMutex(redis);
@@ -69,7 +72,8 @@ final class WaitQueue implements Subscription.Listener {
 
     /** While the queue moves quickly, a newcomer that asks for a shared hold out of turn starves nobody. */
     boolean isMoving() {
-        return System.nanoTime() - advancedNanos < OVERTAKING_NANOS;
+        long advanced = advancedNanos;
+        return advanced != 0 && System.nanoTime() - advanced < OVERTAKING_NANOS;
     }
 
     void pass(Lease lease) {
@@ -93,7 +97,9 @@ final class WaitQueue implements Subscription.Listener {
     Lazy<Boolean> release(Lease lease) {
         return lease.release().map(reply -> {
             yielding = reply == Claim.RELEASED_TO_WAITERS;
-            yieldUntilNanos = System.nanoTime() + YIELD_NANOS;
+            if (yielding) {
+                yieldUntilNanos = System.nanoTime() + YIELD_NANOS;
+            }
             return reply != Claim.NOT_HELD;
         });
     }
@@ -114,7 +120,7 @@ final class WaitQueue implements Subscription.Listener {
 
     /** Those who queued through an outage fail together, rather than one timeout after another. */
     void failIfOutageDuring(Wait wait) {
-        if (outage != null && outageNanos - wait.startNanos > 0) {
+        if (outage != null && outageNanos - wait.start() > 0) {
             throw new NotSentException("Redis was unreachable during the wait for the lock", outage);
         }
     }

@@ -10,7 +10,7 @@ if not used then
     used = tonumber(spent)
   end
 end
-local left = math.max(0, limit - (used or 0))
+local left = not used and limit or used < limit and limit - used or 0
 local wait = windowMillis
 if used and permits * requests > left then
   wait = redis.call('PTTL', key)
@@ -22,7 +22,7 @@ if used and permits * requests > left then
   end
 end
 
-local granted = math.min(requests, math.floor(left / permits))
+local granted = permits * requests <= left and requests or math.floor(left / permits)
 if granted > 0 then
   local spent = string.format('%d', granted * permits)
   if used then redis.call('INCRBY', key, spent) else redis.call('SET', key, spent, 'PX', string.format('%d', windowMillis)) end

@@ -18,7 +18,7 @@ if state then
 end
 
 local left = capacity - missing + ROUNDING -- Replies are rounded down.
-local granted = math.min(requests, math.floor(left / permits))
+local granted = left / permits >= requests and requests or math.floor(left / permits)
 if granted > 0 then
   missing, left = missing + granted * permits, left - granted * permits
   local fullMillis = string.format('%d', missing * microsPerPermit / 1000 + 2)

@@ -7,5 +7,5 @@ if state and #state > 16 then
   return -math.max(0, redis.call('PTTL', key))
 end
 local grant = nextGrant(redis.call('TIME'), state and tonumber(state) or 0)
-redis.call('SET', key, string.format('%016d-', grant) .. id, 'PX', leaseMillis)
+redis.call('SET', key, string.format('%016d-%s', grant, id), 'PX', leaseMillis)
 return grant

@@ -1,9 +1,9 @@
 package dev.cinnabar.lua.internal.runtime;
 
-import java.nio.ByteOrder;
+import dev.cinnabar.lua.LuaString;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import dev.cinnabar.lua.LuaString;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** A growing string, charged to the running script. */

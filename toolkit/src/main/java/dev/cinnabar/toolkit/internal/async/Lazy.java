@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * always learns what it took. It makes a wait fail with {@link CancellationException}.
  */
 public abstract sealed class Lazy<T> {
+    private static final Lazy<Void> DONE = of(null);
+
     private Lazy() {}
 
     public static <T> Lazy<T> of(@Nullable T value) {
@@ -28,7 +30,7 @@ public abstract sealed class Lazy<T> {
     }
 
     public static Lazy<Void> done() {
-        return of(null);
+        return DONE;
     }
 
     public static <T> Lazy<T> failed(Throwable failure) {
@@ -39,7 +41,7 @@ public abstract sealed class Lazy<T> {
 
     /** Makes the operation when it is run. What the supplier throws is its failure. */
     public static <T> Lazy<T> defer(Supplier<Lazy<T>> operation) {
-        return done().then(nothing -> operation.get());
+        return new Deferred<>(operation);
     }
 
     /** A step that has a form for each runner. */
@@ -69,29 +71,26 @@ public abstract sealed class Lazy<T> {
     }
 
     public final <R> Lazy<R> then(Function<? super T, Lazy<R>> next) {
-        return new Sequence<>(this, next, null);
+        return new Then<>(this, next, null);
     }
 
     public final <R> Lazy<R> map(Function<? super T, ? extends R> function) {
-        return then(value -> of(function.apply(value)));
+        return new Mapped<>(this, function);
     }
 
     /** Goes on in one of two ways. The second is not given the failures of the first. */
     public final <R> Lazy<R> then(Function<? super T, Lazy<R>> next, Function<Throwable, Lazy<R>> onFailure) {
-        return new Sequence<>(this, next, onFailure);
+        return new Then<>(this, next, onFailure);
     }
 
     /** As {@code catch}. */
     public final <E extends Throwable> Lazy<T> recover(Class<E> type, Function<? super E, Lazy<T>> handler) {
-        return then(
-                Lazy::of, failure -> type.isInstance(failure) ? handler.apply(type.cast(failure)) : failed(failure));
+        return new Recovering<>(this, type, handler);
     }
 
     /** As {@code finally}. The action is given the value or the failure, and the outcome stays unless the action fails. */
     public final Lazy<T> andFinally(BiFunction<@Nullable T, @Nullable Throwable, Lazy<?>> action) {
-        return then(
-                value -> action.apply(value, null).then(ignored -> of(value)),
-                failure -> action.apply(null, failure).then(ignored -> failed(failure)));
+        return new Finally<>(this, action);
     }
 
     /** Runs this on the calling thread. An interrupted wait throws {@link CancellationException}, and keeps the flag. */
@@ -139,8 +138,13 @@ public abstract sealed class Lazy<T> {
         }
     }
 
+    // A call makes many of the parts below. So each kind is a class of its own, which needs no lambda around the
+    // caller's,
+    // and no field is final, which on ARM would cost a memory fence for each part.
+
     static final class Value<T> extends Lazy<T> {
-        final @Nullable T value;
+        @Nullable
+        T value;
 
         Value(@Nullable T value) {
             this.value = value;
@@ -150,9 +154,9 @@ public abstract sealed class Lazy<T> {
     static final class CancellationPoint extends Lazy<Void> {}
 
     static final class Step<T> extends Lazy<T> {
-        final Supplier<T> blocking;
-        final Supplier<? extends CompletableFuture<T>> asynchronous;
-        final boolean isWait;
+        Supplier<T> blocking;
+        Supplier<? extends CompletableFuture<T>> asynchronous;
+        boolean isWait;
 
         Step(Supplier<T> blocking, Supplier<? extends CompletableFuture<T>> asynchronous, boolean isWait) {
             this.blocking = blocking;
@@ -161,15 +165,18 @@ public abstract sealed class Lazy<T> {
         }
     }
 
-    static final class Sequence<S, T> extends Lazy<T> {
-        final Lazy<S> first;
-        private final Function<? super S, Lazy<T>> next;
-        private final @Nullable Function<Throwable, Lazy<T>> onFailure;
+    /** A first part, and what follows from its outcome. */
+    abstract static sealed class Sequence<S, T> extends Lazy<T> {
+        Lazy<S> first;
 
-        Sequence(Lazy<S> first, Function<? super S, Lazy<T>> next, @Nullable Function<Throwable, Lazy<T>> onFailure) {
+        Sequence(Lazy<S> first) {
             this.first = first;
-            this.next = next;
-            this.onFailure = onFailure;
+        }
+
+        abstract Lazy<T> onValue(S value);
+
+        Lazy<T> onFailure(Throwable failure) {
+            throw rethrow(failure);
         }
 
         private Lazy<T> awaitFirst() {
@@ -177,20 +184,105 @@ public abstract sealed class Lazy<T> {
             try {
                 value = first.run();
             } catch (Throwable e) {
-                return after(null, e);
+                return onFailure(e);
             }
-            return next.apply(value);
+            return onValue(value);
         }
 
         /** What follows this outcome of the first part. */
         @SuppressWarnings({"unchecked", "NullAway"}) // The value is the first part's.
-        Lazy<T> after(@Nullable Object value, @Nullable Throwable failure) {
-            if (failure == null) {
-                return next.apply((S) value);
-            } else if (onFailure == null) {
-                throw rethrow(failure);
-            }
-            return onFailure.apply(failure);
+        final Lazy<T> after(@Nullable Object value, @Nullable Throwable failure) {
+            return failure == null ? onValue((S) value) : onFailure(failure);
+        }
+    }
+
+    private static final class Deferred<T> extends Sequence<Void, T> {
+        private Supplier<Lazy<T>> operation;
+
+        Deferred(Supplier<Lazy<T>> operation) {
+            super(DONE);
+            this.operation = operation;
+        }
+
+        @Override
+        Lazy<T> onValue(Void nothing) {
+            return operation.get();
+        }
+    }
+
+    private static final class Then<S, T> extends Sequence<S, T> {
+        private Function<? super S, Lazy<T>> next;
+        private @Nullable Function<Throwable, Lazy<T>> otherwise;
+
+        Then(Lazy<S> first, Function<? super S, Lazy<T>> next, @Nullable Function<Throwable, Lazy<T>> otherwise) {
+            super(first);
+            this.next = next;
+            this.otherwise = otherwise;
+        }
+
+        @Override
+        Lazy<T> onValue(S value) {
+            return next.apply(value);
+        }
+
+        @Override
+        Lazy<T> onFailure(Throwable failure) {
+            return otherwise == null ? super.onFailure(failure) : otherwise.apply(failure);
+        }
+    }
+
+    private static final class Mapped<S, T> extends Sequence<S, T> {
+        private Function<? super S, ? extends T> function;
+
+        Mapped(Lazy<S> first, Function<? super S, ? extends T> function) {
+            super(first);
+            this.function = function;
+        }
+
+        @Override
+        Lazy<T> onValue(S value) {
+            return of(function.apply(value));
+        }
+    }
+
+    private static final class Recovering<T, E extends Throwable> extends Sequence<T, T> {
+        private Class<E> type;
+        private Function<? super E, Lazy<T>> handler;
+
+        Recovering(Lazy<T> first, Class<E> type, Function<? super E, Lazy<T>> handler) {
+            super(first);
+            this.type = type;
+            this.handler = handler;
+        }
+
+        @Override
+        Lazy<T> onValue(T value) {
+            return of(value);
+        }
+
+        @Override
+        Lazy<T> onFailure(Throwable failure) {
+            return type.isInstance(failure) ? handler.apply(type.cast(failure)) : super.onFailure(failure);
+        }
+    }
+
+    private static final class Finally<T> extends Sequence<T, T> {
+        private BiFunction<@Nullable T, @Nullable Throwable, Lazy<?>> action;
+
+        Finally(Lazy<T> first, BiFunction<@Nullable T, @Nullable Throwable, Lazy<?>> action) {
+            super(first);
+            this.action = action;
+        }
+
+        @Override
+        Lazy<T> onValue(T value) {
+            Lazy<?> rest = action.apply(value, null);
+            return rest instanceof Value ? of(value) : rest.map(ignored -> value);
+        }
+
+        @Override
+        Lazy<T> onFailure(Throwable failure) {
+            return action.apply(null, failure).then(ignored -> failed(failure));
         }
     }
 }

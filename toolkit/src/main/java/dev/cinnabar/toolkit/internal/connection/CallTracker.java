@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class CallTracker {
     final EventLoop loop;
     private final Set<Call> watched = ConcurrentHashMap.newKeySet();
+    private final Metrics metrics;
     private final Metrics.Timer succeeded;
     private final Metrics.Timer notSent;
     private final Metrics.Timer unknown;
@@ -27,6 +28,7 @@ public final class CallTracker {
 
     CallTracker(Metrics metrics, EventLoop loop) {
         this.loop = loop;
+        this.metrics = metrics;
         succeeded = metrics.timer("calls", "outcome", "success");
         notSent = metrics.timer("calls", "outcome", "not-sent");
         unknown = metrics.timer("calls", "outcome", "unknown");
@@ -54,7 +56,7 @@ public final class CallTracker {
                     : failure instanceof NotSentException
                             ? notSent
                             : failure instanceof OutcomeUnknownException ? unknown : refused;
-            timer.record(System.nanoTime() - call.startNanos);
+            timer.record(metrics.isWatched() ? System.nanoTime() - call.startNanos : 0);
         }
     }
 

@@ -37,21 +37,32 @@ public final class KeySpace {
         if (text.isEmpty()) {
             return "%"; // Redis ignores an empty hash tag.
         }
-        StringBuilder escaped = null;
-        for (int at = 0; at < text.length(); ) {
+        for (int at = 0; at < text.length(); at++) {
+            char next = text.charAt(at);
+            if (isReserved(next) || Character.isSurrogate(next)) {
+                return escapeFrom(at, text);
+            }
+        }
+        return text;
+    }
+
+    private static boolean isReserved(int point) {
+        return point == '%' || (point >= '{' && point <= '}');
+    }
+
+    private static String escapeFrom(int first, String text) {
+        StringBuilder escaped = new StringBuilder().append(text, 0, first);
+        for (int at = first; at < text.length(); ) {
             int point = text.codePointAt(at);
-            boolean reserved = point == '%' || point == '{' || point == '|' || point == '}';
+            boolean reserved = isReserved(point);
             if (reserved || (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {
-                if (escaped == null) {
-                    escaped = new StringBuilder().append(text, 0, at);
-                }
                 escaped.append('%')
                         .append(reserved ? HEX.toHexDigits((byte) point) : "u" + HEX.toHexDigits((char) point));
-            } else if (escaped != null) {
+            } else {
                 escaped.appendCodePoint(point);
             }
             at += Character.charCount(point);
         }
-        return escaped == null ? text : escaped.toString();
+        return escaped.toString();
     }
 }

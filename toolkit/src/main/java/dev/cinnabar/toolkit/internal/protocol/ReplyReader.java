@@ -20,6 +20,7 @@ public final class ReplyReader {
     private static final int MAX_LINE_BYTES = 16 << 20;
     private static final int MAX_LENGTH = 1 << 30;
     private static final int CRLF_BYTES = 2;
+    private static final int SAFE_DIGITS = 18;
 
     private record OpenArray(
             List<Reply> items, int size, @Nullable OpenArray parent) {}
@@ -195,13 +196,15 @@ public final class ReplyReader {
             throw notResp("a number has no digits");
         }
         try {
+            boolean mayOverflow = to - first > SAFE_DIGITS;
             long negated = 0; // It is summed as a negative, since Long.MIN_VALUE cannot be negated.
             for (int at = first; at < to; at++) {
                 int digit = bytes[at] - '0';
                 if (digit < 0 || digit > 9) {
                     throw notResp("a number holds the byte " + (bytes[at] & 0xff));
                 }
-                negated = Math.subtractExact(Math.multiplyExact(negated, 10), digit);
+                negated =
+                        mayOverflow ? Math.subtractExact(Math.multiplyExact(negated, 10), digit) : negated * 10 - digit;
             }
             return negative ? negated : Math.negateExact(negated);
         } catch (ArithmeticException e) {

@@ -25,34 +25,37 @@ public final class RequestWriter {
 
     void beginRequest(int words) {
         reserve(MAX_HEADER_BYTES);
-        header('*', words);
+        size = header('*', words);
     }
 
     void word(byte[] word) {
         reserve(word.length + MAX_HEADER_BYTES + 2L);
-        header('$', word.length);
-        System.arraycopy(word, 0, bytes, size, word.length);
-        size += word.length;
-        endLine();
+        int at = header('$', word.length);
+        System.arraycopy(word, 0, bytes, at, word.length);
+        size = endLine(at + word.length);
     }
 
-    private void header(char type, int count) {
-        bytes[size++] = (byte) type;
+    /** Writes at the end, and returns the new end. */
+    private int header(char type, int count) {
+        byte[] into = bytes;
+        into[size] = (byte) type;
+        int last = size + 1;
         for (int rest = count; rest >= 10; rest /= 10) {
-            size++;
+            last++;
         }
-        int at = size++;
+        int at = last;
         int rest = count;
-        do {
-            bytes[at--] = (byte) ('0' + rest % 10);
-            rest /= 10;
-        } while (rest > 0);
-        endLine();
+        for (; rest >= 10; rest /= 10) {
+            into[at--] = (byte) ('0' + rest % 10);
+        }
+        into[at] = (byte) ('0' + rest);
+        return endLine(last + 1);
     }
 
-    private void endLine() {
-        bytes[size++] = '\r';
-        bytes[size++] = '\n';
+    private int endLine(int at) {
+        bytes[at] = '\r';
+        bytes[at + 1] = '\n';
+        return at + 2;
     }
 
     /** Returns whether everything has left. If not, the next flush goes on from there. */
