@@ -34,8 +34,9 @@ final class Addresses {
     }
 
     /**
-     * Lettuce has no accessor for the addresses that a client was created with. Its listeners and events are no substitute:
-     * they need a server that is up, and they do not give the TLS settings or the Sentinels' credentials.
+     * Only for a client that is given without its addresses. Lettuce has no public accessor for them. Its events carry a
+     * URI's text, but with the passwords masked, and without the Sentinels' credentials or any credentials provider. Its
+     * address resolver sees the whole URI, but is fixed when the client is made.
      */
     static List<RedisURI> of(AbstractRedisClient client) {
         String advice = "Cannot tell this client's address: pass it, as in Cinnabar.builder(client, uri)";

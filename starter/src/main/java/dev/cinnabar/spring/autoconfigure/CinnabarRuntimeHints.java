@@ -26,6 +26,7 @@ final class CinnabarRuntimeHints implements RuntimeHintsRegistrar {
                 .registerPattern("dev/cinnabar/binlog/*.lua");
 
         ReflectionHints reflection = hints.reflection();
+        // Lettuce's clients are here for applications that call Cinnabar.connect(client) themselves.
         Stream.of(RedisClient.class, RedisClusterClient.class, SimpleKey.class)
                 .forEach(type -> reflection.registerType(type, MemberCategory.DECLARED_FIELDS));
         Stream.of(
@@ -34,6 +35,7 @@ final class CinnabarRuntimeHints implements RuntimeHintsRegistrar {
                         "io.lettuce.core.ClientOptions$ReauthenticateBehavior",
                         "io.lettuce.core.RedisCredentialsProvider",
                         "io.lettuce.core.SslVerifyMode",
+                        "org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration",
                         "org.springframework.security.concurrent.DelegatingSecurityContextRunnable",
                         "sun.reflect.ReflectionFactory")
                 .forEach(name -> reflection.registerTypeIfPresent(

@@ -13,10 +13,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.RedisNode;
-import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
@@ -26,8 +23,10 @@ final class Connections {
     private Connections() {}
 
     static CinnabarBuilder builder(RedisConnectionFactory factory, ConfigurableListableBeanFactory beans) {
-        if (factory instanceof LettuceConnectionFactory lettuce) {
-            return Cinnabar.builder(lettuce.getRequiredNativeClient());
+        if (factory instanceof LettuceConnectionFactory lettuce && LettuceServers.areKnown(lettuce)) {
+            return Cinnabar.builder(
+                    lettuce.getRequiredNativeClient(),
+                    LettuceServers.uris(lettuce).toArray(RedisURI[]::new));
         } else if (isJedis(factory, beans)) {
             return Jedis.builder(factory, BootVersions.sslBundle(beans));
         }
@@ -60,7 +59,7 @@ final class Connections {
             JedisConnectionFactory jedis = (JedisConnectionFactory) factory;
             List<RedisURI> uris = addresses(jedis);
             for (RedisURI uri : uris) {
-                uri.setSsl(jedis.isUseSsl());
+                ServerUris.withSentinels(uri).forEach(each -> each.setSsl(jedis.isUseSsl()));
                 jedis.getClientConfiguration().getClientName().ifPresent(uri::setClientName);
             }
             CinnabarBuilder builder = Cinnabar.builder(uris);
@@ -79,43 +78,10 @@ final class Connections {
         private static List<RedisURI> addresses(JedisConnectionFactory jedis) {
             RedisSentinelConfiguration sentinel = jedis.getSentinelConfiguration();
             RedisClusterConfiguration cluster = jedis.getClusterConfiguration();
-            if (sentinel != null) {
-                RedisURI.Builder uri = RedisURI.builder()
-                        .withSentinelMasterId(
-                                requireNonNull(sentinel.getMaster()).getName())
-                        .withDatabase(sentinel.getDatabase());
-                for (RedisNode node : sentinel.getSentinels()) {
-                    uri.withSentinel(login(
-                            at(node).withSsl(jedis.isUseSsl()),
-                            sentinel.getSentinelUsername(),
-                            sentinel.getSentinelPassword()));
-                }
-                return List.of(login(uri, sentinel.getUsername(), sentinel.getPassword()));
-            } else if (cluster != null) {
-                return cluster.getClusterNodes().stream()
-                        .map(node -> login(at(node), cluster.getUsername(), cluster.getPassword()))
-                        .toList();
-            }
-            RedisStandaloneConfiguration one = requireNonNull(jedis.getStandaloneConfiguration());
-            return List.of(login(
-                    RedisURI.Builder.redis(one.getHostName(), one.getPort()).withDatabase(one.getDatabase()),
-                    one.getUsername(),
-                    one.getPassword()));
-        }
-
-        private static RedisURI.Builder at(RedisNode node) {
-            return RedisURI.Builder.redis(node.getHost(), requireNonNull(node.getPort()));
-        }
-
-        private static RedisURI login(RedisURI.Builder uri, @Nullable String user, RedisPassword password) {
-            password.toOptional().ifPresent(secret -> {
-                if (user == null || user.isEmpty()) {
-                    uri.withPassword(secret);
-                } else {
-                    uri.withAuthentication(user, secret);
-                }
-            });
-            return uri.build();
+            return ServerUris.of(
+                    sentinel != null
+                            ? sentinel
+                            : cluster != null ? cluster : requireNonNull(jedis.getStandaloneConfiguration()));
         }
 
         private static SslOptions options(SslBundle bundle) {
