@@ -43,13 +43,18 @@
     <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
-    <!-- Tests spend much of their time waiting, so two JVMs share a module's classes. -->
+    <!-- Two JVMs share a module's test classes, and more in the modules whose tests mostly wait. -->
     <forkCount>2</forkCount>
+    <waiting.forkCount>4</waiting.forkCount>
+    <!-- Test JVMs end before the optimising compiler has paid for itself. -->
+    <quick.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick.jvm>
+    <argLine>${quick.jvm}</argLine>
     <surefire.runOrder>alphabetical</surefire.runOrder>
     <!-- Only failures and totals are printed. Stack traces and what tests log are in target/surefire-reports. -->
     <quiet.tests>true</quiet.tests>
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <junit.version>5.14.5</junit.version>
+    <awaitility.version>4.3.0</awaitility.version>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <jedis.version>7.5.3</jedis.version>
     <redisson.version>4.8.0</redisson.version>
@@ -80,7 +85,7 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.3.0</version>
+      <version>${awaitility.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -217,6 +222,9 @@
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- CI's log must have the stack traces. -->
         <quiet.tests>false</quiet.tests>
+        <!-- The server and the toolkit are tested on a JVM as users run it. Each fork starts real servers of its own. -->
+        <argLine />
+        <waiting.forkCount>2</waiting.forkCount>
       </properties>
       <build>
         <plugins>

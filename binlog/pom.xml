@@ -13,8 +13,8 @@
   <description>Invalidates cache entries when their rows change in MySQL, MariaDB or PostgreSQL, whoever changed them.</description>
 
   <properties>
-    <!-- Only to start the tests sooner. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Also in CI, to start the tests sooner. -->
+    <argLine>${quick.jvm}</argLine>
   </properties>
 
   <dependencies>
@@ -45,6 +45,12 @@
       <groupId>org.mariadb.jdbc</groupId>
       <artifactId>mariadb-java-client</artifactId>
       <version>3.5.11</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.cinnabar</groupId>
+      <artifactId>cinnabar-server</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -13,8 +13,8 @@
   <description>Gives each JUnit 5 or 6 test a Redis-compatible server and a manual clock.</description>
 
   <properties>
-    <!-- Only to start the tests sooner. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Also in CI, to start the tests sooner. -->
+    <argLine>${quick.jvm}</argLine>
   </properties>
 
   <dependencies>

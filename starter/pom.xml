@@ -16,8 +16,8 @@
     <!-- The starter is built on the older generation, and .ci/after.d/starter-boot-versions.sh runs it on 3.2. -->
     <boot.version>3.5.16</boot.version>
     <boot4.version>4.2.0</boot4.version>
-    <!-- Only to start the tests sooner. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Also in CI, to start the tests sooner. -->
+    <argLine>${quick.jvm}</argLine>
   </properties>
 
   <dependencyManagement>

@@ -24,5 +24,10 @@
       <artifactId>junit-jupiter-api</artifactId>
       <version>${junit.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <version>${awaitility.version}</version>
+    </dependency>
   </dependencies>
 </project>

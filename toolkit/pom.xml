@@ -13,6 +13,9 @@
   <description>Caches, locks, limiters, sales, queues and boards on Redis or Valkey, right under faults.</description>
 
   <properties>
+    <forkCount>${waiting.forkCount}</forkCount>
+    <!-- So that the long waits of the queue's and the lock's tests do not come last. -->
+    <surefire.runOrder>reversealphabetical</surefire.runOrder>
     <jackson.version>2.21.8</jackson.version>
     <micrometer.version>1.18.0</micrometer.version>
     <caffeine.version>3.3.1</caffeine.version>

@@ -18,8 +18,8 @@
     <junit.version>6.1.3</junit.version>
     <maven.install.skip>true</maven.install.skip>
     <unpublished>true</unpublished>
-    <!-- Only to start the tests sooner. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Also in CI, to start the tests sooner. -->
+    <argLine>${quick.jvm}</argLine>
   </properties>
 
   <dependencyManagement>

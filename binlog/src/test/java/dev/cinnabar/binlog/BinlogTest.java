@@ -43,7 +43,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** On a real MariaDB, or with {@code -Dmysql} on MySQL 8.4 or later, and a real Valkey. */
+/** On a real MariaDB, or with {@code -Dmysql} on MySQL 8.4 or later. */
 class BinlogTest extends ReaderFixture {
     private static final boolean MYSQL = Boolean.getBoolean("mysql");
     private static DatabaseProcess database;
@@ -505,7 +505,7 @@ class BinlogTest extends ReaderFixture {
     void oneInstanceReadsAndAnotherGoesOnFromItsPosition() throws SQLException {
         FaultProxy proxy = closing(new FaultProxy());
         Cinnabar doomed = connect(
-                "redis://127.0.0.1:" + proxy.portFor(valkey.primaryPorts().get(0)));
+                "redis://127.0.0.1:" + proxy.portFor(redis.primaryPorts().get(0)));
         BinlogInvalidator first = start(builder(doomed, database.jdbcUrl())
                 .lease(Duration.ofSeconds(3))
                 .invalidate("items", doomed.cache("items", String.class).build(), "id"));

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.postgresql.replication.LogSequenceNumber;
 
-/** On a real PostgreSQL and a real Valkey. The reader has no privilege but REPLICATION. */
+/** On a real PostgreSQL. The reader has no privilege but REPLICATION. */
 class PostgresTest extends ReaderFixture {
     private static PostgresProcess database;
 
@@ -262,7 +262,7 @@ class PostgresTest extends ReaderFixture {
     void anotherInstanceTakesOverAndNothingStaysStale() throws SQLException {
         FaultProxy proxy = closing(new FaultProxy());
         Cinnabar doomed = connect(
-                "redis://127.0.0.1:" + proxy.portFor(valkey.primaryPorts().get(0)));
+                "redis://127.0.0.1:" + proxy.portFor(redis.primaryPorts().get(0)));
         BinlogInvalidator first = start(builder(doomed, jdbcUrl())
                 .lease(Duration.ofSeconds(2))
                 .invalidate("items", doomed.cache("items", String.class).build(), "id"));

@@ -29,10 +29,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What the tests of each database share: a real Valkey, a cache of the table {@code items}, and ways to wait. */
+/** What the tests of each database share: a Redis server, a cache of the table {@code items}, and ways to wait. */
 abstract class ReaderFixture {
     static final Duration PATIENCE = Duration.ofSeconds(30);
-    static Topology valkey;
+    static Topology redis;
     static int tests;
 
     final String prefix = "t" + ++tests + ":";
@@ -48,26 +48,26 @@ abstract class ReaderFixture {
     abstract void awaitCaughtUp() throws SQLException;
 
     @BeforeAll
-    static void startValkey() {
-        valkey = StandaloneTopology.valkey();
+    static void startRedis() {
+        redis = StandaloneTopology.any();
     }
 
     @AfterAll
-    static void stopValkey() throws Exception {
-        if (valkey != null) {
-            valkey.close();
+    static void stopRedis() throws Exception {
+        if (redis != null) {
+            redis.close();
         }
     }
 
     @BeforeEach
     void buildCache() {
-        client = connect(valkey.uri());
+        client = connect(redis.uri());
         cache = client.cache("items", String.class).build();
     }
 
     Stream<String> savedPositions() {
-        return valkey.keys(prefix + "binlog:*:position").stream()
-                .map(key -> valkey.onEveryPrimary("GET", key).get(0).text());
+        return redis.keys(prefix + "binlog:*:position").stream()
+                .map(key -> redis.onEveryPrimary("GET", key).get(0).text());
     }
 
     /** Reads row 1 through the cache. */

@@ -1,7 +1,7 @@
 package dev.cinnabar.search;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.testing.RespClient.Reply;
 import org.junit.jupiter.api.BeforeEach;

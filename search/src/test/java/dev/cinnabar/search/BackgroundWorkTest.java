@@ -1,11 +1,12 @@
 package dev.cinnabar.search;
 
+import static dev.cinnabar.testing.Polling.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient.Reply;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -168,14 +169,7 @@ class BackgroundWorkTest extends WithServer {
 
     @Test
     void withoutAnIndexLuceneIsNotLoaded() throws Exception {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Process process = new ProcessBuilder(
-                        java,
-                        "-XX:TieredStopAtLevel=1",
-                        "-verbose:class",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Idle.class.getName())
+        Process process = new ProcessBuilder(Jvm.command(Idle.class.getName(), "-verbose:class"))
                 .redirectErrorStream(true)
                 .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);

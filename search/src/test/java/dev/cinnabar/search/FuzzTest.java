@@ -3,6 +3,7 @@ package dev.cinnabar.search;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.testing.RespClient.Reply;
+import dev.cinnabar.testing.Rounds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -14,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 /** Damages good requests at random. Each must get an answer or an ordinary error, and never an internal one. */
 class FuzzTest extends WithServer {
-    private static final int ROUNDS = Integer.getInteger("rounds", 1500);
+    private static final int ROUNDS = Rounds.of("rounds", 400, 1500);
     private static final String SCHEMA =
             "SCHEMA t TEXT SORTABLE PHONETIC dm:en u TEXT INDEXEMPTY g TAG SORTABLE n NUMERIC SORTABLE INDEXMISSING p GEO s GEOSHAPE FLAT"
                     + " v VECTOR HNSW 6 TYPE FLOAT32 DIM 1 DISTANCE_METRIC L2";

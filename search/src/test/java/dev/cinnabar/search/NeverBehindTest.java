@@ -1,12 +1,13 @@
 package dev.cinnabar.search;
 
+import static dev.cinnabar.testing.Polling.await;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.search.internal.schema.ElementType;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient.Reply;
+import dev.cinnabar.testing.Rounds;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -63,7 +64,7 @@ class NeverBehindTest {
                     // Keys past their deadline then stay until something touches them.
                     client.ok("DEBUG SET-ACTIVE-EXPIRE " + round);
                     follower.ok("REPLICAOF 127.0.0.1 " + server.port());
-                    for (int step = 1; step <= 150; step++) {
+                    for (int step = 1; step <= Rounds.of(50, 150); step++) {
                         change(client);
                         check(client);
                         if (step % 50 == 0) {

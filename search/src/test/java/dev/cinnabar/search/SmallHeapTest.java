@@ -1,12 +1,11 @@
 package dev.cinnabar.search;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.ServerProcess;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -15,18 +14,8 @@ class SmallHeapTest {
     private static final int KEYS = 1000;
     private static final int INDEXES = 8;
 
-    private final ServerProcess server = new ServerProcess(
-            List.of(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-Xmx96m",
-                    "-XX:TieredStopAtLevel=1",
-                    "-cp",
-                    System.getProperty("java.class.path"),
-                    "dev.cinnabar.server.Main"),
-            "--appendonly",
-            "no",
-            "--search-timeout",
-            "0");
+    private final ServerProcess server =
+            new ServerProcess(Jvm.server("-Xmx96m"), "--appendonly", "no", "--search-timeout", "0");
     private final Client client = new Client(server.port());
 
     @AfterEach

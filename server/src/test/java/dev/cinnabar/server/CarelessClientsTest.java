@@ -1,8 +1,9 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.UncheckedIOException;
@@ -29,8 +30,7 @@ class CarelessClientsTest {
 
     @BeforeAll
     static void start() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xmx64m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"));
+        var program = Jvm.server("-Xmx64m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError");
         server = new ServerProcess(program, "--appendonly", "no");
     }
 
@@ -44,7 +44,6 @@ class CarelessClientsTest {
         crowd.forEach(RespClient::close);
         try (client) {
             await().pollInSameThread()
-                    .pollDelay(Duration.ZERO)
                     .atMost(Duration.ofMinutes(1))
                     .until(() -> client.run("INFO clients").contains("connected_clients:1\r"));
             ServerFixture.expect(client, "FLUSHALL\nSCRIPT FLUSH\nFUNCTION FLUSH");

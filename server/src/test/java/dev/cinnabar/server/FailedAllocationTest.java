@@ -1,14 +1,13 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
@@ -24,8 +23,7 @@ class FailedAllocationTest {
     private final RespClient client = server.connect();
 
     private static ServerProcess start() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xmx64m", "-XX:+UseG1GC"));
+        var program = Jvm.server("-Xmx64m", "-XX:+UseG1GC");
         return new ServerProcess(
                 program,
                 "--appendonly",

@@ -1,13 +1,12 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class GarbageTest {
@@ -19,8 +18,7 @@ class GarbageTest {
 
     @Test
     void aServerThatRunsAloneGivesTheMemoryOfDeletedDataBack() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-XX:+UseG1GC", "-Xmx1g", "-Xms16m", "-XX:MaxNewSize=12m"));
+        var program = Jvm.server("-XX:+UseG1GC", "-Xmx1g", "-Xms16m", "-XX:MaxNewSize=12m");
         try (var server = new ServerProcess(program, "--appendonly", "no", "--save", "");
                 var client = server.connect()) {
             for (int i = 0; i < 2000; i++) {

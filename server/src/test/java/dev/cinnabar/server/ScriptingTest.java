@@ -2,6 +2,7 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.ServerProcess;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,8 +97,7 @@ class ScriptingTest extends ServerFixture {
 
     @Test
     void noScriptExhaustsASmallHeap() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.add(1, "-Xmx64m");
+        var program = Jvm.server("-Xmx64m");
         String endlessWrites = "local s = string.rep('x', 1e5) for i = 1, 1e9 do redis.call('SET', i, s) end";
         try (var small = new ServerProcess(program, "--appendonly", "yes");
                 var user = small.connect()) {

@@ -2,10 +2,10 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.lang.ref.Reference;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -54,11 +54,8 @@ class SharedHeapTest {
     }
 
     private static ServerProcess start(Class<?> host, String collector) {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.removeIf(option -> option.matches("-XX:\\+Use.*GC"));
-        program.addAll(
-                1, List.of("-Xmx128m", "-XX:+Use" + collector + "GC", "-XX:+ExitOnOutOfMemoryError", "-Xlog:gc"));
-        program.set(program.size() - 1, host.getName());
+        var program = Jvm.command(
+                host.getName(), "-Xmx128m", "-XX:+Use" + collector + "GC", "-XX:+ExitOnOutOfMemoryError", "-Xlog:gc");
         return new ServerProcess(program);
     }
 

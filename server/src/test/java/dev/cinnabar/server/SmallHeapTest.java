@@ -2,9 +2,9 @@ package dev.cinnabar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.ServerProcess;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -37,9 +37,7 @@ class SmallHeapTest {
         "true, HSET hash field:# $, 200"
     })
     void writesAreRefusedAndComeBackAfterDeletes(boolean embedded, String template, int valueLength) {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xmx96m", "-Xlog:gc"));
-        program.set(program.size() - 1, (embedded ? Host.class : Main.class).getName());
+        var program = Jvm.command((embedded ? Host.class : Main.class).getName(), "-Xmx96m", "-Xlog:gc");
         String value = "v".repeat(valueLength);
         try (var server = new ServerProcess(program, "--appendonly", "no");
                 var client = server.connect()) {
@@ -74,9 +72,7 @@ class SmallHeapTest {
     /** There it would make each small allocation a full collection, and the server would seem to hang. */
     @Test
     void noArrayIsLeftToFillTheEden() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.removeIf(option -> option.matches("-XX:\\+Use.*GC"));
-        program.addAll(1, List.of("-Xmx64m", "-XX:+UseSerialGC"));
+        var program = Jvm.server("-Xmx64m", "-XX:+UseSerialGC");
         try (var server = new ServerProcess(program, "--appendonly", "no");
                 var client = server.connect()) {
             assertThat(client.run("SETRANGE old 28000000 x")).isEqualTo(":28000001");

@@ -1,8 +1,9 @@
 package dev.cinnabar.server;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.util.ArrayList;
@@ -20,8 +21,7 @@ class WholeCommandTest {
     private String stateQuery = "DEBUG DIGEST";
 
     private static ServerProcess start() {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xmx64m", "-XX:+UseG1GC", "-ea"));
+        var program = Jvm.server("-Xmx64m", "-XX:+UseG1GC", "-ea");
         return new ServerProcess(
                 program, "--appendonly", "yes", "--auto-aof-rewrite-percentage", "0", "--enable-debug-command", "yes");
     }

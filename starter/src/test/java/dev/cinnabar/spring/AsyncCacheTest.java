@@ -1,10 +1,10 @@
 package dev.cinnabar.spring;
 
 import static dev.cinnabar.spring.Apps.PATIENCE;
+import static dev.cinnabar.testing.Polling.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient;

@@ -1,9 +1,9 @@
 package dev.cinnabar.spring;
 
 import static dev.cinnabar.spring.Apps.PATIENCE;
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import io.micrometer.core.instrument.binder.MeterBinder;

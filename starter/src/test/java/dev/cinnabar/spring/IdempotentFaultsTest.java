@@ -2,10 +2,10 @@ package dev.cinnabar.spring;
 
 import static dev.cinnabar.spring.Apps.PATIENCE;
 import static dev.cinnabar.spring.Apps.elsewhere;
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.FaultProxy;

@@ -1,15 +1,18 @@
 package dev.cinnabar.spring;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.binlog.BinlogInvalidator;
+import dev.cinnabar.server.CinnabarCluster;
+import dev.cinnabar.server.CinnabarSentinel;
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.spring.autoconfigure.CinnabarAutoConfiguration;
 import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.DatabaseProcess;
 import dev.cinnabar.testing.FaultProxy;
+import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.SentinelTopology;
@@ -273,22 +276,36 @@ class StartTest {
 
     @Test
     void sentinel() {
-        try (SentinelTopology servers = new SentinelTopology()) {
-            bothClientsReach(
-                    Health.Mode.SENTINEL,
-                    "spring.data.redis.sentinel.master=" + SentinelTopology.PRIMARY_NAME,
-                    "spring.data.redis.sentinel.nodes=127.0.0.1:" + servers.sentinelPort(),
-                    "spring.data.redis.database=2");
+        try (CinnabarSentinel ours = CinnabarSentinel.start()) {
+            bothClientsReachSentinel(ours.primaryName(), ours.sentinels().get(0).port());
         }
+        if (Peer.VALKEY.isAvailable()) {
+            try (SentinelTopology real = new SentinelTopology()) {
+                bothClientsReachSentinel(SentinelTopology.PRIMARY_NAME, real.sentinelPort());
+            }
+        }
+    }
+
+    private static void bothClientsReachSentinel(String primaryName, int port) {
+        bothClientsReach(
+                Health.Mode.SENTINEL,
+                "spring.data.redis.sentinel.master=" + primaryName,
+                "spring.data.redis.sentinel.nodes=127.0.0.1:" + port,
+                "spring.data.redis.database=2");
     }
 
     @Test
     void cluster() {
-        try (ClusterTopology servers = new ClusterTopology()) {
+        String nodes = "spring.data.redis.cluster.nodes=127.0.0.1:";
+        try (CinnabarCluster ours = CinnabarCluster.start()) {
             bothClientsReach(
-                    Health.Mode.CLUSTER,
-                    "spring.data.redis.cluster.nodes=127.0.0.1:"
-                            + servers.primaryPorts().get(0));
+                    Health.Mode.CLUSTER, nodes + ours.primaries().get(0).port());
+        }
+        if (Peer.VALKEY.isAvailable()) {
+            try (ClusterTopology real = new ClusterTopology()) {
+                bothClientsReach(
+                        Health.Mode.CLUSTER, nodes + real.primaryPorts().get(0));
+            }
         }
     }
 
@@ -302,7 +319,7 @@ class StartTest {
                 "-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ", -1)));
         assertThat(new ProcessBuilder(openssl).start().waitFor()).isZero();
         int port = ServerProcess.freePort();
-        try (ServerProcess valkey = ServerProcess.valkey(
+        try (ServerProcess server = ServerProcess.any(
                         "--tls-port",
                         "" + port,
                         "--tls-cert-file",
@@ -311,7 +328,7 @@ class StartTest {
                         key,
                         "--tls-auth-clients",
                         "no");
-                RespClient admin = valkey.connect()) {
+                RespClient admin = server.connect()) {
             admin.run("CONFIG SET requirepass secret");
             bothClientsReach(
                     Health.Mode.STANDALONE,

@@ -1,8 +1,8 @@
 package dev.cinnabar.spring;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.DatabaseProcess;

@@ -93,6 +93,13 @@ public final class ClusterTopology implements ShardedTopology {
     }
 
     @Override
+    public Runnable markAsMigrating(int slot) {
+        int source = ownerOf(slot);
+        setSlot(source, slot, "MIGRATING", primaries.get((primaries.indexOf(source) + 1) % PRIMARIES));
+        return () -> Polling.require(source, "CLUSTER", "SETSLOT", slot, "STABLE", "TIMEOUT", 60_000);
+    }
+
+    @Override
     public Runnable beginMigration(int slot) {
         int source = ownerOf(slot);
         int target = primaries.get((primaries.indexOf(source) + 1) % PRIMARIES);

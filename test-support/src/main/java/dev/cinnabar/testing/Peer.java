@@ -20,9 +20,9 @@ public enum Peer {
         return program;
     }
 
-    /** Whether tests are to use it. In CI they always are, so that a missing one fails them. */
+    /** See {@link Programs#isAvailable}. */
     public boolean isAvailable() {
-        return Programs.areRequired() || Programs.find(program).isPresent();
+        return Programs.isAvailable(program);
     }
 
     public ServerProcess start(String... options) {

@@ -5,12 +5,19 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 
-/** One-off commands and waits, for setting servers up. */
+/** One-off commands, and waits for a condition. */
 public final class Polling {
     private static final Duration LIMIT = Duration.ofSeconds(90);
 
     private Polling() {}
+
+    /** Awaitility, without its pauses of 100 ms and with a limit that a busy machine can keep. */
+    public static ConditionFactory await() {
+        return Awaitility.await().atMost(LIMIT).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+    }
 
     public static RespClient.Reply call(int port, Object... words) {
         try (RespClient client = new RespClient(port)) {

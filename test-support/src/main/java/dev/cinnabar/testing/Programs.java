@@ -17,7 +17,12 @@ public final class Programs {
         return find(name).orElseThrow(() -> missing(name + " is not on the PATH"));
     }
 
-    static Optional<Path> find(String name) {
+    /** Whether tests are to use it. In CI they always are, so that a missing one fails them. */
+    public static boolean isAvailable(String name) {
+        return areRequired() || find(name).isPresent();
+    }
+
+    private static Optional<Path> find(String name) {
         String path = Objects.requireNonNullElse(System.getenv("PATH"), "");
         return Arrays.stream(path.split(File.pathSeparator, -1))
                 .map(folder -> Path.of(folder, name))

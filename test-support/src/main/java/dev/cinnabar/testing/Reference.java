@@ -41,6 +41,19 @@ public final class Reference {
         recording.finish();
     }
 
+    /**
+     * For a comparison that is not reply by reply: runs it if the real server is there, and then checks {@code ours},
+     * which must be all that it looks at on our side, against the recording.
+     */
+    public static void approve(Peer peer, Object ours, Consumer<RespClient> comparison) {
+        compare(peer, reference -> {
+            if (reference.theirs != null) {
+                comparison.accept(reference.theirs);
+            }
+            reference.recording.add("", ours.toString());
+        });
+    }
+
     /** Sends a command to both servers, and asserts that they give the same reply. */
     public void assertSame(RespClient ours, Object... words) {
         assertSame(ours, Reply::toString, words);

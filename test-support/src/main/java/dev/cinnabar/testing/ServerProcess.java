@@ -50,19 +50,9 @@ public final class ServerProcess implements AutoCloseable {
         if (Peer.VALKEY.isAvailable()) {
             return valkey(options);
         }
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        return new ServerProcess(
-                List.of(
-                        java,
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-Xmx512m",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        "dev.cinnabar.server.Main",
-                        "--appendonly",
-                        "no"),
-                options);
+        List<String> program = new ArrayList<>(Jvm.server("-XX:+UseSerialGC", "-Xmx512m"));
+        program.addAll(List.of("--appendonly", "no"));
+        return new ServerProcess(program, options);
     }
 
     public static ServerProcess redis(String... options) {

@@ -8,6 +8,9 @@ public interface ShardedTopology extends ReplicatedTopology {
      */
     Runnable beginMigration(int slot);
 
+    /** Puts a slot in the state of a migration that has moved no key yet. Run the result to end that state. */
+    Runnable markAsMigrating(int slot);
+
     /** Moves a slot and its keys to the next primary. */
     default void migrateSlot(int slot) {
         beginMigration(slot).run();

@@ -24,7 +24,7 @@ class PeerTest {
         if (!missing.isEmpty()) {
             System.out.println(
                     "Not on the PATH: " + String.join(", ", missing)
-                            + ". Comparisons use recorded replies, and repeats on real servers are left out. See CONTRIBUTING.md.");
+                            + ". Tests use recorded replies or our own server, and only those of working with the real ones are skipped. See CONTRIBUTING.md.");
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.ReplicatedTopology;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.SentinelTopology;
 import dev.cinnabar.testing.ShardedTopology;
 import dev.cinnabar.testing.StandaloneTopology;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
@@ -94,6 +96,14 @@ public enum Deployment {
     /** Whether tests are to use it: those on real servers are left out where Valkey is missing. */
     public boolean isAvailable() {
         return !Set.of(VALKEY, SENTINEL, CLUSTER).contains(this) || Peer.VALKEY.isAvailable();
+    }
+
+    /** Those for a long test: not the embedded Sentinels and cluster, and in a short round only one embedded server. */
+    static Stream<Deployment> forLongTests() {
+        return Stream.concat(
+                        Rounds.of(Stream.of(EMBEDDED), Stream.of(EMBEDDED, IN_PROCESS)),
+                        Stream.of(VALKEY, SENTINEL, CLUSTER))
+                .filter(Deployment::isAvailable);
     }
 
     /** One server over TCP, for a test that runs once: Valkey if it is there. */

@@ -32,14 +32,25 @@ final class EmbeddedCluster implements ShardedTopology {
     }
 
     @Override
+    public Runnable markAsMigrating(int slot) {
+        return beginMove(slot);
+    }
+
+    @Override
     public Runnable beginMigration(int slot) {
-        List<CinnabarServer> primaries = cluster.primaries();
-        CinnabarServer source = cluster.primaryOf(slot);
-        CinnabarServer target = primaries.get((primaries.indexOf(source) + 1) % primaries.size());
         // Keys that are not ASCII, which other tests may have left in the slot, move at the end.
-        String[] keys = Polling.require(source.port(), "CLUSTER", "GETKEYSINSLOT", slot, 100_000).texts().stream()
-                .filter(key -> key.matches("\\p{ASCII}*"))
-                .toArray(String[]::new);
+        String[] keys =
+                Polling.require(cluster.primaryOf(slot).port(), "CLUSTER", "GETKEYSINSLOT", slot, 100_000)
+                        .texts()
+                        .stream()
+                        .filter(key -> key.matches("\\p{ASCII}*"))
+                        .toArray(String[]::new);
+        return beginMove(slot, keys);
+    }
+
+    private Runnable beginMove(int slot, String... keys) {
+        List<CinnabarServer> primaries = cluster.primaries();
+        CinnabarServer target = primaries.get((primaries.indexOf(cluster.primaryOf(slot)) + 1) % primaries.size());
         cluster.beginSlotMove(slot, target, keys);
         return () -> cluster.moveSlot(slot, target);
     }

@@ -1,10 +1,10 @@
 package dev.cinnabar.toolkit;
 
 import static dev.cinnabar.toolkit.Deployment.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cinnabar.testing.ClusterTopology;
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.Polling;
 import dev.cinnabar.testing.Programs;
@@ -21,6 +21,8 @@ import dev.cinnabar.toolkit.sale.Offer;
 import dev.cinnabar.toolkit.sale.Reservation;
 import dev.cinnabar.toolkit.sale.ReserveResult;
 import dev.cinnabar.toolkit.session.Sessions;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -189,14 +191,19 @@ class HostedServiceTest {
 
     private static void backUp(ServerProcess server, RespClient admin) throws Exception {
         String replication = admin.run("INFO replication").replaceAll("(?s).*(master_replid:\\w+).*", "$1");
-        Process backup = new ProcessBuilder(
-                        Programs.require("valkey-cli").toString(),
-                        "-p",
-                        "" + server.port(),
-                        "--rdb",
-                        server.folder().resolve("backup.rdb").toString())
-                .start();
-        assertThat(backup.waitFor()).isZero();
+        if (Programs.isAvailable("valkey-cli")) {
+            String cli = Programs.require("valkey-cli").toString();
+            String file = server.folder().resolve("backup.rdb").toString();
+            assertThat(new ProcessBuilder(cli, "-p", "" + server.port(), "--rdb", file)
+                            .start()
+                            .waitFor())
+                    .isZero();
+        } else {
+            try (Socket backup = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
+                backup.getOutputStream().write("REPLCONF rdb-only 1\r\nSYNC\r\n".getBytes(UTF_8));
+                assertThat(backup.getInputStream().readAllBytes()).asString().containsAnyOf("REDIS", "VALKEY");
+            }
+        }
         assertThat(admin.run("INFO replication")).doesNotContain(replication);
     }
 
@@ -290,11 +297,11 @@ class HostedServiceTest {
     }
 
     /** While a slot migrates, its old owner refuses a script's command on a key that the script has emptied. */
-    @Test
-    void aWriteThatEmptiesItsKeyWorksWhileTheSlotMigrates() {
-        ClusterTopology cluster = Deployment.cluster();
+    @OnClusters
+    void aWriteThatEmptiesItsKeyWorksWhileTheSlotMigrates(Deployment deployment) {
+        ShardedTopology cluster = deployment.sharded();
         String prefix = Deployment.newPrefix();
-        try (Cinnabar cinnabar = Deployment.CLUSTER.builder(prefix).connect()) {
+        try (Cinnabar cinnabar = deployment.builder(prefix).connect()) {
             Sessions<String> sessions = cinnabar.sessions("n", String.class).maxPerUser(1);
             String old = sessions.login("ann", "old");
             whileMigrating(cluster, prefix + "session*", () -> {
@@ -316,10 +323,10 @@ class HostedServiceTest {
         }
     }
 
-    @Test
-    void aLimiterCountsOnWhileItsSlotMigrates() {
+    @OnClusters
+    void aLimiterCountsOnWhileItsSlotMigrates(Deployment deployment) {
         String prefix = Deployment.newPrefix();
-        try (Cinnabar cinnabar = Deployment.CLUSTER.builder(prefix).connect()) {
+        try (Cinnabar cinnabar = deployment.builder(prefix).connect()) {
             Duration day = Duration.ofDays(1);
             Map<String, RateLimiter> limiters = Map.of(
                     "fixed", cinnabar.rateLimiters().fixedWindow("n", 2, day),
@@ -327,7 +334,7 @@ class HostedServiceTest {
                     "token", cinnabar.rateLimiters().tokenBucket("n", 2, 1, day));
             limiters.forEach((kind, limiter) -> {
                 assertThat(limiter.tryAcquire("ann").allowed()).isTrue();
-                whileMigrating(Deployment.cluster(), prefix + kind + "*", () -> {
+                whileMigrating(deployment.sharded(), prefix + kind + "*", () -> {
                     assertThat(limiter.tryAcquire("ann").allowed()).isTrue();
                     assertThat(limiter.tryAcquire("ann").allowed()).isFalse();
                 });
@@ -335,26 +342,13 @@ class HostedServiceTest {
         }
     }
 
-    private static void whileMigrating(ClusterTopology cluster, String pattern, Runnable work) {
-        int slot = Key.raw(cluster.keys(pattern).get(0)).slot();
-        int owner = cluster.ownerOf(slot);
-        int other = cluster.primaryPorts().stream()
-                .filter(port -> port != owner)
-                .findFirst()
-                .orElseThrow();
-        Polling.require(
-                owner,
-                "CLUSTER",
-                "SETSLOT",
-                slot,
-                "MIGRATING",
-                Polling.call(other, "CLUSTER", "MYID").text(),
-                "TIMEOUT",
-                60_000);
+    private static void whileMigrating(ShardedTopology cluster, String pattern, Runnable work) {
+        Runnable end =
+                cluster.markAsMigrating(Key.raw(cluster.keys(pattern).get(0)).slot());
         try {
             work.run();
         } finally {
-            Polling.require(owner, "CLUSTER", "SETSLOT", slot, "STABLE", "TIMEOUT", 60_000);
+            end.run();
         }
     }
 }

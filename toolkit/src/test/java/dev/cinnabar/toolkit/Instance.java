@@ -4,12 +4,14 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.cinnabar.testing.FaultProxy;
 import dev.cinnabar.testing.FaultProxy.Traffic;
+import dev.cinnabar.testing.Jvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
@@ -29,19 +31,13 @@ public final class Instance implements AutoCloseable {
     public Instance(Class<? extends Application> application, Deployment deployment, String prefix, String role)
             throws IOException {
         output = Files.createTempFile("cinnabar-instance", ".txt");
-        process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx128m",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Instance.class.getName(),
-                        application.getName(),
-                        deployment.topology().uri(),
-                        prefix,
-                        role)
+        List<String> command = new ArrayList<>(Jvm.command(
+                Instance.class.getName(),
+                "-Xmx128m",
+                "-XX:+UseSerialGC",
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"));
+        command.addAll(List.of(application.getName(), deployment.topology().uri(), prefix, role));
+        process = new ProcessBuilder(command)
                 .redirectOutput(output.toFile())
                 .redirectErrorStream(true)
                 .start();

@@ -3,6 +3,7 @@ package dev.cinnabar.shop;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Jvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -22,10 +23,8 @@ final class ShopProcess implements AutoCloseable {
 
     ShopProcess(String name, List<String> properties) throws IOException {
         log = Path.of("target", name + ".log");
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         List<String> command =
-                new ArrayList<>(List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), ShopApplication.class.getName()));
+                new ArrayList<>(Jvm.command(ShopApplication.class.getName(), "-XX:+UseSerialGC", "-Xmx512m"));
         command.add("--server.port=0");
         command.addAll(properties);
         process = new ProcessBuilder(command)

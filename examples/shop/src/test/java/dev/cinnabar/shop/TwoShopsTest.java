@@ -3,6 +3,7 @@ package dev.cinnabar.shop;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.testing.DatabaseProcess;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.queue.MessageQueue;
@@ -35,14 +36,14 @@ import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Two shop processes on one MariaDB and one Valkey, moved there by properties alone. */
+/** Two shop processes on one MariaDB and one outside server, moved there by properties alone. */
 class TwoShopsTest {
-    private static final int BUYERS = 10_000;
+    private static final int BUYERS = Rounds.of(600, 10_000);
     private static final int STOCK = 300;
 
     @Test
     void plainSqlReachesBothAndKillingOneLosesNoOrder() throws Exception {
-        try (ServerProcess valkey = ServerProcess.valkey();
+        try (ServerProcess valkey = ServerProcess.any();
                 DatabaseProcess mariadb = new DatabaseProcess()) {
             DataSource database = new DriverManagerDataSource(mariadb.jdbcUrl(), "root", "");
             createUserAsInTheReadme(JdbcClient.create(database));

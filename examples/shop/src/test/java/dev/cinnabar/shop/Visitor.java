@@ -1,7 +1,7 @@
 package dev.cinnabar.shop;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -36,7 +36,7 @@ final class Visitor {
     }
 
     static ConditionFactory eventually() {
-        return await().atMost(Duration.ofMinutes(2)).pollDelay(Duration.ZERO).pollInSameThread();
+        return await().atMost(Duration.ofMinutes(2)).pollInSameThread();
     }
 
     static Map<String, Object> newAttempt() {

@@ -3,9 +3,10 @@ package dev.cinnabar.server.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.ServerFixture;
+import dev.cinnabar.testing.Peer;
+import dev.cinnabar.testing.Reference;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.RespClient.Reply;
-import dev.cinnabar.testing.ServerProcess;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,10 +47,9 @@ class CommandDocsTest extends ServerFixture {
 
     @Test
     void argumentsHaveValkeysKeywordsTypesAndStructure() {
-        try (var valkey = ServerProcess.valkey();
-                var peer = valkey.connect()) {
+        Map<String, String> actual = syntaxes(client);
+        Reference.approve(Peer.VALKEY, actual, peer -> {
             Map<String, String> expected = syntaxes(peer);
-            Map<String, String> actual = syntaxes(client);
             expected.putAll(OURS);
             expected.keySet().removeAll(NOT_COMPARED);
             expected.keySet().retainAll(actual.keySet());
@@ -58,7 +58,7 @@ class CommandDocsTest extends ServerFixture {
                             .filter(name -> !expected.get(name).equals(actual.get(name)))
                             .map(name -> "\n" + name + " " + actual.get(name) + " should be " + expected.get(name)))
                     .isEmpty();
-        }
+        });
     }
 
     /** This also holds the commands that Valkey lacks to having a usage. */
@@ -86,13 +86,12 @@ class CommandDocsTest extends ServerFixture {
 
     @Test
     void anArgumentHasValkeysFieldsAndReplyTypes() {
-        try (var valkey = ServerProcess.valkey();
-                var peer = valkey.connect()) {
-            client.run("HELLO 3");
+        client.run("HELLO 3");
+        Reply ours = docs(client).get("pfadd").get("arguments");
+        Reference.approve(Peer.VALKEY, ours, peer -> {
             peer.run("HELLO 3");
-            assertThat(docs(client).get("pfadd").get("arguments"))
-                    .isEqualTo(docs(peer).get("pfadd").get("arguments"));
-        }
+            assertThat(ours).isEqualTo(docs(peer).get("pfadd").get("arguments"));
+        });
     }
 
     @Test

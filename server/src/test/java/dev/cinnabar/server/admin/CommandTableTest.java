@@ -3,11 +3,14 @@ package dev.cinnabar.server.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.ServerFixture;
+import dev.cinnabar.testing.Peer;
+import dev.cinnabar.testing.Reference;
 import dev.cinnabar.testing.RespClient;
-import dev.cinnabar.testing.ServerProcess;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -16,30 +19,30 @@ class CommandTableTest extends ServerFixture {
     @Test
     void everyCommandHasValkeysArityFlagsCategoriesTipsAndKeySpecs() {
         presentValkey();
-        try (var valkey = ServerProcess.valkey();
-                var peer = valkey.connect()) {
+        Map<String, String> ours = new TreeMap<>();
+        for (String name : client.call("COMMAND", "LIST").texts()) {
+            ours.put(name, essence(client.call("COMMAND", "INFO", name).items().get(0)));
+        }
+        Reference.approve(Peer.VALKEY, ours, peer -> {
             var differences = new ArrayList<String>();
             int compared = 0;
-            for (String name : client.call("COMMAND", "LIST").texts()) {
+            for (String name : ours.keySet()) {
                 var theirs = peer.call("COMMAND", "INFO", name).items().get(0);
                 if (theirs.type() != '_') {
                     compared++;
-                    String ours =
-                            essence(client.call("COMMAND", "INFO", name).items().get(0));
-                    if (!ours.equals(essence(theirs))) {
-                        differences.add("\n" + ours + " should be\n" + essence(theirs));
+                    if (!ours.get(name).equals(essence(theirs))) {
+                        differences.add("\n" + ours.get(name) + " should be\n" + essence(theirs));
                     }
                 }
             }
             assertThat(differences).isEmpty();
             assertThat(compared).isGreaterThan(250);
-        }
+        });
     }
 
     @Test
     void keysAreFoundAsValkeyFindsThem() {
-        try (var valkey = ServerProcess.valkey();
-                var peer = valkey.connect()) {
+        Reference.compare(Peer.VALKEY, valkey -> {
             for (String request : List.of(
                     "SET k v",
                     "SET k v NX GET",
@@ -62,10 +65,9 @@ class CommandTableTest extends ServerFixture {
                     "GET",
                     "NONE k",
                     "ZUNION 3 a")) {
-                String question = "COMMAND GETKEYSANDFLAGS " + request;
-                assertThat(client.run(question)).as(request).isEqualTo(peer.run(question));
+                valkey.assertSame(client, (Object[]) ("COMMAND GETKEYSANDFLAGS " + request).split(" ", -1));
             }
-        }
+        });
     }
 
     /** Valkey takes the group's name for the keyword here, and names the wrong keys. */

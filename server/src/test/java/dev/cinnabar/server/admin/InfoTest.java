@@ -1,19 +1,17 @@
 package dev.cinnabar.server.admin;
 
+import static dev.cinnabar.testing.Polling.await;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.cinnabar.server.CommandLineTest;
 import dev.cinnabar.server.ServerFixture;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -62,8 +60,7 @@ class InfoTest extends ServerFixture {
     @Test
     @EnabledOnOs(OS.LINUX)
     void theResidentSizeIsTheKernelsAndTheHeapIsTheJvms() throws IOException {
-        var program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xms1g", "-Xmx1g"));
+        var program = Jvm.server("-Xms1g", "-Xmx1g");
         try (var process = new ServerProcess(program, "--appendonly", "no", "--save", "");
                 var own = process.connect()) {
             Path status = Path.of("/proc/" + process.pid() + "/status");

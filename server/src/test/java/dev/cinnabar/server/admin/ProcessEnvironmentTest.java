@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
-import dev.cinnabar.server.CommandLineTest;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
@@ -41,7 +41,7 @@ class ProcessEnvironmentTest {
 
     private static List<String> program(String name) {
         return name.equals("cinnabar")
-                ? CommandLineTest.PROGRAM
+                ? Jvm.server()
                 : List.of(Programs.require(name).toString());
     }
 
@@ -98,7 +98,7 @@ class ProcessEnvironmentTest {
             })
     void whatAnAsciiLocaleCannotExpressIsRefused(String script) throws Exception {
         String start = "export LC_ALL=C; name=$(printf 'caf\\303\\251'); port=" + ServerProcess.freePort() + "; ";
-        Process process = new ProcessBuilder(inShell(start + script, CommandLineTest.PROGRAM))
+        Process process = new ProcessBuilder(inShell(start + script, Jvm.server()))
                 .directory(folder.toFile())
                 .start();
         try {

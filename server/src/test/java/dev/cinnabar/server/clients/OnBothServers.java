@@ -1,6 +1,6 @@
 package dev.cinnabar.server.clients;
 
-import static org.awaitility.Awaitility.await;
+import static dev.cinnabar.testing.Polling.await;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.Peer;

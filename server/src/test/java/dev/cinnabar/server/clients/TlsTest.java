@@ -16,7 +16,11 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.File;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -72,10 +76,15 @@ class TlsTest {
     }
 
     private static String run(String line) throws Exception {
+        return run(line, "");
+    }
+
+    private static String run(String line, String input) throws Exception {
         String[] words = line.split(" ", -1);
         words[0] = Programs.require(words[0]).toString();
         var process = new ProcessBuilder(words)
                 .directory(folder.toFile())
+                .redirectInput(Files.writeString(folder.resolve("input"), input).toFile())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
@@ -95,8 +104,16 @@ class TlsTest {
                 .option("tls-ca-cert-file", file("ca.crt"));
     }
 
-    private String ping(String options) throws Exception {
-        return run("valkey-cli --tls --cacert ca.crt -p " + port + options + " PING");
+    /** What OpenSSL's own client prints for a PING, and what valkey-cli does if it is there. */
+    private List<String> ping(String options) throws Exception {
+        List<String> outputs = new ArrayList<>();
+        String client =
+                "openssl s_client -quiet -servername test -verify_quiet -verify_return_error -CAfile ca.crt -connect 127.0.0.1:";
+        outputs.add(run(client + port + options, "PING\r\nQUIT\r\n").replace("+PONG\r\n+OK", "PONG"));
+        if (Programs.isAvailable("valkey-cli")) {
+            outputs.add(run("valkey-cli --tls --cacert ca.crt -p " + port + options + " PING"));
+        }
+        return outputs;
     }
 
     @ParameterizedTest
@@ -111,7 +128,7 @@ class TlsTest {
     void readsTheUsualKindsOfKey(String certificate, String key) throws Exception {
         try (var unused =
                 builder(certificate, key).option("tls-key-file-pass", "secret").start()) {
-            assertThat(ping(" --cert ec.crt --key ec.key")).isEqualTo("PONG");
+            assertThat(ping(" --cert ec.crt --key ec.key")).containsOnly("PONG");
         }
     }
 
@@ -137,11 +154,11 @@ class TlsTest {
                         .option("tls-protocols", protocol)
                         .start();
                 var admin = new RespClient(server.port())) {
-            assertThat(ping("")).doesNotContain("PONG");
-            assertThat(ping(" --cert stranger.crt --key stranger.key")).doesNotContain("PONG");
+            assertThat(ping("")).noneMatch(output -> output.contains("PONG"));
+            assertThat(ping(" --cert stranger.crt --key stranger.key")).noneMatch(output -> output.contains("PONG"));
             admin.run("CONFIG SET tls-auth-clients optional");
-            assertThat(ping("")).isEqualTo("PONG");
-            assertThat(ping(" --cert stranger.crt --key stranger.key")).doesNotContain("PONG");
+            assertThat(ping("")).containsOnly("PONG");
+            assertThat(ping(" --cert stranger.crt --key stranger.key")).noneMatch(output -> output.contains("PONG"));
         }
     }
 
@@ -155,14 +172,14 @@ class TlsTest {
             assertThat(admin.call("CONFIG", "SET", "tls-key-file", file("stranger.key"))
                             .isError())
                     .isTrue();
-            assertThat(ping("")).isEqualTo("PONG");
+            assertThat(ping("")).containsOnly("PONG");
             Files.writeString(
                     live,
                     Files.readString(folder.resolve("stranger.key"))
                             + Files.readString(folder.resolve("stranger.crt")));
             assertThat(admin.call("CONFIG", "SET", "tls-cert-file", live.toString()))
                     .hasToString("+OK");
-            assertThat(ping("")).contains("certificate verify failed");
+            assertThat(ping("")).allMatch(output -> output.contains("certificate verify failed"));
         }
     }
 
@@ -176,17 +193,49 @@ class TlsTest {
                         .option("tls-auth-clients", "no")
                         .start();
                 var admin = new RespClient(server.port())) {
-            String output = run("valkey-benchmark --tls --cacert ca.crt -p " + port
-                    + " -q -c 8 -P 32 -n 1024 -d 16384 APPEND log __data__ ; GETRANGE log 0 20000");
-            assertThat(output).contains("requests per second");
+            sendPipelines();
             assertThat(admin.run("STRLEN log")).isEqualTo(":" + 512 * 16384);
+            if (Programs.isAvailable("valkey-benchmark")) {
+                admin.run("DEL log");
+                String output = run("valkey-benchmark --tls --cacert ca.crt -p " + port
+                        + " -q -c 8 -P 32 -n 1024 -d 16384 APPEND log __data__ ; GETRANGE log 0 20000");
+                assertThat(output).contains("requests per second");
+                assertThat(admin.run("STRLEN log")).isEqualTo(":" + 512 * 16384);
+            }
+        }
+    }
+
+    private void sendPipelines() throws IOException {
+        var tls = (JdkSslContext) SslContextBuilder.forClient()
+                .sslProvider(SslProvider.JDK)
+                .trustManager(new File(file("ca.crt")))
+                .build();
+        String value = "x".repeat(16384);
+        List<RespClient> clients = new ArrayList<>();
+        try {
+            for (int i = 0; i < 8; i++) {
+                clients.add(new RespClient(tls.context().getSocketFactory().createSocket("127.0.0.1", port)));
+            }
+            String pipeline = ("*3\r\n$6\r\nAPPEND\r\n$3\r\nlog\r\n$16384\r\n" + value + "\r\nGETRANGE log 0 20000\r\n")
+                    .repeat(32);
+            for (int round = 0; round < 2; round++) {
+                clients.forEach(client -> client.sendRaw(pipeline));
+                for (RespClient client : clients) {
+                    for (int pair = 0; pair < 32; pair++) {
+                        assertThat(client.read().number() % 16384).isZero();
+                        assertThat(client.read().text()).startsWith(value);
+                    }
+                }
+            }
+        } finally {
+            clients.forEach(RespClient::close);
         }
     }
 
     @Test
-    void replicatesWithValkeyInBothDirections() {
-        int valkeyPort = ServerProcess.freePort();
-        String options = "--tls-port " + valkeyPort + " --tls-replication yes --replicaof 127.0.0.1 " + port
+    void replicatesWithAnotherServerInBothDirections() {
+        int otherPort = ServerProcess.freePort();
+        String options = "--tls-port " + otherPort + " --tls-replication yes --replicaof 127.0.0.1 " + port
                 + " --repl-diskless-sync-delay 0 --tls-cert-file @ec.crt --tls-key-file @ec.key --tls-ca-cert-file @ca.crt";
         String[] words = Arrays.stream(options.split(" ", -1))
                 .map(word -> word.startsWith("@") ? file(word.substring(1)) : word)
@@ -198,11 +247,11 @@ class TlsTest {
                     .mapToObj(Integer::toString)
                     .collect(Collectors.joining());
             writer.call("SET", "before", large);
-            try (var unused = ServerProcess.valkey(words);
+            try (var unused = ServerProcess.any(words);
                     var replica = builder("ec.crt", "ec.key")
                             .option("tls-port", "" + ServerProcess.freePort())
                             .option("tls-replication", "yes")
-                            .option("replicaof", "127.0.0.1", "" + valkeyPort)
+                            .option("replicaof", "127.0.0.1", "" + otherPort)
                             .start();
                     var reader = new RespClient(replica.port())) {
                 Contents.await(
@@ -251,7 +300,7 @@ class TlsTest {
     }
 
     @Test
-    void opensOutgoingConnectionsToRealValkey() throws Exception {
+    void opensOutgoingConnections() throws Exception {
         List<String> files = List.of(
                 "tls-cert-file", file("ec.crt"), "tls-key-file", file("ec.key"), "tls-ca-cert-file", file("ca.crt"));
         var engine = new Engine(InstantSource.system(), true);
@@ -261,7 +310,7 @@ class TlsTest {
             engine.config().load(files.get(i), List.of(files.get(i + 1)));
             Collections.addAll(options, "--" + files.get(i), files.get(i + 1));
         }
-        try (var unused = ServerProcess.valkey(options.toArray(new String[0]));
+        try (var unused = ServerProcess.any(options.toArray(new String[0]));
                 var channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))) {
             channel.configureBlocking(false);
             var transport = tls.connect(channel, "127.0.0.1", port);

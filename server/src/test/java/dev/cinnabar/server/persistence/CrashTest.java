@@ -3,12 +3,13 @@ package dev.cinnabar.server.persistence;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -23,17 +24,7 @@ class CrashTest {
     private static final long SEED = Long.getLong("seed", 1);
 
     static ServerProcess process(String... options) {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        String classPath = System.getProperty("java.class.path");
-        return new ServerProcess(
-                List.of(
-                        java,
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        classPath,
-                        "dev.cinnabar.server.Main"),
-                options);
+        return new ServerProcess(Jvm.server("-XX:+UseSerialGC"), options);
     }
 
     @ParameterizedTest
@@ -42,7 +33,7 @@ class CrashTest {
         Random random = new Random(SEED);
         try (Ledger ledger = new Ledger(SEED);
                 ServerProcess server = process("--rdb-key-save-delay", "500", "--io-threads", ioThreads)) {
-            for (int round = 0; round < Integer.getInteger("crashes", 4); round++) {
+            for (int round = 0; round < Rounds.of("crashes", 2, 4); round++) {
                 AtomicInteger writesLeft = new AtomicInteger(1 + random.nextInt(300));
                 var killer = CompletableFuture.delayedExecutor(random.nextInt(20_000), TimeUnit.MICROSECONDS);
                 ledger.writeUntilCrash(server.port(), () -> {
@@ -63,7 +54,7 @@ class CrashTest {
         Random random = new Random(SEED);
         Path folder = Files.createDirectory(root.resolve("0"));
         try (Ledger ledger = new Ledger(SEED)) {
-            for (int round = 1; round <= Integer.getInteger("crashes", 20); round++) {
+            for (int round = 1; round <= Rounds.of("crashes", 8, 20); round++) {
                 SimulatedDisk disk = new SimulatedDisk(folder);
                 folder = root.resolve("" + round);
                 try (CinnabarServer server = CinnabarServer.builder()

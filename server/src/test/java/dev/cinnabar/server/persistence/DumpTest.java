@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.ServerFixture;
+import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.nio.ByteBuffer;
@@ -12,7 +13,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -180,11 +181,10 @@ class DumpTest extends ServerFixture {
             payloads.add(sealed(bytes(hex), 9));
         }
         collect(client, new Writes(1).withFieldExpiry().withBloomFilters(), payloads);
-        for (Supplier<ServerProcess> start : List.<Supplier<ServerProcess>>of(
-                () -> ServerProcess.valkey("--rdbcompression", "no"),
-                () -> ServerProcess.redis("--rdbcompression", "no"))) {
-            try (ServerProcess peer = start.get();
-                    RespClient theirs = peer.connect()) {
+        for (Peer peer :
+                Stream.of(Peer.VALKEY, Peer.REDIS).filter(Peer::isAvailable).toList()) {
+            try (ServerProcess other = peer.start("--rdbcompression", "no");
+                    RespClient theirs = other.connect()) {
                 collect(theirs, new Writes(2).withFieldExpiry(), payloads);
             }
         }

@@ -3,11 +3,10 @@ package dev.cinnabar.server.persistence;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
-import dev.cinnabar.server.CommandLineTest;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,8 +23,7 @@ class FullHeapReplayTest {
             }
             assertThat(client.run("RENAME 0 a-longer-name")).isEqualTo("+OK");
         }
-        List<String> program = new ArrayList<>(CommandLineTest.PROGRAM);
-        program.addAll(1, List.of("-Xmx64m", "-XX:+UseSerialGC"));
+        List<String> program = Jvm.server("-Xmx64m", "-XX:+UseSerialGC");
         try (var small = new ServerProcess(program, "--dir", folder.toString());
                 var client = small.connect()) {
             assertThat(client.run("SET one more")).startsWith("-OOM");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.Rounds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ class LogDamageTest {
             String digest = client.run("DEBUG DIGEST");
             for (Path file : List.of(file("2.base.aof"), file("2.incr.aof"), file("manifest"))) {
                 byte[] sound = Files.readAllBytes(file);
-                for (int bit = 0; bit < sound.length * 8; bit++) {
+                for (int bit = 0; bit < sound.length * 8; bit += Rounds.of(5, 1)) {
                     byte[] bad = sound.clone();
                     bad[bit / 8] ^= (byte) (1 << bit % 8);
                     Files.write(file, bad);

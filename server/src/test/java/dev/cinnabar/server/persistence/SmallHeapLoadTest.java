@@ -123,8 +123,8 @@ class SmallHeapLoadTest {
                 assertThat(client.run("DEBUG DIGEST")).isEqualTo(digest);
             }
         }
-        try (ServerProcess valkey = ServerProcess.valkey("--dir", folder.toString());
-                RespClient client = valkey.connect()) {
+        try (ServerProcess reader = ServerProcess.any("--dir", folder.toString());
+                RespClient client = reader.connect()) {
             assertThat(client.call("STRLEN", "large").number()).isGreaterThan(30_000_000);
         }
     }
@@ -156,8 +156,8 @@ class SmallHeapLoadTest {
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
     void dataThatDoesNotFitEndsTheStartWithAHeapThatHoldsIt(String appendOnly) {
-        try (ServerProcess valkey = ServerProcess.valkey("--dir", folder.toString(), "--appendonly", appendOnly);
-                RespClient client = valkey.connect()) {
+        try (ServerProcess writer = ServerProcess.any("--dir", folder.toString(), "--appendonly", appendOnly);
+                RespClient client = writer.connect()) {
             IntStream.range(0, 6000).forEach(key -> client.call("SETRANGE", key, 10_000, "x"));
             client.run(appendOnly.equals("yes") ? "PING" : "SAVE");
         }

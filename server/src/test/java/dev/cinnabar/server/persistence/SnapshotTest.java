@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.Rounds;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +39,7 @@ class SnapshotTest {
                 RespClient client = new RespClient(server.port())) {
             client.run("CONFIG SET aof-use-rdb-preamble " + rdbBase);
             writes.applyTo(client, 1500);
-            for (int round = 0; round < Integer.getInteger("snapshots", 6); round++) {
+            for (int round = 0; round < Rounds.of("snapshots", 3, 6); round++) {
                 if (round % 3 == 2) {
                     client.run("CONFIG SET rdb-key-save-delay 10000000");
                     client.run("BGSAVE");

@@ -4,6 +4,7 @@ import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
+import dev.cinnabar.testing.Peer;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
 
@@ -36,6 +37,11 @@ final class Node implements AutoCloseable {
             case "redis" -> new Node(ServerProcess.redis("--repl-diskless-sync-delay", "0"));
             default -> ours();
         };
+    }
+
+    /** Valkey if it is there, and otherwise ours. */
+    static Node any() {
+        return Peer.VALKEY.isAvailable() ? of("valkey") : ours();
     }
 
     String run(String line) {

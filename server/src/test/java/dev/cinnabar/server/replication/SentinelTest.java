@@ -4,8 +4,8 @@ import static dev.cinnabar.server.persistence.Contents.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
-import dev.cinnabar.server.CommandLineTest;
 import dev.cinnabar.server.persistence.Contents;
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -79,7 +79,7 @@ class SentinelTest {
         Path replicaFile = Files.createFile(folder.resolve("replica.conf"));
         Set<String> addresses =
                 sentinels.stream().map(each -> "127.0.0.1:" + each.port()).collect(Collectors.toSet());
-        try (var primary = new ServerProcess(CommandLineTest.PROGRAM);
+        try (var primary = new ServerProcess(Jvm.server());
                 var replica = CinnabarServer.builder().configFile(replicaFile).start();
                 var writer = primary.connect()) {
             try (var setup = new RespClient(replica.port())) {

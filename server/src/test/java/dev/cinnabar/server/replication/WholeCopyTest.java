@@ -39,7 +39,7 @@ class WholeCopyTest {
         String value = commands.repeat(valueBytes / commands.length());
         ServerProcess process = Processes.withHeap("32m");
         try (var replica = new Node(process);
-                var primary = Node.of("valkey")) {
+                var primary = Node.any()) {
             replica.follow(primary);
             for (int key = 0; key < 40_000_000 / valueBytes; key++) {
                 primary.client.call("SET", key, value);
@@ -62,7 +62,7 @@ class WholeCopyTest {
     @ValueSource(ints = {1, 20_000})
     void aCommandThatAReplicaLacksIsNeverConfirmed(int commandsBefore, @TempDir Path folder) throws IOException {
         Path config = Files.writeString(folder.resolve("redis.conf"), "rename-command LPUSH PUSH");
-        try (var primary = Node.of("valkey");
+        try (var primary = Node.any();
                 var replica = new Node(CinnabarServer.builder().configFile(config))) {
             replica.follow(primary);
             primary.set("repl-diskless-sync-delay 1000");
@@ -81,7 +81,7 @@ class WholeCopyTest {
 
     @Test
     void halfATransactionReachesNoFile(@TempDir Path folder) {
-        try (var primary = Node.of("valkey");
+        try (var primary = Node.any();
                 var replica = new Node(CinnabarServer.builder().dir(folder).option("databases", "4"))) {
             replica.follow(primary);
             primary.run("SET n 1");

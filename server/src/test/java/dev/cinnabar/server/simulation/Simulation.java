@@ -1,5 +1,6 @@
 package dev.cinnabar.server.simulation;
 
+import dev.cinnabar.testing.Rounds;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
@@ -57,7 +58,7 @@ final class Simulation {
 
     void run() throws IOException {
         long first = Long.getLong("simulation.first", 1);
-        int seeds = Integer.getInteger("simulation.seeds", SHORT_ROUND);
+        int seeds = Rounds.of("simulation.seeds", 3, SHORT_ROUND);
         // The optimising compiler pays for itself only in a long round.
         String compilers = seeds > 6 * SHORT_ROUND ? "" : " -XX:TieredStopAtLevel=1";
         List<String> jvm = List.of(System.getProperty("simulation.jvm", "-XX:+UseSerialGC" + compilers)

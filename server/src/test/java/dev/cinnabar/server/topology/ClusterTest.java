@@ -1,9 +1,9 @@
 package dev.cinnabar.server.topology;
 
 import static dev.cinnabar.server.CinnabarCluster.slotOf;
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarCluster;
 import dev.cinnabar.server.CinnabarServer;

@@ -1,8 +1,8 @@
 package dev.cinnabar.server.topology;
 
+import static dev.cinnabar.testing.Polling.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.server.CinnabarCluster;
 import dev.cinnabar.server.CinnabarSentinel;
@@ -44,7 +44,7 @@ class TopologyClientsTest {
     private static final int SLOT = CinnabarCluster.slotOf("n");
 
     private static ConditionFactory eventually() {
-        return await().atMost(Duration.ofMillis(PATIENCE_MILLIS)).pollDelay(Duration.ZERO);
+        return await().atMost(Duration.ofMillis(PATIENCE_MILLIS));
     }
 
     private static CinnabarServer notOwner(CinnabarCluster cluster) {

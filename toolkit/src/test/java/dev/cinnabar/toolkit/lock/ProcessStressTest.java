@@ -4,12 +4,12 @@ import static dev.cinnabar.toolkit.Instance.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.toolkit.Deployment;
 import dev.cinnabar.toolkit.OnStressDeployments;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -127,19 +127,10 @@ class ProcessStressTest extends LockFixture {
         private final PrintWriter orders;
 
         Worker(String uri) throws IOException {
-            process = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
-                                    .toString(),
-                            "-XX:TieredStopAtLevel=1",
-                            "-XX:+UseSerialGC",
-                            "-Xmx128m",
-                            "-cp",
-                            System.getProperty("java.class.path"),
-                            StressWorker.class.getName(),
-                            uri,
-                            prefix)
-                    .redirectErrorStream(true)
-                    .start();
+            List<String> command =
+                    new ArrayList<>(Jvm.command(StressWorker.class.getName(), "-XX:+UseSerialGC", "-Xmx128m"));
+            command.addAll(List.of(uri, prefix));
+            process = new ProcessBuilder(command).redirectErrorStream(true).start();
             orders = new PrintWriter(process.outputWriter(UTF_8), true);
             var unused = threads.submit(() -> process.inputReader(UTF_8).lines().forEach(lines::add));
         }

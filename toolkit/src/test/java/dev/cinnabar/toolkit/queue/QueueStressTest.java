@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.queue;
 import static dev.cinnabar.toolkit.Instance.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.Crowd;
@@ -18,8 +19,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 class QueueStressTest {
-    private static final int MESSAGES = 100_000;
-    private static final int DELAYED = 5000;
+    private static final int MESSAGES = Rounds.of(20_000, 100_000);
+    private static final int DELAYED = Rounds.of(1000, 5000);
 
     /** A message is its number and when it is due. */
     public static final class Recorder implements Instance.Application {

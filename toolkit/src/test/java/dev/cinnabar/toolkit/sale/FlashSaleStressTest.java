@@ -3,6 +3,7 @@ package dev.cinnabar.toolkit.sale;
 import static dev.cinnabar.toolkit.Instance.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.Crowd;
 import dev.cinnabar.toolkit.Deployment;
@@ -20,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 class FlashSaleStressTest {
-    private static final int BUYERS = 10_000;
+    private static final int BUYERS = Rounds.of(2000, 10_000);
     private static final Offer OFFER = Offer.of(100).timeToPay(Duration.ofSeconds(1));
 
     /** Every buyer tries on each instance, round after round. The victim's buyers never pay. */
@@ -50,7 +51,7 @@ class FlashSaleStressTest {
     }
 
     @OnStressDeployments
-    void tenThousandBuyersBuyExactlyTheStockWhileShopsAreCutOffAndKilled(Deployment deployment) throws IOException {
+    void thousandsOfBuyersBuyExactlyTheStockWhileShopsAreCutOffAndKilled(Deployment deployment) throws IOException {
         String prefix = Deployment.newPrefix();
         try (Instance victim = new Instance(Shop.class, deployment, prefix, "victim");
                 Instance first = new Instance(Shop.class, deployment, prefix, "first");

@@ -1,8 +1,8 @@
 package dev.cinnabar.toolkit.internal.exact;
 
+import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.CodecException;
