@@ -57,7 +57,7 @@ final class Candidate implements BinlogInvalidator {
     /** When the transaction that is being applied committed, or 0 if the reader has caught up. */
     private volatile long behindSinceMillis;
 
-    // These belong to the thread.
+    // Only the reader's thread uses these.
     private @Nullable String reached;
     private int failures;
     private String brokeOffAfter = "";
@@ -92,7 +92,7 @@ final class Candidate implements BinlogInvalidator {
         return this;
     }
 
-    /** Only the instance that reads knows it. */
+    /** How far the reader is behind the database; NaN on an instance that is not the reader. */
     private double lagSeconds() {
         long since = behindSinceMillis;
         if (!reading) {
@@ -148,7 +148,7 @@ final class Candidate implements BinlogInvalidator {
         return redis.eval(LEAD, keys, id, term.toMillis(), reached == null ? List.of() : reached);
     }
 
-    /** Another instance may reach the database where this one cannot. */
+    /** Gives up the lease, so that another instance can try: it may reach the database when this one cannot. */
     private void resign() {
         try {
             lead(Duration.ZERO);

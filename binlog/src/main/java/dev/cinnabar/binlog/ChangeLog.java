@@ -9,7 +9,7 @@ import java.util.List;
  * One connection to a database's log, which one thread reads. This is all that differs between databases: the lease, gaps
  * and the second invalidation are {@link Candidate}'s, and keys are {@link Mapping}'s.
  *
- * @param <C> what the database knows a batch's transactions by
+ * @param <C> what identifies a batch's transactions to the database
  */
 interface ChangeLog<C> extends AutoCloseable {
     /** A batch ends after this many events or keys, so that a large transaction needs little memory. */
@@ -20,7 +20,7 @@ interface ChangeLog<C> extends AutoCloseable {
     /**
      * Waits for the first event at most this long, and adds those that have arrived.
      *
-     * @throws Gap if reading cannot go on
+     * @throws GapException if reading cannot go on
      */
     Batch<C> next(Duration wait) throws SQLException, IOException, InterruptedException;
 

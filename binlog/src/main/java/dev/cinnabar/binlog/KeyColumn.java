@@ -9,7 +9,7 @@ interface KeyColumn {
         NONE
     }
 
-    /** As the database names it. */
+    /** The column's type, as the database names it. */
     String type();
 
     Use use();

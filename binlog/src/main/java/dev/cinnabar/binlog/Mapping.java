@@ -121,7 +121,7 @@ record Mapping(
         }
     }
 
-    /** This is part of the readers' group. */
+    /** Instances share a reader only if this text is the same for their mappings, so it must stay stable. */
     @Override
     public String toString() {
         return table + " " + columns + " -> " + cache.name();

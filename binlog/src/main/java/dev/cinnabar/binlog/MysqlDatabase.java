@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What is asked of MySQL or MariaDB through JDBC. */
+/** The queries that the reader sends to MySQL or MariaDB through JDBC. */
 final class MysqlDatabase implements AutoCloseable {
     private static final int SYNTAX_ERROR = 1064;
     private static final long REPLICA_WAIT_MILLIS = 20;
@@ -76,8 +76,8 @@ final class MysqlDatabase implements AutoCloseable {
     }
 
     /**
-     * Without GTIDs, MySQL does not say which commits are visible. What holds them up is the wait for a semi-synchronous
-     * replica, and that wait shows: some session is in it, and none comes out.
+     * Without GTIDs, MySQL does not say which commits are visible. They stay invisible while they wait for a
+     * semi-synchronous replica, so this checks whether a session is in that wait while none has finished it.
      */
     private boolean commitsAreHeldUp() throws SQLException, InterruptedException {
         String sql =

@@ -24,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns the binlog's events into changes, and knows where reading can resume. What it cannot pin on keys clears caches. */
+/**
+ * Turns the binlog's events into changes, and knows where reading can resume. A change whose keys it cannot work out
+ * clears the cache.
+ */
 final class MysqlLog implements ChangeLog<Commit> {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogInvalidator.class);
     private static final Pattern HARMLESS =

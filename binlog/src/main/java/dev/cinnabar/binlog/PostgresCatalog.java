@@ -11,7 +11,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What is asked of PostgreSQL through an ordinary connection. None of it takes a privilege on the tables. */
+/**
+ * The queries that the reader sends to PostgreSQL through an ordinary connection. None of them needs a privilege on the
+ * tables.
+ */
 final class PostgresCatalog implements AutoCloseable {
     private static final int OLDEST_VERSION = 14;
 

@@ -83,7 +83,7 @@ final class PostgresLog implements ChangeLog<Set<Integer>> {
                 LogSequenceNumber.valueOf(output.committedUpTo()).asString());
     }
 
-    /** A stream that was cut off without a word looks like an idle one, but its slot goes. */
+    /** A connection that was cut silently looks idle. The server drops its slot, though, so this looks for the slot. */
     private void checkSlot() throws SQLException {
         Long behind = catalog.bytesBehind(slot.name());
         if (behind == null) {

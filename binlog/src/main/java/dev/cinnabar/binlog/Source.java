@@ -23,7 +23,7 @@ interface Source {
     /**
      * Starts to read from a position that an earlier log gave, or with none from the end.
      *
-     * @throws Gap if reading cannot go on from there
+     * @throws GapException if reading cannot go on from there
      */
     ChangeLog<?> open(List<Mapping> mappings, @Nullable String position) throws SQLException, IOException;
 }

@@ -103,7 +103,7 @@ final class CacheFactory {
         }
     }
 
-    /** Shows the watcher every cache, now and later, and perhaps one of them twice. */
+    /** Gives the watcher every cache that exists, and each new one. One that is being made just now may come twice. */
     void watch(Consumer<CacheAccess> watcher) {
         watchers.add(watcher);
         opened.forEach(watcher);
@@ -260,7 +260,7 @@ final class CacheFactory {
         }
     }
 
-    /** Keeps what the application's code throws from being taken for a mistake in the property. */
+    /** Wraps an exception of the application's code, so that it is not reported as a mistake in the property. */
     private static @Nullable Object call(Expressions.Formula formula, Object... values) {
         try {
             return formula.evaluate(values);

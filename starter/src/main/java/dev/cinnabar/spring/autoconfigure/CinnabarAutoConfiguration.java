@@ -130,7 +130,10 @@ public final class CinnabarAutoConfiguration {
         return builder.connect();
     }
 
-    /** It is lazy, like the next, because it refuses a server that evicts any key, which an application that only caches may use. */
+    /**
+     * This bean and the next are lazy because they refuse a server with an allkeys eviction policy. An application that
+     * only caches may use such a server, and must still start.
+     */
     @Bean
     @Lazy
     @ConditionalOnMissingBean

@@ -70,7 +70,7 @@ public final class CinnabarCacheAutoConfiguration {
         return factory.manager;
     }
 
-    /** The application's own manager may have the usual name. */
+    /** Beside the application's own manager, which may be named cacheManager, ours takes another name. */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnBean(CacheManager.class)
     static class Beside {

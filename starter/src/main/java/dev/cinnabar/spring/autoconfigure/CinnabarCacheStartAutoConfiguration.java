@@ -27,7 +27,10 @@ public final class CinnabarCacheStartAutoConfiguration {
         return arguments -> factory.warmUp();
     }
 
-    /** With another cache manager, the mapped tables would invalidate nothing. Without caching, nothing needs it. */
+    /**
+     * Fails the start if there are binlog mappings but our cache manager is not in use, since they would invalidate
+     * nothing. With caching turned off, that does no harm.
+     */
     @Bean
     SmartInitializingSingleton cinnabarMappingsNeedTheManager(
             ObjectProvider<CacheFactory> factory, CinnabarProperties properties, Environment environment) {

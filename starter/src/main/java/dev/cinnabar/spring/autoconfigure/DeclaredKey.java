@@ -69,7 +69,7 @@ record DeclaredKey(String cache, String method, List<Class<?>> parts) {
         return List.copyOf(found);
     }
 
-    /** Returns null if the declaration does not show them. */
+    /** The types of the key's parts; null if the declaration does not show them. */
     private static @Nullable List<Class<?>> partsOf(CacheOperation operation, Method method, boolean ownGenerator) {
         String key = operation.getKey().strip();
         if (JOINS_TEXT.matcher(key).find()) {

@@ -81,7 +81,10 @@ final class DirectEvictions implements BeanPostProcessor, CommandListener {
         }
     }
 
-    /** The search will find nothing for the application to delete, so whatever it could have found goes now. */
+    /**
+     * The application's KEYS or SCAN will not find our entries to delete, so those that the pattern may mean are
+     * evicted now.
+     */
     private static void evictMatches(Cache cache, String pattern) {
         if (pattern.chars().anyMatch(c -> "*?[\\".indexOf(c) >= 0)) {
             cache.clear();
@@ -95,7 +98,7 @@ final class DirectEvictions implements BeanPostProcessor, CommandListener {
         return match > 0 && arguments.get(0).equals("0") ? arguments.subList(match + 1, match + 2) : List.of();
     }
 
-    /** Gives the action each name that begins as a cache's keys do, without that beginning. */
+    /** For each name that starts with a cache's key prefix, gives the action that cache and the rest of the name. */
     private void inCaches(List<String> names, BiConsumer<Cache, String> action) {
         Set<String> caches = new HashSet<>(declaredNames.get());
         caches.addAll(manager.get().getCacheNames());

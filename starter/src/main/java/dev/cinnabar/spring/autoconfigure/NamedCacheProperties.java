@@ -62,7 +62,8 @@ final class NamedCacheProperties {
             written(source)
                     .getOrDefault(name, Map.of())
                     .forEach((setting, value) -> own.put(root + "." + setting, value));
-            // An environment variable cannot spell a name, so it applies to each name with its letters.
+            // An environment variable's name loses punctuation and case, so it applies to every cache whose name has
+            // the same letters.
             PropertySource<?> relevant = source instanceof SystemEnvironmentPropertySource && own.isEmpty()
                     ? source
                     : new MapPropertySource(source.getName(), own);

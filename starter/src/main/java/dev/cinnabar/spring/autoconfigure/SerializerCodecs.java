@@ -22,7 +22,7 @@ record SerializerCodecs(SerializationPair<Object> serializer) implements Codecs 
                 return null;
             }
         } catch (RuntimeException takesNoText) {
-            // Java serialization takes text, so this is another.
+            // Java serialization accepts a String, so this serializer is not the default.
         }
         return new SerializerCodecs(serializer);
     }

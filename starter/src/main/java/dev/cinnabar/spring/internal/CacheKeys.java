@@ -32,7 +32,10 @@ public final class CacheKeys {
     /** One list or array, which is not the same key as several arguments. */
     public record OneList(Object elements) {}
 
-    /** It has no components, so that findAll() is not findByIds(List.of()) even where a record is its columns. */
+    /**
+     * The key of an empty list. It keeps findByIds(List.of()) apart from findAll(), also in a cache that turns a record
+     * into the list of its components.
+     */
     private record EmptyList() {}
 
     private record Paging(long offset, int size, Sort sort) {}

@@ -40,7 +40,8 @@ public final class CallerContext {
     private Runnable next = () -> {};
 
     /**
-     * The caller makes the thread, though it may never start, since a thread inherits from the one that makes it.
+     * Creates the background thread now, on the caller's thread, though it may never start: inheritable thread-locals
+     * are copied when a thread is created.
      *
      * @param threadName null for tasks that do not block, and run wherever they are given. A thread serves only one task.
      */

@@ -45,7 +45,7 @@ public final class Expressions {
     public final Tenants tenants;
     private final ConfigurableBeanFactory beans;
 
-    /** Its resolvers remember their reflection, which a context for each call would repeat. */
+    /** One context for all calls, because its resolvers cache their reflective lookups. */
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
     /** A parsed expression. It takes the values of its variables in the order of their names. */

@@ -48,7 +48,7 @@ final class Arguments {
         return path.isDefinite() ? path.select(document.root()) : path.select(document.root(), call::reserve);
     }
 
-    /** The path at an index, or the default if the request ends before it. */
+    /** The path in an argument, or the default if the request has no such argument. */
     JsonPath path(Call call, int index) {
         if (index >= call.count()) {
             return JsonPath.DEFAULT;

@@ -23,7 +23,7 @@ final class Edit {
         JsonValue apply(JsonValue target, Edit edit);
     }
 
-    /** The server has room for this much without being asked. */
+    /** A change may add this many bytes without reserving memory first. */
     static final int UNRESERVED_BYTES = 4096;
 
     // Not final: see "The objects that a command makes and drops" in docs/architecture.md.
@@ -78,7 +78,7 @@ final class Edit {
 
     /** Checks that a value may become a member at this depth, which is 0 for the root. */
     void admit(JsonValue value, int depth) {
-        // Each level takes two brackets, so most values are too short to need a look.
+        // Each level of nesting takes two brackets, so a short value cannot be too deep, and need not be scanned.
         if (depth + value.length() / 2 > JsonDocument.MAX_NESTING
                 && depth > 0
                 && depth + value.nesting() > JsonDocument.MAX_NESTING) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON.SET, JSON.MSET and JSON.MERGE: the commands that can create a key or a member. */
 final class SetCommands {
-    /** What must be so of the path. */
+    /** Whether the path must already exist, or must not. */
     private enum Condition {
         NONE,
         ABSENT,

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A large object or array: its members in order, in {@link Run}s, none of them empty. It keeps count of the text and the heap of
- * everything in it. A change here counts itself, and {@link JsonDocument} tells the branches above.
+ * everything in it. A change updates this branch's counts, and {@link JsonDocument} updates those of the branches
+ * above.
  */
 final class Branch {
     private static final int OBJECT_BYTES = 56;

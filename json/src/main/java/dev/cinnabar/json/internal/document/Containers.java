@@ -122,7 +122,10 @@ final class Containers {
         return text;
     }
 
-    /** Printing numbers afresh can make the text longer than the input was. */
+    /**
+     * Counts text that leaves the buffer against the length limit. The input's own length is no bound, since a number's
+     * canonical form can be longer.
+     */
     private void countCut(int length) {
         cutLength += length;
         if (cutLength > JsonDocument.MAX_LENGTH) {

@@ -231,7 +231,7 @@ public final class JsonParser {
         }
     }
 
-    /** No escape's canonical form is longer than it is. */
+    /** Copies an escape in its canonical form, which is never longer, so the buffer has room. */
     private void escape() {
         int letter = nextInString();
         int code = letter == 'u' ? codeUnit() : Text.unescape(letter);

@@ -55,7 +55,7 @@ final class NameIndex {
         return isNew;
     }
 
-    /** Call these two while the members are still where they were. */
+    /** Like {@link #remove}, this must be called before the object's members are moved. */
     void move(Branch object, int position, int newPosition) {
         slots[slotOf(object, position)] += newPosition - position;
     }

@@ -7,8 +7,8 @@ import java.nio.ByteOrder;
 /** Reads and writes canonical text. It was checked when it came in, so nothing here expects a mistake. */
 final class Text {
     /**
-     * A document up to this long is only text. Scanning it costs about what the cache misses on the way into a {@link Branch} would,
-     * and it is no object for the collector to move.
+     * A document up to this long is only text. Scanning that much costs about as much as the cache misses of a {@link
+     * Branch}, and the text can lie in the store without a Java object.
      */
     static final int MAX_FLAT = 1536;
 

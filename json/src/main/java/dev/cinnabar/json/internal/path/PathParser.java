@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class PathParser {
     static final int MAX_LENGTH = 64 * 1024;
 
-    /** Of brackets and filters within filters. It keeps the stack small here and in {@link Selection}. */
+    /** The deepest nesting of brackets and filters. It keeps the stack small here and in {@link Selection}. */
     static final int MAX_NESTING = 16;
 
     private static final String NAME_PUNCTUATION = "-_`~+#%$^/:";
@@ -36,7 +36,10 @@ final class PathParser {
     private int at;
     private int nesting;
 
-    /** Those written alike become one object, by which {@link Selection} remembers what they found. */
+    /**
+     * The filters' paths by their text. Equal ones share an object, because {@link Selection} caches results by
+     * identity.
+     */
     private @Nullable Map<String, Condition.Query> queries;
 
     PathParser(byte[] text, int from, int to) {
@@ -137,7 +140,7 @@ final class PathParser {
         return new Step.Slice(first, last, integer(wanted));
     }
 
-    /** One too large for any array is cut down to a number that is still too large. */
+    /** Reads an index. A huge one is capped at a value that is still beyond any array. */
     private long integer(String wanted) {
         boolean negative = take('-');
         if (at == end || !isDigit(text[at])) {

@@ -174,7 +174,7 @@ final class Selection {
         return negated;
     }
 
-    /** A range asks twice for the same member, so the last is remembered. */
+    /** Caches the last lookup, since a filter that tests a range reads the same member twice. */
     @SuppressWarnings("ReferenceEquality")
     private @Nullable JsonValue find(JsonPath definite, JsonValue current) {
         if (definite != lastPath || current != lastStart) {

@@ -28,7 +28,10 @@ final class Access {
         check(call, schema, call::mayWrite, "delete the index's documents");
     }
 
-    /** A user needs a pattern that covers all keys with each prefix. One that matches the prefix and any ending stands for that. */
+    /**
+     * A user must be allowed every key under each of the index's prefixes. That is tested with two keys: the bare
+     * prefix, and the prefix with an unlikely ending.
+     */
     private static void check(Call call, Schema schema, Predicate<Slice> permits, String action) {
         for (String prefix : schema.prefixes()) {
             if (!call.isReplayed() && !(permits.test(key(prefix)) && permits.test(key(prefix + "\0\1\2\3")))) {

@@ -78,7 +78,7 @@ final class HybridJob implements Job {
             fusion.parse(arguments);
         }
         while (arguments.hasNext()) {
-            // Without a sort any order will do, so also the best first.
+            // NOSORT allows any order, so the results stay sorted by score.
             if (!pipeline.parseStep(arguments) && !arguments.accept("NOSORT") && !options.parseOption(arguments)) {
                 throw arguments.unknown();
             }

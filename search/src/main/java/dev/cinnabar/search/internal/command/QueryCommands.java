@@ -135,7 +135,7 @@ final class QueryCommands {
     private Job profile(QueryOptions options, Arguments arguments) {
         long start = System.nanoTime();
         String kind = arguments.keyword("FT.PROFILE");
-        // The profile never lists the terms of a pattern, which is what this option leaves out.
+        // LIMITED leaves out the terms that a pattern expands to. Our profile never lists them.
         arguments.accept("LIMITED");
         arguments.expect("QUERY");
         return new ProfiledJob(

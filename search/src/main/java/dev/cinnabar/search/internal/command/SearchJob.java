@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** FT.SEARCH. */
 final class SearchJob implements QueryJob {
-    /** Sorting's value is loaded under this name, which is not text and so no attribute's. */
+    /** The name under which the sort value is loaded. It is a lone surrogate, so that no attribute can have it. */
     private static final String SORT_KEY = "\uD800";
 
     private final QueryOptions options;
@@ -122,7 +122,7 @@ final class SearchJob implements QueryJob {
                     field,
                     Stream.generate(() -> arguments.text("GEOFILTER")).limit(4).toList()));
         } else {
-            // The count is always exact, which satisfies both.
+            // The total is always counted exactly, so neither option changes anything.
             return arguments.accept("WITHCOUNT") || arguments.accept("WITHOUTCOUNT");
         }
         return true;

@@ -81,7 +81,7 @@ final class WordCommands {
     private void addSynonyms(Call call) {
         Index index = Access.index(catalog, call, 1);
         Arguments arguments = Arguments.of(call, 3);
-        // Queries expand synonyms, so there is no scan to skip.
+        // Synonyms are applied to queries, not to the index, so this option changes nothing.
         arguments.accept("SKIPINITIALSCAN");
         if (!arguments.hasNext()) {
             throw Errors.badArgument("FT.SYNUPDATE", "Expected a word");

@@ -50,7 +50,10 @@ final class ChangeLog {
         }
     }
 
-    /** The queue and the recent changes both end with the latest, so the longer includes the other. */
+    /**
+     * The indexer's queue and the recent changes hold the same newest changes, so only the longer of the two is
+     * counted.
+     */
     long bytes() {
         return indexer.bytes() + Math.max(0, recentBytes - indexer.queuedBytes());
     }

@@ -39,9 +39,9 @@ public final class Feed {
 
     private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
     private static final int KEYS_PER_SCAN = 32;
-    /** So many noted keys are worth a task. Fewer wait for the next query or tick. */
+    /** A task is scheduled once this many keys are noted. Fewer wait for the next query or tick. */
     private static final int BATCH = 32;
-    /** A query takes up to so many noted keys in one go. With more, it waits for the slices. */
+    /** A query indexes up to this many noted keys itself. With more, it waits for the background work. */
     private static final int MAX_TAKEN_AT_ONCE = 64;
     /** The queue holds about this much of the worker's time, which is the longest that a query waits for it. */
     private static final long QUEUE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -134,7 +134,7 @@ public final class Feed {
         pump();
     }
 
-    /** Does one slice of work, and lets those go on who waited for it. */
+    /** Does one slice of work, and then resumes the writers and queries that need wait no longer. */
     public void pump() {
         if (closed || failure() != null) {
             return;
@@ -185,7 +185,10 @@ public final class Feed {
         return (scanning || noted.size() > notedInIndex) && host.isHeapFull(garbage.getAsLong());
     }
 
-    /** Takes only noted keys that the index has already, since those free about as much as they need, or more. */
+    /**
+     * For a full heap: takes only the noted keys that are indexed already, since updating or removing those needs about
+     * no more memory.
+     */
     private boolean takeIndexed(long start) {
         Iterator<Map.Entry<String, Boolean>> notes = noted.entrySet().iterator();
         while (notedInIndex > 0 && hasRoom(1, 0)) {
@@ -207,7 +210,7 @@ public final class Feed {
         return stalled && System.nanoTime() - stalledAt > STALL_NANOS && host.isHeapFull(0);
     }
 
-    /** One step of the scan finds dozens of keys, which may be too large for the queue together. */
+    /** Indexes a key that the scan found, or notes it for later if the queue is full. */
     private void takeOrNote(String key, StoredKey found) {
         if (hasRoom(1, 0)) {
             take(key, found);
@@ -260,7 +263,7 @@ public final class Feed {
             table.remove(key);
             log.add(key, true, null);
         }
-        // The field that keeps the key out may expire.
+        // The key is not indexed now, but may qualify once one of its fields expires.
         if (found != null && found.fieldsExpireAt() != Long.MAX_VALUE) {
             table.putExcluded(key, deadline(found));
         }
@@ -311,7 +314,7 @@ public final class Feed {
                 throw Errors.of("ERR the index has failed, and is being rebuilt");
             }
             takeSlice();
-            // Room can be made only by the engine's other work.
+            // Waiting would not help: eviction cannot run until this transaction or script has ended.
             if (lacksHeap()) {
                 throw Errors.heapFull();
             }

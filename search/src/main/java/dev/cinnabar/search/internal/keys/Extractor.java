@@ -98,7 +98,7 @@ public final class Extractor {
                 bytes);
     }
 
-    /** Returns a hash of content, by which a write that changes nothing indexed is known. */
+    /** Returns a hash of content, which shows whether a write has changed anything that is indexed. */
     public static long fingerprint(Content content) {
         HashStream64 hash =
                 HASHER.hashStream().putString(content.language().name()).putDouble(content.score());

@@ -12,8 +12,8 @@ import org.springframework.transaction.interceptor.BeanFactoryTransactionAttribu
 
 /**
  * Gives the cache its place in each proxy. It goes inside every security check, whatever orders were configured, as a hit
- * would skip a check that came later. Where Spring left the order to chance, it goes outside the method's transaction, so
- * that a hit takes no database connection. All other advice stays where it is.
+ * would skip a check that came later. Where the configured orders are equal, it goes outside the method's transaction,
+ * so that a hit takes no database connection. All other advice stays where it is.
  *
  * <p>It has no order of its own, so it runs after the proxies are made.
  */

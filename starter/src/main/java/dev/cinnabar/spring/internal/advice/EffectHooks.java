@@ -21,7 +21,10 @@ import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Shows {@link Effects} the bodies of idempotent methods, and the transactions that begin while they run. */
+/**
+ * Tells {@link Effects} when the body of an idempotent method runs, and of each transaction that begins during the
+ * call.
+ */
 public final class EffectHooks implements BeanPostProcessor, Ordered {
     private final Advisor bodies = new DefaultPointcutAdvisor(
             new StaticMethodMatcherPointcut() {

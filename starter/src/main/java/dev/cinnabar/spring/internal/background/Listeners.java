@@ -19,7 +19,10 @@ import org.springframework.context.event.ContextClosedEvent;
  * of its clients stop taking messages together with the web server, and share Spring's time-out for that phase.
  */
 public final class Listeners implements QueueListeners, SmartLifecycle, ApplicationListener<ContextClosedEvent> {
-    /** That of the web server's graceful shutdown, whose constant is in another class in each Spring Boot generation. */
+    /**
+     * The phase of the web server's graceful shutdown. Spring Boot's own constant is in a different class in each
+     * generation.
+     */
     private static final int PHASE = DEFAULT_PHASE - 1024;
 
     private final ApplicationContext context;
@@ -27,7 +30,7 @@ public final class Listeners implements QueueListeners, SmartLifecycle, Applicat
     private final AnnotatedBeans annotated;
     private final Duration grace;
 
-    /** What waits for running handlers. Each ends by the grace. */
+    /** Tasks that wait for running handlers, each at most until the grace period ends. */
     private final List<Runnable> endings = new ArrayList<>();
 
     private volatile boolean running;

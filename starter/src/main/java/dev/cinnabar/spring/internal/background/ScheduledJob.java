@@ -124,7 +124,10 @@ final class ScheduledJob {
         registration.accept(registrar);
     }
 
-    /** Remembers the times that it planned, which name a tick alike on every instance, however late its run starts. */
+    /**
+     * A trigger that remembers the times that it planned. All instances identify a run by its planned time, however
+     * late it starts.
+     */
     private static final class Ticks extends CronTrigger {
         private final CronExpression expression;
         private final ZoneId zone;

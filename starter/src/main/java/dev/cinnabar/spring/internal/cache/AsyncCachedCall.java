@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a {@link CachedCall} needs besides, if its method returns a future or a publisher, or is a suspend function. */
+/** The extra state of a {@link CachedCall} if its method returns a future or a publisher, or is a suspend function. */
 final class AsyncCachedCall {
     private static final Logger LOG = LoggerFactory.getLogger(AsyncCachedCall.class);
     private static final AtomicBoolean WARNED_OF_TENANT = new AtomicBoolean();
@@ -22,7 +22,7 @@ final class AsyncCachedCall {
     final Suspensions suspensions = new Suspensions();
     private final CachedMethod method;
 
-    /** The tenant that called the method, for when the call goes on where there is none. */
+    /** The caller's tenant, kept in case the call continues on a thread that has none. */
     private final @Nullable String callersTenant;
 
     private final Map<String, CacheAccess> caches = new HashMap<>(2);
@@ -51,7 +51,10 @@ final class AsyncCachedCall {
         return access;
     }
 
-    /** Call it on the caller's thread. What is called on an event loop does not block, so it needs no thread. */
+    /**
+     * Captures the caller's context, so it must be called on the caller's thread. A method that is called on an event
+     * loop does not block, and gets no thread of its own.
+     */
     void leaveThread() {
         if (context == null) {
             context = new CallerContext(mustNotBlock() ? null : "cinnabar-load", method.decorators());

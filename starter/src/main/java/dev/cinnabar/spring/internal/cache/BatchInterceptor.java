@@ -122,7 +122,8 @@ record BatchInterceptor(
                 return Mono.just(shape.assemble(ids, values));
             }
             AtomicBoolean keptTenant = new AtomicBoolean();
-            // Every call is made here, since a later one would be on whichever thread ended the one before.
+            // All parts are called now, on this thread. Otherwise each would run on the thread that completed the part
+            // before.
             List<Mono<Map<Object, Object>>> parts = new ArrayList<>();
             Supplier<Object> load = () -> {
                 keptTenant.set(access.tenant == null || tenants.isCurrent(access.tenant));

@@ -88,7 +88,7 @@ final class BatchShape {
                 requireNonNull(formula.evaluate(arguments), () -> "The key " + expression + " of " + name + " is null");
     }
 
-    /** The call's ids in order, by what the function makes of their Spring keys. No row has a null id. */
+    /** Maps each cache key to its id, in the call's order. Null ids are left out, since no row has one. */
     Map<Object, Object> idsByKey(Object[] arguments, UnaryOperator<Object> converter) {
         Map<Object, Object> ids =
                 new LinkedHashMap<>(arguments[idsAt] instanceof Collection<?> all ? 2 * all.size() : 16);

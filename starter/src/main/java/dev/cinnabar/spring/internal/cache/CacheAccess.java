@@ -43,7 +43,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Tenants share the cache. Each has a light copy of this object, which marks its keys.
  */
 public final class CacheAccess {
-    /** The loader that such a caller waits for may need its database connection, or its row locks. */
+    /**
+     * How long a caller that holds a database connection waits for another's load. It is short, because that loader may
+     * need the connection or the caller's row locks.
+     */
     private static final Duration WAIT_WITH_CONNECTION = Duration.ofSeconds(1);
 
     /** What a read does after a miss. */

@@ -19,7 +19,10 @@ import org.slf4j.LoggerFactory;
 final class Miss implements FrameworkCache.Lease<Object> {
     private static final Logger LOG = LoggerFactory.getLogger(Miss.class);
 
-    /** Others wait for the lease, perhaps with row locks that this transaction needs, so it is kept only briefly. */
+    /**
+     * How long a transaction keeps a lease. It is short, because those who wait for the lease may hold row locks that
+     * the transaction needs.
+     */
     private static final long LEASE_KEPT_MILLIS = 250;
 
     private final Moment missed = Moment.now();

@@ -33,7 +33,10 @@ public final class SpringCache implements org.springframework.cache.Cache {
 
     private final @Nullable CacheAccess boundAccess;
 
-    /** Whether a wrapper has kept this copy for other calls, which must then not be taken for its own. */
+    /**
+     * Whether a wrapper has kept this copy and uses it for other calls. Those must not be treated as {@link
+     * #boundCall}.
+     */
     private volatile boolean reused;
 
     /** @param source is asked at each use, as a tenant or a key prefix may depend on the caller */
@@ -268,7 +271,10 @@ public final class SpringCache implements org.springframework.cache.Cache {
         return call.method().loadsInBackground() && call.refresh() == null && Transaction.current() == null;
     }
 
-    /** The caller that gets the lease at once loads on its own thread. An event loop does not stay to ask for it. */
+    /**
+     * The caller that gets the lease at once loads on its own thread. A caller on an event loop does not try, since
+     * asking would block.
+     */
     private static CompletableFuture<Lookup<Object>> readWithoutWaiting(
             CacheAccess access, CachedCall call, AsyncCachedCall async, Object key) {
         View view = viewFor(access, call);
@@ -287,8 +293,8 @@ public final class SpringCache implements org.springframework.cache.Cache {
         async.leaveThread();
         CompletableFuture<Lookup<Object>> lookup = view.cache().lookupAsync(plainKey, null);
         async.onCancel(() -> lookup.cancel(false));
-        // After a cancellation this stays open, as Spring would take a failure for the cache's and might run the
-        // method.
+        // After a cancellation this future is never completed, as Spring would take a failure for the cache's and might
+        // run the method.
         CompletableFuture<Lookup<Object>> answer = new CompletableFuture<>();
         var unused = lookup.thenCompose(found -> found.isHit()
                         ? completedFuture(found)
@@ -378,7 +384,7 @@ public final class SpringCache implements org.springframework.cache.Cache {
 
     @Override
     public boolean evictIfPresent(Object key) {
-        // Spring's interceptor ignores the answer, so only a call by hand pays for it.
+        // Spring's interceptor ignores the result, so it is worked out only when the application calls this itself.
         boolean byHand = readingCall() == null;
         CacheAccess access = access();
         Object plainKey = access.keyOfSpring(key);

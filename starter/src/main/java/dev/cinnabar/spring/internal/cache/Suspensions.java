@@ -7,9 +7,9 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
 /**
- * Lets Spring's interceptor wait for Redis without blocking, where it calls only the blocking methods of a cache. A step
- * that is not done unwinds the interceptor. When it is, the interceptor runs again from the start, and its steps so far get
- * their earlier answers. All steps come before the method, so that still runs once.
+ * Lets Spring's interceptor wait for Redis without blocking, where it calls only the blocking methods of a cache. A
+ * step that has no answer yet throws out of the interceptor. When the answer comes, the interceptor runs again from the
+ * start, and its steps so far get their earlier answers. All steps come before the method, so that still runs once.
  */
 final class Suspensions {
     private final List<CompletableFuture<?>> steps = new ArrayList<>(2);

@@ -31,8 +31,8 @@ import reactor.util.context.ContextView;
 /**
  * One call of an {@link AsyncMethod}, or one subscription to its result.
  *
- * <p>The guards normally leave the caller's thread while they wait. They stay on one that may block and that the body
- * needs: a servlet request's, a transaction's, or the one that {@code @Async} gave.
+ * <p>The guards normally leave the caller's thread while they wait. They stay on it if it may block and the method
+ * needs to run there: a servlet request's, a transaction's, or the one that {@code @Async} gave.
  */
 public final class AsyncCall {
 

@@ -13,7 +13,7 @@ import reactor.util.context.ContextView;
 
 /** A transaction that an asynchronous call takes part in. It is a reactive one, or the calling thread's. */
 public final class AsyncTransaction implements TransactionSynchronization {
-    /** Gives a status of {@link TransactionSynchronization}. The reactive interface has the same numbers. */
+    /** Completes with a status of {@link TransactionSynchronization}. The reactive interface has the same numbers. */
     public final CompletableFuture<Integer> ended = new CompletableFuture<>();
 
     /** The locks that last until the end, by name. */

@@ -7,7 +7,7 @@ import reactor.core.publisher.Flux;
 
 /** One annotation on a method, and those inside it. It is an interceptor for a method whose work is done when it returns. */
 public interface Guard extends MethodInterceptor {
-    /** What is left inside the last annotation. */
+    /** The end of the chain, which only calls the method. */
     Guard NONE = new Guard() {
         @Override
         public @Nullable Object invoke(MethodInvocation call) throws Throwable {

@@ -177,7 +177,7 @@ public final class Effects {
         return result;
     }
 
-    /** Whether the fate still depends on the caller's transaction. */
+    /** Whether the outcome still depends on the caller's transaction. */
     boolean isPending() {
         return main != null && main.isOpen();
     }

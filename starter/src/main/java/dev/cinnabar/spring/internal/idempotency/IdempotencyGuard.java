@@ -134,7 +134,10 @@ public final class IdempotencyGuard implements Guard {
         return call.after(() -> operation.beginAsync(id, fingerprint), attempt -> run.run(attempt, work), run::cancel);
     }
 
-    /** Different requests that leave the key out, or the part of it that they choose, would pass for repeats. */
+    /**
+     * Whether the key, or the client's part of it, is absent. Such calls are refused, since different requests would be
+     * taken for repeats of each other.
+     */
     private static boolean isMissing(@Nullable Object key) {
         return key == null
                 || (key instanceof CharSequence text && text.toString().isBlank())

@@ -21,7 +21,7 @@ final class ResultForms {
     private final Codec<Object> plain;
     private final @Nullable Codec<Object> exact;
 
-    /** An application's own codecs may encrypt, so nothing is stored past them. */
+    /** Every stored form goes through the application's codecs, since those may encrypt. */
     private final Codec<byte[]> envelope;
 
     ResultForms(Method method, Type resultType, Codecs codecs, Supplier<Codecs> exactCodecs) {
