@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 OPTIONS = ["--bind", "127.0.0.1", "--port", "{port}", "--dir", "{dir}", "--save", "", "--appendonly", "no"]
@@ -62,6 +62,15 @@ class Server:
     def cpu_seconds(self) -> float:
         """Reads each process's CPU-time clock, whose id Linux derives from the pid. /proc counts only whole ticks."""
         return sum(time.clock_gettime(~int(p.name) << 3 | 2) for p in self.processes())
+
+    def compiler_seconds(self) -> float:
+        """The CPU time of a JVM's compiler threads, or 0 for another server."""
+        nanos = 0
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # the thread has ended
+                if "CompilerThre" in (thread / "comm").read_text():
+                    nanos += int((thread / "schedstat").read_text().split()[0])
+        return nanos / 1e9
 
     def resident_bytes(self, field: str = "VmRSS") -> int:
         lines = [line for p in self.processes() for line in (p / "status").read_text().splitlines()]

@@ -111,6 +111,7 @@ WIDE = {
     "get-1-client": Work(GET, 1_000_000, SET, depth=1, clients=1),
     "get-5000-clients": Work(GET, 1_000_000, SET, depth=1, clients=5000),
     "get-reconnecting": Work(GET, 1000, SET, depth=1, clients=10, options=("-k", "0")),
+    "get-tls-reconnecting": Work(GET, 1000, SET, depth=1, clients=5, options=("-k", "0"), tls=True),
     "mset": Work(["mset", *[f"key:{R}", VALUE] * 10], 1_000_000),
     "set-del": Work(sequence(SET, ["del", f"key:{R}"]), 1_000_000),
     "set-expiring-soon": Work([*SET, "px", "200"], 100_000_000),
