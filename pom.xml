@@ -41,9 +41,11 @@
     <unpublished>false</unpublished>
     <maven.source.skip>${unpublished}</maven.source.skip>
     <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
+    <javadoc.phase>install</javadoc.phase>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
-    <!-- Two JVMs share a module's test classes, and more in the modules whose tests mostly wait. -->
+    <!-- Two JVMs share a module's test classes, and more if its tests mostly wait. One is enough for a module that the
+         toolkit does not need, since that is built beside the toolkit. -->
     <forkCount>2</forkCount>
     <waiting.forkCount>4</waiting.forkCount>
     <!-- Test JVMs end before the optimising compiler has paid for itself. -->
@@ -170,7 +172,7 @@
       </plugins>
     </pluginManagement>
 
-    <!-- Both wait for the verify phase, so that "mvn test" and the start scripts do not pay for them. -->
+    <!-- Sources and Javadoc are packed late, so that builds which install nothing do not pay for them. -->
     <plugins>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
@@ -198,9 +200,25 @@
         </configuration>
         <executions>
           <execution>
-            <phase>verify</phase>
+            <phase>${javadoc.phase}</phase>
             <goals>
               <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The default execution would come first in its phase, before the Javadoc. -->
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>after-javadoc</id>
+            <goals>
+              <goal>install</goal>
             </goals>
           </execution>
         </executions>
@@ -209,7 +227,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter and Error Prone on all code, NullAway on the source. -->
+    <!-- The formatter and Error Prone on all code, NullAway on the source, and the Javadoc's check. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -222,6 +240,7 @@
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- CI's log must have the stack traces. -->
         <quiet.tests>false</quiet.tests>
+        <javadoc.phase>verify</javadoc.phase>
         <!-- The server and the toolkit are tested on a JVM as users run it. Each fork starts real servers of its own. -->
         <argLine />
         <waiting.forkCount>2</waiting.forkCount>

@@ -13,6 +13,7 @@
   <description>The server with all its extensions, as one jar and as an archive.</description>
 
   <properties>
+    <forkCount>1</forkCount>
     <unpublished>true</unpublished>
     <!-- Users know the jar and the archive as the server's, but they can be built only after the extensions. -->
     <server.folder>${project.basedir}/../server</server.folder>
@@ -139,7 +140,7 @@
         <artifactId>maven-install-plugin</artifactId>
         <executions>
           <execution>
-            <id>default-install</id>
+            <id>after-javadoc</id>
             <phase>none</phase>
           </execution>
           <execution>

@@ -12,6 +12,10 @@
   <name>Cinnabar JSON</name>
   <description>JSON documents for the server: the JSON.* commands.</description>
 
+  <properties>
+    <forkCount>1</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cinnabar</groupId>

@@ -13,6 +13,7 @@
   <description>Gives each JUnit 5 or 6 test a Redis-compatible server and a manual clock.</description>
 
   <properties>
+    <forkCount>1</forkCount>
     <!-- Also in CI, to start the tests sooner. -->
     <argLine>${quick.jvm}</argLine>
   </properties>

@@ -13,6 +13,7 @@
   <description>Runs Spring AI, LangChain4j and Redis OM Spring on the server, with the versions that they need. Not published.</description>
 
   <properties>
+    <forkCount>1</forkCount>
     <!-- The line that Spring AI and Redis OM Spring are built on. -->
     <boot.version>4.0.10</boot.version>
     <junit.version>6.0.3</junit.version>

@@ -13,6 +13,7 @@
   <description>Full-text and vector search for the server: the FT.* commands.</description>
 
   <properties>
+    <forkCount>1</forkCount>
     <!-- The last line of releases that runs on Java 17. -->
     <lucene.version>9.12.3</lucene.version>
   </properties>

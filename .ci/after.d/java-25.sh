@@ -6,7 +6,7 @@ source .ci/packages.sh
 
 export JAVA_HOME=$programs/jdk-25
 "$JAVA_HOME/bin/java" -version
-surefire=(mvn -B -q surefire:test -DargLine=)
+surefire=(mvn -B -q -T1 surefire:test -DargLine=)
 
 if [[ ${1:-} == all ]]; then
   PATH=$programs/bin:$PATH CI=true exec "${surefire[@]}" --fail-at-end

@@ -3,13 +3,15 @@ package dev.cinnabar.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.testing.Jvm;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** With no {@code maxmemory}, the JVM's limit gives the OOM error and kills nobody. */
 class SmallHeapTest {
@@ -29,13 +31,18 @@ class SmallHeapTest {
         }
     }
 
+    static List<Arguments> writes() {
+        return Rounds.cases(
+                2,
+                List.of(
+                        Arguments.of(true, "HSET hash field:# $", 200),
+                        Arguments.of(false, "SET key:# $", 600_000),
+                        Arguments.of(false, "SET key:# $", 100),
+                        Arguments.of(false, "RPUSH list $", 1000)));
+    }
+
     @ParameterizedTest
-    @CsvSource({
-        "false, SET key:# $, 100",
-        "false, SET key:# $, 600000",
-        "false, RPUSH list $, 1000",
-        "true, HSET hash field:# $, 200"
-    })
+    @MethodSource("writes")
     void writesAreRefusedAndComeBackAfterDeletes(boolean embedded, String template, int valueLength) {
         var program = Jvm.command((embedded ? Host.class : Main.class).getName(), "-Xmx96m", "-Xlog:gc");
         String value = "v".repeat(valueLength);

@@ -1,5 +1,6 @@
 package dev.cinnabar.toolkit;
 
+import dev.cinnabar.testing.Rounds;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -18,14 +19,16 @@ import org.junit.jupiter.params.support.ParameterDeclarations;
 @ParameterizedTest(name = "{0}")
 @ArgumentsSource(OnDeployments.Provider.class)
 public @interface OnDeployments {
-    /** None means all. */
+    /** None means all, but a short round leaves the embedded Sentinels to the tests that name them. */
     Deployment[] value() default {};
 
     final class Provider extends AnnotationBasedArgumentsProvider<OnDeployments> {
         @Override
         protected Stream<Arguments> provideArguments(
                 ParameterDeclarations parameters, ExtensionContext context, OnDeployments named) {
-            return Stream.of(named.value().length == 0 ? Deployment.values() : named.value())
+            Stream<Deployment> all = Stream.of(Deployment.values())
+                    .filter(deployment -> deployment != Deployment.EMBEDDED_SENTINEL || Rounds.of(false, true));
+            return (named.value().length == 0 ? all : Stream.of(named.value()))
                     .filter(Deployment::isAvailable)
                     .map(Arguments::of);
         }

@@ -11,6 +11,7 @@ import dev.cinnabar.server.internal.net.Listeners;
 import dev.cinnabar.server.persistence.Contents;
 import dev.cinnabar.testing.Programs;
 import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -43,7 +44,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** TLS with certificates from OpenSSL, against clients on OpenSSL and on the JDK. */
@@ -183,9 +186,19 @@ class TlsTest {
         }
     }
 
+    static List<Arguments> protocolsAndThreads() {
+        return Rounds.cases(
+                2,
+                List.of(
+                        Arguments.of("TLSv1.3", "1"),
+                        Arguments.of("TLSv1.2", "4"),
+                        Arguments.of("TLSv1.2", "1"),
+                        Arguments.of("TLSv1.3", "4")));
+    }
+
     /** So much waits in each socket that a read fills the buffer and ends inside a record. */
     @ParameterizedTest
-    @CsvSource({"TLSv1.2, 1", "TLSv1.3, 1", "TLSv1.2, 4", "TLSv1.3, 4"})
+    @MethodSource("protocolsAndThreads")
     void takesPipelinesOfLargeValues(String protocol, String ioThreads) throws Exception {
         try (var server = builder("ec.crt", "ec.key")
                         .option("io-threads", ioThreads)

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.testing.RespClient;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import java.math.BigInteger;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -17,10 +19,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** What a heap has written, that heap loads; and a smaller one says what it lacks. */
 class SmallHeapLoadTest {
+    static final List<String> YES_AND_NO = Rounds.cases(1, List.of("yes", "no"));
+
     @TempDir
     Path folder;
 
@@ -94,7 +98,7 @@ class SmallHeapLoadTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"yes", "no"})
+    @FieldSource("YES_AND_NO")
     void oneStringOfMostOfTheData(String compression) {
         String digest;
         // A large heap writes it quickly, and a small one has no room for a second copy.
@@ -130,7 +134,7 @@ class SmallHeapLoadTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"yes", "no"})
+    @FieldSource("YES_AND_NO")
     void aVeryLongKeyOfAHashWhoseFieldsExpire(String compression) {
         String key = "k".repeat(7_000_000);
         String digest;
@@ -154,7 +158,7 @@ class SmallHeapLoadTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"yes", "no"})
+    @FieldSource("YES_AND_NO")
     void dataThatDoesNotFitEndsTheStartWithAHeapThatHoldsIt(String appendOnly) {
         try (ServerProcess writer = ServerProcess.any("--dir", folder.toString(), "--appendonly", appendOnly);
                 RespClient client = writer.connect()) {

@@ -5,14 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cinnabar.server.CinnabarServer;
 import dev.cinnabar.server.persistence.Processes;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a server confirms, it has, and a restart finds. */
@@ -32,8 +35,12 @@ class WholeCopyTest {
         assertThat(replica.run("REPLICAOF NO ONE")).contains("not a whole copy");
     }
 
+    static List<Integer> valueSizes() {
+        return Rounds.cases(1, List.of(300_000, 10_000, 40_000_000));
+    }
+
     @ParameterizedTest
-    @ValueSource(ints = {10_000, 300_000, 40_000_000})
+    @MethodSource("valueSizes")
     void aReplicaWithTooLittleHeapStopsConfirmingAndSaysWhy(int valueBytes) {
         String commands = "*3\r\n$3\r\nSET\r\n$8\r\ninjected\r\n$1\r\n1\r\n";
         String value = commands.repeat(valueBytes / commands.length());

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cinnabar.testing.Programs;
+import dev.cinnabar.testing.Rounds;
 import dev.cinnabar.testing.ServerProcess;
 import dev.cinnabar.testing.StandaloneTopology;
 import dev.cinnabar.testing.Topology;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -105,8 +107,12 @@ class ConnectorTest {
         eventually().untilAsserted(() -> assertThat(sizes).containsExactly(200_000, 1));
     }
 
+    static List<String> protocols() {
+        return Rounds.cases(1, List.of("TLSv1.3", "TLSv1.2"));
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    @MethodSource("protocols")
     void tlsCarriesManyCallers(String protocol) {
         try (Cinnabar cinnabar = connectTls("127.0.0.1", "", trusting().protocols(protocol))) {
             MixedCallers.run(cinnabar, Thread::new);
