@@ -3,6 +3,7 @@ package dev.cinnabar.server;
 import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.server.persistence.Processes;
 import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -193,14 +194,8 @@ class FailedAllocationTest {
     private void assertThatTheLogAgrees() {
         client.run("DEL ballast");
         String digest = client.run("DEBUG DIGEST");
-        server.kill();
-        try (var replayed = CinnabarServer.builder()
-                        .dir(server.folder())
-                        .option("appendonly", "yes")
-                        .option("enable-debug-command", "yes")
-                        .start();
-                var reader = new RespClient(replayed.port())) {
-            assertThat(reader.run("DEBUG DIGEST")).isEqualTo(digest).startsWith("+");
-        }
+        assertThat(Processes.killAndAskItsLog(server, "DEBUG DIGEST"))
+                .isEqualTo(digest)
+                .startsWith("+");
     }
 }

@@ -3,6 +3,7 @@ package dev.cinnabar.server;
 import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cinnabar.server.persistence.Processes;
 import dev.cinnabar.testing.Jvm;
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -32,15 +33,9 @@ class WholeCommandTest {
                 client) {
             String state = client.run(stateQuery);
             assertThat(server.output()).doesNotContain("no room", "Error", "Exception");
-            server.kill();
-            try (var replayed = CinnabarServer.builder()
-                            .dir(server.folder())
-                            .option("appendonly", "yes")
-                            .option("enable-debug-command", "yes")
-                            .start();
-                    var reader = new RespClient(replayed.port())) {
-                assertThat(reader.run(stateQuery)).isEqualTo(state).doesNotStartWith("-");
-            }
+            assertThat(Processes.killAndAskItsLog(server, stateQuery))
+                    .isEqualTo(state)
+                    .doesNotStartWith("-");
         }
     }
 

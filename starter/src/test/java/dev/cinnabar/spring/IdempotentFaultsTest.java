@@ -206,6 +206,8 @@ class IdempotentFaultsTest {
         app = Apps.start(
                 proxy.portFor(server.port()),
                 List.of(FaultyDatabase.class, Apps.WithDatabase.class, Payments.class),
+                // A command that one test has had refused stays in the health report for ten heartbeats.
+                "cinnabar.heartbeat=200ms",
                 "logging.level.dev.cinnabar=off");
         payments = app.getBean(Payments.class);
         db = app.getBean(JdbcTemplate.class);
