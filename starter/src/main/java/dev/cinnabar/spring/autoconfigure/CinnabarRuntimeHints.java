@@ -26,7 +26,6 @@ final class CinnabarRuntimeHints implements RuntimeHintsRegistrar {
                 .registerPattern("dev/cinnabar/binlog/*.lua");
 
         ReflectionHints reflection = hints.reflection();
-        // Lettuce's clients are here for applications that call Cinnabar.connect(client) themselves.
         Stream.of(RedisClient.class, RedisClusterClient.class, SimpleKey.class)
                 .forEach(type -> reflection.registerType(type, MemberCategory.DECLARED_FIELDS));
         Stream.of(

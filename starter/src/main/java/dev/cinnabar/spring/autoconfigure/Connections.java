@@ -1,5 +1,6 @@
 package dev.cinnabar.spring.autoconfigure;
 
+import io.lettuce.core.AbstractRedisClient;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Cinnabar;
@@ -23,10 +24,12 @@ final class Connections {
     private Connections() {}
 
     static CinnabarBuilder builder(RedisConnectionFactory factory, ConfigurableListableBeanFactory beans) {
-        if (factory instanceof LettuceConnectionFactory lettuce && LettuceServers.areKnown(lettuce)) {
-            return Cinnabar.builder(
-                    lettuce.getRequiredNativeClient(),
-                    LettuceServers.uris(lettuce).toArray(RedisURI[]::new));
+        if (factory instanceof LettuceConnectionFactory lettuce) {
+            AbstractRedisClient client = lettuce.getRequiredNativeClient();
+            // Where the settings do not say everything, only the client knows.
+            return LettuceServers.areKnown(lettuce)
+                    ? Cinnabar.builder(client, LettuceServers.uris(lettuce).toArray(RedisURI[]::new))
+                    : Cinnabar.builder(client);
         } else if (isJedis(factory, beans)) {
             return Jedis.builder(factory, BootVersions.sslBundle(beans));
         }

@@ -1,11 +1,8 @@
 package dev.cinnabar.spring.autoconfigure;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
+import org.springframework.data.redis.connection.RedisPassword;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.RedisCodec;
@@ -14,9 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisConfiguration;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -33,10 +28,11 @@ final class LettuceServers {
 
     private LettuceServers() {}
 
-    /** Whether the settings say where the factory's client connects. */
+    /** Whether the settings say all of where and as whom the factory's client connects. */
     static boolean areKnown(LettuceConnectionFactory factory) {
         Method creation = ReflectionUtils.findMethod(ClassUtils.getUserClass(factory), "createClient");
         return (creation == null || creation.getDeclaringClass() == LettuceConnectionFactory.class)
+                && !hidesItsConfiguration(factory)
                 && (!(factory.getRequiredNativeClient() instanceof RedisClient client) || hasAddress(client));
     }
 
@@ -56,57 +52,36 @@ final class LettuceServers {
     }
 
     static List<RedisURI> uris(LettuceConnectionFactory factory) {
-        RedisConfiguration servers = Stream.<@Nullable RedisConfiguration>of(
-                        factory.getSentinelConfiguration(),
-                        factory.getClusterConfiguration(),
-                        factory.getSocketConfiguration())
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElseGet(() -> standalone(factory));
+        RedisConfiguration servers = configuration(factory);
         LettuceClientConfiguration client = factory.getClientConfiguration();
         List<RedisURI> uris = ServerUris.of(servers);
         for (RedisURI uri : uris) {
             ServerUris.withSentinels(uri).forEach(each -> configure(each, client));
-            String password = factory.getPassword();
-            if (password != null && servers instanceof RedisStandaloneConfiguration && hidesItsUser(factory)) {
-                uri.setCredentialsProvider(
-                        RedisCredentialsProvider.from(() -> RedisCredentials.just(askForUser(factory), password)));
-            }
             client.getRedisCredentialsProviderFactory().ifPresent(providers -> provide(uri, providers, servers));
         }
         return uris;
     }
 
+    private static RedisConfiguration configuration(LettuceConnectionFactory factory) {
+        return Stream.<@Nullable RedisConfiguration>of(
+                        factory.getSentinelConfiguration(),
+                        factory.getClusterConfiguration(),
+                        factory.getSocketConfiguration())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(factory::getStandaloneConfiguration);
+    }
+
     /**
-     * A factory that was given a plain {@link RedisConfiguration}, as one made from a URI is, shows everything in it but the
-     * user's name. Its standalone configuration is then an unused default.
+     * A factory that was given one server as a plain {@link RedisConfiguration}, as one made from a URI is, shows an unused
+     * default in its place, and has no accessor for the user's name.
      */
-    private static boolean hidesItsUser(LettuceConnectionFactory factory) {
-        return !factory.getStandaloneConfiguration().getPassword().isPresent();
-    }
-
-    private static RedisStandaloneConfiguration standalone(LettuceConnectionFactory factory) {
-        RedisStandaloneConfiguration used = new RedisStandaloneConfiguration(factory.getHostName(), factory.getPort());
-        used.setDatabase(factory.getDatabase());
-        used.setPassword(factory.getPassword());
-        used.setUsername(factory.getStandaloneConfiguration().getUsername());
-        return used;
-    }
-
-    /** Null for a server that has no users. The toolkit calls this on a thread of its own, whenever it connects. */
-    private static @Nullable String askForUser(LettuceConnectionFactory factory) {
-        try (RedisConnection connection = factory.getConnection()) {
-            try {
-                String user =
-                        new String((byte[]) requireNonNull(connection.execute("ACL", "WHOAMI".getBytes(UTF_8))), UTF_8);
-                return user.equals("default") ? null : user;
-            } catch (DataAccessException e) {
-                if (e.getCause() instanceof RedisCommandExecutionException) {
-                    return null;
-                }
-                throw e;
-            }
-        }
+    private static boolean hidesItsConfiguration(LettuceConnectionFactory factory) {
+        return configuration(factory) instanceof RedisStandaloneConfiguration shown
+                && !(shown.getHostName().equals(factory.getHostName())
+                        && shown.getPort() == factory.getPort()
+                        && shown.getDatabase() == factory.getDatabase()
+                        && shown.getPassword().equals(RedisPassword.of(factory.getPassword())));
     }
 
     private static void configure(RedisURI uri, LettuceClientConfiguration client) {

@@ -96,7 +96,9 @@ class ConnectionsTest {
         RedisStandaloneConfiguration server = standalone();
         server.setUsername("shop");
         server.setPassword("secret");
-        assertLogsInAsShop(new LettuceConnectionFactory(server, named("plain")), "plain");
+        var factory = new LettuceConnectionFactory(server, named("plain"));
+        assertLogsInAsShop(factory, "plain");
+        assertThat(LettuceServers.areKnown(factory)).isTrue();
     }
 
     @Test
@@ -151,17 +153,21 @@ class ConnectionsTest {
     }
 
     @Test
-    void aFactoryWhoseSettingsDoNotNameItsServersIsRefused() {
-        var fixedList =
-                new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration("127.0.0.1", valkey.port()));
+    void aFactoryThatMakesItsOwnClient() {
         var ownClient = new LettuceConnectionFactory(standalone()) {
             @Override
             protected AbstractRedisClient createClient() {
-                return RedisClient.create("redis://127.0.0.1:" + valkey.port());
+                return RedisClient.create("redis://shop:secret@127.0.0.1:" + valkey.port() + "/3?clientName=own");
             }
         };
-        for (LettuceConnectionFactory factory : List.of(fixedList, ownClient)) {
-            assertThatThrownBy(() -> builder(factory)).hasMessageContaining("Define a Cinnabar bean");
-        }
+        assertLogsInAsShop(ownClient, "own");
+        assertThat(LettuceServers.areKnown(ownClient)).isFalse();
+    }
+
+    @Test
+    void aStaticListOfReplicasIsNotTakenForTheDefaultAddress() {
+        var factory =
+                new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration("127.0.0.1", valkey.port()));
+        assertThatThrownBy(() -> builder(factory)).hasMessageContaining("Cannot tell this client's address");
     }
 }
