@@ -1,6 +1,6 @@
 package dev.cinnabar.toolkit.cache;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.cinnabar.toolkit.Codec;
 import dev.cinnabar.toolkit.internal.Redis;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * that came before it began.
  */
 final class Flights {
-    private static final long FIRST_POLL_MILLIS = 2;
-    private static final long LONGEST_POLL_MILLIS = 50;
+    private static final long FIRST_POLL_MICROS = 200;
+    private static final long LONGEST_POLL_MICROS = 50_000;
 
     private final Map<Object, Flight> running = new ConcurrentHashMap<>();
     private final Redis redis;
@@ -96,26 +96,26 @@ final class Flights {
     Flight join(String id, Stored.Lease lease, long lifeNanos) {
         Flight flight = running.computeIfAbsent(lease, name -> new Flight(name, lifeNanos));
         if (flight.polled.compareAndSet(false, true)) {
-            pollAfter(FIRST_POLL_MILLIS, flight, id, lease);
+            pollAfter(FIRST_POLL_MICROS, flight, id, lease);
         }
         return flight;
     }
 
-    private void pollAfter(long millis, Flight flight, String id, Stored.Lease lease) {
+    private void pollAfter(long micros, Flight flight, String id, Stored.Lease lease) {
         if (flight.loader != null || flight.outcome.isDone()) {
             return;
         }
         Runnable poll = () -> {
             var unused = remote.stillLeased(id, lease).whenComplete((leased, failure) -> {
                 if (failure == null && leased && flight.endNanos - System.nanoTime() > 0) {
-                    pollAfter(Math.min(LONGEST_POLL_MILLIS, 2 * millis), flight, id, lease);
+                    pollAfter(Math.min(LONGEST_POLL_MICROS, 2 * micros), flight, id, lease);
                 } else if (flight.loader == null) {
                     flight.complete(Outcome.LOOK_AGAIN);
                 }
             });
         };
         try {
-            var unused = redis.scheduler().schedule(poll, millis, MILLISECONDS);
+            var unused = redis.scheduler().schedule(poll, micros, MICROSECONDS);
         } catch (RejectedExecutionException closed) {
             flight.complete(Outcome.LOOK_AGAIN);
         }

@@ -8,11 +8,10 @@ local stored = redis.call('GET', entry)
 local refreshAt, leasedUntil, token = 0, 0, NO_TOKEN
 if stored and #stored >= HEADER_SIZE and string.sub(stored, 2, 9) == generation
     and string.sub(stored, 1, LEASE_AT) ~= unreadable then
-  local _, _, stamp, storedRefreshAt, _, storedUntil, storedToken = struct.unpack(HEADER, stored)
-  local packed = tagsOf(stored)
-  if tagsHold(packed, stamp) then
+  local _, _, stamp, storedRefreshAt, _, storedUntil, storedToken, tagsSize = struct.unpack(HEADER, stored)
+  if tagsHold(stored, stamp) then
     refreshAt, leasedUntil, token = storedRefreshAt, storedUntil, storedToken
-    if packed ~= '' and stamp < tagClock then redis.call('SETRANGE', entry, TAG_STAMP_AT, struct.pack('>d', tagClock)) end
+    if tagsSize > 0 and stamp < tagClock then redis.call('SETRANGE', entry, TAG_STAMP_AT, struct.pack('>d', tagClock)) end
   else
     stored = false
   end

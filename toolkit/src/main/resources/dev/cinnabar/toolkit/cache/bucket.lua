@@ -8,8 +8,9 @@ local DAY, MAX_WRITES, ANYONE, NOBODY = 86400e6, 1024, '*', ''
 local clock = redis.call('TIME')
 local now = clock[1] * 1e6 + clock[2]
 local generation, tagClock, keptUntil
--- Whether the caller has heard of no write since its moment, and the journal's notes if they have been read.
-local heardNoWrite, notes = true, nil
+-- Whether the caller has heard of no write since its moment, and the entry's field and notes in the journal if they
+-- have been read.
+local heardNoWrite, field, notes = true, nil, nil
 
 local function millis(micros)
   return string.format('%d', micros / 1000 + 1)
@@ -49,24 +50,35 @@ local function keepBucketFor(life)
   redis.call('PEXPIREAT', tags, millis(keptUntil))
 end
 
--- Records a write of the entries, which are the keys from the fifth to the `last`. A note holds the time, the writer, and
--- the time of the last write by anyone else, so that a writer's own note does not hide that one.
-local function noteWrites(writer, last)
-  local names, fields, note = {}, {}, struct.pack('>d', now) .. writer
-  for at = 5, last do names[at - 4] = string.sub(KEYS[at], #bucket + 1) end
-  names[last - 3] = ''
-  local before = notes or redis.call('HMGET', writes, unpack(names))
-  for at = 1, last - 4 do
-    local previous = before[at] or before[last - 3] or struct.pack('>d', now) .. ANYONE
-    local by, other = string.sub(previous, 9, 16), string.sub(previous, 1, 8)
-    if by == writer then
-      other = string.sub(previous, 17)
-    elseif by == NOBODY and heardNoWrite then
-      other = ''
-    end
-    fields[2 * at - 1], fields[2 * at] = names[at], note .. other
+-- A note holds the time, the writer, and the time of the last write by anyone else, so that a writer's own note does not
+-- hide that one.
+local function noteAfter(previous, writer)
+  local by, other = previous and string.sub(previous, 9, 16), ''
+  if not previous then
+    other = struct.pack('>d', now)
+  elseif by == writer then
+    other = string.sub(previous, 17)
+  elseif by ~= NOBODY or not heardNoWrite then
+    other = string.sub(previous, 1, 8)
   end
-  local added = redis.call('HSET', writes, unpack(fields))
+  return struct.pack('>dc0c0', now, writer, other)
+end
+
+-- Records a write of the entries, which are the keys from the fifth to the `last`.
+local function noteWrites(writer, last)
+  local added
+  if notes then
+    added = redis.call('HSET', writes, field, noteAfter(notes[1] or notes[2], writer))
+  else
+    local names, fields = {}, {}
+    for at = 5, last do names[at - 4] = string.sub(KEYS[at], #bucket + 1) end
+    names[last - 3] = ''
+    local before = redis.call('HMGET', writes, unpack(names))
+    for at = 1, last - 4 do
+      fields[2 * at - 1], fields[2 * at] = names[at], noteAfter(before[at] or before[last - 3], writer)
+    end
+    added = redis.call('HSET', writes, unpack(fields))
+  end
   if added == 0 then return end
   local size = redis.call('HLEN', writes)
   if size > MAX_WRITES then
@@ -80,7 +92,7 @@ end
 
 -- Who may have written the entry after `since`, or nil if it is certain that nobody did.
 local function writerAfter(since)
-  local field = string.sub(entry, #bucket + 1)
+  field = string.sub(entry, #bucket + 1)
   local found = redis.call('HMGET', writes, field, '')
   notes = found
   local last = found[1] or found[2]
@@ -105,12 +117,14 @@ end
 local function moment(packed)
   local estimate, age, heardNone = struct.unpack('>ddd', packed)
   heardNoWrite = heardNone == 1
-  return math.min(estimate, now - age)
+  return estimate < now - age and estimate or now - age
 end
 
--- Whether none of the packed tags was invalidated after the stamp. What the set has forgotten counts as invalidated.
-local function tagsHold(packed, stamp)
-  if packed == '' or stamp >= tagClock then return true end
+-- Whether none of an entry's tags was invalidated after the stamp. What the set has forgotten counts as invalidated.
+local function tagsHold(body, stamp)
+  if stamp >= tagClock then return true end
+  local packed = string.sub(body, HEADER_SIZE + 1, HEADER_SIZE + struct.unpack('>I4', body, TAGS_SIZE_AT + 1))
+  if packed == '' then return true end
   if tonumber(redis.call('ZSCORE', tags, '') or tagClock) > stamp then return false end
   local at = 1
   while at <= #packed do
@@ -121,8 +135,4 @@ local function tagsHold(packed, stamp)
     at = at + 4 + size
   end
   return true
-end
-
-local function tagsOf(body)
-  return string.sub(body, HEADER_SIZE + 1, HEADER_SIZE + struct.unpack('>I4', body, TAGS_SIZE_AT + 1))
 end

@@ -6,7 +6,7 @@ if string.sub(header, 2, 9) ~= generation or string.sub(header, LEASE_AT + 9, LE
   dropUpload()
   return {now, 0}
 end
-if not (tagsHold(tagsOf(body), stamp) and hasArrived()) then
+if not (tagsHold(body, stamp) and hasArrived()) then
   dropUpload()
   redis.call('DEL', entry)
   return {now, 0}

@@ -8,7 +8,7 @@ if mode == 'absent' then
   local old = redis.call('GET', entry)
   if old and #old >= HEADER_SIZE then
     local kind, oldGeneration, stamp, _, expiresAt = struct.unpack(HEADER, old)
-    if kind ~= 'L' and oldGeneration == generation and now < expiresAt and tagsHold(tagsOf(old), stamp) then
+    if kind ~= 'L' and oldGeneration == generation and now < expiresAt and tagsHold(old, stamp) then
       dropUpload()
       return {now, 'PRESENT'}
     end
@@ -17,7 +17,7 @@ if mode == 'absent' then
 else
   local other = writerAfter(since)
   -- When `since` is only a window, the caller's own earlier write is known to come first.
-  stored = (not other or (mode == 'window' and other == writer)) and tagsHold(tagsOf(body), since) and hasArrived()
+  stored = (not other or (mode == 'window' and other == writer)) and tagsHold(body, since) and hasArrived()
 end
 if stored then
   -- Notice.java describes what is added.

@@ -8,17 +8,17 @@ end
 -- The body arrives with room for its header, because joining strings would copy and hash the value again.
 local function store(body, times)
   local refreshIn, expireIn, keepFor = struct.unpack('>ddd', times)
-  local kind, _, _, _, _, _, _, tagsSize, version = struct.unpack(HEADER, body)
-  local header = struct.pack(HEADER, kind, generation, tagClock, now + refreshIn, now + expireIn, 0, NO_TOKEN, tagsSize, version)
+  -- The body has its kind and the rest of its header already, with no lease.
+  local header = struct.pack('>c1c8ddd', body, generation, tagClock, now + refreshIn, now + expireIn)
   local life = millis(keepFor - 1000)
-  keepBucketFor(math.max(keepFor, expireIn)) -- Reads may keep an idle entry until it expires.
+  keepBucketFor(keepFor > expireIn and keepFor or expireIn) -- Reads may keep an idle entry until it expires.
   if upload then
     redis.call('RENAME', upload, entry)
     redis.call('PEXPIRE', entry, life)
   elseif #body > 1024 then
     redis.call('SET', entry, body, 'PX', life)
   else
-    return redis.call('SET', entry, header .. string.sub(body, HEADER_SIZE + 1), 'PX', life)
+    return redis.call('SET', entry, header .. string.sub(body, LEASE_AT + 1), 'PX', life)
   end
   redis.call('SETRANGE', entry, '0', header)
 end

@@ -5,7 +5,8 @@ local permits, requests, limit, windowMillis = struct.unpack('>dddd', ARGV[1])
 local ENTRY = '>ddd'
 local WRAP = 2 ^ 40 -- Totals wrap above the largest limit, so they stay exact for ever.
 local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local micros = time[2] + 0
+local now = time[1] * 1000 + (micros - micros % 1000) / 1000
 
 local function entry(index)
   return struct.unpack(ENTRY, redis.call('LINDEX', key, index))
@@ -55,10 +56,11 @@ if newest then
   end
 end
 
-local granted = math.min(requests, math.floor(math.max(0, limit - used) / permits))
+local left = used < limit and limit - used or 0
+local granted = permits * requests <= left and requests or math.floor(left / permits)
 if granted > 0 then
   local before = total
-  used, total = used + granted * permits, (total + granted * permits) % WRAP
+  left, total = left - granted * permits, (total + granted * permits) % WRAP
   if newestAt == now then
     redis.call('LSET', key, '-1', struct.pack(ENTRY, now, newestBefore, total))
   else
@@ -66,7 +68,6 @@ if granted > 0 then
     redis.call('PEXPIRE', key, string.format('%d', windowMillis))
   end
 end
-local left = math.max(0, limit - used)
 if granted == requests then return left end
 local function makesRoom(_, _, after) return (total - after) % WRAP + permits <= limit end
 local freedAt = granted == 0 and makesRoom(oldestAt, oldestBefore, oldestAfter) and oldestAt or entry(search(makesRoom))
