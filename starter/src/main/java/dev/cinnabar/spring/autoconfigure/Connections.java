@@ -1,10 +1,10 @@
 package dev.cinnabar.spring.autoconfigure;
 
-import io.lettuce.core.AbstractRedisClient;
 import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.CinnabarBuilder;
+import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import java.util.List;

@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,10 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>Callers that have been woken but have not yet run will pass through this class in a moment, so new calls stay queued until
- * the last of them has. That makes writes larger as the load grows, and never makes a call wait for another's reply.
+ * their callers outnumber those. That makes writes larger as the load grows, and never makes a call wait for another's reply.
+ *
+ * <p>A caller that is alone {@linkplain BusyPolling polls} before it sleeps. With others about, they have a better use for the
+ * core. A virtual thread is the reader only for such a poll.
  *
  * <p>The event loop does what no caller will. It reads for asynchronous calls and virtual threads, finishes writes that
  * did not fit, and watches an idle connection so that its loss is noticed before the next call. While callers are in
@@ -75,6 +79,7 @@ final class Multiplexer {
     private final List<Call> batch = new ArrayList<>();
 
     // These belong to the reader.
+    private final BusyPolling polling = new BusyPolling(Runtime.getRuntime().availableProcessors());
     private final ReplyReader input = new ReplyReader();
     private final List<Reply> replies = new ArrayList<>();
     private final List<Call> answered = new ArrayList<>();
@@ -94,6 +99,9 @@ final class Multiplexer {
     private boolean socketFull;
     private boolean loopReads = true;
     private int loneWaits;
+
+    /** How many callers have queued calls since the queue was last empty. */
+    private int queuedCallers;
 
     /** Callers that have been woken in this generation, and have not yet run. */
     private int waking;
@@ -134,6 +142,12 @@ final class Multiplexer {
             if (queued.size() + inFlight.size() >= limit) {
                 return Admission.FULL;
             }
+            Call previous = queued.peekLast();
+            if (previous == null) {
+                queuedCallers = 1;
+            } else if (!Objects.equals(previous.waiter(), call.waiter())) {
+                queuedCallers++;
+            }
             queued.add(call);
             call.carrier = this;
         }
@@ -151,14 +165,14 @@ final class Multiplexer {
 
     /** Waits until the call has left this connection or its time is up, and returns whether an interrupt was cleared. */
     boolean await(Call call) {
-        boolean mayRead = mayRead(Thread.currentThread());
+        boolean mayBlock = mayBlock(Thread.currentThread());
         boolean interrupted = false;
         boolean overdue = false;
         while (true) {
             boolean read;
             boolean write;
             boolean alertLoop;
-            boolean alone;
+            boolean poll;
             synchronized (this) {
                 resumed(call);
                 if (call.carrier != this || call.isSettled() || overdue) {
@@ -168,7 +182,10 @@ final class Multiplexer {
                     break;
                 }
                 // An event loop that has replies to wait for keeps the role, which saves telling it twice.
-                read = mayRead && !reading && (!loopReads || inFlight.isEmpty());
+                boolean roleIsFree = !reading && (!loopReads || inFlight.isEmpty());
+                loneWaits = roleIsFree && waking == 0 ? Math.min(LONE_WAITS, loneWaits + 1) : 0;
+                poll = loneWaits == LONE_WAITS && polling.isDue();
+                read = roleIsFree && (mayBlock || poll);
                 if (read) {
                     reading = true;
                     loopReads = false;
@@ -176,15 +193,13 @@ final class Multiplexer {
                     call.parkedAt = this;
                     loopReads |= !reading;
                 }
-                loneWaits = read && waking == 0 ? Math.min(LONE_WAITS, loneWaits + 1) : 0;
-                alone = loneWaits == LONE_WAITS;
                 write = takeBatch();
                 alertLoop = needsLoop();
             }
             interrupted |= Thread.interrupted();
             act(write, alertLoop);
             if (read) {
-                read(call, alone);
+                read(mayBlock ? call : null, poll);
             } else if (call.carrier == this && call.wokenIn == 0 && !call.isSettled()) {
                 // Checked again, since the write may have ended the call, or waited for a lock and used up a wake-up.
                 LockSupport.parkNanos(this, call.remainingNanos());
@@ -196,7 +211,7 @@ final class Multiplexer {
     }
 
     /** On Java 21 a virtual thread that waits on a selector holds its carrier. */
-    private boolean mayRead(Thread thread) {
+    private boolean mayBlock(Thread thread) {
         return transport.isInProcess() || !Threads.isVirtual(thread);
     }
 
@@ -246,7 +261,7 @@ final class Multiplexer {
         for (Iterator<Call> latestFirst = calls.descendingIterator(); latestFirst.hasNext(); ) {
             Call call = latestFirst.next();
             Thread waiter = call.waiter();
-            if (waiter == null || !mayRead(waiter)) {
+            if (waiter == null || !mayBlock(waiter)) {
                 loopReads = true;
                 return null;
             }
@@ -258,7 +273,7 @@ final class Multiplexer {
     }
 
     private boolean canWrite() {
-        return !writing && !socketFull && !queued.isEmpty() && (waking == 0 || queued.size() >= FULL_BATCH);
+        return !writing && !socketFull && !queued.isEmpty() && (queuedCallers > waking || queued.size() >= FULL_BATCH);
     }
 
     /** Takes the writer role if there is something to write now, and returns whether it did. */
@@ -331,13 +346,18 @@ final class Multiplexer {
     }
 
     /**
-     * Runs in the reader role, and gives it up before it wakes anyone, since a woken thread may take this one's core. Only a
-     * caller that is {@code alone} spins: with others about, they have a better use for the core.
+     * Runs in the reader role, and gives it up before it wakes anyone, since a woken thread may take this one's core.
+     *
+     * @param awaited the call until whose deadline it may block, if any
      */
-    private void read(@Nullable Call awaited, boolean alone) {
+    private void read(@Nullable Call awaited, boolean poll) {
         List<Thread> woken = new ArrayList<>(0);
         try {
-            if (awaited != null && !transport.poll(alone)) {
+            boolean ready = transport.poll(poll ? BusyPolling.LIMIT_NANOS : 0);
+            if (poll) {
+                polling.record(ready);
+            }
+            if (!ready && awaited != null) {
                 transport.awaitReadable(awaited.remainingNanos());
             }
             do {

@@ -62,7 +62,7 @@ public final class InProcessTransport implements Transport {
     }
 
     @Override
-    public boolean poll(boolean maySpin) {
+    public boolean poll(long nanos) {
         return readable;
     }
 

@@ -29,7 +29,6 @@ public final class SocketTransport implements Transport {
 
     private final SocketChannel channel;
     private final Selector selector;
-    private final BusyPolling polling = new BusyPolling(Runtime.getRuntime().availableProcessors());
 
     // Given a heap buffer, the JDK would keep a native copy of it for every thread that ever called.
     private ByteBuffer input = ByteBuffer.allocateDirect(MIN_BUFFER_BYTES).flip();
@@ -94,13 +93,12 @@ public final class SocketTransport implements Transport {
     }
 
     @Override
-    public boolean poll(boolean maySpin) throws IOException {
-        if (maySpin && !input.hasRemaining() && polling.isDue()) {
+    public boolean poll(long nanos) throws IOException {
+        if (nanos > 0 && !input.hasRemaining()) {
             long start = System.nanoTime();
             do {
                 receive();
-            } while (!input.hasRemaining() && System.nanoTime() - start < BusyPolling.LIMIT_NANOS);
-            polling.record(input.hasRemaining());
+            } while (!input.hasRemaining() && System.nanoTime() - start < nanos);
         }
         return input.hasRemaining();
     }

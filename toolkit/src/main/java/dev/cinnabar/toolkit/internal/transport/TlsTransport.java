@@ -166,8 +166,8 @@ public final class TlsTransport implements Transport {
     }
 
     @Override
-    public boolean poll(boolean maySpin) throws IOException {
-        return hasBufferedInput() || socket.poll(maySpin);
+    public boolean poll(long nanos) throws IOException {
+        return hasBufferedInput() || socket.poll(nanos);
     }
 
     @Override

@@ -20,8 +20,8 @@ public interface Transport {
     /** Waits for bytes, the end of the stream, an interrupt or the time limit. It may return early. */
     void awaitReadable(long nanos) throws IOException;
 
-    /** Whether bytes are known to have come. If it may spin, it can look for them for some microseconds. */
-    boolean poll(boolean maySpin) throws IOException;
+    /** Whether bytes are known to have come. It may look for them for so long, without sleeping. */
+    boolean poll(long nanos) throws IOException;
 
     /** Names what the event loop runs on the events that {@link #watch} asks for. */
     void attach(EventLoop loop, Runnable onReady) throws IOException;

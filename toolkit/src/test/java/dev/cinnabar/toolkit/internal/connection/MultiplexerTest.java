@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -249,12 +250,47 @@ class MultiplexerTest {
     @OnDeployments({Deployment.VALKEY, Deployment.IN_PROCESS})
     @EnabledForJreRange(min = JRE.JAVA_21)
     void virtualThreadsShareAConnectionWithOthers(Deployment deployment) throws ReflectiveOperationException {
-        ThreadFactory virtual = (ThreadFactory) Class.forName("java.lang.Thread$Builder")
-                .getMethod("factory")
-                .invoke(Thread.class.getMethod("ofVirtual").invoke(null));
+        ThreadFactory virtual = virtualThreads();
         assertThat(Threads.isVirtual(virtual.newThread(() -> {}))).isTrue();
         try (Cinnabar cinnabar = deployment.connect()) {
             MixedCallers.run(cinnabar, virtual);
         }
+    }
+
+    @Test
+    void aLoneCallerGetsRepliesThatComeAfterItsPoll() throws Exception {
+        callAlone(Thread::new);
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void aLoneVirtualThreadGetsRepliesThatComeAfterItsPoll() throws Exception {
+        callAlone(virtualThreads());
+    }
+
+    /** Mixes quick replies with some that take the server far longer than a poll lasts. */
+    private void callAlone(ThreadFactory threads) throws Exception {
+        try (Cinnabar cinnabar = Deployment.VALKEY.connect()) {
+            Redis redis = cinnabar.internal();
+            Key large = key.child("large");
+            redis.call("SET", large, (Object) new byte[1 << 20]);
+            FutureTask<?> calls = new FutureTask<>(() -> {
+                for (int count = 1; count <= 2000; count++) {
+                    assertThat(redis.call("INCR", key).asInt()).isEqualTo(count);
+                    if (count % 50 == 0) {
+                        assertThat(redis.call("GET", large).asBytes()).hasSize(1 << 20);
+                    }
+                }
+                return null;
+            });
+            threads.newThread(calls).start();
+            calls.get();
+        }
+    }
+
+    private static ThreadFactory virtualThreads() throws ReflectiveOperationException {
+        return (ThreadFactory) Class.forName("java.lang.Thread$Builder")
+                .getMethod("factory")
+                .invoke(Thread.class.getMethod("ofVirtual").invoke(null));
     }
 }

@@ -57,7 +57,7 @@ class ReaderRoleTest {
         }
 
         @Override
-        public boolean poll(boolean maySpin) {
+        public boolean poll(long nanos) {
             return false;
         }
 

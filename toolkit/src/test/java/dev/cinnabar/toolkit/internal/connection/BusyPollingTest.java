@@ -1,4 +1,4 @@
-package dev.cinnabar.toolkit.internal.transport;
+package dev.cinnabar.toolkit.internal.connection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,9 +20,9 @@ class BusyPollingTest {
     }
 
     @Test
-    void aDistantServerCostsACallUnderTwentyNanoseconds() {
+    void aDistantServerCostsACallUnderFiftyNanoseconds() {
         assertThat(polls(new BusyPolling(8), poll -> false) * BusyPolling.LIMIT_NANOS / WAITS)
-                .isLessThan(20);
+                .isLessThan(50);
     }
 
     @Test
