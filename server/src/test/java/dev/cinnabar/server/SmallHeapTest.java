@@ -48,7 +48,8 @@ class SmallHeapTest {
         String value = "v".repeat(valueLength);
         try (var server = new ServerProcess(program, "--appendonly", "no");
                 var client = server.connect()) {
-            for (int round = 0; round < 2; round++) {
+            // In a host, only some deletes fall into a collection that takes the deleted data for live.
+            for (int round = 0; round < (embedded ? Rounds.of(2, 10) : 2); round++) {
                 int written = 0;
                 String reply = "";
                 while (!reply.startsWith("-")) {

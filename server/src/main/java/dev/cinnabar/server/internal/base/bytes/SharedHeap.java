@@ -16,6 +16,9 @@ import java.util.concurrent.TimeUnit;
  * JVM frees instead of failing one of the application's allocations. And as the application may have grown since that
  * collection, a large amount is first tried out in softly held parts. If they do not fit, the JVM frees them too, where the
  * real allocation would have raised an {@link OutOfMemoryError}, on which many applications are set to exit.
+ *
+ * <p>A collection that runs beside the program can miss data that was deleted shortly before it, which then looks like the
+ * application's. Where that alone could explain a full heap, growth goes on for as long as there is room without a collection.
  */
 final class SharedHeap implements Heap.Gauge {
     /**
@@ -46,11 +49,20 @@ final class SharedHeap implements Heap.Gauge {
     private long otherBytes;
     private long measuredAt;
 
+    /** The most that the servers have claimed lately. */
+    private long peakBytes;
+
+    private long peakAt = System.nanoTime();
+
+    /** The part of {@link #otherBytes} that may be deleted data. */
+    private long doubtfulBytes;
+
     @Override
     public synchronized boolean holdsAtMost(long bytes) {
         long claimed = MemoryBudget.JVM.claimedBytes();
         measure(claimed);
-        if (claimed + otherBytes > bytes) {
+        long excess = claimed + otherBytes - bytes;
+        if (excess > 0 && (excess > doubtfulBytes || Heap.freeBytes() < 0)) {
             // Much of the other memory may belong to the request that is being refused, and will then be garbage.
             otherBytes = bytes > Heap.MAX_BYTES / 8 * 7 ? 0 : otherBytes;
             return false;
@@ -71,11 +83,18 @@ final class SharedHeap implements Heap.Gauge {
                 old += pool.isUsageThresholdSupported() ? usage.getUsed() : 0;
             }
         }
+        long now = System.nanoTime();
+        long held = Math.max(claimed, claimedBefore);
+        if (held >= peakBytes || now - peakAt > TRUSTED_NANOS) {
+            peakBytes = held;
+            peakAt = now;
+        }
         if (old != oldBytesAfterCollection) {
             oldBytesAfterCollection = old;
-            otherBytes = all - Math.max(claimed, claimedBefore);
-            measuredAt = System.nanoTime();
-        } else if (System.nanoTime() - measuredAt > TRUSTED_NANOS) {
+            otherBytes = all - held;
+            doubtfulBytes = peakBytes - held;
+            measuredAt = now;
+        } else if (now - measuredAt > TRUSTED_NANOS) {
             otherBytes = 0;
         }
         otherBytes = Math.max(0, Math.min(otherBytes, Heap.usedBytes() - claimed));
