@@ -91,6 +91,14 @@ class ConnectTest {
     }
 
     @Test
+    void logsInAsAUserThatNeedsNoPassword() {
+        try (Topology server = StandaloneTopology.any(
+                "--requirepass", "s3cret", "--user", "app", "on", "nopass", "~*", "&*", "+@all")) {
+            assertWorks(Cinnabar.builder(server.uri()).user("app", ""));
+        }
+    }
+
+    @Test
     void logsInToSentinelsWithCredentialsOfTheirOwn(@TempDir Path folder) throws Exception {
         try (ServerProcess primary = ServerProcess.any("--requirepass", "data")) {
             Path config = Files.writeString(

@@ -100,12 +100,13 @@ final class Handshake {
     }
 
     private static @Nullable Request login(@Nullable String user, char @Nullable [] password) {
-        if (password == null || password.length == 0) {
+        if (password == null) {
             return null;
+        } else if (user != null && !user.isEmpty()) {
+            // Even with an empty password, which suits a nopass user. Without AUTH this would be the default user.
+            return Request.of("AUTH", user, new String(password));
         }
-        return user == null || user.isEmpty()
-                ? Request.of("AUTH", new String(password))
-                : Request.of("AUTH", user, new String(password));
+        return password.length == 0 ? null : Request.of("AUTH", new String(password));
     }
 
     /** Returns what ends the renewals. */
