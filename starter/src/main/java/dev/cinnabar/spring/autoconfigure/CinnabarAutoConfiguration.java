@@ -74,6 +74,11 @@ public final class CinnabarAutoConfiguration {
     }
 
     @Bean
+    static LettuceServers cinnabarLettuceServers() {
+        return new LettuceServers();
+    }
+
+    @Bean
     static EffectHooks cinnabarEffectHooks() {
         return new EffectHooks();
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cinnabar.toolkit.Cinnabar;
 import dev.cinnabar.toolkit.CinnabarBuilder;
-import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import java.util.List;
@@ -25,11 +24,11 @@ final class Connections {
 
     static CinnabarBuilder builder(RedisConnectionFactory factory, ConfigurableListableBeanFactory beans) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
-            AbstractRedisClient client = lettuce.getRequiredNativeClient();
-            // Where the settings do not say everything, only the client knows.
-            return LettuceServers.areKnown(lettuce)
-                    ? Cinnabar.builder(client, LettuceServers.uris(lettuce).toArray(RedisURI[]::new))
-                    : Cinnabar.builder(client);
+            if (!lettuce.isRunning() && lettuce.isAutoStartup()) {
+                lettuce.start(); // Without early start-up, Spring would do so only after all beans are made.
+            }
+            List<RedisURI> uris = beans.getBean(LettuceServers.class).uris(lettuce);
+            return Cinnabar.builder(lettuce.getRequiredNativeClient(), uris.toArray(RedisURI[]::new));
         } else if (isJedis(factory, beans)) {
             return Jedis.builder(factory, BootVersions.sslBundle(beans));
         }

@@ -4,11 +4,15 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.RedisCodec;
-import java.lang.reflect.Method;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -17,22 +21,68 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
-/** Reads from a Lettuce connection factory's settings the URIs that it gave its client, which does not show them. */
+/**
+ * Reads from a Lettuce connection factory's settings the URIs that it gave its client, which does not show them. It does so
+ * as Spring starts the factory, because a setting that is changed later never reaches the client, or the templates.
+ */
 @SuppressWarnings("deprecation") // Spring Boot 3.2 has only these forms of peer verification and credentials provider.
-final class LettuceServers {
+final class LettuceServers implements BeanPostProcessor, PriorityOrdered {
     private static final boolean HAS_VERIFY_MODE =
             ClassUtils.hasMethod(LettuceClientConfiguration.class, "getVerifyMode");
 
-    private LettuceServers() {}
+    /** A factory that Spring is about to start has no URIs yet. */
+    private final Map<LettuceConnectionFactory, List<RedisURI>> atStart =
+            Collections.synchronizedMap(new WeakHashMap<>());
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        // A subclass may make its client from anything.
+        if (bean instanceof LettuceConnectionFactory factory
+                && factory.getClass() == LettuceConnectionFactory.class
+                && !factory.isRunning()) {
+            atStart.put(factory, List.of());
+        }
+        return bean;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof LettuceConnectionFactory factory
+                && atStart.containsKey(factory)
+                && factory.isRunning()
+                && areKnown(factory)) {
+            atStart.put(factory, configured(factory));
+        }
+        return bean;
+    }
+
+    /** The URIs of the factory's client, or none if only the client knows them. */
+    List<RedisURI> uris(LettuceConnectionFactory factory) {
+        List<RedisURI> uris = atStart.getOrDefault(factory, List.of());
+        factory.getClientConfiguration()
+                .getRedisCredentialsProviderFactory()
+                .ifPresent(providers -> uris.forEach(uri -> provide(uri, providers, configuration(factory))));
+        return uris;
+    }
 
     /** Whether the settings say all of where and as whom the factory's client connects. */
-    static boolean areKnown(LettuceConnectionFactory factory) {
-        Method creation = ReflectionUtils.findMethod(ClassUtils.getUserClass(factory), "createClient");
-        return (creation == null || creation.getDeclaringClass() == LettuceConnectionFactory.class)
-                && !hidesItsConfiguration(factory)
+    private static boolean areKnown(LettuceConnectionFactory factory) {
+        return !hidesItsConfiguration(factory)
+                && !hasUserWithoutPassword(factory)
                 && (!(factory.getRequiredNativeClient() instanceof RedisClient client) || hasAddress(client));
+    }
+
+    /** Spring has Lettuce log in as such a user, but not Jedis, so {@link ServerUris} cannot say. */
+    private static boolean hasUserWithoutPassword(LettuceConnectionFactory factory) {
+        return configuration(factory) instanceof RedisConfiguration.WithAuthentication login
+                && login.getUsername() != null
+                && !login.getPassword().isPresent();
     }
 
     /**
@@ -50,13 +100,10 @@ final class LettuceServers {
         }
     }
 
-    static List<RedisURI> uris(LettuceConnectionFactory factory) {
-        RedisConfiguration servers = configuration(factory);
-        LettuceClientConfiguration client = factory.getClientConfiguration();
-        List<RedisURI> uris = ServerUris.of(servers);
+    private static List<RedisURI> configured(LettuceConnectionFactory factory) {
+        List<RedisURI> uris = ServerUris.of(configuration(factory));
         for (RedisURI uri : uris) {
-            ServerUris.withSentinels(uri).forEach(each -> configure(each, client));
-            client.getRedisCredentialsProviderFactory().ifPresent(providers -> provide(uri, providers, servers));
+            ServerUris.withSentinels(uri).forEach(each -> configure(each, factory.getClientConfiguration()));
         }
         return uris;
     }

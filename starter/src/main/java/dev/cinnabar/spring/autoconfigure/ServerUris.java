@@ -56,7 +56,7 @@ final class ServerUris {
 
     private static RedisURI login(RedisURI.Builder uri, @Nullable String user, RedisPassword password) {
         password.toOptional().ifPresent(secret -> {
-            if (user == null || user.isEmpty()) {
+            if (user == null || user.isBlank()) {
                 uri.withPassword(secret);
             } else {
                 uri.withAuthentication(user, secret);

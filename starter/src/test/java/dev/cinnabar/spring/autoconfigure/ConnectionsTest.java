@@ -2,6 +2,7 @@ package dev.cinnabar.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cinnabar.testing.RespClient;
 import dev.cinnabar.testing.ServerProcess;
@@ -18,11 +19,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -32,6 +36,8 @@ import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfigu
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.util.ClassUtils;
 
 /** Connection factories that applications make themselves. StartTest has those that Spring Boot makes. */
 @SuppressWarnings("deprecation")
@@ -41,12 +47,15 @@ class ConnectionsTest {
 
     private static ServerProcess valkey;
     private final List<LettuceConnectionFactory> factories = new ArrayList<>();
+    private final DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+    private final LettuceServers lettuceServers = new LettuceServers();
 
     @BeforeAll
     static void start() {
         valkey = ServerProcess.valkey("--unixsocket", folder.resolve("s").toString());
         try (RespClient admin = valkey.connect()) {
             admin.run("ACL SETUSER shop on >secret ~* &* +@all");
+            admin.run("ACL SETUSER open on nopass ~* &* +@all");
         }
     }
 
@@ -60,18 +69,107 @@ class ConnectionsTest {
         factories.forEach(LettuceConnectionFactory::destroy);
     }
 
+    @BeforeEach
+    void watchFactories() {
+        beans.registerSingleton("servers", lettuceServers);
+        beans.addBeanPostProcessor(lettuceServers);
+    }
+
+    private LettuceConnectionFactory asBean(LettuceConnectionFactory factory) {
+        if (!factories.contains(factory)) {
+            factories.add(factory);
+            beans.initializeBean(factory, "factory");
+        }
+        return factory;
+    }
+
     private CinnabarBuilder builder(LettuceConnectionFactory factory) {
-        factories.add(factory);
-        factory.start();
-        return Connections.builder(factory, new DefaultListableBeanFactory());
+        return Connections.builder(asBean(factory), beans);
+    }
+
+    private Cinnabar connect(LettuceConnectionFactory factory) {
+        Duration patience = Duration.ofSeconds(20);
+        return builder(factory).timeout(patience).connectTimeout(patience).connect();
+    }
+
+    private void assertAgreesWithTheTemplate(LettuceConnectionFactory factory) {
+        String name = UUID.randomUUID().toString();
+        try (Cinnabar cinnabar = connect(factory);
+                RespClient admin = valkey.connect()) {
+            cinnabar.counters(name).add("all", 1);
+            assertThat(new StringRedisTemplate(factory).keys("*" + name + "*")).isNotEmpty();
+            assertThat(List.of(admin.run("CLIENT LIST").toString().split("id=", -1)))
+                    .filteredOn(client -> client.contains(" name=" + factory.getClientName() + " "))
+                    .map(client -> client.replaceAll("(?s).* user=(\\S+).*", "$1"))
+                    .hasSizeGreaterThan(1)
+                    .satisfies(users -> assertThat(Set.<String>copyOf(users)).hasSize(1));
+        }
+    }
+
+    @Test
+    void aSettingThatIsChangedAfterSpringStartedTheFactory() {
+        RedisStandaloneConfiguration shared = standalone();
+        var factory = asBean(new LettuceConnectionFactory(shared, named("changed")));
+        shared.setDatabase(4);
+        shared.setUsername("shop");
+        shared.setPassword("secret");
+        assertAgreesWithTheTemplate(factory);
+    }
+
+    @Test
+    void aSettingThatIsChangedAfterTheApplicationStartedTheFactory() {
+        var factory = new LettuceConnectionFactory(standalone(), named("started"));
+        factory.afterPropertiesSet();
+        factory.setDatabase(4);
+        assertAgreesWithTheTemplate(factory);
+    }
+
+    @Test
+    void aSubclassThatOverridesASetting() {
+        var socket = new RedisSocketConfiguration(folder.resolve("s").toString());
+        var factory = new LettuceConnectionFactory(socket) {
+            @Override
+            public int getDatabase() {
+                return 3;
+            }
+        };
+        try (Cinnabar cinnabar = connect(factory);
+                RespClient admin = valkey.connect()) {
+            cinnabar.counters("overridden").add("all", 1);
+            admin.run("SELECT 3");
+            assertThat(admin.run("KEYS *").toString()).contains("overridden");
+        }
+    }
+
+    @Test
+    void aFactoryWithoutEarlyStartUp() {
+        assumeTrue(ClassUtils.hasMethod(LettuceConnectionFactory.class, "setEarlyStartup", boolean.class));
+        var factory = new LettuceConnectionFactory(standalone(), named("late"));
+        new BeanWrapperImpl(factory).setPropertyValue("earlyStartup", false);
+        assertAgreesWithTheTemplate(factory);
+    }
+
+    @Test
+    void aUserWithoutAPassword() {
+        RedisStandaloneConfiguration server = standalone();
+        server.setUsername("open");
+        assertAgreesWithTheTemplate(new LettuceConnectionFactory(server, named("open")));
+    }
+
+    @Test
+    void aBlankUserIsNone() {
+        try (ServerProcess guarded = ServerProcess.valkey("--requirepass", "secret")) {
+            var server = new RedisStandaloneConfiguration("127.0.0.1", guarded.port());
+            server.setUsername(" ");
+            server.setPassword("secret");
+            try (Cinnabar cinnabar = connect(new LettuceConnectionFactory(server))) {
+                assertThat(cinnabar.counters("blank").add("all", 1)).isEqualTo(1);
+            }
+        }
     }
 
     private void assertLogsInAsShop(LettuceConnectionFactory factory, String name) {
-        Duration patience = Duration.ofSeconds(20);
-        try (Cinnabar cinnabar = builder(factory)
-                        .timeout(patience)
-                        .connectTimeout(patience)
-                        .connect();
+        try (Cinnabar cinnabar = connect(factory);
                 RespClient admin = valkey.connect()) {
             assertThat(cinnabar.counters(name).add("all", 1)).isEqualTo(1);
             assertThat(admin.run("CLIENT LIST").toString().split("id=", -1))
@@ -98,7 +196,7 @@ class ConnectionsTest {
         server.setPassword("secret");
         var factory = new LettuceConnectionFactory(server, named("plain"));
         assertLogsInAsShop(factory, "plain");
-        assertThat(LettuceServers.areKnown(factory)).isTrue();
+        assertThat(lettuceServers.uris(factory)).isNotEmpty();
     }
 
     @Test
@@ -141,7 +239,8 @@ class ConnectionsTest {
                 .useSsl()
                 .disablePeerVerification()
                 .build();
-        RedisURI uri = LettuceServers.uris(new LettuceConnectionFactory(servers, client))
+        RedisURI uri = lettuceServers
+                .uris(asBean(new LettuceConnectionFactory(servers, client)))
                 .get(0);
         assertThat(ServerUris.withSentinels(uri))
                 .allMatch(each -> each.isSsl() && each.getVerifyMode() == SslVerifyMode.NONE)
@@ -161,7 +260,7 @@ class ConnectionsTest {
             }
         };
         assertLogsInAsShop(ownClient, "own");
-        assertThat(LettuceServers.areKnown(ownClient)).isFalse();
+        assertThat(lettuceServers.uris(ownClient)).isEmpty();
     }
 
     @Test
