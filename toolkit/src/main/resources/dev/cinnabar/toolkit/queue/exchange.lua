@@ -5,10 +5,23 @@ local messages, ready, delayed, seen, held, dead, reasons = unpack(KEYS)
 local channel, token = ARGV[1], ARGV[2]
 local wanted, visibility, maxAttempts, acks = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local now, nowRoundedUp = clock()
-local nowText, deadline = string.format('%d', now), string.format('%d', nowRoundedUp + visibility)
+local deadline = string.format('%d', nowRoundedUp + visibility)
 
 local function parse(hold)
   return string.match(hold, '^%S+ (%d+) (.*)$')
+end
+
+if acks == 1 then
+  if redis.call('ZREM', held, ARGV[7]) == 1 then redis.call('HDEL', messages, (select(2, parse(ARGV[7])))) end
+elseif acks > 1 then
+  local ids = {}
+  for at, score in ipairs(redis.call('ZMSCORE', held, unpack(ARGV, 7, 6 + acks))) do
+    if score then ids[#ids + 1] = select(2, parse(ARGV[6 + at])) end
+  end
+  if #ids > 0 then
+    redis.call('ZREM', held, unpack(ARGV, 7, 6 + acks))
+    redis.call('HDEL', messages, unpack(ids))
+  end
 end
 
 local function bury(id, attempt, reason)
@@ -25,69 +38,63 @@ local function buryMalformed(entry)
   bury(id, 0, 'It is not an entry of a queue')
 end
 
-local function putBack(entry)
-  if redis.call('LPUSH', ready, entry) == 1 then wake(channel) end
-end
+-- A worker that keeps up with plain sends finds none of these keys, and goes straight to the ready list.
+local pause = math.huge
+if redis.call('EXISTS', held, delayed, seen) > 0 then
+  -- Like LPOP below, this needs no memory. After such a write, a server that is full lets the script go on.
+  redis.call('ZREMRANGEBYSCORE', seen, '-inf', string.format('%d', now))
 
--- A first write that needs no memory also lets workers drain a server that is full.
-redis.call('ZREMRANGEBYSCORE', seen, '-inf', nowText)
-
-if acks > 0 then
-  local ids = {}
-  for at, score in ipairs(redis.call('ZMSCORE', held, unpack(ARGV, 7, 6 + acks))) do
-    if score then ids[#ids + 1] = select(2, parse(ARGV[6 + at])) end
+  local function putBack(entry)
+    if redis.call('LPUSH', ready, entry) == 1 then wake(channel) end
   end
-  if #ids > 0 then
-    redis.call('ZREM', held, unpack(ARGV, 7, 6 + acks))
-    redis.call('HDEL', messages, unpack(ids))
-  end
-end
 
-for at = 7 + acks, #ARGV, 3 do
-  local verb, hold, detail = ARGV[at], ARGV[at + 1], ARGV[at + 2]
-  if verb == 'EXTEND' then
-    redis.call('ZADD', held, 'XX', deadline, hold)
-  elseif redis.call('ZREM', held, hold) == 1 then
-    local attempt, id = parse(hold)
-    if verb == 'RETRY' then
-      redis.call('ZADD', delayed, nowRoundedUp + detail, attempt .. ' ' .. id)
-    elseif verb == 'RELEASE' then
-      putBack((attempt - 1) .. ' ' .. id)
-    else
-      bury(id, attempt, detail)
+  for at = 7 + acks, #ARGV, 3 do
+    local verb, hold, detail = ARGV[at], ARGV[at + 1], ARGV[at + 2]
+    if verb == 'EXTEND' then
+      redis.call('ZADD', held, 'XX', deadline, hold)
+    elseif redis.call('ZREM', held, hold) == 1 then
+      local attempt, id = parse(hold)
+      if verb == 'RETRY' then
+        redis.call('ZADD', delayed, nowRoundedUp + detail, attempt .. ' ' .. id)
+      elseif verb == 'RELEASE' then
+        putBack((attempt - 1) .. ' ' .. id)
+      else
+        bury(id, attempt, detail)
+      end
     end
   end
+  if wanted == 0 then return {0, {}, {}} end
+
+  -- Removes up to 1,000 members whose time has come, and tells when the next one's will.
+  local function takeDue(key)
+    local first = tonumber(redis.call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge
+    if first > now then return {}, first end
+    local members = redis.call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, 1000)
+    redis.call('ZREMRANGEBYRANK', key, 0, #members - 1)
+    return members, now
+  end
+
+  local abandoned, nextAbandoned = takeDue(held)
+  for at = #abandoned, 1, -1 do
+    local attempt, id = parse(abandoned[at])
+    if not attempt then
+      buryMalformed(abandoned[at])
+    elseif tonumber(attempt) >= maxAttempts then
+      bury(id, attempt, 'Its worker did not report within the visibility time-out')
+    else
+      putBack(attempt .. ' ' .. id)
+    end
+  end
+  local due, nextDue = takeDue(delayed)
+  if #due > 0 and redis.call('RPUSH', ready, unpack(due)) == #due and #due > wanted then
+    wake(channel)
+  end
+  pause = math.min(nextAbandoned, nextDue) - now
 end
 if wanted == 0 then return {0, {}, {}} end
 
--- Removes up to 1,000 members whose time has come, and tells when the next one's will.
-local function takeDue(key)
-  local first = tonumber(redis.call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or math.huge
-  if first > now then return {}, first end
-  local members = redis.call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, 1000)
-  redis.call('ZREMRANGEBYRANK', key, 0, #members - 1)
-  return members, now
-end
-
-local abandoned, nextAbandoned = takeDue(held)
-for at = #abandoned, 1, -1 do
-  local attempt, id = parse(abandoned[at])
-  if not attempt then
-    buryMalformed(abandoned[at])
-  elseif tonumber(attempt) >= maxAttempts then
-    bury(id, attempt, 'Its worker did not report within the visibility time-out')
-  else
-    putBack(attempt .. ' ' .. id)
-  end
-end
-local due, nextDue = takeDue(delayed)
-if #due > 0 and redis.call('RPUSH', ready, unpack(due)) == #due and #due > wanted then
-  wake(channel)
-end
-
 local entries = redis.call('LPOP', ready, ARGV[3]) or {}
-local pause = #entries == wanted and 0 or math.min(nextAbandoned, nextDue) - now
-if pause == math.huge then pause = -1 end
+if #entries == wanted then pause = 0 elseif pause == math.huge then pause = -1 end
 if #entries == 0 then return {pause, {}, {}} end
 
 -- A payload that came in its entry now moves to the hash, where the others are.
