@@ -15,6 +15,7 @@ import dev.cinnabar.toolkit.sale.ReserveResult.Status;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +27,10 @@ import org.slf4j.LoggerFactory;
 
 final class RedisFlashSale implements FlashSale {
     private static final Logger LOG = LoggerFactory.getLogger(RedisFlashSale.class);
+    private static final String ENQUEUE = "/dev/cinnabar/toolkit/queue/enqueue.lua";
     private static final Script OFFER = script("offer.lua");
-    private static final Script RESERVE = script("reserve.lua");
+    private static final Script RESERVE = Script.beside(
+            RedisFlashSale.class, Script.NOW, ENQUEUE, "sale.lua", "take.lua", "states.lua", "reserve.lua");
     private static final Script SETTLE = script("settle.lua");
     private static final Script EXPIRE = script("expire.lua");
     private static final Script AVAILABLE = script("available.lua");
@@ -94,8 +97,7 @@ final class RedisFlashSale implements FlashSale {
     }
 
     private static Script script(String file) {
-        return Script.beside(
-                RedisFlashSale.class, Script.NOW, "/dev/cinnabar/toolkit/queue/enqueue.lua", "sale.lua", file);
+        return Script.beside(RedisFlashSale.class, Script.NOW, ENQUEUE, "sale.lua", "states.lua", file);
     }
 
     @Override
@@ -157,7 +159,8 @@ final class RedisFlashSale implements FlashSale {
                 buyer,
                 quantity,
                 requestId,
-                mark);
+                mark,
+                jsonUpToExpiry(requestId, item, buyer, quantity));
         return untilAnswered(request).then(reply -> {
             if (reply.isInteger()) {
                 Reservation made = new Reservation(requestId, item, buyer, quantity, State.RESERVED, reply.asLong());
@@ -171,6 +174,25 @@ final class RedisFlashSale implements FlashSale {
                     : Lazy.done();
             return learning.map(learnt -> refusal(status));
         });
+    }
+
+    /** A new {@link Reservation}'s JSON without its last value. Writing it here spares the server's one thread. */
+    private static String jsonUpToExpiry(String id, String item, String buyer, int quantity) {
+        return "{\"id\":" + quoted(id) + ",\"item\":" + quoted(item) + ",\"buyer\":" + quoted(buyer) + ",\"quantity\":"
+                + quantity + ",\"state\":\"RESERVED\",\"expiresAtMillis\":";
+    }
+
+    private static String quoted(String text) {
+        StringBuilder json = new StringBuilder(text.length() + 2).append('"');
+        for (int at = 0; at < text.length(); at++) {
+            char next = text.charAt(at);
+            if (next < ' ' || next == '"' || next == '\\') {
+                json.append("\\u").append(HexFormat.of().toHexDigits(next));
+            } else {
+                json.append(next);
+            }
+        }
+        return json.append('"').toString();
     }
 
     private static Lazy<Reply> untilAnswered(Lazy<Reply> request) {

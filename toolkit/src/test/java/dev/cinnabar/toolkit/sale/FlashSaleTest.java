@@ -78,6 +78,26 @@ class FlashSaleTest {
     }
 
     @OnEveryDeployment
+    void anyTextSurvivesInAReservation(Deployment deployment) {
+        StringBuilder characters = new StringBuilder("é€😀\\u0041\\");
+        for (char next = 0; next < 128; next++) {
+            characters.append(next);
+        }
+        String text = characters.toString();
+        try (Cinnabar cinnabar = deployment.builder(prefix).connect()) {
+            FlashSale sale = cinnabar.flashSale("s");
+            sale.offer("i" + text, Offer.of(1));
+            Reservation made =
+                    sale.reserve("i" + text, "b" + text, text).reservation().orElseThrow();
+            assertThat(sale.find(text)).contains(made);
+            assertThat(sale.reserve("i" + text, "b" + text, text).reservation()).contains(made);
+            assertThat(sale.cancel(text)).isTrue();
+            assertThat(sale.reserve("i" + text, "b" + text, "again").isReserved())
+                    .isTrue();
+        }
+    }
+
+    @OnEveryDeployment
     void refusedRequestsCostNothing(Deployment deployment) {
         try (Cinnabar cinnabar = deployment.connect()) {
             FlashSale sale = cinnabar.flashSale("s");
