@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Flights {
     private static final long FIRST_POLL_MICROS = 200;
+    private static final long LATEST_FIRST_POLL_MICROS = 2_000;
     private static final long LONGEST_POLL_MICROS = 50_000;
 
     private final Map<Object, Flight> running = new ConcurrentHashMap<>();
@@ -96,9 +97,15 @@ final class Flights {
     Flight join(String id, Stored.Lease lease, long lifeNanos) {
         Flight flight = running.computeIfAbsent(lease, name -> new Flight(name, lifeNanos));
         if (flight.polled.compareAndSet(false, true)) {
-            pollAfter(FIRST_POLL_MICROS, flight, id, lease);
+            pollAfter(firstPollMicros(), flight, id, lease);
         }
         return flight;
+    }
+
+    /** With several loads under way each takes longer, and early polls would only add to the work. */
+    private long firstPollMicros() {
+        long flights = running.size();
+        return Math.min(LATEST_FIRST_POLL_MICROS, FIRST_POLL_MICROS * flights * flights);
     }
 
     private void pollAfter(long micros, Flight flight, String id, Stored.Lease lease) {
