@@ -146,6 +146,11 @@ public final class Heap {
                 && !gauge().holdsAtMost(CROWDED_BYTES);
     }
 
+    /** What data can grow by before the heap is crowded, even if the heap holds no garbage. It may be negative. */
+    public static long uncrowdedBytes() {
+        return CROWDED_BYTES - usedBytes();
+    }
+
     /** Collects garbage now, unless the JVM is an application's. */
     public static void collect() {
         if (gauge() instanceof DedicatedHeap own) {

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
  * real allocation would have raised an {@link OutOfMemoryError}, on which many applications are set to exit.
  *
  * <p>A collection that runs beside the program can miss data that was deleted shortly before it, which then looks like the
- * application's. Where that alone could explain a full heap, growth goes on for as long as there is room without a collection.
+ * application's. So for a while after a large delete, the data may grow most of the way back as long as the heap has room.
  */
 final class SharedHeap implements Heap.Gauge {
     /**
@@ -54,15 +54,11 @@ final class SharedHeap implements Heap.Gauge {
 
     private long peakAt = System.nanoTime();
 
-    /** The part of {@link #otherBytes} that may be deleted data. */
-    private long doubtfulBytes;
-
     @Override
     public synchronized boolean holdsAtMost(long bytes) {
         long claimed = MemoryBudget.JVM.claimedBytes();
         measure(claimed);
-        long excess = claimed + otherBytes - bytes;
-        if (excess > 0 && (excess > doubtfulBytes || Heap.freeBytes() < 0)) {
+        if (claimed + otherBytes > bytes && !mayGrowBack(claimed)) {
             // Much of the other memory may belong to the request that is being refused, and will then be garbage.
             otherBytes = bytes > Heap.MAX_BYTES / 8 * 7 ? 0 : otherBytes;
             return false;
@@ -71,6 +67,10 @@ final class SharedHeap implements Heap.Gauge {
             cushion = allocateSoftly(CUSHION_BYTES);
         }
         return true;
+    }
+
+    private boolean mayGrowBack(long claimed) {
+        return claimed < peakBytes / 8 * 7 && (Heap.freeBytes() > 0 || confirmsRoomFor(0));
     }
 
     private void measure(long claimed) {
@@ -92,7 +92,6 @@ final class SharedHeap implements Heap.Gauge {
         if (old != oldBytesAfterCollection) {
             oldBytesAfterCollection = old;
             otherBytes = all - held;
-            doubtfulBytes = peakBytes - held;
             measuredAt = now;
         } else if (now - measuredAt > TRUSTED_NANOS) {
             otherBytes = 0;

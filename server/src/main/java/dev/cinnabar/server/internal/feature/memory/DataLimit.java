@@ -41,6 +41,10 @@ final class DataLimit {
             // Measuring the heap is costly, so it is measured again only while the data is still near the limit.
             crowdedAt = used > crowdedAt - stepBytes && Heap.isCrowded() ? crowdedAt : Long.MAX_VALUE;
         }
+        if (used >= crowdedAt) {
+            long room = Heap.uncrowdedBytes(); // A collection may have made some since.
+            crowdedAt = room > stepBytes ? used + room : crowdedAt;
+        }
         return Math.min(crowdedAt, share);
     }
 }
