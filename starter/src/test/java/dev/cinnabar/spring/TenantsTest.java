@@ -5,6 +5,7 @@ import static dev.cinnabar.testing.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cinnabar.testing.RespClient;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -205,14 +206,30 @@ class TenantsTest {
     @Test
     void aGuardThatMovesACallToAnotherThreadLeavesItItsTenantsEntries() {
         for (String tenant : List.of("gus", "hal")) {
-            assertThat(as(tenant, () -> here.guarded(7, tenant).block())).isEqualTo(tenant);
-            assertThat(as(tenant, () -> here.guardedFuture(8, tenant).join())).isEqualTo(tenant);
+            assertThat(beforeAnyPermit(tenant, () -> here.guarded(7, tenant).toFuture()))
+                    .isEqualTo(tenant);
+            assertThat(beforeAnyPermit(tenant, () -> here.guardedFuture(8, tenant)))
+                    .isEqualTo(tenant);
         }
         // Those methods ran without the tenant, so nothing was cached.
         assertThat(word(here, "gus", 7, "old")).isEqualTo("old");
         assertThat(as("gus", () -> here.guarded(7, "again").block())).isEqualTo("old");
         as("gus", () -> here.guardedChange(7).block());
         assertThat(word(here, "gus", 7, "new")).isEqualTo("new");
+    }
+
+    /** Holds the permit back until the call has returned. One that came sooner would let it stay on the tenant's thread. */
+    private static String beforeAnyPermit(String tenant, Supplier<CompletableFuture<String>> call) {
+        CompletableFuture<String> result;
+        try (var admin = new RespClient(apps.server.port())) {
+            admin.run("CLIENT PAUSE 60000 WRITE");
+            try {
+                result = as(tenant, call);
+            } finally {
+                admin.run("CLIENT UNPAUSE");
+            }
+        }
+        return result.join();
     }
 
     @Test
