@@ -45,15 +45,15 @@ class ConnectionsTest {
     @TempDir
     static Path folder;
 
-    private static ServerProcess valkey;
+    private static ServerProcess process;
     private final List<LettuceConnectionFactory> factories = new ArrayList<>();
     private final DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
     private final LettuceServers lettuceServers = new LettuceServers();
 
     @BeforeAll
     static void start() {
-        valkey = ServerProcess.valkey("--unixsocket", folder.resolve("s").toString());
-        try (RespClient admin = valkey.connect()) {
+        process = ServerProcess.any("--unixsocket", folder.resolve("s").toString());
+        try (RespClient admin = process.connect()) {
             admin.run("ACL SETUSER shop on >secret ~* &* +@all");
             admin.run("ACL SETUSER open on nopass ~* &* +@all");
         }
@@ -61,7 +61,7 @@ class ConnectionsTest {
 
     @AfterAll
     static void stop() {
-        valkey.close();
+        process.close();
     }
 
     @AfterEach
@@ -95,7 +95,7 @@ class ConnectionsTest {
     private void assertAgreesWithTheTemplate(LettuceConnectionFactory factory) {
         String name = UUID.randomUUID().toString();
         try (Cinnabar cinnabar = connect(factory);
-                RespClient admin = valkey.connect()) {
+                RespClient admin = process.connect()) {
             cinnabar.counters(name).add("all", 1);
             assertThat(new StringRedisTemplate(factory).keys("*" + name + "*")).isNotEmpty();
             assertThat(List.of(admin.run("CLIENT LIST").toString().split("id=", -1)))
@@ -134,7 +134,7 @@ class ConnectionsTest {
             }
         };
         try (Cinnabar cinnabar = connect(factory);
-                RespClient admin = valkey.connect()) {
+                RespClient admin = process.connect()) {
             cinnabar.counters("overridden").add("all", 1);
             admin.run("SELECT 3");
             assertThat(admin.run("KEYS *").toString()).contains("overridden");
@@ -158,7 +158,7 @@ class ConnectionsTest {
 
     @Test
     void aBlankUserIsNone() {
-        try (ServerProcess guarded = ServerProcess.valkey("--requirepass", "secret")) {
+        try (ServerProcess guarded = ServerProcess.any("--requirepass", "secret")) {
             var server = new RedisStandaloneConfiguration("127.0.0.1", guarded.port());
             server.setUsername(" ");
             server.setPassword("secret");
@@ -170,7 +170,7 @@ class ConnectionsTest {
 
     private void assertLogsInAsShop(LettuceConnectionFactory factory, String name) {
         try (Cinnabar cinnabar = connect(factory);
-                RespClient admin = valkey.connect()) {
+                RespClient admin = process.connect()) {
             assertThat(cinnabar.counters(name).add("all", 1)).isEqualTo(1);
             assertThat(admin.run("CLIENT LIST").toString().split("id=", -1))
                     .filteredOn(client -> client.contains(" name=" + name + " "))
@@ -184,7 +184,7 @@ class ConnectionsTest {
     }
 
     private static RedisStandaloneConfiguration standalone() {
-        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration("127.0.0.1", valkey.port());
+        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration("127.0.0.1", process.port());
         server.setDatabase(3);
         return server;
     }
@@ -202,7 +202,7 @@ class ConnectionsTest {
     @Test
     void aFactoryThatWasMadeFromAUriAndSoHidesItsUser() {
         RedisConfiguration server = LettuceConnectionFactory.createRedisConfiguration(
-                "redis://shop:secret@127.0.0.1:" + valkey.port() + "/3");
+                "redis://shop:secret@127.0.0.1:" + process.port() + "/3");
         assertLogsInAsShop(new LettuceConnectionFactory(server, named("uri")), "uri");
     }
 
@@ -232,7 +232,7 @@ class ConnectionsTest {
 
     @Test
     void sentinelsHaveTheirOwnPasswordAndTheClientsTlsSettings() {
-        var servers = new RedisSentinelConfiguration("main", Set.of("127.0.0.1:" + valkey.port()));
+        var servers = new RedisSentinelConfiguration("main", Set.of("127.0.0.1:" + process.port()));
         servers.setPassword("data");
         servers.setSentinelPassword("watch");
         var client = LettuceClientConfiguration.builder()
@@ -256,7 +256,7 @@ class ConnectionsTest {
         var ownClient = new LettuceConnectionFactory(standalone()) {
             @Override
             protected AbstractRedisClient createClient() {
-                return RedisClient.create("redis://shop:secret@127.0.0.1:" + valkey.port() + "/3?clientName=own");
+                return RedisClient.create("redis://shop:secret@127.0.0.1:" + process.port() + "/3?clientName=own");
             }
         };
         assertLogsInAsShop(ownClient, "own");
@@ -266,7 +266,7 @@ class ConnectionsTest {
     @Test
     void aStaticListOfReplicasIsNotTakenForTheDefaultAddress() {
         var factory =
-                new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration("127.0.0.1", valkey.port()));
+                new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration("127.0.0.1", process.port()));
         assertThatThrownBy(() -> builder(factory)).hasMessageContaining("Cannot tell this client's address");
     }
 }
